@@ -1,0 +1,3 @@
+//! Bleuprint's translation models and metrics: bytes and strings in, values out.
+
+pub mod metrics;

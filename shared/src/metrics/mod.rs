@@ -1,0 +1,28 @@
+//! Translation metrics that give sacreBLEU 2.6.0's numbers.
+//!
+//! Every [`Metric`] works in two steps: it counts a segment, and it scores counts. Counts add up,
+//! so a corpus can be streamed or split between threads, and one segment is just a small corpus.
+//!
+//! ```
+//! use shared::metrics::{Bleu, Metric};
+//!
+//! let bleu = Bleu::default();
+//! let references = ["The cat is on the mat", "There is a cat on the mat"];
+//! let counts = bleu.count("the cat the cat on the mat", &references);
+//! assert_eq!(format!("{:.2}", bleu.score(&counts).score), "41.11");
+//! assert!(bleu.signature(&counts).to_string().starts_with("nrefs:2|case:mixed|eff:no|tok:13a"));
+//! ```
+
+mod bleu;
+mod metric;
+mod ngrams;
+mod signature;
+mod tokenizer;
+
+pub use bleu::{
+    Bleu, BleuCounts, BleuOptions, BleuScore, Breakdown, NgramCounts, NltkOptions, NltkSmoothing,
+    OrderCounts, Smoothing,
+};
+pub use metric::{MAX_ORDER, Metric, MetricError};
+pub use signature::Signature;
+pub use tokenizer::Tokenizer;
