@@ -1,3 +1,31 @@
 //! Bleuprint's translation models and metrics: bytes and strings in, values out.
+//!
+//! The stable interface is [`metrics`] and, with the feature `models`, `translator`. The modules
+//! hidden from these pages serve Bleuprint's own trainer and page, and may change in any release.
 
 pub mod metrics;
+#[cfg(feature = "models")]
+pub mod translator;
+
+#[cfg(feature = "models")]
+#[doc(hidden)]
+pub mod engine_check;
+#[cfg(feature = "models")]
+mod error;
+#[cfg(feature = "models")]
+#[doc(hidden)]
+pub mod model;
+#[cfg(feature = "models")]
+#[doc(hidden)]
+pub mod model_file;
+#[cfg(feature = "models")]
+#[doc(hidden)]
+pub mod ops;
+#[cfg(feature = "models")]
+#[doc(hidden)]
+pub mod random;
+#[cfg(feature = "models")]
+mod search;
+#[cfg(feature = "models")]
+#[doc(hidden)]
+pub mod text;

@@ -1,0 +1,191 @@
+//! The two architectures, behind one interface: `encode`, then `step` by step, or a whole
+//! teacher-forced pass.
+
+mod gru;
+mod parameters;
+#[cfg(all(test, feature = "train"))]
+pub(crate) mod tests;
+mod transformer;
+
+use burn::tensor::{Device, Tensor};
+use serde::{Deserialize, Serialize};
+
+use crate::error::Error;
+use crate::ops::{Linear, Loss, cross_entropy};
+use crate::random::Key;
+pub use gru::GruConfig;
+pub(crate) use parameters::{Init, Source};
+pub use parameters::{Parameter, Parameters};
+pub use transformer::TransformerConfig;
+
+const MAX_WIDTH: usize = 16_384;
+const MAX_LAYERS: usize = 64;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Architecture {
+    Transformer(TransformerConfig),
+    Gru(GruConfig),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct VocabularySizes {
+    pub source: usize,
+    pub target: usize,
+}
+
+impl Architecture {
+    /// Builds the model around whatever weights `source` hands out. This is the one description
+    /// of a model's parameters: initialising, training and loading differ only in the source.
+    pub(crate) fn assemble(
+        &self,
+        vocabulary: VocabularySizes,
+        source: &mut dyn Source,
+    ) -> Result<Box<dyn Model>, Error> {
+        Ok(match self {
+            Self::Transformer(config) => {
+                Box::new(transformer::Transformer::new(config, vocabulary, source)?)
+            }
+            Self::Gru(config) => Box::new(gru::Gru::new(config, vocabulary, source)?),
+        })
+    }
+
+    /// Random parameters to start training from.
+    pub fn initialise(
+        &self,
+        vocabulary: VocabularySizes,
+        key: Key,
+        device: &Device,
+    ) -> Result<Parameters, Error> {
+        let mut initialiser = parameters::Initialiser::new(key, device);
+        self.assemble(vocabulary, &mut initialiser)?;
+        Ok(initialiser.finish())
+    }
+
+    /// The model with these parameters. Gradients reach those that require them.
+    pub fn build(
+        &self,
+        vocabulary: VocabularySizes,
+        mut parameters: &Parameters,
+    ) -> Result<Box<dyn Model>, Error> {
+        self.assemble(vocabulary, &mut parameters)
+    }
+}
+
+impl std::fmt::Display for Architecture {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Transformer(config) => write!(
+                f,
+                "Transformer, {}+{} layers, width {}, feed-forward {}, {} heads",
+                config.encoder_layers,
+                config.decoder_layers,
+                config.width,
+                config.feed_forward,
+                config.heads
+            ),
+            Self::Gru(config) => write!(
+                f,
+                "GRU with attention, {}+1 layers, embedding {}, hidden {}",
+                config.encoder_layers, config.embedding, config.hidden
+            ),
+        }
+    }
+}
+
+/// One example. `source` and `target` both finish with the end token.
+#[derive(Clone, Copy, Debug)]
+pub struct Pair<'a> {
+    pub source: &'a [u32],
+    pub target: &'a [u32],
+    /// The decoder's first input, which names the target language if there is a choice.
+    pub start: u32,
+}
+
+impl Pair<'_> {
+    /// The true input of the step that predicts `target[position]`.
+    fn input(&self, position: usize) -> u32 {
+        position
+            .checked_sub(1)
+            .map_or(self.start, |previous| self.target[previous])
+    }
+}
+
+/// Everything that is random in a teacher-forced pass.
+#[derive(Clone, Copy, Debug)]
+pub struct Noise {
+    pub dropout: f32,
+    /// The probability that a step is fed the true token and not the model's own. The Transformer
+    /// takes all steps at once, so it is always fed the truth.
+    pub teacher_forcing: f32,
+    pub key: Key,
+}
+
+impl Noise {
+    pub fn none() -> Self {
+        Self {
+            dropout: 0.0,
+            teacher_forcing: 1.0,
+            key: Key::new(0),
+        }
+    }
+}
+
+pub trait Model: Send + Sync {
+    /// Starts decoding, with one row for each source sentence.
+    fn encode(&self, sources: &[&[u32]]) -> Box<dyn Decoder + '_>;
+
+    /// What [`Model::output`] turns into logits: a row for each target token in order, and on a
+    /// GPU filler rows after them.
+    fn teacher_forced(&self, pairs: &[Pair], noise: Noise) -> Tensor<2>;
+
+    fn output(&self) -> &Linear;
+
+    fn loss(&self, pairs: &[Pair], noise: Noise, label_smoothing: f32) -> Loss {
+        let targets: Vec<u32> = pairs.iter().flat_map(|pair| pair.target).copied().collect();
+        cross_entropy(
+            self.teacher_forced(pairs, noise),
+            self.output(),
+            &targets,
+            label_smoothing,
+        )
+    }
+}
+
+/// The state of a decoding: a row for each partial translation.
+pub trait Decoder: Send {
+    /// Feeds each row its token.
+    fn step(&mut self, tokens: &[u32]) -> Step;
+
+    /// Makes row `i` continue from the present row `parents[i]`. Rows may repeat or go.
+    fn reorder(&mut self, parents: &[usize]);
+}
+
+pub struct Step {
+    /// `[rows, vocabulary]`
+    pub logits: Tensor<2>,
+    /// `[rows, at least the longest source]`: the attention on each token of the row's source.
+    pub attention: Tensor<2>,
+}
+
+fn check_range(settings: &[(&str, usize)], max: usize) -> Result<(), Error> {
+    match settings
+        .iter()
+        .find(|(_, value)| !(1..=max).contains(value))
+    {
+        Some((name, value)) => Err(Error::InvalidModel(format!(
+            "{name} is {value}, and must be from 1 to {max}"
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// The size of the one vocabulary that tied embeddings need.
+fn joint_size(vocabulary: VocabularySizes) -> Result<usize, Error> {
+    if vocabulary.source != vocabulary.target {
+        return Err(Error::InvalidModel(
+            "tied embeddings need one vocabulary for both languages".into(),
+        ));
+    }
+    Ok(vocabulary.target)
+}

@@ -1,0 +1,249 @@
+//! The model file: one safetensors file that holds the weights and, in its metadata, all that is
+//! needed to use them. `docs/model-file.md` specifies it.
+//!
+//! A file is untrusted. Memory is allocated only for data that the file really holds, and the
+//! architecture is checked against that data, never the other way round.
+
+mod header;
+mod stored;
+#[cfg(all(test, feature = "train"))]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use burn::tensor::{Device, Tensor};
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensorError, SafeTensors};
+use serde::{Deserialize, Serialize};
+
+use crate::error::Error;
+use crate::model::{Init, Model, Parameter, Parameters, Source};
+use crate::ops::{self, Weight};
+pub use header::{Card, Compute, Direction, Header, Score};
+pub use stored::Precision;
+use stored::{Raw, SCALE_SUFFIX, Stored, Values};
+
+pub const FORMAT_VERSION: u64 = 1;
+const METADATA_KEY: &str = "bleuprint";
+const CHECKSUM: &str = "checksum";
+
+#[derive(Clone)]
+pub struct ModelFile {
+    pub header: Header,
+    tensors: BTreeMap<String, Stored>,
+}
+
+impl ModelFile {
+    /// Copies the parameters from their device, as `f32`.
+    pub async fn new(header: Header, parameters: &Parameters) -> Result<Self, Error> {
+        let mut tensors = BTreeMap::new();
+        for Parameter {
+            name,
+            is_vector,
+            values,
+        } in &parameters.0
+        {
+            let shape = values.dims()[usize::from(*is_vector)..].to_vec();
+            tensors.insert(
+                name.clone(),
+                Stored {
+                    shape,
+                    values: Values::F32(ops::read(values.clone()).await?),
+                },
+            );
+        }
+        Ok(Self { header, tensors })
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format_version: u64,
+        }
+
+        let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(explain)?;
+        let json = metadata
+            .metadata()
+            .as_ref()
+            .and_then(|entries| entries.get(METADATA_KEY));
+        let json = json.ok_or_else(|| {
+            Error::NotAModel("it holds tensors, but no description of a translator".into())
+        })?;
+        // The version comes first, as a later format may check and describe itself differently.
+        let Versioned { format_version } =
+            serde_json::from_str(json).map_err(|_| Error::Damaged)?;
+        if format_version > FORMAT_VERSION {
+            return Err(Error::NewerVersion {
+                found: format_version,
+                supported: FORMAT_VERSION,
+            });
+        }
+
+        let file = SafeTensors::deserialize(bytes).map_err(explain)?;
+        let mut views: BTreeMap<&str, TensorView> = file.iter().collect();
+        if views
+            .remove(CHECKSUM)
+            .is_none_or(|stored| stored.data() != checksum(json, &views))
+        {
+            return Err(Error::Damaged);
+        }
+        let header: Header =
+            serde_json::from_str(json).map_err(|error| Error::InvalidModel(error.to_string()))?;
+        let is_reserved = |direction: &Direction| direction.start < header.vocabulary.reserved();
+        if header.directions.is_empty() || !header.directions.iter().all(is_reserved) {
+            return Err(Error::InvalidModel(
+                "it has no direction, or one that starts from no special token".into(),
+            ));
+        }
+        let names = views
+            .into_keys()
+            .filter(|name| !name.ends_with(SCALE_SUFFIX));
+        let tensors = names
+            .map(|name| Ok((name.to_owned(), Stored::read(name, &file)?)))
+            .collect::<Result<_, Error>>()?;
+        Ok(Self { header, tensors })
+    }
+
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        #[derive(Serialize)]
+        struct Versioned<'a> {
+            format_version: u64,
+            #[serde(flatten)]
+            header: &'a Header,
+        }
+
+        if let Some((name, stored)) = self.tensors.iter().find(|(_, stored)| !stored.is_finite()) {
+            return Err(Error::InvalidModel(format!(
+                "{name} is not finite as {}",
+                stored.precision()
+            )));
+        }
+        let json = serde_json::to_string(&Versioned {
+            format_version: FORMAT_VERSION,
+            header: &self.header,
+        });
+        let raws: Vec<Raw> = self
+            .tensors
+            .iter()
+            .flat_map(|(name, stored)| stored.to_raw(name))
+            .collect();
+        seal(json.expect("a header serialises"), &raws)
+    }
+
+    pub fn convert(&mut self, precision: Precision) {
+        self.tensors
+            .values_mut()
+            .for_each(|stored| stored.convert(precision));
+    }
+
+    pub fn precision(&self) -> Precision {
+        let matrix = self.tensors.values().find(|stored| stored.shape.len() == 2);
+        matrix.map_or(Precision::F32, Stored::precision)
+    }
+
+    pub fn parameter_count(&self) -> usize {
+        self.tensors
+            .values()
+            .map(|stored| stored.shape.iter().product::<usize>())
+            .sum()
+    }
+
+    /// The parameters as floats, to train on.
+    pub fn parameters(&self, device: &Device) -> Parameters {
+        let parameter = |(name, stored): (&String, &Stored)| Parameter {
+            name: name.clone(),
+            is_vector: stored.shape.len() == 1,
+            values: stored.to_tensor(device),
+        };
+        Parameters(self.tensors.iter().map(parameter).collect())
+    }
+
+    /// The model, ready for inference. The CPU computes in int8 if the file is; a GPU in `f32`.
+    pub fn model(&self, device: &Device) -> Result<Box<dyn Model>, Error> {
+        self.header.architecture.assemble(
+            self.header.vocabulary.sizes(),
+            &mut Loader { file: self, device },
+        )
+    }
+}
+
+fn explain(error: SafeTensorError) -> Error {
+    Error::NotAModel(match error {
+        SafeTensorError::HeaderTooSmall
+        | SafeTensorError::InvalidHeaderLength
+        | SafeTensorError::MetadataIncompleteBuffer => {
+            "it is not the length that it states, so it may have been cut short".into()
+        }
+        SafeTensorError::HeaderTooLarge => "it is not in the safetensors format".into(),
+        other => format!("its safetensors header is broken ({other})"),
+    })
+}
+
+/// The CRC-32 of the description and of each tensor's name, type, shape and data, in name order.
+fn checksum(json: &str, tensors: &BTreeMap<&str, TensorView>) -> [u8; 4] {
+    let mut crc = crc32fast::Hasher::new();
+    crc.update(json.as_bytes());
+    for (name, view) in tensors {
+        crc.update(name.as_bytes());
+        crc.update(view.dtype().to_string().as_bytes());
+        view.shape()
+            .iter()
+            .for_each(|&size| crc.update(&(size as u64).to_le_bytes()));
+        crc.update(view.data());
+    }
+    crc.finalize().to_le_bytes()
+}
+
+/// Adds the checksum and lays out the file.
+fn seal(json: String, raws: &[Raw]) -> Result<Vec<u8>, Error> {
+    let view = |dtype, shape, bytes| {
+        TensorView::new(dtype, shape, bytes).expect("the bytes fill the shape")
+    };
+    let mut views: BTreeMap<&str, TensorView> = raws
+        .iter()
+        .map(|raw| {
+            (
+                raw.name.as_str(),
+                view(raw.dtype, raw.shape.clone(), &raw.bytes),
+            )
+        })
+        .collect();
+    let checksum = checksum(&json, &views);
+    views.insert(CHECKSUM, view(Dtype::U32, vec![1], &checksum));
+    safetensors::serialize(views, Some([(METADATA_KEY.to_owned(), json)].into()))
+        .map_err(|error| Error::InvalidModel(error.to_string()))
+}
+
+struct Loader<'a> {
+    file: &'a ModelFile,
+    device: &'a Device,
+}
+
+impl Loader<'_> {
+    fn find(&self, name: &str, shape: &[usize]) -> Result<&Stored, Error> {
+        match self.file.tensors.get(name) {
+            Some(stored) if stored.shape == shape => Ok(stored),
+            Some(stored) => Err(Error::InvalidModel(format!(
+                "{name} has shape {:?} where {shape:?} is due",
+                stored.shape
+            ))),
+            None => Err(Error::InvalidModel(format!("{name} is missing"))),
+        }
+    }
+}
+
+impl Source for Loader<'_> {
+    fn matrix(&mut self, name: &str, dims: [usize; 2], _: Init) -> Result<Weight, Error> {
+        let stored = self.find(name, &dims)?;
+        Ok(match &stored.values {
+            Values::Int8 { values, scales } if ops::is_tuned(self.device) => {
+                Weight::int8(values, scales)
+            }
+            _ => Weight::float(stored.to_tensor(self.device)).reused(),
+        })
+    }
+
+    fn vector(&mut self, name: &str, length: usize, _: Init) -> Result<Tensor<2>, Error> {
+        Ok(self.find(name, &[length])?.to_tensor(self.device))
+    }
+}

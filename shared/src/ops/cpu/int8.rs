@@ -1,0 +1,281 @@
+//! The int8 product. Weights have a scale for each output, activations one for each row, found as
+//! the row arrives. The integer sums are exact, so every instruction set gives the same ones.
+
+use fearless_simd::prelude::*;
+
+use super::gemm::spans;
+use super::{Matrix, vector, vectorised};
+
+/// The rows of a register tile: the default beam, and as many as wasm's registers hold.
+const TILE_ROWS: usize = 5;
+
+/// A weight matrix `[outputs, inputs]`, laid out for one instruction set.
+pub struct Int8Weight {
+    /// `[panel, group of inputs, output within the panel, input within the group]`, zero-padded.
+    packed: Vec<i8>,
+    /// Where `packed` starts a cache line.
+    start: usize,
+    /// The outputs in a panel.
+    width: usize,
+    /// The inputs that one instruction sums: 4 with VNNI, otherwise 2.
+    group: usize,
+    /// One for each output, padded to whole panels.
+    scales: Vec<f32>,
+    /// What the sums start from. VNNI takes unsigned activations, so they are raised by 128, and
+    /// these take that out again.
+    offsets: Vec<i32>,
+    pub outputs: usize,
+    pub inputs: usize,
+}
+
+#[inline(always)]
+fn layout<S: Simd>(_: S) -> (usize, usize) {
+    match S::i32s::LEN {
+        16 => (64, 4),
+        lanes => (2 * lanes, 2),
+    }
+}
+
+impl Int8Weight {
+    /// `values` is row-major, with one of `scales` for each row.
+    pub fn new(values: &[i8], scales: &[f32]) -> Self {
+        let (outputs, inputs) = (scales.len(), values.len() / scales.len());
+        let (width, group) = vectorised!(|simd| layout(simd));
+        let padded = outputs.next_multiple_of(width);
+        let packed = vec![0; padded * inputs.next_multiple_of(group) + 64];
+        let mut weight = Self {
+            start: packed.as_ptr().align_offset(64).min(64),
+            packed,
+            width,
+            group,
+            scales: vec![0.0; padded],
+            offsets: vec![0; padded],
+            outputs,
+            inputs,
+        };
+        weight.scales[..outputs].copy_from_slice(scales);
+        for (output, row) in values.chunks_exact(inputs).enumerate() {
+            if group == 4 {
+                weight.place::<4>(output, row);
+                weight.offsets[output] =
+                    -128 * row.iter().map(|&value| i32::from(value)).sum::<i32>();
+            } else {
+                weight.place::<2>(output, row);
+            }
+        }
+        weight
+    }
+
+    fn panel_len(&self) -> usize {
+        self.width * self.inputs.next_multiple_of(self.group)
+    }
+
+    /// Where the first group of `output` lies. The others follow at steps of `width · group`.
+    fn position(&self, output: usize) -> usize {
+        self.start + output / self.width * self.panel_len() + output % self.width * self.group
+    }
+
+    fn place<const GROUP: usize>(&mut self, output: usize, row: &[i8]) {
+        let position = self.position(output);
+        let mut slots = self.packed[position..].chunks_mut(self.width * GROUP);
+        let (groups, tail) = row.as_chunks::<GROUP>();
+        for (group, slot) in groups.iter().zip(&mut slots) {
+            slot[..GROUP].copy_from_slice(group);
+        }
+        if let Some(slot) = slots.next().filter(|_| !tail.is_empty()) {
+            slot[..tail.len()].copy_from_slice(tail);
+        }
+    }
+
+    /// The given rows of the weight, as floats.
+    pub fn rows(&self, outputs: &[u32]) -> Matrix {
+        let mut rows = Matrix::zeros([outputs.len(), self.inputs]);
+        for (row, &output) in rows.iter_mut().zip(outputs) {
+            let scale = self.scales[output as usize];
+            let slots =
+                self.packed[self.position(output as usize)..].chunks(self.width * self.group);
+            for (values, slot) in row.chunks_mut(self.group).zip(slots) {
+                for (value, &weight) in values.iter_mut().zip(slot) {
+                    *value = f32::from(weight) * scale;
+                }
+            }
+        }
+        rows
+    }
+
+    /// `input · selfᵀ + bias`
+    pub fn project(&self, input: &Matrix, bias: &[f32]) -> Matrix {
+        assert_eq!([input.columns, bias.len()], [self.inputs, self.outputs]);
+        let mut output = Matrix::zeros([input.rows, self.outputs]);
+        vectorised!(|simd| self.project_with(simd, input, bias, output.values_mut()));
+        output
+    }
+
+    #[inline(always)]
+    fn project_with<S: Simd>(&self, simd: S, input: &Matrix, bias: &[f32], output: &mut [f32]) {
+        let (width, group) = layout(simd);
+        assert_eq!(width, self.width, "packed for another instruction set");
+        let groups = self.inputs.div_ceil(group);
+        // A word holds one group of a row's activations.
+        let mut words = vec![0; input.rows * groups];
+        let mut row_scales = Vec::with_capacity(input.rows);
+        for (row, words) in input.iter().zip(words.chunks_exact_mut(groups)) {
+            row_scales.push(quantise(simd, row, words));
+        }
+
+        let panels = self.packed[self.start..].chunks_exact(self.panel_len());
+        for (columns, weights) in spans(self.outputs, width).zip(panels) {
+            for rows in spans(input.rows, TILE_ROWS) {
+                let tile = Tile {
+                    words: &words[rows.start * groups..rows.end * groups],
+                    row_scales: &row_scales[rows.clone()],
+                    weights,
+                    offsets: &self.offsets[columns.start..][..width],
+                    scales: &self.scales[columns.start..][..width],
+                    bias: &bias[columns.clone()],
+                    output: &mut output[rows.start * self.outputs + columns.start..],
+                    output_stride: self.outputs,
+                };
+                match rows.len() {
+                    1 => tile.run::<S, 1>(simd),
+                    2 => tile.run::<S, 2>(simd),
+                    3 => tile.run::<S, 3>(simd),
+                    4 => tile.run::<S, 4>(simd),
+                    _ => tile.run::<S, TILE_ROWS>(simd),
+                }
+            }
+        }
+    }
+}
+
+/// Rounds `row` to -127..=127, and returns the scale that restores it.
+#[inline(always)]
+fn quantise<S: Simd>(simd: S, row: &[f32], words: &mut [i32]) -> f32 {
+    let largest = vector::max_abs(simd, row).max(1e-30);
+    let factor = 127.0 / largest;
+    if layout(simd).1 == 4 {
+        for (byte, value) in bytemuck::cast_slice_mut::<_, u8>(words).iter_mut().zip(row) {
+            *byte = (value * factor + vector::ROUNDER).to_bits() as u8 ^ 0x80;
+        }
+    } else {
+        for (half, value) in bytemuck::cast_slice_mut::<_, i16>(words)
+            .iter_mut()
+            .zip(row)
+        {
+            *half = (value * factor + vector::ROUNDER).to_bits() as i16;
+        }
+    }
+    largest / 127.0
+}
+
+/// A few rows of activations, one panel of weights, and where their product goes.
+struct Tile<'a> {
+    words: &'a [i32],
+    row_scales: &'a [f32],
+    weights: &'a [i8],
+    offsets: &'a [i32],
+    scales: &'a [f32],
+    /// One for each real output, so shorter than `scales` in the last panel.
+    bias: &'a [f32],
+    output: &'a mut [f32],
+    output_stride: usize,
+}
+
+impl Tile<'_> {
+    #[inline(always)]
+    fn run<S: Simd, const ROWS: usize>(self, simd: S) {
+        let groups = self.words.len() / ROWS;
+        let mut words = [&self.words[..groups]; ROWS];
+        for (row, words) in words.iter_mut().enumerate() {
+            *words = &self.words[row * groups..][..groups];
+        }
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx512) = simd.level().as_avx512() {
+            let sums = vnni_sums(avx512, words, self.weights, self.offsets);
+            return self.finish(avx512, sums);
+        }
+        let sums = portable_sums(simd, words, self.weights);
+        self.finish(simd, sums);
+    }
+
+    #[inline(always)]
+    fn finish<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        self,
+        simd: S,
+        sums: [[S::i32s; VECTORS]; ROWS],
+    ) {
+        let lanes = S::f32s::LEN;
+        let is_whole = self.bias.len() == VECTORS * lanes;
+        for (row, sums) in sums.iter().enumerate() {
+            let output = &mut self.output[row * self.output_stride..][..self.bias.len()];
+            let mut spilled = [0.0; 64];
+            for (vector, sum) in sums.iter().enumerate() {
+                let span = vector * lanes..(vector + 1) * lanes;
+                let scale =
+                    S::f32s::from_slice(simd, &self.scales[span.clone()]) * self.row_scales[row];
+                let product = sum.to_float::<S::f32s>() * scale;
+                if is_whole {
+                    (product + S::f32s::from_slice(simd, &self.bias[span.clone()]))
+                        .store_slice(&mut output[span]);
+                } else {
+                    product.store_slice(&mut spilled[span]);
+                }
+            }
+            if !is_whole {
+                for ((output, product), bias) in output.iter_mut().zip(&spilled).zip(self.bias) {
+                    *output = product + bias;
+                }
+            }
+        }
+    }
+}
+
+/// Widens the weights to 16 bits, where every instruction set multiplies and adds in pairs.
+#[inline(always)]
+fn portable_sums<S: Simd, const ROWS: usize>(
+    simd: S,
+    words: [&[i32]; ROWS],
+    weights: &[i8],
+) -> [[S::i32s; 2]; ROWS] {
+    let mut sums = [[S::i32s::splat(simd, 0); 2]; ROWS];
+    for (group, weights) in (0..words[0].len()).zip(weights.chunks_exact(S::i8s::LEN)) {
+        let (low, high) = S::i8s::from_slice(simd, weights).widen();
+        for (sums, words) in sums.iter_mut().zip(words) {
+            let pair: S::i16s = S::i32s::splat(simd, words[group]).bitcast();
+            sums[0] += low.pairwise_dot_product(pair);
+            sums[1] += high.pairwise_dot_product(pair);
+        }
+    }
+    sums
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+#[expect(unsafe_code, reason = "VNNI has no portable form")]
+fn vnni_sums<const ROWS: usize>(
+    simd: fearless_simd::Avx512,
+    words: [&[i32]; ROWS],
+    weights: &[i8],
+    offsets: &[i32],
+) -> [[fearless_simd::i32x16<fearless_simd::Avx512>; 4]; ROWS] {
+    use fearless_simd::{i8x64, i32x16};
+    use std::arch::x86_64::_mm512_dpbusd_epi32;
+
+    let mut start = [i32x16::splat(simd, 0); 4];
+    for (vector, offsets) in start.iter_mut().zip(offsets[..64].chunks_exact(16)) {
+        *vector = i32x16::from_slice(simd, offsets);
+    }
+    let mut sums = [start; ROWS];
+    for (group, weights) in (0..words[0].len()).zip(weights.chunks_exact(256)) {
+        for (sums, words) in sums.iter_mut().zip(words) {
+            let quad = i32x16::splat(simd, words[group]);
+            for (sum, weights) in sums.iter_mut().zip(weights.chunks_exact(64)) {
+                let weights = i8x64::from_slice(simd, weights);
+                // SAFETY: an `Avx512` token exists only on a processor that has VNNI.
+                *sum = unsafe { _mm512_dpbusd_epi32((*sum).into(), quad.into(), weights.into()) }
+                    .simd_into(simd);
+            }
+        }
+    }
+    sums
+}

@@ -1,0 +1,115 @@
+//! A burn CPU tensor seen as a slice of rows.
+
+use std::slice::{ChunksExact, ChunksExactMut};
+
+use burn::backend::Flex;
+use burn::backend::flex::FlexTensor;
+use burn::tensor::{Tensor, TensorData};
+
+use super::gemm::{View, ViewMut};
+
+/// Row-major `f32` values, shared with the tensor they came from and copied on write.
+#[derive(Clone)]
+pub struct Matrix {
+    tensor: FlexTensor,
+    /// Where the values start in the tensor's storage. They are contiguous from there.
+    start: usize,
+    pub rows: usize,
+    pub columns: usize,
+}
+
+impl Matrix {
+    pub fn new(values: Vec<f32>, [rows, columns]: [usize; 2]) -> Self {
+        let tensor = FlexTensor::from_data(TensorData::new(values, [rows, columns]));
+        Self {
+            tensor,
+            start: 0,
+            rows,
+            columns,
+        }
+    }
+
+    pub fn zeros([rows, columns]: [usize; 2]) -> Self {
+        Self::new(vec![0.0; rows * columns], [rows, columns])
+    }
+
+    pub fn from_flex(tensor: FlexTensor) -> Self {
+        let [rows, columns] = tensor.layout().shape().dims();
+        match tensor.layout().contiguous_offsets() {
+            Some((start, _)) => Self {
+                tensor,
+                start,
+                rows,
+                columns,
+            },
+            None => Self::from_flex(tensor.to_contiguous()),
+        }
+    }
+
+    pub fn into_flex(self) -> FlexTensor {
+        self.tensor
+    }
+
+    pub fn dims(&self) -> [usize; 2] {
+        [self.rows, self.columns]
+    }
+
+    pub fn values(&self) -> &[f32] {
+        &self.tensor.storage()[self.start..][..self.rows * self.columns]
+    }
+
+    pub fn values_mut(&mut self) -> &mut [f32] {
+        if !self.tensor.is_unique() {
+            *self = Self::new(self.values().to_vec(), self.dims());
+        }
+        &mut self.tensor.storage_mut()[self.start..][..self.rows * self.columns]
+    }
+
+    pub fn iter(&self) -> ChunksExact<'_, f32> {
+        self.values().chunks_exact(self.columns)
+    }
+
+    pub fn iter_mut(&mut self) -> ChunksExactMut<'_, f32> {
+        let columns = self.columns;
+        self.values_mut().chunks_exact_mut(columns)
+    }
+
+    pub fn view(&self) -> View<'_> {
+        View::new(self.values(), self.dims())
+    }
+
+    pub fn view_mut(&mut self) -> ViewMut<'_> {
+        let dims = self.dims();
+        ViewMut::new(self.values_mut(), dims)
+    }
+
+    /// This one row, `rows` times.
+    pub fn repeat(&self, rows: usize) -> Self {
+        Self::new(self.values().repeat(rows), [rows, self.columns])
+    }
+
+    /// The sum of the rows, `[1, columns]`.
+    pub fn sum_rows(&self) -> Self {
+        let mut sum = vec![0.0; self.columns];
+        super::vectorised!(|_| {
+            for row in self.iter() {
+                super::vector::add_scaled(&mut sum, 1.0, row);
+            }
+        });
+        Self::new(sum, [1, self.columns])
+    }
+}
+
+/// Takes the values alone: no gradient flows back through the result.
+impl From<Tensor<2>> for Matrix {
+    fn from(tensor: Tensor<2>) -> Self {
+        let primitive = tensor.without_autodiff().try_into_primitive::<Flex>();
+        Self::from_flex(primitive.expect("all operands are on the CPU"))
+    }
+}
+
+impl From<Matrix> for Tensor<2> {
+    fn from(matrix: Matrix) -> Self {
+        Tensor::from_primitive::<Flex>(matrix.tensor)
+    }
+}

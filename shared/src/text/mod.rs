@@ -1,0 +1,19 @@
+//! Between raw text and token ids.
+
+#[cfg(feature = "train")]
+mod learn;
+mod sentences;
+mod tokenizer;
+mod words;
+
+pub use sentences::{join_sentences, split_sentences};
+pub use tokenizer::{Side, Tokenizer, Vocabulary};
+
+/// Stands for a word that a word-level vocabulary lacks. (Id 0 is kept for padding.)
+pub const UNKNOWN: u32 = 1;
+/// The decoder's first input in a model of one direction.
+pub const START: u32 = 2;
+pub const END: u32 = 3;
+/// The ids that every vocabulary reserves. A model of several directions reserves one more for
+/// each, to start the decoder with.
+pub const SPECIALS: u8 = 4;

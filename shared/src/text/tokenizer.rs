@@ -1,0 +1,182 @@
+//! Text to ids and back.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+use tokenizers::Model;
+use tokenizers::models::bpe::{BPE, Vocab};
+
+use super::words::{tidy, words};
+use super::{END, SPECIALS, UNKNOWN};
+use crate::error::Error;
+use crate::model::VocabularySizes;
+
+/// In bytes. It bounds the text that one decoding step can produce.
+pub(super) const MAX_TOKEN_LEN: usize = 256;
+pub(super) const BYTES: u32 = 256;
+
+/// A vocabulary as a model file stores it. Ids start with `reserved` special tokens.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase", deny_unknown_fields)]
+pub enum Vocabulary {
+    /// Byte-pair encoding, shared by both languages. The 256 bytes come next and spell any
+    /// character that `tokens`, which come last, lack. A merge is two indices into `tokens`.
+    Subwords {
+        reserved: u8,
+        tokens: Vec<String>,
+        merges: Vec<[u32; 2]>,
+    },
+    /// Whole words, a list for each side.
+    Words {
+        reserved: u8,
+        source: Vec<String>,
+        target: Vec<String>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Source,
+    Target,
+}
+
+impl Vocabulary {
+    pub fn reserved(&self) -> u32 {
+        let (Self::Subwords { reserved, .. } | Self::Words { reserved, .. }) = self;
+        u32::from(*reserved)
+    }
+
+    /// The id of the first token that is text, and the text of that one and all after it.
+    fn texts(&self, side: Side) -> (u32, &[String]) {
+        match (self, side) {
+            (Self::Subwords { tokens, .. }, _) => (self.reserved() + BYTES, tokens),
+            (Self::Words { source, .. }, Side::Source) => (self.reserved(), source),
+            (Self::Words { target, .. }, Side::Target) => (self.reserved(), target),
+        }
+    }
+
+    pub fn sizes(&self) -> VocabularySizes {
+        let size = |side| {
+            let (first, texts) = self.texts(side);
+            first as usize + texts.len()
+        };
+        VocabularySizes {
+            source: size(Side::Source),
+            target: size(Side::Target),
+        }
+    }
+
+    /// The text of each token. A character spelt in bytes belongs to the last of them. Nothing
+    /// returned holds a line break, whatever the model wrote.
+    pub fn spell(&self, ids: &[u32], side: Side) -> Vec<String> {
+        let (first, texts) = self.texts(side);
+        let mut pending = Vec::new();
+        let mut spell = |id: u32| {
+            if !(self.reserved()..first).contains(&id) {
+                pending.clear();
+                let special = if id == UNKNOWN { " <unk>" } else { "" };
+                return id
+                    .checked_sub(first)
+                    .map_or(special, |index| &texts[index as usize])
+                    .to_owned();
+            }
+            pending.push((id - self.reserved()) as u8);
+            match std::str::from_utf8(&pending) {
+                Err(error) if error.error_len().is_none() => String::new(),
+                _ => String::from_utf8_lossy(&std::mem::take(&mut pending)).into_owned(),
+            }
+        };
+        let breaks_lines = |character: char| {
+            character.is_control() || matches!(character, '\u{2028}' | '\u{2029}')
+        };
+        ids.iter()
+            .map(|&id| spell(id).replace(breaks_lines, " "))
+            .collect()
+    }
+}
+
+impl std::fmt::Display for Vocabulary {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let VocabularySizes { source, target } = self.sizes();
+        match self {
+            Self::Subwords { .. } => write!(f, "{source} subwords"),
+            Self::Words { .. } => write!(f, "{source} source and {target} target words"),
+        }
+    }
+}
+
+/// A vocabulary made ready for encoding.
+pub struct Tokenizer(Lookup);
+
+enum Lookup {
+    Subwords(Box<BPE>),
+    Words {
+        source: HashMap<String, u32>,
+        target: HashMap<String, u32>,
+    },
+}
+
+impl Tokenizer {
+    pub fn new(vocabulary: &Vocabulary) -> Result<Self, Error> {
+        let invalid = |reason: &str| Error::InvalidModel(format!("its vocabulary {reason}"));
+        if vocabulary.reserved() < SPECIALS.into() {
+            return Err(invalid("lacks the special tokens"));
+        }
+        let numbered = |side| {
+            let (first, texts) = vocabulary.texts(side);
+            if texts
+                .iter()
+                .any(|text| !(1..=MAX_TOKEN_LEN).contains(&text.len()))
+            {
+                return Err(invalid(&format!(
+                    "has a token that is empty or longer than {MAX_TOKEN_LEN} bytes"
+                )));
+            }
+            Ok(texts.iter().cloned().zip(first..))
+        };
+        let Vocabulary::Subwords { tokens, merges, .. } = vocabulary else {
+            let (source, target) = (
+                numbered(Side::Source)?.collect(),
+                numbered(Side::Target)?.collect(),
+            );
+            return Ok(Self(Lookup::Words { source, target }));
+        };
+
+        let bytes = (0..BYTES).map(|byte| (format!("<{byte:#04X}>"), vocabulary.reserved() + byte));
+        let ids: Vocab = bytes.chain(numbered(Side::Source)?).collect();
+        // Checked here because the library panics on a merge that is longer than every token.
+        let spell_merge = |[left, right]: &[u32; 2]| {
+            let (left, right) = (tokens.get(*left as usize)?, tokens.get(*right as usize)?);
+            ids.contains_key(&[left.as_str(), right].concat())
+                .then(|| (left.clone(), right.clone()))
+        };
+        let merges = merges.iter().map(spell_merge).collect::<Option<_>>();
+        let merges = merges.ok_or_else(|| invalid("has a merge that makes no token"))?;
+        let bpe = BPE::builder()
+            .vocab_and_merges(ids, merges)
+            .byte_fallback(true)
+            .build();
+        Ok(Self(Lookup::Subwords(Box::new(bpe.map_err(|error| {
+            invalid(&format!("is refused: {error}"))
+        })?))))
+    }
+
+    /// The ids of `text`, and then the end token.
+    pub fn encode(&self, text: &str, side: Side) -> Vec<u32> {
+        let mut ids = Vec::new();
+        for word in words(&tidy(text)) {
+            match &self.0 {
+                Lookup::Subwords(bpe) => {
+                    let tokens = bpe.tokenize(word).expect("bytes spell everything");
+                    ids.extend(tokens.iter().map(|token| token.id));
+                }
+                Lookup::Words { source, target } => {
+                    let known = if side == Side::Source { source } else { target };
+                    ids.push(known.get(word).copied().unwrap_or(UNKNOWN));
+                }
+            }
+        }
+        ids.push(END);
+        ids
+    }
+}

@@ -1,0 +1,292 @@
+//! Raw text in, raw text out: the one path of the page, the command line and evaluation.
+//!
+//! ```
+//! use shared::translator::{Error, Options, Translator};
+//!
+//! async fn to_english(model_file: &[u8], german: &str) -> Result<String, Error> {
+//!     let translator = Translator::load(model_file)?;
+//!     let mut options = Options::default();
+//!     options.to = Some("en".into());
+//!     Ok(translator.translate(&[german], &options).await?.remove(0).text)
+//! }
+//! ```
+
+use burn::tensor::Device;
+
+pub use crate::error::Error;
+use crate::model::Model;
+pub use crate::model_file::Direction;
+use crate::model_file::{Header, ModelFile};
+use crate::ops;
+use crate::search::{Hypothesis, Search};
+use crate::text::{END, Side, Tokenizer, join_sentences, split_sentences};
+
+const MAX_BEAM: usize = 64;
+/// A sentence of more tokens is translated in parts, since attention's cost is quadratic.
+const MAX_SOURCE_TOKENS: usize = 200;
+/// Source tokens times the beam in one batch: on the CPU few enough to stay in the cache.
+const CPU_BATCH_TOKENS: usize = 1_024;
+const GPU_BATCH_TOKENS: usize = 16_384;
+
+/// How to translate. Start from `Options::default()`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The source language. The model's first direction that fits `from` and `to` is used.
+    pub from: Option<String>,
+    /// The target language.
+    pub to: Option<String>,
+    /// How many hypotheses the search keeps, from 1 (greedy) to 64. The default is 5.
+    pub beam: usize,
+    /// Hypotheses are ranked by log-probability over length to this power, from 0 to 4. The
+    /// default is 1; a higher one favours longer translations.
+    pub length_penalty: f32,
+    /// Whether to fill [`Token::attention`]. Off by default.
+    pub attention: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            from: None,
+            to: None,
+            beam: 5,
+            length_penalty: 1.0,
+            attention: false,
+        }
+    }
+}
+
+/// The translation of one line.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Translation {
+    /// It holds no line break, and is empty if the line was blank.
+    pub text: String,
+    /// The parts that were translated one by one.
+    pub sentences: Vec<Sentence>,
+}
+
+/// One sentence as the model saw and wrote it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Sentence {
+    /// The text of each source token. One that starts a word starts with a space; the last, the
+    /// end token, is empty.
+    pub source: Vec<String>,
+    /// The tokens written.
+    pub target: Vec<Token>,
+    /// What the search ranked it by: see [`Options::length_penalty`].
+    pub score: f32,
+}
+
+/// One token of a translation.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Token {
+    /// Starts with a space if the token starts a word.
+    pub text: String,
+    /// Given the source and the tokens before it.
+    pub probability: f32,
+    /// A weight for each of [`Sentence::source`], summing to 1. Empty unless asked for.
+    pub attention: Vec<f32>,
+}
+
+/// A model with its vocabulary. Threads may share it; each call runs on the calling thread.
+pub struct Translator {
+    header: Header,
+    tokenizer: Tokenizer,
+    model: Box<dyn Model>,
+    batch_tokens: usize,
+}
+
+impl Translator {
+    /// Opens a model file for the CPU.
+    ///
+    /// # Errors
+    /// If the file is cut short, altered, inconsistent or from a newer release.
+    pub fn load(bytes: &[u8]) -> Result<Self, Error> {
+        Self::load_on(bytes, &Device::flex())
+    }
+
+    #[doc(hidden)]
+    pub fn load_on(bytes: &[u8], device: &Device) -> Result<Self, Error> {
+        Self::new(&ModelFile::from_bytes(bytes)?, device)
+    }
+
+    #[doc(hidden)]
+    pub fn new(file: &ModelFile, device: &Device) -> Result<Self, Error> {
+        Ok(Self {
+            model: file.model(device)?,
+            tokenizer: Tokenizer::new(&file.header.vocabulary)?,
+            header: file.header.clone(),
+            batch_tokens: if ops::is_tuned(device) {
+                CPU_BATCH_TOKENS
+            } else {
+                GPU_BATCH_TOKENS
+            },
+        })
+    }
+
+    #[doc(hidden)]
+    pub fn parts(&self) -> (&Tokenizer, &dyn Model) {
+        (&self.tokenizer, self.model.as_ref())
+    }
+
+    /// The directions that the model translates in. There is at least one.
+    pub fn directions(&self) -> &[Direction] {
+        &self.header.directions
+    }
+
+    /// Checks `options`, and returns the direction that they choose.
+    #[doc(hidden)]
+    pub fn check(&self, options: &Options) -> Result<&Direction, Error> {
+        let invalid = |message| Err(Error::InvalidOptions(message));
+        if !(1..=MAX_BEAM).contains(&options.beam) {
+            return invalid(format!(
+                "the beam is {}, and must be from 1 to {MAX_BEAM}",
+                options.beam
+            ));
+        }
+        if !(0.0..=4.0).contains(&options.length_penalty) {
+            return invalid(format!(
+                "the length penalty is {}, and must be from 0 to 4",
+                options.length_penalty
+            ));
+        }
+        let fits = |wanted: &Option<String>, code: &str| {
+            wanted
+                .as_ref()
+                .is_none_or(|wanted| wanted.eq_ignore_ascii_case(code))
+        };
+        let chosen = self.directions().iter().find(|direction| {
+            fits(&options.from, &direction.from) && fits(&options.to, &direction.to)
+        });
+        chosen.ok_or_else(|| {
+            let offered =
+                Vec::from_iter(self.directions().iter().map(Direction::to_string)).join(" and ");
+            let named = [("from", &options.from), ("to", &options.to)];
+            let wanted = Vec::from_iter(
+                named
+                    .iter()
+                    .filter_map(|(role, code)| Some(format!("{role} {}", code.as_ref()?))),
+            );
+            Error::InvalidOptions(format!(
+                "this model translates {offered}, not {}",
+                wanted.join(" ")
+            ))
+        })
+    }
+
+    /// One translation for each line. A line's translation does not depend on the other lines.
+    ///
+    /// On the CPU the future never waits, so any executor will do.
+    ///
+    /// # Errors
+    /// If the options do not suit the model, or the computation fails.
+    pub async fn translate(
+        &self,
+        lines: &[&str],
+        options: &Options,
+    ) -> Result<Vec<Translation>, Error> {
+        let start = self.check(options)?.start;
+        let search = Search {
+            beam: options.beam,
+            length_penalty: options.length_penalty,
+            keep_attention: options.attention,
+        };
+
+        let mut sources: Vec<Vec<u32>> = Vec::new();
+        let mut counts = Vec::with_capacity(lines.len());
+        for line in lines {
+            let before = sources.len();
+            split_sentences(line)
+                .into_iter()
+                .for_each(|sentence| self.encode_in_parts(sentence, &mut sources));
+            counts.push(sources.len() - before);
+        }
+
+        // Sentences of a length finish together.
+        let mut order = Vec::from_iter(0..sources.len());
+        order.sort_by_key(|&index| sources[index].len());
+        let mut sentences = vec![None; sources.len()];
+        let mut waiting = order.as_slice();
+        while !waiting.is_empty() {
+            let fits = |&(count, &index): &(usize, &usize)| {
+                count * sources[index].len() * search.beam <= self.batch_tokens
+            };
+            let batch;
+            (batch, waiting) = waiting.split_at((1..).zip(waiting).take_while(fits).count().max(1));
+            let (ids, lengths): (Vec<&[u32]>, Vec<usize>) = batch
+                .iter()
+                .map(|&index| (&sources[index][..], sources[index].len()))
+                .unzip();
+            let hypotheses = search
+                .run(self.model.encode(&ids).as_mut(), &lengths, start)
+                .await?;
+            for (&index, hypothesis) in batch.iter().zip(hypotheses) {
+                sentences[index] = Some(self.spell(&sources[index], hypothesis));
+            }
+        }
+
+        let mut sentences = sentences.into_iter().flatten();
+        Ok(counts
+            .into_iter()
+            .map(|count| Translation::of(sentences.by_ref().take(count).collect()))
+            .collect())
+    }
+
+    /// Adds the sentence's ids to `sources`, cut between words if it is too long.
+    fn encode_in_parts(&self, sentence: &str, sources: &mut Vec<Vec<u32>>) {
+        let ids = self.tokenizer.encode(sentence, Side::Source);
+        let mut rest = &ids[..ids.len() - 1];
+        while !rest.is_empty() {
+            let mut length = rest.len();
+            if length > MAX_SOURCE_TOKENS {
+                let texts = self
+                    .header
+                    .vocabulary
+                    .spell(&rest[..=MAX_SOURCE_TOKENS], Side::Source);
+                let word_start = texts
+                    .iter()
+                    .rposition(|text| text.starts_with(' '))
+                    .filter(|&at| at > 0);
+                length = word_start.unwrap_or(MAX_SOURCE_TOKENS);
+            }
+            sources.push([&rest[..length], &[END]].concat());
+            rest = &rest[length..];
+        }
+    }
+
+    fn spell(&self, source: &[u32], hypothesis: Hypothesis) -> Sentence {
+        let ids = Vec::from_iter(hypothesis.choices.iter().map(|choice| choice.token));
+        let texts = self.header.vocabulary.spell(&ids, Side::Target);
+        let target = hypothesis
+            .choices
+            .into_iter()
+            .zip(texts)
+            .map(|(choice, text)| Token {
+                text,
+                probability: choice.log_probability.exp(),
+                attention: choice.attention,
+            });
+        Sentence {
+            source: self.header.vocabulary.spell(source, Side::Source),
+            target: target.collect(),
+            score: hypothesis.score,
+        }
+    }
+}
+
+impl Translation {
+    fn of(sentences: Vec<Sentence>) -> Self {
+        let text = |sentence: &Sentence| {
+            String::from_iter(sentence.target.iter().map(|token| token.text.as_str()))
+        };
+        let texts = Vec::from_iter(sentences.iter().map(text));
+        Self {
+            text: join_sentences(texts.iter().map(String::as_str)),
+            sentences,
+        }
+    }
+}
