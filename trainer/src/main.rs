@@ -1,9 +1,23 @@
 //! The `bleuprint` command.
 
+#[cfg(feature = "models")]
+mod commands;
+#[cfg(feature = "models")]
+mod corpus;
+#[cfg(feature = "models")]
+mod device;
+#[cfg(feature = "models")]
+mod evaluation;
+#[cfg(feature = "models")]
+mod files;
+#[cfg(feature = "models")]
+mod recipe;
 mod score;
 mod text_file;
+#[cfg(feature = "models")]
+mod train;
 
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -11,16 +25,33 @@ use clap::{Parser, Subcommand};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// `eprintln!` that does not panic when standard error is closed.
+macro_rules! say {
+    ($($format:tt)*) => {{
+        use std::io::Write;
+        let _ = writeln!(std::io::stderr(), $($format)*);
+    }};
+}
+#[cfg(feature = "models")]
+use say;
+
 /// Train, run and score translation models
 #[derive(Parser)]
-#[command(name = "bleuprint", version)]
+#[command(name = "bleuprint", version, args_conflicts_with_subcommands = true)]
+#[cfg_attr(not(feature = "models"), command(arg_required_else_help = true))]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[cfg(feature = "models")]
+    #[command(flatten)]
+    train: commands::train::Args,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    #[cfg(feature = "models")]
+    #[command(flatten)]
+    Models(commands::Command),
     /// Score translations with BLEU, chrF and TER, as sacreBLEU does
     Score(Box<score::Args>),
 }
@@ -28,14 +59,19 @@ enum Command {
 fn main() -> ExitCode {
     let cli = Cli::parse_from(score::rewrite_arguments(std::env::args_os()));
     let outcome = match cli.command {
-        Command::Score(args) => score::run(&args),
+        Some(Command::Score(args)) => score::run(&args),
+        #[cfg(feature = "models")]
+        Some(Command::Models(command)) => command.run(),
+        #[cfg(feature = "models")]
+        None => commands::train::run(&cli.train),
+        #[cfg(not(feature = "models"))]
+        None => Err(anyhow::anyhow!("this build has only the command `score`")),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            // If standard error is closed too, the exit code is all that can be said.
-            let _ = writeln!(io::stderr(), "error: {error:#}");
+            say!("error: {error:#}");
             score::exit_code(&error)
         }
     }
