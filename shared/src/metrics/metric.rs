@@ -113,9 +113,17 @@ pub trait Metric: Resample<Self::Counts> + Clone + Send + Sync {
 /// Counts as rows of numbers, which resampling adds up. Being private, it also seals [`Metric`].
 pub trait Resample<Counts> {
     /// The numbers of one segment. Every row of a metric has the same length.
+    #[doc(hidden)]
     fn row(&self, counts: &Counts) -> Vec<f64>;
 
+    /// Refuses a metric whose rows cannot be added.
+    #[doc(hidden)]
+    fn check_additive(&self) -> Result<(), MetricError> {
+        Ok(())
+    }
+
     /// Scores a sum of rows, and tells in which precision sacreBLEU would hold that score.
+    #[doc(hidden)]
     fn score_row(&self, row: &[f64], precision: Precision) -> (f64, Precision);
 }
 
@@ -127,6 +135,11 @@ pub enum Precision {
 }
 
 impl Precision {
+    /// The precision of a NumPy array that holds numbers of both.
+    pub fn widen(self, other: Self) -> Self {
+        if self == other { self } else { Self::Double }
+    }
+
     /// Rounding the result of `+`, `-`, `*` or `/` gives exactly what `f32` arithmetic gives.
     pub fn round(self, value: f64) -> f64 {
         match self {
@@ -134,6 +147,14 @@ impl Precision {
             Self::Double => value,
         }
     }
+}
+
+/// The hypothesis and then the references.
+pub(super) fn texts<'a>(
+    hypothesis: &'a str,
+    references: &'a [impl AsRef<str>],
+) -> impl Iterator<Item = &'a str> {
+    std::iter::once(hypothesis).chain(references.iter().map(AsRef::as_ref))
 }
 
 /// Derives `+` and `sum` for counts from their `+= &counts`.

@@ -12,17 +12,30 @@
 //! assert_eq!(format!("{:.2}", bleu.score(&counts).score), "41.11");
 //! assert!(bleu.signature(&counts).to_string().starts_with("nrefs:2|case:mixed|eff:no|tok:13a"));
 //! ```
+//!
+//! [`Bootstrap`] and [`approximate_randomization`] tell whether a difference could be chance, and
+//! a [`Checker`] looks for mistakes in the input that would spoil a score.
 
 mod bleu;
+mod chrf;
 mod metric;
 mod ngrams;
 mod signature;
+mod significance;
+mod ter;
 mod tokenizer;
+mod warnings;
 
 pub use bleu::{
     Bleu, BleuCounts, BleuOptions, BleuScore, Breakdown, NgramCounts, NltkOptions, NltkSmoothing,
     OrderCounts, Smoothing,
 };
+pub use chrf::{Chrf, ChrfCounts, ChrfOptions, ChrfScore};
 pub use metric::{MAX_ORDER, Metric, MetricError};
 pub use signature::Signature;
+pub use significance::{Bootstrap, Comparison, Interval, Resampling, approximate_randomization};
+pub use ter::{Ter, TerCounts, TerOptions, TerScore};
 pub use tokenizer::Tokenizer;
+#[doc(hidden)]
+pub use tokenizer::is_space;
+pub use warnings::{Checker, Problem, Side, Warning};

@@ -5,9 +5,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 /// A hypothesis and its references, with each distinct token replaced by a small number.
 pub(super) struct Segment {
     /// The hypothesis, then each reference.
-    pub symbols: Vec<u32>,
+    symbols: Vec<u32>,
     /// Where each of those texts ends in `symbols`. Never empty.
-    pub ends: Vec<usize>,
+    ends: Vec<usize>,
     /// Every symbol is below this.
     pub alphabet: usize,
 }
@@ -35,6 +35,34 @@ impl Segment {
             symbols,
             ends,
             alphabet: numbers.len(),
+        }
+    }
+
+    /// Numbers the characters of each of `texts` that `keep` accepts, the hypothesis first.
+    pub fn of_characters(texts: &[impl AsRef<str>], keep: impl Fn(char) -> bool) -> Self {
+        // Latin-1 needs no table: those characters are their own numbers.
+        const DIRECT: u32 = 256;
+        let mut symbols = vec![0; texts.iter().map(|text| text.as_ref().len()).sum()];
+        let mut ends = Vec::with_capacity(texts.len());
+        let mut numbers = FxHashMap::default();
+        let mut end = 0;
+        for text in texts {
+            for c in text.as_ref().chars() {
+                let next = DIRECT + numbers.len() as u32;
+                symbols[end] = match u32::from(c) {
+                    symbol @ ..DIRECT => symbol,
+                    _ => *numbers.entry(c).or_insert(next),
+                };
+                // Overwriting a space is quicker than branching on it.
+                end += usize::from(keep(c));
+            }
+            ends.push(end);
+        }
+        symbols.truncate(end);
+        Self {
+            symbols,
+            ends,
+            alphabet: DIRECT as usize + numbers.len(),
         }
     }
 

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Resampling;
+
 /// How many references the segments counted so far have had.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) enum ReferenceCount {
@@ -43,6 +45,37 @@ impl Signature {
         fields.extend(settings.iter().map(|&(key, value)| (key, value.to_owned())));
         fields.push(("version", version.to_owned()));
         Self { fields }
+    }
+
+    /// Records that a [`Bootstrap`](super::Bootstrap) was drawn.
+    #[must_use]
+    pub fn with_bootstrap(self, resampling: Resampling) -> Self {
+        self.with_test("bs", resampling)
+    }
+
+    /// Records a test by [`approximate_randomization`](super::approximate_randomization).
+    #[must_use]
+    pub fn with_randomization(self, resampling: Resampling) -> Self {
+        self.with_test("ar", resampling)
+    }
+
+    /// Records that the seed was drawn at random, as `SACREBLEU_SEED=none` asks.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_random_seed(mut self) -> Self {
+        for (_, value) in self.fields.iter_mut().filter(|(key, _)| *key == "seed") {
+            "none".clone_into(value);
+        }
+        self
+    }
+
+    fn with_test(mut self, test: &'static str, resampling: Resampling) -> Self {
+        self.fields
+            .retain(|(key, _)| !matches!(*key, "bs" | "ar" | "seed"));
+        self.fields
+            .insert(1, (test, resampling.samples.to_string()));
+        self.fields.insert(2, ("seed", resampling.seed.to_string()));
+        self
     }
 
     /// Each key and its value, in order.

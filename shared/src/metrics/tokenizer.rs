@@ -105,7 +105,12 @@ impl FromStr for Tokenizer {
 
 /// White space as Python's `str.split` understands it.
 pub const fn is_space(c: char) -> bool {
-    c.is_whitespace() || matches!(c, '\x1c'..='\x1f')
+    if c.is_ascii() {
+        // A bit for each of U+0009 to U+000D and U+001C to U+0020 spares a branch.
+        (c <= ' ') & (0x1_F000_3E00_u64.wrapping_shr(c as u32) & 1 == 1)
+    } else {
+        c.is_whitespace()
+    }
 }
 
 /// The order matters: `&amp;lt;` ends as `<`, but `&amp;quot;` as `&quot;`.
@@ -118,7 +123,7 @@ pub(super) fn decode_entities(text: &str) -> String {
 
 /// What a character does to the text round it.
 #[derive(Clone, Copy, PartialEq)]
-enum Class {
+pub(super) enum Class {
     /// Part of a word.
     Letter,
     /// Part of a word, which holds on to a neighbouring [`Class::Stop`].
@@ -151,8 +156,13 @@ impl Rules {
         rules.with(Class::Space, b" \t\n\x0b\x0c\r\x1c\x1d\x1e\x1f")
     }
 
-    const fn mteval(other: fn(char) -> Class) -> Self {
-        Self::new(Class::Letter, other)
+    /// The rules of `13a` for ASCII.
+    pub const fn mteval(other: fn(char) -> Class) -> Self {
+        let rules = Self {
+            padded: true,
+            ..Self::new(Class::Letter, other)
+        };
+        rules
             .with(Class::Digit, b"0123456789")
             .with(Class::Symbol, MTEVAL_SYMBOLS)
             .with(Class::Stop, b".,")
@@ -184,13 +194,13 @@ impl Rules {
     }
 }
 
-const MTEVAL_SYMBOLS: &[u8] = b"!\"#$%&()*+/:;<=>?@[\\]^_`{|}~";
+pub(super) const MTEVAL_SYMBOLS: &[u8] = b"!\"#$%&()*+/:;<=>?@[\\]^_`{|}~";
 
-static V13A: Rules = Rules {
-    padded: true,
-    ..Rules::mteval(|_| Class::Letter)
+static V13A: Rules = Rules::mteval(|_| Class::Letter);
+static CHINESE: Rules = Rules {
+    padded: false,
+    ..Rules::mteval(chinese_class)
 };
-static CHINESE: Rules = Rules::mteval(chinese_class);
 static INTERNATIONAL: Rules = Rules::new(Class::Letter, unicode_class)
     .with(Class::Digit, b"0123456789")
     .with(Class::Symbol, b"$+<=>^`|~")
@@ -232,7 +242,7 @@ fn chinese_class(c: char) -> Class {
 /// The peer first frees each stop that follows a non-digit, then each that precedes one. Matches
 /// of the first pass cannot overlap, so in a run of stops it frees only every other one: `a..5`
 /// becomes `a . .5`.
-fn split<'a>(text: &'a str, rules: &Rules, tokens: &mut Vec<&'a str>) {
+pub(super) fn split<'a>(text: &'a str, rules: &Rules, tokens: &mut Vec<&'a str>) {
     let (mut start, mut at) = (0, 0);
     let mut after_digit = false;
     // Whether the first pass would free a stop here.

@@ -7,6 +7,7 @@ mod breakdown;
 mod counts;
 mod nltk;
 mod score;
+mod summary;
 
 use std::borrow::Cow;
 
@@ -17,7 +18,7 @@ pub use counts::{BleuCounts, OrderCounts};
 pub use nltk::{NltkOptions, NltkSmoothing};
 pub use score::{BleuScore, Smoothing};
 
-use super::metric::{Precision, Resample, check_option};
+use super::metric::{Precision, Resample, check_option, texts};
 use super::ngrams::Segment;
 use super::signature::{case, yes_no};
 use super::tokenizer::is_space;
@@ -157,8 +158,9 @@ impl Bleu {
         hypothesis: &'a str,
         references: &'a [impl AsRef<str>],
     ) -> Vec<Cow<'a, str>> {
-        let texts = std::iter::once(hypothesis).chain(references.iter().map(AsRef::as_ref));
-        texts.map(|text| self.normalize(text)).collect()
+        texts(hypothesis, references)
+            .map(|text| self.normalize(text))
+            .collect()
     }
 
     fn normalize<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -255,6 +257,16 @@ impl Resample<BleuCounts> for Bleu {
             row.extend(counts.last_segment());
         }
         row
+    }
+
+    fn check_additive(&self) -> Result<(), MetricError> {
+        match &self.convention {
+            Convention::Nltk(nltk) if nltk.reads_last_segment() => Err(MetricError::Undefined(
+                "NLTK's smoothing methods 5 to 7 depend on the order of the lines, \
+                 so they cannot be resampled",
+            )),
+            _ => Ok(()),
+        }
     }
 
     fn score_row(&self, row: &[f64], precision: Precision) -> (f64, Precision) {

@@ -1,0 +1,290 @@
+//! How much of a score, or of a difference between two, could be chance.
+//!
+//! The bootstrap is Koehn's (2004) and approximate randomisation is Riezler and Maxwell's (2005).
+//! For the same seed, both draw the samples that sacreBLEU draws.
+
+mod numpy;
+
+use serde::{Deserialize, Serialize};
+
+use super::metric::{Precision, check_option};
+use super::{Metric, MetricError};
+use numpy::{Generator, mean};
+
+/// How many samples to draw, and from which seed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Resampling {
+    /// From 1 to 1,000,000.
+    pub samples: usize,
+    /// The same seed draws the same samples.
+    pub seed: u64,
+}
+
+impl Resampling {
+    /// sacreBLEU's default for the bootstrap.
+    pub const BOOTSTRAP: Self = Self::new(1000, 12345);
+    /// sacreBLEU's default for approximate randomisation.
+    pub const RANDOMIZATION: Self = Self::new(10_000, 12345);
+
+    /// That many samples from that seed.
+    pub const fn new(samples: usize, seed: u64) -> Self {
+        Self { samples, seed }
+    }
+
+    fn check<M: Metric>(self, metric: &M, segments: &[M::Counts]) -> Result<(), MetricError> {
+        let in_range = (1..=1_000_000).contains(&self.samples);
+        check_option(
+            in_range,
+            "the number of samples",
+            "from 1 to 1000000",
+            self.samples,
+        )?;
+        if segments.is_empty() {
+            return Err(MetricError::Undefined("there is no segment to resample"));
+        }
+        metric.check_additive()
+    }
+}
+
+/// A 95% confidence interval, as sacreBLEU reports it: `mean ± half_width`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Interval {
+    /// The mean over the samples.
+    pub mean: f64,
+    /// Half the distance between the 2.5th and the 97.5th percentile.
+    pub half_width: f64,
+}
+
+impl Interval {
+    fn of(mut values: Vec<f64>, precision: Precision) -> Self {
+        values.sort_unstable_by(f64::total_cmp);
+        let tail = values.len() / 40;
+        let width = precision.round(values[values.len() - 1 - tail] - values[tail]);
+        Self {
+            mean: mean(&values, precision),
+            half_width: width / 2.0,
+        }
+    }
+}
+
+/// The outcome of a paired bootstrap test.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The system's score minus the baseline's.
+    pub difference: f64,
+    /// The confidence interval of that difference.
+    pub interval: Interval,
+    /// How often chance alone would give a difference this large, in either direction.
+    pub p_value: f64,
+}
+
+/// One system's scores on corpora drawn, with replacement, from its segments.
+///
+/// ```
+/// use shared::metrics::{Bootstrap, Chrf, Metric, Resampling};
+///
+/// let chrf = Chrf::default();
+/// let pairs = [("a small house", "a little house"), ("it rains", "it is raining")];
+/// let segments = pairs.map(|(hypothesis, reference)| chrf.count(hypothesis, &[reference]));
+/// let interval = Bootstrap::new(&chrf, &segments, Resampling::BOOTSTRAP)?.interval();
+/// assert!(interval.half_width > 0.0);
+/// # Ok::<(), shared::metrics::MetricError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Bootstrap {
+    score: f64,
+    /// Never empty.
+    samples: Vec<f64>,
+    precision: Precision,
+    resampling: Resampling,
+    segments: usize,
+}
+
+/// Rows are added this many columns at a time, which fit in registers.
+const BLOCK: usize = 12;
+
+impl Bootstrap {
+    /// Resamples the counts of each segment.
+    ///
+    /// # Errors
+    ///
+    /// If there is no segment, the number of samples is out of range, or the metric depends on
+    /// the order of the segments.
+    pub fn new<M: Metric>(
+        metric: &M,
+        segments: &[M::Counts],
+        resampling: Resampling,
+    ) -> Result<Self, MetricError> {
+        resampling.check(metric, segments)?;
+        let width = metric.row(&segments[0]).len();
+        // `[block, segment, column]`
+        let mut blocks = vec![vec![[0.0f32; BLOCK]; segments.len()]; width.div_ceil(BLOCK)];
+        for (segment, counts) in segments.iter().enumerate() {
+            for (column, value) in metric.row(counts).into_iter().enumerate() {
+                blocks[column / BLOCK][segment][column % BLOCK] = value as f32;
+            }
+        }
+
+        let mut generator = Generator::new(resampling.seed);
+        let mut indices = vec![0; segments.len()];
+        let mut precision = Precision::Single;
+        let samples = (0..resampling.samples).map(|_| {
+            generator.resample(&mut indices);
+            let sums = blocks.iter().flat_map(|block| add_rows(block, &indices));
+            let row: Vec<f64> = sums.take(width).map(f64::from).collect();
+            let (score, held_as) = metric.score_row(&row, Precision::Single);
+            precision = precision.widen(held_as);
+            score
+        });
+        Ok(Self {
+            samples: samples.collect(),
+            score: metric.value(&total::<M>(segments)),
+            precision,
+            resampling,
+            segments: segments.len(),
+        })
+    }
+
+    /// The 95% confidence interval of the score.
+    pub fn interval(&self) -> Interval {
+        Interval::of(self.samples.clone(), self.precision)
+    }
+
+    /// The same interval as `sacrebleu --confidence` gives it, which rounds its mean only once.
+    #[doc(hidden)]
+    pub fn unpaired_interval(&self) -> Interval {
+        let mean = self.precision.round(mean(&self.samples, Precision::Double));
+        Interval {
+            mean,
+            ..self.interval()
+        }
+    }
+
+    /// Tests this system against a baseline that was scored by the same metric.
+    ///
+    /// # Errors
+    ///
+    /// If the two have different numbers of segments, or were resampled differently.
+    pub fn compare(&self, baseline: &Self) -> Result<Comparison, MetricError> {
+        check_paired(baseline.segments, self.segments)?;
+        if self.resampling != baseline.resampling {
+            return Err(MetricError::Undefined(
+                "a paired test needs the same seed and number of samples for both systems",
+            ));
+        }
+        let precision = self.precision.widen(baseline.precision);
+        let round = |value| precision.round(value);
+        let pairs = self.samples.iter().zip(&baseline.samples);
+        let differences: Vec<f64> = pairs.map(|(ours, theirs)| round(ours - theirs)).collect();
+        let sizes: Vec<f64> = differences
+            .iter()
+            .map(|difference| difference.abs())
+            .collect();
+        let (difference, centre) = (self.score - baseline.score, mean(&sizes, precision));
+        let larger = sizes
+            .iter()
+            .filter(|&size| round(size - centre) > round(difference.abs()));
+        Ok(Comparison {
+            difference,
+            interval: Interval::of(differences, Precision::Double),
+            p_value: p_value(larger.count(), self.resampling),
+        })
+    }
+}
+
+/// Adds in `f32` and in the order drawn, as sacreBLEU does: sums past 2²⁴ are rounded.
+#[inline(never)]
+fn add_rows(rows: &[[f32; BLOCK]], indices: &[u32]) -> [f32; BLOCK] {
+    let mut sums = [0.0; BLOCK];
+    for &index in indices {
+        for (sum, value) in sums.iter_mut().zip(&rows[index as usize]) {
+            *sum += value;
+        }
+    }
+    sums
+}
+
+/// The p-value of the difference between two systems: how often swapping their segments at random
+/// gives a larger one.
+///
+/// # Errors
+///
+/// As for [`Bootstrap::new`], and if the two have different numbers of segments.
+pub fn approximate_randomization<M: Metric>(
+    metric: &M,
+    baseline: &[M::Counts],
+    system: &[M::Counts],
+    resampling: Resampling,
+) -> Result<f64, MetricError> {
+    resampling.check(metric, baseline)?;
+    check_paired(baseline.len(), system.len())?;
+    let totals = [baseline, system].map(|segments| metric.row(&total::<M>(segments)));
+    let width = totals[0].len();
+    // `[segment, column]`: what a swap moves from the baseline to the system.
+    let mut moves = Vec::with_capacity(width * system.len());
+    for (theirs, ours) in baseline.iter().zip(system) {
+        let columns = metric.row(theirs).into_iter().zip(metric.row(ours));
+        moves.extend(columns.map(|(theirs, ours)| theirs - ours));
+    }
+    let gap = |moved: &[f64]| {
+        let score = |total: &[f64], sign: f64| {
+            let row: Vec<f64> = total
+                .iter()
+                .zip(moved)
+                .map(|(n, by)| n + sign * by)
+                .collect();
+            metric.score_row(&row, Precision::Double).0
+        };
+        (score(&totals[0], -1.0) - score(&totals[1], 1.0)).abs()
+    };
+
+    let mut moved = vec![0.0; width];
+    let observed = gap(&moved);
+    let mut generator = Generator::new(resampling.seed);
+    // One bit decides each swap, lowest first, and a word's spare bits go to the next sample.
+    let (mut bits, mut available) = (0u64, 0);
+    let larger = (0..resampling.samples).filter(|_| {
+        moved.fill(0.0);
+        for rows in moves.chunks(32 * width) {
+            let needed = rows.len() / width;
+            if available < needed {
+                bits |= u64::from(generator.word()) << available;
+                available += 32;
+            }
+            let mut swaps = bits & ((1 << needed) - 1);
+            (bits, available) = (bits >> needed, available - needed);
+            while swaps != 0 {
+                let row = &rows[swaps.trailing_zeros() as usize * width..];
+                moved.iter_mut().zip(row).for_each(|(sum, by)| *sum += by);
+                swaps &= swaps - 1;
+            }
+        }
+        gap(&moved) > observed
+    });
+    Ok(p_value(larger.count(), resampling))
+}
+
+fn total<M: Metric>(segments: &[M::Counts]) -> M::Counts {
+    let mut total = M::Counts::default();
+    segments.iter().for_each(|counts| total += counts);
+    total
+}
+
+fn p_value(larger: usize, resampling: Resampling) -> f64 {
+    (larger + 1) as f64 / (resampling.samples + 1) as f64
+}
+
+fn check_paired(expected: usize, found: usize) -> Result<(), MetricError> {
+    if expected == found {
+        return Ok(());
+    }
+    let name = "the system".to_owned();
+    Err(MetricError::UnequalLengths {
+        name,
+        expected,
+        found,
+    })
+}

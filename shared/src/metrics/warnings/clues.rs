@@ -1,0 +1,95 @@
+//! What single lines give away about how a text was prepared.
+
+/// Something that a line can show.
+#[derive(Clone, Copy)]
+pub(super) enum Clue {
+    /// It ends with a full stop that stands apart.
+    LooseStop,
+    /// It has `@@` or `▁` as a subword tool leaves them.
+    SubwordMark,
+    /// It has an accent, voicing mark or Hangul vowel as a character of its own.
+    CombiningMark,
+    /// It has a letter that might hold such a mark, and no loose mark.
+    Composed,
+    /// Most of it is in a script that has no spaces between words.
+    Unspaced,
+    /// It is unspaced, and more than Chinese characters make it so.
+    NotChinese,
+    /// It has a NUL.
+    Nul,
+    /// It has a carriage return before its end.
+    CarriageReturn,
+}
+
+/// How many lines of a text have shown each [`Clue`].
+#[derive(Clone, Debug, Default)]
+pub(super) struct Clues {
+    lines: [usize; 8],
+    first: [usize; 8],
+}
+
+impl Clues {
+    pub fn lines(&self, clue: Clue) -> usize {
+        self.lines[clue as usize]
+    }
+
+    /// The number of the first line that showed it.
+    pub fn first(&self, clue: Clue) -> usize {
+        self.first[clue as usize]
+    }
+
+    pub fn add(&mut self, number: usize, line: &str) {
+        let line = line.trim_end();
+        let mut note = |clue: Clue, is_shown: bool| {
+            if is_shown {
+                self.lines[clue as usize] += 1;
+                if self.first[clue as usize] == 0 {
+                    self.first[clue as usize] = number;
+                }
+            }
+        };
+        note(Clue::LooseStop, line.ends_with(" ."));
+
+        // One vectorised pass rules out the rest for most lines.
+        let (mut highest, mut is_odd) = (0, false);
+        for byte in line.bytes() {
+            highest = highest.max(byte);
+            is_odd |= (byte == b'@') | (byte == 0) | (byte == b'\r');
+        }
+        let mut has_subwords = false;
+        if is_odd {
+            has_subwords = line.contains("@@ ") || line.ends_with("@@");
+            note(Clue::Nul, line.contains('\0'));
+            note(Clue::CarriageReturn, line.contains('\r'));
+        }
+        // U+0300, the first combining mark, starts with this byte, and U+00C0 `À` with 0xC3.
+        if highest < 0xCC {
+            note(Clue::Composed, highest >= 0xC3);
+            note(Clue::SubwordMark, has_subwords);
+            return;
+        }
+        let (mut marks, mut composed, mut chinese, mut other_unspaced) = (0, 0, 0, 0);
+        for c in line.chars().filter(|c| !c.is_ascii()) {
+            match u32::from(c) {
+                0x0300..=0x036F | 0x1161..=0x11C2 | 0x3099 | 0x309A => marks += 1,
+                0x00C0..=0x04FF | 0x1E00..=0x1FFF | 0xAC00..=0xD7A3 => composed += 1,
+                0x3400..=0x9FFF | 0x20000..=0x3FFFF => chinese += 1,
+                // Kana, some of which hold a voicing mark.
+                0x3041..=0x30FA => (composed, other_unspaced) = (composed + 1, other_unspaced + 1),
+                // Thai and Lao, Myanmar, Khmer.
+                0x0E00..=0x0EFF | 0x1000..=0x109F | 0x1780..=0x17FF => other_unspaced += 1,
+                0x2581 => has_subwords = true,
+                _ => {}
+            }
+        }
+        note(Clue::SubwordMark, has_subwords);
+        note(Clue::CombiningMark, marks > 0);
+        note(Clue::Composed, marks == 0 && composed > 0);
+        // Such characters take three bytes each. Text already cut into words has more spaces.
+        let unspaced: usize = chinese + other_unspaced;
+        if 6 * unspaced > line.len() && unspaced > 4 * line.split(' ').count() {
+            note(Clue::Unspaced, true);
+            note(Clue::NotChinese, other_unspaced > 0);
+        }
+    }
+}
