@@ -99,7 +99,7 @@ impl TextFile {
 
     /// The next line, without copying it.
     pub fn next_line(&mut self) -> Result<Option<&str>> {
-        let number = self.lines_read + 1;
+        let number = self.line_number() + 1;
         let mut searched = 0;
         let length = loop {
             let pending = &self.text[self.start..];
