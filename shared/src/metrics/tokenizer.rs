@@ -65,9 +65,7 @@ impl Tokenizer {
 
     /// Makes the changes that are more than cuts. They come before [`Self::split`].
     pub(super) fn rewrite(self, text: Cow<'_, str>) -> Cow<'_, str> {
-        // No early exit, so that the loop is vectorised.
-        let is_marked = |found, byte| found | (byte == b'<') | (byte == b'&') | (byte == b'\n');
-        if self != Self::V13a || !text.bytes().fold(false, is_marked) {
+        if self != Self::V13a || !has_any(&text, *b"<&\n") {
             return text;
         }
         decode_entities(&text.replace("<skipped>", "").replace("-\n", "")).into()
@@ -113,6 +111,13 @@ pub const fn is_space(c: char) -> bool {
     }
 }
 
+/// Whether `text` has one of three ASCII characters. With no early exit, the loop is vectorised.
+#[inline]
+pub(super) fn has_any(text: &str, [a, b, c]: [u8; 3]) -> bool {
+    let differs = |byte: &u8| (byte ^ a).min(byte ^ b).min(byte ^ c);
+    text.as_bytes().iter().map(differs).fold(1, u8::min) == 0
+}
+
 /// The order matters: `&amp;lt;` ends as `<`, but `&amp;quot;` as `&quot;`.
 pub(super) fn decode_entities(text: &str) -> String {
     text.replace("&quot;", "\"")
@@ -139,7 +144,8 @@ pub(super) enum Class {
 
 /// One tokeniser's classes.
 pub(super) struct Rules {
-    ascii: [Class; 128],
+    /// For ASCII, the class. Of any other character's bytes, only the first is not a letter.
+    bytes: [Class; 256],
     /// For characters that are neither ASCII nor white space.
     other: fn(char) -> Class,
     /// Whether the text is taken to have a space before and after it.
@@ -148,8 +154,18 @@ pub(super) struct Rules {
 
 impl Rules {
     const fn new(ascii: Class, other: fn(char) -> Class) -> Self {
+        let mut bytes = [ascii; 256];
+        let mut byte = 0x80;
+        while byte < 0x100 {
+            bytes[byte] = if byte < 0xC0 {
+                Class::Letter
+            } else {
+                Class::Symbol
+            };
+            byte += 1;
+        }
         let rules = Self {
-            ascii: [ascii; 128],
+            bytes,
             other,
             padded: false,
         };
@@ -171,10 +187,19 @@ impl Rules {
 
     const fn with(mut self, class: Class, mut members: &[u8]) -> Self {
         while let [member, rest @ ..] = members {
-            self.ascii[*member as usize] = class;
+            self.bytes[*member as usize] = class;
             members = rest;
         }
         self
+    }
+
+    /// A bit for each of up to 64 bytes, set where a character starts that may not be a letter.
+    fn non_letters(&self, block: &[u8]) -> u64 {
+        let bit = |&byte: &u8| u64::from(self.bytes[usize::from(byte)] != Class::Letter);
+        block
+            .iter()
+            .rev()
+            .fold(0, |mask, byte| mask << 1 | bit(byte))
     }
 
     /// The class and the length in bytes of the character that starts at `at`.
@@ -182,7 +207,7 @@ impl Rules {
     fn at(&self, text: &str, at: usize) -> Option<(Class, usize)> {
         let byte = *text.as_bytes().get(at)?;
         if byte.is_ascii() {
-            return Some((self.ascii[usize::from(byte)], 1));
+            return Some((self.bytes[usize::from(byte)], 1));
         }
         let c = text[at..].chars().next()?;
         let class = if is_space(c) {
@@ -243,43 +268,44 @@ fn chinese_class(c: char) -> Class {
 /// of the first pass cannot overlap, so in a run of stops it frees only every other one: `a..5`
 /// becomes `a . .5`.
 pub(super) fn split<'a>(text: &'a str, rules: &Rules, tokens: &mut Vec<&'a str>) {
-    let (mut start, mut at) = (0, 0);
+    // Where the current token starts, and where the last character looked at ends.
+    let (mut start, mut end) = (0, 0);
     let mut after_digit = false;
     // Whether the first pass would free a stop here.
     let mut frees_stop = rules.padded;
-    while let Some((class, length)) = rules.at(text, at) {
-        let mut end = at + length;
-        if class == Class::Letter {
-            let is_letter = |&byte: &u8| rules.ascii.get(usize::from(byte)) == Some(&Class::Letter);
-            while text.as_bytes().get(end).is_some_and(is_letter) {
-                end += 1;
+    for (number, block) in text.as_bytes().chunks(64).enumerate() {
+        // Jumping between the bits spares a mispredicted branch at the end of every word.
+        let mut pending = rules.non_letters(block);
+        while pending != 0 {
+            let at = 64 * number + pending.trailing_zeros() as usize;
+            pending &= pending - 1;
+            let (class, length) = rules.at(text, at).expect("a character starts here");
+            let after_letter = at > end;
+            (after_digit, frees_stop) = (after_digit & !after_letter, frees_stop | after_letter);
+            end = at + length;
+            let cuts = match class {
+                Class::Letter | Class::Digit => false,
+                Class::Space | Class::Symbol => true,
+                Class::Dash => after_digit,
+                Class::Stop => {
+                    let next = rules.at(text, end);
+                    frees_stop || next.map_or(rules.padded, |(next, _)| next != Class::Digit)
+                }
+            };
+            if cuts {
+                if start < at {
+                    tokens.push(&text[start..at]);
+                }
+                if class != Class::Space {
+                    tokens.push(&text[at..end]);
+                }
+                start = end;
             }
-            (at, after_digit, frees_stop) = (end, false, true);
-            continue;
+            after_digit = class == Class::Digit;
+            frees_stop = !(after_digit || class == Class::Stop && frees_stop);
         }
-        let cuts = match class {
-            Class::Letter | Class::Digit => false,
-            Class::Space | Class::Symbol => true,
-            Class::Dash => after_digit,
-            Class::Stop => {
-                let next = rules.at(text, end);
-                frees_stop || next.map_or(rules.padded, |(next, _)| next != Class::Digit)
-            }
-        };
-        if cuts {
-            if start < at {
-                tokens.push(&text[start..at]);
-            }
-            if class != Class::Space {
-                tokens.push(&text[at..end]);
-            }
-            start = end;
-        }
-        after_digit = class == Class::Digit;
-        frees_stop = !(after_digit || class == Class::Stop && frees_stop);
-        at = end;
     }
-    if start < at {
+    if start < text.len() {
         tokens.push(&text[start..]);
     }
 }

@@ -4,12 +4,14 @@
 //! For the same seed, both draw the samples that sacreBLEU draws.
 
 mod numpy;
+mod rows;
 
 use serde::{Deserialize, Serialize};
 
 use super::metric::{Precision, check_option};
 use super::{Metric, MetricError};
 use numpy::{Generator, mean};
+use rows::{Draw, Rows};
 
 /// How many samples to draw, and from which seed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,9 +105,6 @@ pub struct Bootstrap {
     segments: usize,
 }
 
-/// Rows are added this many columns at a time, which fit in registers.
-const BLOCK: usize = 12;
-
 impl Bootstrap {
     /// Resamples the counts of each segment.
     ///
@@ -119,22 +118,14 @@ impl Bootstrap {
         resampling: Resampling,
     ) -> Result<Self, MetricError> {
         resampling.check(metric, segments)?;
-        let width = metric.row(&segments[0]).len();
-        // `[block, segment, column]`
-        let mut blocks = vec![vec![[0.0f32; BLOCK]; segments.len()]; width.div_ceil(BLOCK)];
-        for (segment, counts) in segments.iter().enumerate() {
-            for (column, value) in metric.row(counts).into_iter().enumerate() {
-                blocks[column / BLOCK][segment][column % BLOCK] = value as f32;
-            }
-        }
-
+        // Adding in `f32`, as sacreBLEU does, rounds sums past 2²⁴.
+        let rows = Rows::new(segments.iter().map(|counts| metric.row(counts)), |n| {
+            n as f32
+        });
         let mut generator = Generator::new(resampling.seed);
-        let mut indices = vec![0; segments.len()];
         let mut precision = Precision::Single;
         let samples = (0..resampling.samples).map(|_| {
-            generator.resample(&mut indices);
-            let sums = blocks.iter().flat_map(|block| add_rows(block, &indices));
-            let row: Vec<f64> = sums.take(width).map(f64::from).collect();
+            let row = rows.sum(&mut generator, Draw::WithReplacement);
             let (score, held_as) = metric.score_row(&row, Precision::Single);
             precision = precision.widen(held_as);
             score
@@ -195,18 +186,6 @@ impl Bootstrap {
     }
 }
 
-/// Adds in `f32` and in the order drawn, as sacreBLEU does: sums past 2²⁴ are rounded.
-#[inline(never)]
-fn add_rows(rows: &[[f32; BLOCK]], indices: &[u32]) -> [f32; BLOCK] {
-    let mut sums = [0.0; BLOCK];
-    for &index in indices {
-        for (sum, value) in sums.iter_mut().zip(&rows[index as usize]) {
-            *sum += value;
-        }
-    }
-    sums
-}
-
 /// The p-value of the difference between two systems: how often swapping their segments at random
 /// gives a larger one.
 ///
@@ -222,13 +201,12 @@ pub fn approximate_randomization<M: Metric>(
     resampling.check(metric, baseline)?;
     check_paired(baseline.len(), system.len())?;
     let totals = [baseline, system].map(|segments| metric.row(&total::<M>(segments)));
-    let width = totals[0].len();
-    // `[segment, column]`: what a swap moves from the baseline to the system.
-    let mut moves = Vec::with_capacity(width * system.len());
-    for (theirs, ours) in baseline.iter().zip(system) {
+    // What each swap moves from the baseline to the system.
+    let moves = baseline.iter().zip(system).map(|(theirs, ours)| {
         let columns = metric.row(theirs).into_iter().zip(metric.row(ours));
-        moves.extend(columns.map(|(theirs, ours)| theirs - ours));
-    }
+        columns.map(|(theirs, ours)| theirs - ours).collect()
+    });
+    let moves = Rows::new(moves, |n| n);
     let gap = |moved: &[f64]| {
         let score = |total: &[f64], sign: f64| {
             let row: Vec<f64> = total
@@ -241,30 +219,13 @@ pub fn approximate_randomization<M: Metric>(
         (score(&totals[0], -1.0) - score(&totals[1], 1.0)).abs()
     };
 
-    let mut moved = vec![0.0; width];
-    let observed = gap(&moved);
+    let observed = gap(&vec![0.0; totals[0].len()]);
     let mut generator = Generator::new(resampling.seed);
-    // One bit decides each swap, lowest first, and a word's spare bits go to the next sample.
-    let (mut bits, mut available) = (0u64, 0);
-    let larger = (0..resampling.samples).filter(|_| {
-        moved.fill(0.0);
-        for rows in moves.chunks(32 * width) {
-            let needed = rows.len() / width;
-            if available < needed {
-                bits |= u64::from(generator.word()) << available;
-                available += 32;
-            }
-            let mut swaps = bits & ((1 << needed) - 1);
-            (bits, available) = (bits >> needed, available - needed);
-            while swaps != 0 {
-                let row = &rows[swaps.trailing_zeros() as usize * width..];
-                moved.iter_mut().zip(row).for_each(|(sum, by)| *sum += by);
-                swaps &= swaps - 1;
-            }
-        }
-        gap(&moved) > observed
-    });
-    Ok(p_value(larger.count(), resampling))
+    let gaps = (0..resampling.samples).map(|_| gap(&moves.sum(&mut generator, Draw::ByCoin)));
+    Ok(p_value(
+        gaps.filter(|&gap| gap > observed).count(),
+        resampling,
+    ))
 }
 
 fn total<M: Metric>(segments: &[M::Counts]) -> M::Counts {

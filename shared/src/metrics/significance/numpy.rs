@@ -5,69 +5,81 @@ use crate::metrics::metric::Precision;
 const MULTIPLIER: u128 = 0x2360_ED05_1FC6_5DA4_4385_DF64_9FCC_F645;
 
 /// `numpy.random.default_rng(seed)`: O'Neill's PCG64, read 32 bits at a time.
+#[derive(Clone, Copy)]
 pub(super) struct Generator {
     state: u128,
     increment: u128,
     /// The high half of the last output, if it has not been used.
     spare: Option<u32>,
+    /// The bits of the last word that no toss has used, lowest first.
+    coins: u64,
+    coins_left: usize,
 }
 
 impl Generator {
     pub fn new(seed: u64) -> Self {
         let [start, stream] = seed_sequence(seed);
         let increment = stream << 1 | 1;
-        let mut generator = Self {
-            state: increment.wrapping_add(start),
+        Self {
+            state: step(increment.wrapping_add(start), increment),
             increment,
             spare: None,
-        };
-        generator.pair();
-        generator
+            coins: 0,
+            coins_left: 0,
+        }
     }
 
     #[inline(always)]
-    fn pair(&mut self) -> [u32; 2] {
-        self.state = self
-            .state
-            .wrapping_mul(MULTIPLIER)
-            .wrapping_add(self.increment);
+    fn word(&mut self) -> u32 {
+        if let Some(word) = self.spare.take() {
+            return word;
+        }
+        self.state = step(self.state, self.increment);
         let folded = (self.state >> 64) as u64 ^ self.state as u64;
         let output = folded.rotate_right((self.state >> 122) as u32);
-        [output as u32, (output >> 32) as u32]
+        self.spare = Some((output >> 32) as u32);
+        output as u32
     }
 
-    pub fn word(&mut self) -> u32 {
-        self.spare.take().unwrap_or_else(|| {
-            let [low, high] = self.pair();
-            self.spare = Some(high);
-            low
-        })
-    }
-
-    /// Fills `indices` with numbers below its length, by Lemire's multiply-and-reject.
-    pub fn resample(&mut self, indices: &mut [u32]) {
-        let bound = indices.len() as u32;
+    /// Folds over `count` numbers drawn below `count`, by Lemire's multiply-and-reject.
+    #[inline(always)]
+    pub fn resample<A>(&mut self, count: usize, mut folded: A, take: impl Fn(A, usize) -> A) -> A {
+        let bound = count as u32;
         let threshold = bound.wrapping_neg() % bound;
-        let mut filled = 0;
-        let mut offer = |word: u32, filled: &mut usize| {
-            let product = u64::from(word) * u64::from(bound);
+        let mut drawn = 0;
+        while drawn < count {
+            let product = u64::from(self.word()) * u64::from(bound);
             if product as u32 >= threshold {
-                indices[*filled] = (product >> 32) as u32;
-                *filled += 1;
+                folded = take(folded, (product >> 32) as usize);
+                drawn += 1;
             }
-        };
-        if let Some(word) = self.spare.take() {
-            offer(word, &mut filled);
         }
-        while filled + 2 <= bound as usize {
-            self.pair()
-                .into_iter()
-                .for_each(|word| offer(word, &mut filled));
-        }
-        while filled < bound as usize {
-            offer(self.word(), &mut filled);
-        }
+        folded
     }
+
+    /// Tosses a coin for each number below `count`, and folds over those that win.
+    #[inline(always)]
+    pub fn toss<A>(&mut self, count: usize, mut folded: A, take: impl Fn(A, usize) -> A) -> A {
+        for first in (0..count).step_by(32) {
+            let needed = (count - first).min(32);
+            if self.coins_left < needed {
+                self.coins |= u64::from(self.word()) << self.coins_left;
+                self.coins_left += 32;
+            }
+            let mut won = self.coins & ((1 << needed) - 1);
+            (self.coins, self.coins_left) = (self.coins >> needed, self.coins_left - needed);
+            while won != 0 {
+                folded = take(folded, first + won.trailing_zeros() as usize);
+                won &= won - 1;
+            }
+        }
+        folded
+    }
+}
+
+#[inline(always)]
+fn step(state: u128, increment: u128) -> u128 {
+    state.wrapping_mul(MULTIPLIER).wrapping_add(increment)
 }
 
 /// NumPy's `SeedSequence`, which spreads a small seed over the generator's 256 bits.
@@ -128,8 +140,7 @@ mod tests {
         let mut generator = Generator::new(12345);
         assert_eq!(generator.state, 0x1905e0335aae96349199b0d09775add5);
         assert_eq!(generator.increment, 0xc9c7353e6e2b1f287d761f2d4027fae7);
-        let mut indices = [0; 1000];
-        generator.resample(&mut indices);
+        let indices = generator.resample(1000, vec![], |all, index| [all, vec![index]].concat());
         assert_eq!(indices[..6], [699, 227, 788, 316, 204, 797]);
     }
 }

@@ -1,5 +1,7 @@
 //! What single lines give away about how a text was prepared.
 
+use crate::metrics::tokenizer::has_any;
+
 /// Something that a line can show.
 #[derive(Clone, Copy)]
 pub(super) enum Clue {
@@ -50,14 +52,10 @@ impl Clues {
         };
         note(Clue::LooseStop, line.ends_with(" ."));
 
-        // One vectorised pass rules out the rest for most lines.
-        let (mut highest, mut is_odd) = (0, false);
-        for byte in line.bytes() {
-            highest = highest.max(byte);
-            is_odd |= (byte == b'@') | (byte == 0) | (byte == b'\r');
-        }
+        // Two vectorised passes rule out the rest for most lines.
+        let highest = line.as_bytes().iter().copied().fold(0, u8::max);
         let mut has_subwords = false;
-        if is_odd {
+        if has_any(line, *b"@\0\r") {
             has_subwords = line.contains("@@ ") || line.ends_with("@@");
             note(Clue::Nul, line.contains('\0'));
             note(Clue::CarriageReturn, line.contains('\r'));
