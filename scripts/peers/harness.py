@@ -1,6 +1,5 @@
 """What the benchmarks and checks share: the binary, the data, timing and tables."""
 
-import functools
 import json
 import os
 import platform
@@ -17,7 +16,6 @@ ROOT = Path(__file__).resolve().parents[2]
 TIME = Path("/usr/bin/time")
 
 
-@functools.cache
 def binary(*cargo_flags: str) -> Path:
     """`$BLEUPRINT_BIN`, or else the `bleuprint` that cargo builds with these flags."""
     if given := os.environ.get("BLEUPRINT_BIN"):

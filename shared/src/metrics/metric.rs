@@ -24,7 +24,7 @@ pub enum MetricError {
         found: String,
     },
     /// Two texts that must be parallel are not.
-    #[error("{name} has {found} segments where {expected} were expected")]
+    #[error("the number of segments in {name} is {found}, not {expected}")]
     UnequalLengths {
         /// The text that differs from the first, such as "reference 2".
         name: String,

@@ -6,8 +6,9 @@ mod properties;
 mod significance;
 mod warnings;
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, thread};
 
 /// The lines of a file in the folder of public data, or `None` after saying that it is skipped.
 fn data(name: &str) -> Option<Vec<String>> {
@@ -16,7 +17,9 @@ fn data(name: &str) -> Option<Vec<String>> {
         .map_or_else(beside, PathBuf::from)
         .join(name);
     if !path.exists() {
-        eprintln!("skipped: {name} is not in BLEUPRINT_DATA");
+        // The test harness would hide an `eprintln!`.
+        let test = thread::current().name().unwrap_or("a test").to_owned();
+        let _ = writeln!(io::stderr(), "skipped {test}: BLEUPRINT_DATA has no {name}");
         return None;
     }
     Some(

@@ -129,7 +129,7 @@ fn a_short_reference_is_an_error_that_gives_both_lengths() {
         .unwrap_err();
     assert_eq!(
         error.to_string(),
-        "reference 2 has 1 segments where 2 were expected"
+        "the number of segments in reference 2 is 1, not 2"
     );
 }
 

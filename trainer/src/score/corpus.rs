@@ -146,7 +146,11 @@ impl Corpus {
         let mut counts = Vec::new();
         for source in &mut self.sources {
             while source.read_into(&mut Batch::default())? {}
-            counts.push(format!("{} has {}", source.name, source.length()));
+            let (name, lines) = (&source.name, source.length());
+            counts.push(match source.blank_lines.min(lines) {
+                0 => format!("{name} has {lines}"),
+                blank => format!("{name} has {lines} ({blank} blank)"),
+            });
         }
         bail!(
             "the inputs have different numbers of lines: {}",

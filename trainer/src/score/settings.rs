@@ -23,6 +23,12 @@ pub fn check(args: &Args) -> Result<()> {
         !args.references.is_empty(),
         "no reference was given. References come before -i and -m: bleuprint score REF -i HYP"
     );
+    if let Some(pair) = &args.language_pair {
+        ensure!(
+            pair.contains('-'),
+            "-l takes a pair such as en-de, not {pair}"
+        );
+    }
     let tests = &args.significance;
     let resamples = tests.confidence || tests.paired_bs || tests.paired_ar;
     if args.sentence_level {
@@ -115,11 +121,8 @@ pub fn bleu(args: &Args) -> Result<Bleu> {
 }
 
 fn tokenizer(args: &Args) -> Result<Tokenizer> {
-    let Some(pair) = &args.language_pair else {
-        return Ok(args.bleu.tokenize.unwrap_or_default());
-    };
-    let target = pair.split('-').nth(1);
-    let target = target.with_context(|| format!("-l takes a pair such as en-de, not {pair}"))?;
+    let pair = args.language_pair.as_deref().unwrap_or("");
+    let target = pair.split('-').nth(1).unwrap_or("");
     Ok(match (args.bleu.tokenize, target) {
         (Some(chosen), _) => chosen,
         (None, "zh") => Tokenizer::Chinese,

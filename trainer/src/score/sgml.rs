@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, ensure};
 use shared::metrics::Tokenizer;
 
+use crate::text_file::MAX_LINE_BYTES;
+
 /// A segment's `docid` and `id`.
 pub type Key = (String, String);
 
@@ -27,6 +29,7 @@ pub fn is_sgml(name: &str, first_line: &str) -> bool {
 /// white space become one space.
 pub fn parse(text: &str) -> Result<Vec<Translation>> {
     let mut translations: Vec<Translation> = Vec::new();
+    let mut indices = HashMap::new();
     let (mut system, mut document) = ("", "");
     let mut rest = text;
     while let Some((tag, after)) = rest
@@ -44,14 +47,18 @@ pub fn parse(text: &str) -> Result<Vec<Translation>> {
                     format!("the <seg> on line {line} is not closed")
                 })?;
             }
-            let known = translations.iter().position(|known| known.system == system);
-            let index = known.unwrap_or(translations.len());
-            if known.is_none() {
+            ensure!(
+                content.len() <= MAX_LINE_BYTES,
+                "a <seg> of {document:?} is longer than the limit of {} MiB",
+                MAX_LINE_BYTES >> 20
+            );
+            let index = *indices.entry(system).or_insert_with(|| {
                 translations.push(Translation {
                     system: system.to_owned(),
                     segments: Vec::new(),
                 });
-            }
+                translations.len() - 1
+            });
             let key = (document.to_owned(), attribute(tag, "id").to_owned());
             let content = Tokenizer::None.tokenize(content).join(" ");
             translations[index].segments.push((key, content));

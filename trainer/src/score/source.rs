@@ -42,6 +42,8 @@ pub struct Source {
     pub width: usize,
     /// How many lines have been handed out.
     pub lines: usize,
+    /// How many of those were blank.
+    pub blank_lines: usize,
     layout: Layout,
     /// Lines that come before the rest of `file`.
     queued: VecDeque<String>,
@@ -94,6 +96,7 @@ impl Source {
             name,
             width,
             lines: 0,
+            blank_lines: 0,
             layout,
             queued: queued.into_iter().collect(),
             file,
@@ -146,6 +149,7 @@ impl Source {
         }
 
         let trimmed = line.trim_end_matches(is_space);
+        self.blank_lines += usize::from(trimmed.is_empty());
         let before = batch.texts();
         match self.layout {
             Layout::Verbatim => batch.push(line),

@@ -136,4 +136,9 @@ fn sgml_is_read_by_system_and_matched_by_document() {
         set("tstset", &[&second.replacen("</seg>", "", 1)]),
     );
     scratch.refuses("refs.sgm -i open.sgm", 1, "<seg> on line 4 is not closed");
+    scratch.write(
+        "long.sgm",
+        format!("<seg>{}</seg>", "word\n".repeat(300_000)),
+    );
+    scratch.refuses("long.sgm -i out", 1, "limit of 1 MiB");
 }

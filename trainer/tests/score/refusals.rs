@@ -12,9 +12,12 @@ fn bad_input_is_named() {
     scratch
         .write("latin1", b"a\nK\xf6ln\nb\n")
         .write("fake.gz", OUTPUT);
-    scratch.write("huge", "a ".repeat(600_000));
+    scratch
+        .write("huge", "a ".repeat(600_000))
+        .write("padded", format!("{OUTPUT}\n \n"));
     for (line, code, message) in [
         ("ref -i long", 1, "long has 6, ref has 3"),
+        ("ref -i padded", 1, "padded has 5 (2 blank), ref has 3"),
         ("long -i out -sl", 1, "out has 3, long has 6"),
         ("ref < empty", 1, "standard input has 0, ref has 3"),
         ("empty -i empty", 1, "empty is empty"),

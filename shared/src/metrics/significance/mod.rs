@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::metric::{Precision, check_option};
 use super::{Metric, MetricError};
 use numpy::{Generator, mean};
-use rows::{Draw, Rows};
+use rows::Rows;
 
 /// How many samples to draw, and from which seed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -123,9 +123,11 @@ impl Bootstrap {
             n as f32
         });
         let mut generator = Generator::new(resampling.seed);
+        let mut indices = vec![0; segments.len()];
         let mut precision = Precision::Single;
         let samples = (0..resampling.samples).map(|_| {
-            let row = rows.sum(&mut generator, Draw::WithReplacement);
+            generator.resample(&mut indices);
+            let row = rows.sum(&indices);
             let (score, held_as) = metric.score_row(&row, Precision::Single);
             precision = precision.widen(held_as);
             score
@@ -221,7 +223,8 @@ pub fn approximate_randomization<M: Metric>(
 
     let observed = gap(&vec![0.0; totals[0].len()]);
     let mut generator = Generator::new(resampling.seed);
-    let gaps = (0..resampling.samples).map(|_| gap(&moves.sum(&mut generator, Draw::ByCoin)));
+    let mut indices = vec![0; system.len()];
+    let gaps = (0..resampling.samples).map(|_| gap(&moves.sum(generator.toss(&mut indices))));
     Ok(p_value(
         gaps.filter(|&gap| gap > observed).count(),
         resampling,

@@ -5,7 +5,6 @@ use crate::metrics::metric::Precision;
 const MULTIPLIER: u128 = 0x2360_ED05_1FC6_5DA4_4385_DF64_9FCC_F645;
 
 /// `numpy.random.default_rng(seed)`: O'Neill's PCG64, read 32 bits at a time.
-#[derive(Clone, Copy)]
 pub(super) struct Generator {
     state: u128,
     increment: u128,
@@ -29,52 +28,70 @@ impl Generator {
         }
     }
 
-    #[inline(always)]
     fn word(&mut self) -> u32 {
-        if let Some(word) = self.spare.take() {
-            return word;
-        }
-        self.state = step(self.state, self.increment);
-        let folded = (self.state >> 64) as u64 ^ self.state as u64;
-        let output = folded.rotate_right((self.state >> 122) as u32);
-        self.spare = Some((output >> 32) as u32);
-        output as u32
+        self.spare.take().unwrap_or_else(|| {
+            self.state = step(self.state, self.increment);
+            let [low, high] = output(self.state);
+            self.spare = Some(high);
+            low
+        })
     }
 
-    /// Folds over `count` numbers drawn below `count`, by Lemire's multiply-and-reject.
-    #[inline(always)]
-    pub fn resample<A>(&mut self, count: usize, mut folded: A, take: impl Fn(A, usize) -> A) -> A {
-        let bound = count as u32;
+    /// Fills `indices` with numbers below its length, by Lemire's multiply-and-reject.
+    pub fn resample(&mut self, indices: &mut [u32]) {
+        let bound = indices.len() as u32;
         let threshold = bound.wrapping_neg() % bound;
-        let mut drawn = 0;
-        while drawn < count {
-            let product = u64::from(self.word()) * u64::from(bound);
-            if product as u32 >= threshold {
-                folded = take(folded, (product >> 32) as usize);
-                drawn += 1;
+        let scale = |word: u32| {
+            let product = u64::from(word) * u64::from(bound);
+            (product as u32 >= threshold).then_some((product >> 32) as u32)
+        };
+        let mut filled = 0;
+        while filled < indices.len() {
+            // Whole outputs at a time, up to the rare one with a word to reject.
+            if self.spare.is_none() {
+                let mut state = self.state;
+                for pair in indices[filled..].as_chunks_mut().0 {
+                    let next = step(state, self.increment);
+                    let [low, high] = output(next);
+                    let (Some(low), Some(high)) = (scale(low), scale(high)) else {
+                        break;
+                    };
+                    (*pair, state, filled) = ([low, high], next, filled + 2);
+                }
+                self.state = state;
+            }
+            if filled < indices.len()
+                && let Some(index) = scale(self.word())
+            {
+                indices[filled] = index;
+                filled += 1;
             }
         }
-        folded
     }
 
-    /// Tosses a coin for each number below `count`, and folds over those that win.
-    #[inline(always)]
-    pub fn toss<A>(&mut self, count: usize, mut folded: A, take: impl Fn(A, usize) -> A) -> A {
-        for first in (0..count).step_by(32) {
-            let needed = (count - first).min(32);
+    /// Tosses a coin for each index into `indices`, and returns those that win.
+    pub fn toss<'a>(&mut self, indices: &'a mut [u32]) -> &'a [u32] {
+        let mut filled = 0;
+        for first in (0..indices.len()).step_by(32) {
+            let needed = (indices.len() - first).min(32);
             if self.coins_left < needed {
                 self.coins |= u64::from(self.word()) << self.coins_left;
                 self.coins_left += 32;
             }
-            let mut won = self.coins & ((1 << needed) - 1);
-            (self.coins, self.coins_left) = (self.coins >> needed, self.coins_left - needed);
-            while won != 0 {
-                folded = take(folded, first + won.trailing_zeros() as usize);
-                won &= won - 1;
+            for coin in 0..needed {
+                indices[filled] = (first + coin) as u32;
+                filled += (self.coins >> coin & 1) as usize;
             }
+            (self.coins, self.coins_left) = (self.coins >> needed, self.coins_left - needed);
         }
-        folded
+        &indices[..filled]
     }
+}
+
+#[inline(always)]
+fn output(state: u128) -> [u32; 2] {
+    let bits = ((state >> 64) as u64 ^ state as u64).rotate_right((state >> 122) as u32);
+    [bits as u32, (bits >> 32) as u32]
 }
 
 #[inline(always)]
@@ -140,7 +157,17 @@ mod tests {
         let mut generator = Generator::new(12345);
         assert_eq!(generator.state, 0x1905e0335aae96349199b0d09775add5);
         assert_eq!(generator.increment, 0xc9c7353e6e2b1f287d761f2d4027fae7);
-        let indices = generator.resample(1000, vec![], |all, index| [all, vec![index]].concat());
+        let mut indices = [0; 1000];
+        generator.resample(&mut indices);
         assert_eq!(indices[..6], [699, 227, 788, 316, 204, 797]);
+    }
+
+    /// Some words are rejected on the way, and an odd length leaves spare ones.
+    #[test]
+    fn rejections_keep_the_stream_in_step_with_numpy() {
+        let (mut generator, mut indices) = (Generator::new(12345), vec![0; 300_001]);
+        generator.resample(&mut indices);
+        generator.resample(&mut indices);
+        assert_eq!(indices[299_998..], [133705, 16669, 248566]);
     }
 }

@@ -1,19 +1,9 @@
 //! Sums of randomly drawn rows: the inner loop of both tests.
 
-use std::ops::Add;
-
-use super::numpy::Generator;
+use std::ops::AddAssign;
 
 /// Rows are added this many columns at a time, which fit in registers.
 const BLOCK: usize = 12;
-
-#[derive(Clone, Copy)]
-pub(super) enum Draw {
-    /// As many rows as there are.
-    WithReplacement,
-    /// Each row with a chance of one half.
-    ByCoin,
-}
 
 /// A row of numbers for each segment.
 pub(super) struct Rows<T> {
@@ -22,7 +12,7 @@ pub(super) struct Rows<T> {
     width: usize,
 }
 
-impl<T: Copy + Default + Add<Output = T> + Into<f64>> Rows<T> {
+impl<T: Copy + Default + AddAssign + Into<f64>> Rows<T> {
     /// The rows must be of one length.
     pub fn new(rows: impl ExactSizeIterator<Item = Vec<f64>>, convert: fn(f64) -> T) -> Self {
         let segments = rows.len();
@@ -37,37 +27,24 @@ impl<T: Copy + Default + Add<Output = T> + Into<f64>> Rows<T> {
         Self { blocks, width }
     }
 
-    /// Adds up one sample, in the order drawn.
-    pub fn sum(&self, generator: &mut Generator, draw: Draw) -> Vec<f64> {
-        // Drawing again for each block is nearly free, as it overlaps with the additions.
-        let start = *generator;
-        let sums = self.blocks.iter().flat_map(|block| {
-            let sums;
-            (sums, *generator) = sum_block(block, start, draw);
-            sums
-        });
-        sums.take(self.width).collect()
+    /// Adds up the rows at `indices`, in that order.
+    pub fn sum(&self, indices: &[u32]) -> Vec<f64> {
+        let sums = self
+            .blocks
+            .iter()
+            .flat_map(|block| sum_block(block, indices));
+        sums.take(self.width).map(T::into).collect()
     }
 }
 
+/// A loop this short lets the processor fetch many rows at once.
 #[inline(never)]
-fn sum_block<T: Copy + Default + Add<Output = T> + Into<f64>>(
-    rows: &[[T; BLOCK]],
-    mut generator: Generator,
-    draw: Draw,
-) -> ([f64; BLOCK], Generator) {
-    // Passed by value, the sums stay in registers.
-    let add = |mut sums: [T; BLOCK], index: usize| {
-        let row = &rows[index];
-        for column in 0..BLOCK {
-            sums[column] = sums[column] + row[column];
+fn sum_block<T: Copy + Default + AddAssign>(rows: &[[T; BLOCK]], indices: &[u32]) -> [T; BLOCK] {
+    let mut sums = [T::default(); BLOCK];
+    for &index in indices {
+        for (sum, &value) in sums.iter_mut().zip(&rows[index as usize]) {
+            *sum += value;
         }
-        sums
-    };
-    let zeros = [T::default(); BLOCK];
-    let sums = match draw {
-        Draw::WithReplacement => generator.resample(rows.len(), zeros, add),
-        Draw::ByCoin => generator.toss(rows.len(), zeros, add),
-    };
-    (sums.map(T::into), generator)
+    }
+    sums
 }

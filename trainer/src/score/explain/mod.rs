@@ -4,7 +4,7 @@ mod conventions;
 mod ngrams;
 
 use rayon::prelude::*;
-use shared::metrics::{Bleu, BleuCounts, Breakdown, Metric};
+use shared::metrics::{Bleu, BleuCounts, Metric};
 
 use super::corpus::Segment;
 use super::table::{Table, printable};
@@ -12,13 +12,17 @@ use conventions::Conventions;
 use ngrams::NgramTotals;
 
 const WORST_SEGMENTS: usize = 5;
-/// How many breakdowns are held at once. Each is hundreds of times the size of its text.
-const CHUNK: usize = 128;
+/// The longest n-grams that are listed.
+const LISTED_ORDERS: usize = 4;
+/// How much text is broken down at once. A breakdown is hundreds of times the size of its text.
+const CHUNK_BYTES: usize = 32 << 10;
 
 pub struct Explainer {
     bleu: Bleu,
     /// Scores single segments, which need smoothing whatever `bleu` has.
     sentence_bleu: Bleu,
+    /// Cuts text as `bleu` does, with no more than the listed orders.
+    lister: Bleu,
     counts: BleuCounts,
     lines: usize,
     ngrams: NgramTotals,
@@ -40,8 +44,16 @@ impl Explainer {
         let mut options = bleu.options();
         options.smoothing = Default::default();
         options.effective_order = true;
+        let sentence_bleu = Bleu::new(options).expect("the order was checked for `bleu`");
+        let lister = if options.max_order > LISTED_ORDERS {
+            options.max_order = LISTED_ORDERS;
+            Bleu::new(options).expect("that order is valid")
+        } else {
+            bleu.clone()
+        };
         Self {
-            sentence_bleu: Bleu::new(options).expect("the order was checked for `bleu`"),
+            sentence_bleu,
+            lister,
             bleu,
             counts: BleuCounts::default(),
             lines: 0,
@@ -53,17 +65,33 @@ impl Explainer {
 
     pub fn add(&mut self, segments: &[Segment]) {
         self.conventions.add(segments);
-        for segments in segments.chunks(CHUNK) {
+        let mut bytes = 0;
+        let has_room = |one: &Segment, _: &Segment| {
+            bytes += one
+                .systems
+                .iter()
+                .chain(one.references)
+                .map(|text| text.len())
+                .sum::<usize>();
+            bytes = if bytes < CHUNK_BYTES { bytes + 1 } else { 0 };
+            bytes > 0
+        };
+        for segments in segments.chunk_by(has_room) {
             let examine = |one: &Segment| {
                 let counts = self.sentence_bleu.count(one.systems[0], one.references);
                 let length = counts.hypothesis_length().max(counts.reference_length());
                 let rank = (self.sentence_bleu.value(&counts), -(length as i64));
-                (self.bleu.breakdown(one.systems[0], one.references), rank)
+                let breakdown = self.lister.breakdown(one.systems[0], one.references);
+                (
+                    self.bleu.count(one.systems[0], one.references),
+                    breakdown,
+                    rank,
+                )
             };
-            let examined: Vec<(Breakdown, _)> = segments.par_iter().map(examine).collect();
-            for (segment, (breakdown, rank)) in segments.iter().zip(examined) {
+            let examined: Vec<_> = segments.par_iter().map(examine).collect();
+            for (segment, (counts, breakdown, rank)) in segments.iter().zip(examined) {
                 self.lines += 1;
-                self.counts += &breakdown.counts;
+                self.counts += &counts;
                 self.ngrams.add(breakdown);
                 self.remember_if_bad(segment, rank);
             }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use shared::metrics::Breakdown;
 
-use super::excerpt;
+use super::{LISTED_ORDERS, excerpt};
 use crate::score::table::Table;
 
 /// When this many distinct n-grams are held, the less costly half is forgotten.
@@ -160,10 +160,10 @@ impl NgramTotals {
         )
     }
 
-    /// One line for each order, up to the fourth.
+    /// One line for each order.
     fn ranking(&self, title: &str, cost: fn(&Totals) -> usize) -> String {
         let mut lines = String::new();
-        for order in 1..=4 {
+        for order in 1..=LISTED_ORDERS {
             let top = self.top(ROWS - 2 * (order - 1), |n| {
                 if n.order == order { cost(n) } else { 0 }
             });
