@@ -249,7 +249,7 @@ pub struct SignificanceArgs {
 
 #[derive(clap::Args)]
 pub struct ReportArgs {
-    /// [default: json]
+    /// The form of the report [default: json]
     #[arg(short, long)]
     pub format: Option<Format>,
     /// Print the number alone

@@ -50,9 +50,13 @@ pub fn run(args: &Args) -> Result<()> {
     let test = Test::from_args(args)?;
     let has_bleu = args.metrics.contains(&MetricName::Bleu);
     let bleu = has_bleu.then(|| settings::bleu(args)).transpose()?;
-    let (corpus, names) = Corpus::open(args, &Files::find(args)?)?;
+    let (mut corpus, names) = Corpus::open(args, &Files::find(args)?)?;
     let systems = names.systems.len();
-    settings::check_systems(args, systems)?;
+    if let Err(refusal) = settings::check_systems(args, systems) {
+        // On standard input, a stray or missing tab in line 1 may be the real cause.
+        while args.input.is_empty() && corpus.read(&mut Batch::default())? {}
+        return Err(refusal);
+    }
 
     let style = Style::new(args);
     let mut tallies = tallies(args, bleu.as_ref(), systems, test)?;

@@ -34,6 +34,7 @@ fn bad_input_is_named() {
             "huge, line 1: the line is longer than the limit of 1 MiB",
         ),
         ("ref < tab", 17, "standard input, line 2"),
+        ("ref -pbs < tab", 17, "standard input, line 2"),
         ("ref -nr 2 -i out", 17, "ref, line 1"),
     ] {
         scratch.refuses(line, code, message);
