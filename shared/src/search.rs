@@ -165,7 +165,7 @@ impl Search {
     async fn read(&self, step: Step) -> Result<Outcome, Error> {
         let [_, vocabulary] = step.logits.dims();
         // One more than the beam, since one may be the end token.
-        let k = vocabulary.min(self.beam + 1);
+        let k = (self.beam + 1).min(vocabulary - 1);
         let mut table = ops::top_k(step.logits, k);
         if self.keep_attention {
             table = Tensor::cat(vec![table, step.attention], 1);

@@ -236,7 +236,7 @@ impl Translator {
             .collect())
     }
 
-    /// Adds the sentence's ids to `sources`, cut between words if it is too long.
+    /// Adds the sentence's ids to `sources`, cut between words, or else characters, if it is too long.
     fn encode_in_parts(&self, sentence: &str, sources: &mut Vec<Vec<u32>>) {
         let ids = self.tokenizer.encode(sentence, Side::Source);
         let mut rest = &ids[..ids.len() - 1];
@@ -251,7 +251,12 @@ impl Translator {
                     .iter()
                     .rposition(|text| text.starts_with(' '))
                     .filter(|&at| at > 0);
-                length = word_start.unwrap_or(MAX_SOURCE_TOKENS);
+                // A character spelt in bytes has its text on the last of them.
+                let after_character = texts[..MAX_SOURCE_TOKENS]
+                    .iter()
+                    .rposition(|text| !text.is_empty())
+                    .map(|at| at + 1);
+                length = word_start.or(after_character).unwrap_or(MAX_SOURCE_TOKENS);
             }
             sources.push([&rest[..length], &[END]].concat());
             rest = &rest[length..];

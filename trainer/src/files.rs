@@ -39,7 +39,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 pub fn ensure_distinct(input: &Path, output: &Path) -> Result<()> {
-    let is_same = same_file::is_same_file(input, output).unwrap_or(false);
+    let is_same = output.is_file() && same_file::is_same_file(input, output).unwrap_or(false);
     ensure!(
         !is_same,
         "writing {} would overwrite the input: choose another name",

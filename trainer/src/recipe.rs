@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use shared::model::Architecture;
+use shared::model_file::Direction;
 use toml::{Table, Value};
 
 use crate::device::DeviceChoice;
@@ -218,15 +219,9 @@ impl Recipe {
 
     fn check(&self) -> Result<()> {
         let Self { data, training, .. } = self;
-        let is_code = |code: &str| {
-            (1..=35).contains(&code.len())
-                && code
-                    .bytes()
-                    .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
-        };
         for code in [&data.from, &data.to] {
             ensure!(
-                is_code(code),
+                Direction::is_language_code(code),
                 "{code:?} is not a language code such as de or pt-BR"
             );
         }

@@ -1,1 +1,314 @@
+//! What must hold of every architecture, on tiny seeded models.
 
+use burn::tensor::{Device, Tensor, TensorData, activation};
+use fastrand::Rng;
+
+use super::*;
+use crate::ops::tests::{assert_close, levels, using, values};
+use crate::search::{Search, max_length};
+use crate::text::{END, START};
+
+const SIZES: VocabularySizes = VocabularySizes {
+    source: 23,
+    target: 23,
+};
+
+pub fn architectures() -> [Architecture; 3] {
+    [
+        Architecture::Transformer(TransformerConfig {
+            encoder_layers: 2,
+            decoder_layers: 2,
+            width: 12,
+            feed_forward: 17,
+            heads: 3,
+        }),
+        Architecture::Gru(GruConfig {
+            encoder_layers: 2,
+            embedding: 7,
+            hidden: 10,
+            tied: false,
+        }),
+        Architecture::Gru(GruConfig {
+            encoder_layers: 1,
+            embedding: 9,
+            hidden: 6,
+            tied: true,
+        }),
+    ]
+}
+
+/// With no bias at 0 and no gain at 1, where a mistake could hide.
+pub fn random_parameters(architecture: &Architecture, sizes: VocabularySizes) -> Parameters {
+    let mut rng = Rng::with_seed(3);
+    let mut parameters = architecture
+        .initialise(sizes, Key::new(7), &Device::flex())
+        .unwrap();
+    for Parameter { values, .. } in &mut parameters.0 {
+        let noise = Vec::from_iter((0..values.shape().num_elements()).map(|_| rng.f32() - 0.5));
+        *values = values.clone()
+            + Tensor::from_data(TensorData::new(noise, values.dims()), &Device::flex());
+    }
+    parameters
+}
+
+/// Sources and targets of very different lengths.
+fn sentences() -> Vec<[Vec<u32>; 2]> {
+    let mut rng = Rng::with_seed(5);
+    let mut sentence = |length| (1..length).map(|_| rng.u32(4..23)).chain([END]).collect();
+    [[4, 9], [19, 2], [1, 1], [7, 18], [4, 9]]
+        .map(|lengths| lengths.map(&mut sentence))
+        .into()
+}
+
+fn pairs(sentences: &[[Vec<u32>; 2]]) -> Vec<Pair<'_>> {
+    sentences
+        .iter()
+        .map(|[source, target]| Pair {
+            source,
+            target,
+            start: START,
+        })
+        .collect()
+}
+
+/// Runs `test` on each architecture, with the tuned operations and with the plain ones, which pad.
+fn for_each_model(test: impl Fn(&dyn Model, &[Pair], &str)) {
+    for architecture in architectures() {
+        let parameters = random_parameters(&architecture, SIZES);
+        for level in [Some(levels()[0]), None] {
+            let model = architecture.build(SIZES, &parameters).unwrap();
+            using(level, || {
+                test(
+                    model.as_ref(),
+                    &pairs(&sentences()),
+                    &format!("{architecture}, {level:?}"),
+                )
+            });
+        }
+    }
+}
+
+pub fn logits(model: &dyn Model, pairs: &[Pair], noise: Noise) -> Vec<f32> {
+    let tokens = pairs.iter().map(|pair| pair.target.len()).sum();
+    values(
+        model
+            .output()
+            .forward(model.teacher_forced(pairs, noise))
+            .narrow(0, 0, tokens),
+    )
+}
+
+#[test]
+fn padding_and_batch_order_change_nothing() {
+    for_each_model(|model, pairs, context| {
+        for batch in [pairs.to_vec(), pairs.iter().rev().copied().collect()] {
+            let alone = Vec::from_iter(
+                batch
+                    .iter()
+                    .flat_map(|&pair| logits(model, &[pair], Noise::none())),
+            );
+            assert_close(&logits(model, &batch, Noise::none()), &alone, 1e-5, context);
+        }
+    });
+}
+
+#[test]
+fn stepwise_decoding_equals_the_full_pass() {
+    for_each_model(|model, pairs, context| {
+        let full = Vec::from_iter(
+            pairs
+                .iter()
+                .map(|&pair| logits(model, &[pair], Noise::none())),
+        );
+        let mut decoder = model.encode(&Vec::from_iter(pairs.iter().map(|pair| pair.source)));
+        let mut rows = Vec::from_iter(0..pairs.len());
+        for position in 0.. {
+            let step = decoder.step(&Vec::from_iter(
+                rows.iter().map(|&row| pairs[row].input(position)),
+            ));
+            let expected = Vec::from_iter(
+                rows.iter()
+                    .flat_map(|&row| &full[row][position * SIZES.target..][..SIZES.target])
+                    .copied(),
+            );
+            assert_close(&values(step.logits), &expected, 1e-5, context);
+            let [_, columns] = step.attention.dims();
+            for (weights, &row) in values(step.attention).chunks(columns).zip(&rows) {
+                assert_close(
+                    &[weights[..pairs[row].source.len()].iter().sum()],
+                    &[1.0],
+                    1e-5,
+                    context,
+                );
+            }
+
+            // As a beam would: drop what has ended, reverse the rest, and repeat one.
+            let mut parents = Vec::from_iter(
+                (0..rows.len())
+                    .rev()
+                    .filter(|&row| pairs[rows[row]].target.len() > position + 1),
+            );
+            let Some(&repeated) = parents.first() else {
+                break;
+            };
+            parents.push(repeated);
+            decoder.reorder(&parents);
+            rows = parents.iter().map(|&parent| rows[parent]).collect();
+        }
+    });
+}
+
+/// The likeliest tokens, one after another, with their log-probabilities.
+fn greedy(
+    model: &dyn Model,
+    source: &[u32],
+    may_end: impl Fn(usize) -> bool,
+    steps: usize,
+) -> Vec<(u32, f32)> {
+    let mut decoder = model.encode(&[source]);
+    let mut chosen: Vec<(u32, f32)> = Vec::new();
+    for position in 0..steps {
+        let logits = decoder
+            .step(&[chosen.last().map_or(START, |last| last.0)])
+            .logits;
+        let options = (0..)
+            .zip(values(activation::log_softmax(logits, 1)))
+            .filter(|(token, _)| *token != END || may_end(position));
+        chosen.push(options.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap());
+    }
+    chosen
+}
+
+fn search(model: &dyn Model, pairs: &[Pair], beam: usize) -> Vec<Vec<(u32, f32)>> {
+    let (sources, lengths): (Vec<_>, Vec<_>) = pairs
+        .iter()
+        .map(|pair| (pair.source, pair.source.len()))
+        .unzip();
+    let search = Search {
+        beam,
+        length_penalty: 1.0,
+        keep_attention: true,
+    };
+    let hypotheses =
+        pollster::block_on(search.run(model.encode(&sources).as_mut(), &lengths, START)).unwrap();
+    hypotheses
+        .iter()
+        .map(|best| {
+            best.choices
+                .iter()
+                .map(|choice| (choice.token, choice.log_probability))
+                .collect()
+        })
+        .collect()
+}
+
+#[track_caller]
+fn assert_same_choices(found: &[(u32, f32)], expected: &[(u32, f32)], context: &str) {
+    let [found, expected]: [(Vec<u32>, Vec<f32>); 2] =
+        [found, expected].map(|choices| choices.iter().copied().unzip());
+    assert_eq!(found.0, expected.0, "{context}");
+    assert_close(&found.1, &expected.1, 1e-4, context);
+}
+
+#[test]
+fn a_beam_of_one_is_greedy() {
+    for_each_model(|model, pairs, context| {
+        for (pair, found) in pairs.iter().zip(search(model, pairs, 1)) {
+            let steps = greedy(
+                model,
+                pair.source,
+                |position| position > 0,
+                max_length(pair.source.len()),
+            );
+            assert_same_choices(
+                &found,
+                &Vec::from_iter(steps.into_iter().take_while(|(token, _)| *token != END)),
+                context,
+            );
+        }
+    });
+}
+
+#[test]
+fn a_beam_finds_the_same_alone_as_in_a_batch() {
+    for_each_model(|model, pairs, context| {
+        for (&pair, found) in pairs.iter().zip(search(model, pairs, 4)) {
+            assert_same_choices(&found, &search(model, &[pair], 4)[0], context);
+        }
+    });
+}
+
+#[test]
+fn without_teacher_forcing_the_gru_reads_its_own_guesses() {
+    let sentences = sentences();
+    for architecture in &architectures()[1..] {
+        let model = architecture
+            .build(SIZES, &random_parameters(architecture, SIZES))
+            .unwrap();
+        let guess = |[source, target]: &[Vec<u32>; 2]| {
+            let guesses = greedy(model.as_ref(), source, |_| true, target.len());
+            [
+                source.clone(),
+                guesses.into_iter().map(|(token, _)| token).collect(),
+            ]
+        };
+        let guessed = Vec::from_iter(sentences.iter().map(guess));
+        let at_ratio = |sentences, teacher_forcing| {
+            logits(
+                model.as_ref(),
+                &pairs(sentences),
+                Noise {
+                    teacher_forcing,
+                    ..Noise::none()
+                },
+            )
+        };
+        assert_close(
+            &at_ratio(&sentences, 0.0),
+            &at_ratio(&guessed, 1.0),
+            1e-5,
+            "unforced",
+        );
+        let mixed = at_ratio(&sentences, 0.5);
+        assert!(mixed != at_ratio(&sentences, 0.0) && mixed != at_ratio(&sentences, 1.0));
+    }
+}
+
+#[test]
+fn the_tuned_and_the_plain_model_have_the_same_gradients() {
+    for architecture in architectures() {
+        let parameters = random_parameters(&architecture, SIZES);
+        let gradients = || {
+            let fork = parameters.fork(&Device::flex());
+            let noise = Noise {
+                dropout: 0.2,
+                teacher_forcing: 0.5,
+                key: Key::new(11),
+            };
+            let gradients = architecture
+                .build(SIZES, &fork)
+                .unwrap()
+                .loss(&pairs(&sentences()), noise, 0.1)
+                .smoothed
+                .backward();
+            Vec::from_iter(
+                fork.0
+                    .iter()
+                    .map(|parameter| values(parameter.values.grad(&gradients).unwrap())),
+            )
+        };
+        for ((parameter, tuned), plain) in parameters
+            .0
+            .iter()
+            .zip(gradients())
+            .zip(using(None, gradients))
+        {
+            assert!(
+                plain.iter().any(|value| value.abs() > 1e-4),
+                "{} learns nothing",
+                parameter.name
+            );
+            assert_close(&tuned, &plain, 1e-4, &parameter.name);
+        }
+    }
+}

@@ -39,6 +39,13 @@ impl Direction {
             start,
         }
     }
+
+    /// Whether `code` looks like `de` or `pt-BR`, and so is safe in a message or a folder's name.
+    #[doc(hidden)]
+    pub fn is_language_code(code: &str) -> bool {
+        let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+        (1..=35).contains(&code.len()) && code.bytes().all(is_allowed)
+    }
 }
 
 impl std::fmt::Display for Direction {

@@ -95,6 +95,18 @@ impl ModelFile {
                 "it has no direction, or one that starts from no special token".into(),
             ));
         }
+        let codes = header
+            .directions
+            .iter()
+            .flat_map(|direction| [&direction.from, &direction.to]);
+        if let Some(code) = codes
+            .into_iter()
+            .find(|code| !Direction::is_language_code(code))
+        {
+            return Err(Error::InvalidModel(format!(
+                "{code:?} is not a language code"
+            )));
+        }
         let names = views
             .into_keys()
             .filter(|name| !name.ends_with(SCALE_SUFFIX));

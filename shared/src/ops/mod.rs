@@ -18,7 +18,7 @@ mod reused;
 mod rows;
 mod step_attention;
 #[cfg(all(test, feature = "train"))]
-mod tests;
+pub(crate) mod tests;
 mod top_k;
 
 use burn::tensor::Tensor;

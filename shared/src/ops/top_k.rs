@@ -7,6 +7,7 @@ use super::cpu::{Matrix, is_tuned, vector, vectorised};
 
 /// From `[rows, vocabulary]` logits to `[rows, 2 · k]`: the `k` highest log-probabilities, best
 /// first, then their ids. The ids are floats so that one read from the device brings both.
+/// burn needs `k` to be less than the vocabulary.
 pub fn top_k(logits: Tensor<2>, k: usize) -> Tensor<2> {
     if !is_tuned(&logits.device()) {
         let ids = logits.clone().argtopk(k, 1);

@@ -173,6 +173,10 @@ struct Tile<'a> {
     words: &'a [i32],
     row_scales: &'a [f32],
     weights: &'a [i8],
+    #[cfg_attr(
+        not(target_arch = "x86_64"),
+        expect(dead_code, reason = "only VNNI needs them")
+    )]
     offsets: &'a [i32],
     scales: &'a [f32],
     /// One for each real output, so shorter than `scales` in the last panel.

@@ -1,0 +1,156 @@
+"""Training on Multi30k beside PyTorch: the same model, batches and threads, in f32."""
+
+import gzip
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+import harness
+from harness import Command
+
+CORES = os.cpu_count() or 1
+ROUNDS = 3
+# A preset, its threads, and how many updates are timed.
+CASES = [("tiny", CORES, 60), ("tiny", 1, 30), ("seq2seq", CORES, 12), ("base", CORES, 1)]
+
+# Tokens a second and peak megabytes.
+Sample = tuple[float, float]
+
+
+def product_rates(binary: Path) -> dict[str, float]:
+    """The best GFLOP/s on all cores that each library reaches on a large f32 product."""
+
+    def best(product: Callable[[], object]) -> float:
+        def seconds() -> float:
+            start = time.perf_counter()
+            product()
+            return time.perf_counter() - start
+
+        return 2e-9 * 2048**3 / min(seconds() for _ in range(8))
+
+    probes = [
+        subprocess.Popen([binary, "probe", "product"], stdout=subprocess.PIPE) for _ in range(CORES)
+    ]
+    ours = sum(float(probe.communicate()[0]) for probe in probes)
+    array, tensor = np.ones((2048, 2048), np.float32), torch.ones(2048, 2048)
+    return {
+        "Bleuprint": ours,
+        "PyTorch": best(lambda: tensor @ tensor),
+        "NumPy": best(lambda: array @ array),
+    }
+
+
+def flops_per_token(plan: dict[str, Any]) -> float:
+    """The arithmetic of the weight products, forward and backward, for each target token."""
+    model, vocabulary = plan["recipe"]["model"], plan["vocabulary"][1]
+    if model["kind"] == "transformer":
+        square, feed_forward = model["width"] ** 2, 2 * model["width"] * model["feed_forward"]
+        source = (
+            model["encoder_layers"] * (4 * square + feed_forward)
+            + model["decoder_layers"] * 2 * square
+        )
+        target = model["decoder_layers"] * (6 * square + feed_forward) + model["width"] * vocabulary
+    else:
+        embedding, hidden = model["embedding"], model["hidden"]
+        inputs = embedding + hidden + (model["encoder_layers"] - 1) * 3 * hidden
+        source = 6 * hidden * inputs + hidden**2
+        target = 3 * hidden * (embedding + 2 * hidden) + hidden**2 + 2 * hidden * vocabulary
+    pairs = [pair for batch in plan["batches"] for pair in batch]
+    sources, targets = (sum(len(pair[side]) for pair in pairs) for side in ("source", "target"))
+    return float(6 * (source * sources / targets + target))
+
+
+def ours(binary: Path, flags: list[str]) -> Sample:
+    with tempfile.TemporaryDirectory() as out:
+        timing = harness.measure(Command([binary, "train", *flags, "--out", out]))
+        metrics = json.loads(Path(out, "metrics.jsonl").read_text())
+    return metrics["tokens_per_second"], timing.peak_megabytes
+
+
+def pytorch(plan: Path) -> Sample:
+    script = Path(__file__).with_name("torch_train.py")
+    timing = harness.measure(Command([sys.executable, script], stdin=plan))
+    return float(timing.output), timing.peak_megabytes
+
+
+def run() -> None:
+    binary, corpus = harness.binary(), harness.data("multi30k/raw")
+    rates = product_rates(binary)
+    harness.print_table(
+        [f"f32 product, {CORES} threads", "GFLOP/s"],
+        [[name, f"{rate:.0f}"] for name, rate in rates.items()],
+    )
+
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        # Sorting by length over many batches leaves PyTorch next to no padding to pay for.
+        (folder / "recipe.toml").write_text("training.bucket = 100")
+        data = [
+            str(folder / "recipe.toml"),
+            "--train",
+            *(str(corpus / f"train.{code}.gz") for code in ("de", "en")),
+            "--valid",
+        ]
+        for code in ("de", "en"):
+            (folder / code).write_bytes(
+                gzip.decompress((corpus / f"val.{code}.gz").read_bytes()).splitlines()[0]
+            )
+            data.append(str(folder / code))
+
+        contestants: list[Callable[[], Sample]] = []
+        flops = []
+        for preset, threads, steps in CASES:
+            flags = [
+                *data,
+                "--preset",
+                preset,
+                "--device=cpu",
+                f"--threads={threads}",
+                f"--steps={steps}",
+            ]
+            plan = folder / f"{preset}-{threads}.json"
+            plan.write_bytes(subprocess.check_output([binary, "probe", "batches", *flags]))
+            flops.append(flops_per_token(json.loads(plan.read_text())))
+            contestants += [partial(ours, binary, flags), partial(pytorch, plan)]
+        rounds = [[contestant() for contestant in contestants] for _ in range(ROUNDS)]
+
+    speeds = [
+        statistics.median(speed for speed, _ in samples) for samples in zip(*rounds, strict=True)
+    ]
+    peaks = [max(peak for _, peak in samples) for samples in zip(*rounds, strict=True)]
+    rows = []
+    for index, (preset, threads, _) in enumerate(CASES):
+        (we, they), (our_peak, their_peak) = speeds[2 * index :][:2], peaks[2 * index :][:2]
+        share = we * flops[index] / (1e9 * max(rates.values()) * threads / CORES)
+        figures = [
+            f"{we:,.0f}",
+            f"{they:,.0f}",
+            f"{we / they:.2f}×",
+            f"{share:.0%}",
+            f"{our_peak:,.0f}",
+            f"{their_peak:,.0f}",
+        ]
+        rows.append([f"`{preset}`", str(threads), *figures])
+    headings = [
+        "Preset",
+        "Threads",
+        "Tokens/s",
+        "PyTorch",
+        "Ratio",
+        "Of the limit",
+        "Peak MB",
+        "PyTorch MB",
+    ]
+    harness.print_table(headings, rows)
+    print(f"`tiny` on {CORES} threads against one: {speeds[0] / speeds[2]:.2f}×")

@@ -1,0 +1,36 @@
+"""Reads a Bleuprint model file with Python's `safetensors`, as docs/model-file.md describes it."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import safe_open
+
+Weights = dict[str, Any]
+
+
+def read(path: Path) -> tuple[dict[str, Any], Weights]:
+    """The description, and each parameter as an f32 array."""
+    with safe_open(path, "numpy") as file:
+        description = json.loads(file.metadata()["bleuprint"])
+        stored = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    weights = {}
+    for name, values in stored.items():
+        if values.dtype == np.int8:
+            weights[name] = values * stored[f"{name}.scale"][:, None]
+        elif name != "checksum" and not name.endswith(".scale"):
+            weights[name] = values.astype(np.float32)
+    return description, weights
+
+
+def joined(weights: Weights, attention: str, part: str) -> Any:
+    """An attention's query, key and value `part` (weight or bias) as one array."""
+    return np.concatenate(
+        [weights[f"{attention}.{name}.{part}"] for name in ("query", "key_value")]
+    )
+
+
+def sinusoids(positions: int, width: int) -> Any:
+    angles = np.arange(positions)[:, None] * 10_000 ** (-np.arange(0, width, 2) / width)
+    return np.concatenate([np.sin(angles), np.cos(angles)], axis=1).astype(np.float32)

@@ -1,0 +1,283 @@
+use burn::tensor::{Device, Tensor};
+
+use super::{
+    assert_close, assert_same_gradients, assert_same_results, for_each_seed, random, size, values,
+};
+use crate::ops::adam::{Adam, Moments, sum_gradients};
+use crate::ops::{self, Dropout, KeyRows, LayerNorm, Linear, Pairing, Ragged, Weight};
+use crate::random::Key;
+
+fn linear(weight: Tensor<2>, bias: Tensor<2>) -> Linear {
+    Linear {
+        weight: Weight::float(weight),
+        bias,
+    }
+}
+
+#[test]
+fn projection_and_relu() {
+    for_each_seed(|rng| {
+        let [rows, inputs, outputs] = [(); 3].map(|()| size(rng));
+        assert_same_gradients(
+            rng,
+            [[rows, inputs], [outputs, inputs], [1, outputs]],
+            |[x, weight, bias]| linear(weight, bias).forward(x),
+        );
+        assert_same_gradients(rng, [[rows, inputs]], |[x]| ops::relu(x));
+    });
+}
+
+#[test]
+fn a_reused_weight_gathers_the_gradient_of_every_use() {
+    for_each_seed(|rng| {
+        let [rows, width] = [(); 2].map(|()| size(rng));
+        let ids = Vec::from_iter((0..rows).map(|_| rng.u32(..width as u32)));
+        assert_same_gradients(rng, [[width, width], [1, width]], |[weight, bias]| {
+            let layer = linear(weight, bias).reused();
+            let embed = || {
+                layer
+                    .weight
+                    .embed(ops::indices(ids.clone(), &Device::flex()))
+            };
+            layer.forward(layer.forward(embed()) + embed())
+        });
+    });
+}
+
+#[test]
+fn gathering_and_splitting_rows() {
+    for_each_seed(|rng| {
+        let dims = [size(rng), size(rng)];
+        let ids = Vec::from_iter((0..size(rng)).map(|_| rng.u32(..dims[0] as u32)));
+        assert_same_gradients(rng, [dims], |[x]| {
+            ops::gather_rows(x, ops::indices(ids.clone(), &Device::flex()))
+        });
+
+        let sizes = Vec::from_iter((0..rng.usize(1..8)).map(|_| rng.usize(1..5)));
+        let whole = random(rng, [sizes.iter().sum(), 3]);
+        let parts = ops::split_rows(whole.clone(), &sizes);
+        assert_eq!(
+            Vec::from_iter(parts.iter().map(|part| part.dims()[0])),
+            sizes
+        );
+        assert_eq!(values(Tensor::cat(parts, 0)), values(whole));
+    });
+}
+
+#[test]
+fn layer_norm() {
+    for_each_seed(|rng| {
+        let [rows, width] = [size(rng), size(rng) + 2];
+        assert_same_gradients(
+            rng,
+            [[rows, width], [1, width], [1, width]],
+            |[x, gain, bias]| LayerNorm { gain, bias }.forward(x),
+        );
+    });
+}
+
+#[test]
+fn dropout() {
+    for_each_seed(|rng| {
+        let (dims, rate, key) = (
+            [size(rng), size(rng)],
+            f32::from(rng.u8(..4)) / 5.0,
+            Key::new(rng.u64(..)),
+        );
+        assert_same_gradients(rng, [dims, dims], |[residual, branch]| {
+            let mut dropout = Dropout::new(rate, key);
+            let residual = dropout.apply(residual);
+            dropout.add(residual, branch)
+        });
+    });
+}
+
+#[test]
+fn dropout_keeps_the_mean_and_draws_independent_masks() {
+    let mut dropout = Dropout::new(0.25, Key::new(1));
+    let ones = Tensor::<2>::ones([400, 250], &Device::flex());
+    let [first, second] = [(); 2].map(|()| values(dropout.apply(ones.clone())));
+    let share = |count: usize| count as f32 / 1e5;
+    let both_dropped = |a: &[f32], b: &[f32]| {
+        share(
+            a.iter()
+                .zip(b)
+                .filter(|(a, b)| **a == 0.0 && **b == 0.0)
+                .count(),
+        )
+    };
+    let found = [
+        first.iter().map(|&value| f64::from(value)).sum::<f64>() as f32 / 1e5,
+        both_dropped(&first, &first),
+        both_dropped(&first, &second),
+        both_dropped(&first, &first[1..]),
+    ];
+    assert_close(
+        &found,
+        &[1.0, 0.25, 0.0625, 0.0625],
+        0.006,
+        "mean, rate, across masks, across neighbours",
+    );
+}
+
+#[test]
+fn attention() {
+    for_each_seed(|rng| {
+        let (heads, is_causal) = (rng.usize(1..4), rng.bool());
+        let width = heads * [1, 3, 8, 32, 35][rng.usize(..5)];
+        let queries = Vec::from_iter((0..rng.usize(1..4)).map(|_| size(rng).min(70)));
+        let keys = if is_causal {
+            queries.clone()
+        } else {
+            Vec::from_iter(queries.iter().map(|_| size(rng)))
+        };
+        let [query_rows, key_rows] = [&queries, &keys].map(|lengths| lengths.iter().sum());
+        assert_same_gradients(
+            rng,
+            [[query_rows, width], [key_rows, 2 * width]],
+            |[q, kv]| {
+                let [queries, keys] =
+                    [&queries, &keys].map(|lengths| Ragged::new(lengths.clone(), &Device::flex()));
+                let pairing = if is_causal {
+                    Pairing::causal(&queries)
+                } else {
+                    Pairing::full(&queries, &keys)
+                };
+                ops::attention(q, kv, heads, &pairing).narrow(0, 0, query_rows)
+            },
+        );
+    });
+}
+
+pub fn random_key_rows(rng: &mut fastrand::Rng, queries: usize, rows: usize) -> Vec<Vec<u32>> {
+    (0..queries)
+        .map(|_| {
+            (0..rng.usize(1..35))
+                .map(|_| rng.u32(..rows as u32))
+                .collect()
+        })
+        .collect()
+}
+
+#[test]
+fn additive_attention() {
+    for_each_seed(|rng| {
+        let [queries, rows, width] = [rng.usize(1..6), size(rng), size(rng)];
+        let key_rows = random_key_rows(rng, queries, rows);
+        let attend = |[q, k, values, v]: [Tensor<2>; 4]| {
+            ops::additive_attention(q, k, values, v, &KeyRows::new(key_rows.clone()))
+        };
+        let dims = [[queries, width], [rows, width], [rows, width], [1, width]];
+        assert_same_gradients(rng, dims, |inputs| attend(inputs).context);
+        let inputs = dims.map(|dims| random(rng, dims));
+        assert_same_results(|| vec![attend(inputs.clone()).weights]);
+    });
+}
+
+#[test]
+fn gru_cell() {
+    for_each_seed(|rng| {
+        let [rows, hidden] = [size(rng).min(13), size(rng)];
+        // Wide enough to saturate the gates.
+        let spread = [1.0, 100.0][rng.usize(..2)];
+        assert_same_gradients(
+            rng,
+            [[rows, 3 * hidden], [rows, 3 * hidden], [rows, hidden]],
+            |[x, h, state]| ops::gru_cell(x * spread, h, state),
+        );
+    });
+}
+
+#[test]
+fn cross_entropy() {
+    for_each_seed(|rng| {
+        let [tokens, width, vocabulary] = [size(rng) * rng.usize(1..3), size(rng), size(rng) + 1];
+        let targets = Vec::from_iter((0..tokens).map(|_| rng.u32(..vocabulary as u32)));
+        let smoothing = [0.0, 0.1][rng.usize(..2)];
+        let loss = |[x, weight, bias]: [Tensor<2>; 3]| {
+            ops::cross_entropy(x, &linear(weight, bias), &targets, smoothing)
+        };
+        let dims = [
+            [tokens + rng.usize(..3), width],
+            [vocabulary, width],
+            [1, vocabulary],
+        ];
+        assert_same_gradients(rng, dims, |inputs| loss(inputs).smoothed);
+        let inputs = dims.map(|dims| random(rng, dims));
+        assert_same_results(|| vec![loss(inputs.clone()).nll]);
+    });
+}
+
+#[test]
+fn cross_entropy_by_hand() {
+    let matrix = |values: [[f32; 1]; 2]| Tensor::<2>::from_data(values, &Device::flex());
+    // The probabilities are 1/4 and 3/4.
+    let output = linear(
+        matrix([[0.0], [3f32.ln()]]),
+        matrix([[0.0], [0.0]]).transpose(),
+    );
+    let loss = ops::cross_entropy(matrix([[1.0], [5.0]]), &output, &[1], 0.2);
+    let expected = [-0.75f32.ln(), -0.9 * 0.75f32.ln() - 0.1 * 0.25f32.ln()];
+    assert_close(
+        &[values(loss.nll)[0], values(loss.smoothed)[0]],
+        &expected,
+        1e-6,
+        "nll, smoothed",
+    );
+}
+
+#[test]
+fn the_optimiser() {
+    for_each_seed(|rng| {
+        let dims = [size(rng), size(rng)];
+        let [start, a, b, c] = [(); 4].map(|()| random(rng, dims));
+        let factor = random(rng, [1, 1]);
+        assert_same_results(|| {
+            let (sum, square) = sum_gradients(vec![a.clone(), b.clone(), c.clone()]);
+            let (mut weight, mut moments) = (
+                start.clone(),
+                Moments {
+                    first: a.zeros_like(),
+                    second: a.zeros_like(),
+                },
+            );
+            for (update, gradient) in (1..).zip([&a, &b, &sum]) {
+                let adam = Adam {
+                    learning_rate: 0.1,
+                    betas: [0.9, 0.98],
+                    epsilon: 1e-4,
+                    weight_decay: 0.3,
+                    update,
+                };
+                adam.step(&mut weight, &mut moments, gradient.clone(), factor.clone());
+            }
+            vec![sum, square, weight, moments.first, moments.second]
+        });
+    });
+}
+
+#[test]
+fn adams_first_step_is_the_learning_rate_after_the_decay() {
+    let row = |values: [f32; 2]| Tensor::<2>::from_data([values], &Device::flex());
+    let (mut weight, mut moments) = (
+        row([1.0, 2.0]),
+        Moments {
+            first: row([0.0; 2]),
+            second: row([0.0; 2]),
+        },
+    );
+    let adam = Adam {
+        learning_rate: 0.1,
+        betas: [0.9, 0.999],
+        epsilon: 1e-8,
+        weight_decay: 0.5,
+        update: 1,
+    };
+    adam.step(
+        &mut weight,
+        &mut moments,
+        row([7.0, -0.01]),
+        Tensor::ones([1, 1], &Device::flex()),
+    );
+    assert_close(&values(weight), &[0.95 - 0.1, 1.9 + 0.1], 1e-5, "weights");
+}

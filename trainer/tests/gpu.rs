@@ -1,0 +1,83 @@
+//! wgpu against the CPU. It needs an adapter, real or in software, so it runs only when asked:
+//! `cargo test -p trainer --test gpu -- --ignored`.
+
+#![cfg(feature = "gpu")]
+
+mod scratch;
+
+use scratch::Scratch;
+
+const PAIRS: &str = "ja\tyes it is\nein Hund da\ta dog\nda ist ein Hund ja\tthere is a dog\n";
+
+fn agrees_with_the_cpu(recipe: &str, settings: &str) {
+    let scratch = Scratch::with_recipes();
+    // With so large an epsilon a step is proportional to the gradient, whose size is then checked
+    // too, and rounding cannot flip a step's sign.
+    let recipe = std::fs::read_to_string(scratch.path(recipe))
+        .unwrap()
+        .replace("dropout = 0.0", settings);
+    scratch
+        .write("recipe.toml", recipe + "epsilon = 0.1\n")
+        .write("pairs", PAIRS.repeat(3))
+        .write("few", PAIRS)
+        .write("de", "ein Hund\n");
+    // Mesa keeps its compiled shaders in the real cache, which spares the next run most of its time.
+    let on = |device: &str, line: &str| {
+        let mut command = scratch.command(&format!("{line} --device {device} --threads 1"));
+        let output = command
+            .envs(dirs::cache_dir().map(|cache| ("XDG_CACHE_HOME", cache)))
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "{line}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        output.stdout
+    };
+    let train = "train recipe.toml --train pairs --valid few --batch-size 3 --steps 3";
+    on("cpu", &format!("{train} --lr 1e-20 --out start"));
+    for device in ["cpu", "gpu"] {
+        on(device, &format!("{train} --lr 0.1 --out {device}"));
+    }
+    let card = scratch.succeeds("inspect gpu").stdout;
+    assert!(!card.contains("on CPU"), "{card}");
+
+    let [cpu, gpu] = ["cpu", "gpu"].map(|run| scratch.metrics(run).remove(0));
+    for figure in ["/train_loss", "/validation/loss"] {
+        let [cpu, gpu] =
+            [&cpu, &gpu].map(|metrics| metrics.pointer(figure).unwrap().as_f64().unwrap());
+        assert!(
+            (cpu - gpu).abs() < 1e-4,
+            "{figure}: {cpu} on the CPU, {gpu} on the GPU"
+        );
+    }
+    let [start, cpu, gpu] = ["start", "cpu", "gpu"].map(|run| scratch.weights(run));
+    let distance = |a: &[f32], b: &[f32]| {
+        a.iter()
+            .zip(b)
+            .map(|(a, b)| (a - b).abs())
+            .fold(0.0, f32::max)
+    };
+    let (moved, apart) = (distance(&start, &cpu), distance(&cpu, &gpu));
+    assert!(gpu.iter().all(|weight| weight.is_finite()));
+    assert!(
+        moved > 0.01 && apart < 1e-3 * moved,
+        "the weights moved by {moved} and differ by {apart}"
+    );
+
+    let [cpu, gpu] = ["cpu", "gpu"].map(|device| on(device, "translate --model cpu --beam 2 < de"));
+    assert_eq!(cpu, gpu);
+}
+
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn the_transformer_trains_and_translates_as_on_the_cpu() {
+    agrees_with_the_cpu("transformer.toml", "dropout = 0.2");
+}
+
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn the_gru_trains_and_translates_as_on_the_cpu() {
+    agrees_with_the_cpu("gru.toml", "dropout = 0.2\nteacher_forcing = [0.5, 0.5]");
+}
