@@ -1,0 +1,5 @@
+use shared::translator::Translator;
+
+fn main() {
+    web::worker::serve(async |model| Ok(Translator::load(model)?));
+}

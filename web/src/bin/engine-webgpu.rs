@@ -1,0 +1,3 @@
+fn main() {
+    web::worker::serve(web::worker::webgpu::load);
+}

@@ -1,0 +1,82 @@
+//! The page: a header, and one of two views chosen by the address's fragment.
+
+mod format;
+mod score;
+mod text_box;
+mod translate;
+
+use leptos::{ev, prelude::*};
+
+use self::{score::Score, translate::Translate};
+
+/// Replaces the placeholder in `index.html` with the page.
+pub fn mount() {
+    std::panic::set_hook(Box::new(|panic| {
+        web_sys::console::error_1(&panic.to_string().into());
+    }));
+    if let Some(placeholder) = document().get_element_by_id("placeholder") {
+        placeholder.remove();
+    }
+    mount_to_body(Page);
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Route {
+    Translate,
+    Score,
+}
+
+impl Route {
+    fn current() -> Self {
+        match location().hash() {
+            Ok(fragment) if fragment == Self::Score.fragment() => Self::Score,
+            _ => Self::Translate,
+        }
+    }
+
+    fn fragment(self) -> &'static str {
+        match self {
+            Self::Translate => "#translate",
+            Self::Score => "#score",
+        }
+    }
+
+    fn title(self) -> &'static str {
+        match self {
+            Self::Translate => "Translate",
+            Self::Score => "Score",
+        }
+    }
+}
+
+#[component]
+fn Page() -> impl IntoView {
+    let route = RwSignal::new(Route::current());
+    window_event_listener(ev::hashchange, move |_| route.set(Route::current()));
+    Effect::new(move || document().set_title(&format!("{} · Bleuprint", route.get().title())));
+
+    let link = move |to: Route| {
+        let current = move || (route.get() == to).then_some("page");
+        view! { <a href=to.fragment() aria-current=current>{to.title()}</a> }
+    };
+    // A view is built when first opened, so that scoring downloads no model, and is then kept with
+    // the text in it.
+    let section = move |of: Route, content: fn() -> AnyView| {
+        let opened = Memo::new(move |opened| opened == Some(&true) || route.get() == of);
+        view! {
+            <div hidden=move || route.get() != of>{move || opened.get().then(content)}</div>
+        }
+    };
+
+    view! {
+        <header class="masthead">
+            <p class="wordmark"><span><b>"Bleu"</b>"print"</span></p>
+            <nav aria-label="Views">{link(Route::Translate)} {link(Route::Score)}</nav>
+        </header>
+        <main>
+            {section(Route::Translate, || view! { <Translate /> }.into_any())}
+            {section(Route::Score, || view! { <Score /> }.into_any())}
+        </main>
+        <footer>"Everything runs on this device. What you type is sent nowhere."</footer>
+    }
+}

@@ -1,0 +1,48 @@
+//! The page's one kind of text field.
+
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::InputEvent;
+
+use super::format;
+
+/// The most characters that a box may hold for its text to be translated or scored. A longer text
+/// stays in the box, untouched.
+pub const LIMIT: usize = 5_000;
+
+/// A text area that shows `text`. It calls `edit` at each keystroke, but waits while an input
+/// method is composing.
+#[component]
+pub fn TextBox(
+    #[prop(into)] text: Signal<String>,
+    edit: impl Fn(String) + Copy + 'static,
+) -> impl IntoView {
+    view! {
+        <textarea
+            dir="auto"
+            autocapitalize="off"
+            // Some browsers send the text to a server to check its spelling.
+            spellcheck="false"
+            prop:value=move || text.get()
+            on:input=move |event| {
+                if !event.dyn_ref().is_some_and(InputEvent::is_composing) {
+                    edit(event_target_value(&event));
+                }
+            }
+            on:compositionend=move |event| edit(event_target_value(&event))
+        ></textarea>
+    }
+}
+
+/// Refuses a text over the [`LIMIT`]. `command` is the subcommand that has none.
+pub fn check_length(name: &str, text: &str, command: &str) -> Result<(), String> {
+    match text.chars().count() {
+        ..=LIMIT => Ok(()),
+        length => Err(format!(
+            "{name} has {} characters, and the page takes up to {}. \
+             For whole files there is the command “bleuprint {command}”.",
+            format::count(length),
+            format::count(LIMIT)
+        )),
+    }
+}

@@ -1,0 +1,149 @@
+//! Which of the two engines translates, and why.
+//!
+//! The CPU engine always runs: it is the smaller download, and what WebGPU falls back to.
+
+use leptos::{prelude::*, task::spawn_local};
+
+use super::{
+    adapter::Adapter,
+    catalog::Catalog,
+    engine::{Engine, Kind, State},
+};
+use crate::page::format;
+
+/// Both engines are timed on this. Any model can take it, whatever its languages.
+const TEST_SENTENCE: &str = "Ein Mann liest im Park eine Zeitung.";
+
+/// A translation that takes no longer than this keeps up with typing.
+const UNNOTICED_MILLISECONDS: f64 = 50.0;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Choice {
+    Auto,
+    Cpu,
+    WebGpu,
+}
+
+#[derive(Clone, Copy)]
+pub struct Engines {
+    pub choice: RwSignal<Choice>,
+    pub cpu: Engine,
+    pub webgpu: Engine,
+    /// `None` until the browser has answered.
+    adapter: RwSignal<Option<Adapter>>,
+}
+
+impl Engines {
+    /// Engines for whichever model is chosen in `catalog`.
+    pub fn new(catalog: Catalog) -> Self {
+        let engines = Self {
+            choice: RwSignal::new(Choice::Auto),
+            cpu: Engine::new(Kind::Cpu, catalog.file),
+            webgpu: Engine::new(Kind::WebGpu, catalog.file),
+            adapter: RwSignal::new(None),
+        };
+        let Self {
+            cpu,
+            webgpu,
+            adapter,
+            ..
+        } = engines;
+
+        // A worker holds one model, so every choice starts afresh.
+        Effect::new(move || {
+            if catalog.chosen.read().is_some() {
+                cpu.start();
+                webgpu.stop();
+            }
+        });
+        // WebGPU waits for the CPU engine, so as not to hold up the first translation.
+        let cpu_is_ready = Memo::new(move |_| cpu.is_ready());
+        Effect::new(move || {
+            if cpu_is_ready.get() {
+                spawn_local(async move { adapter.set(Some(Adapter::find().await)) });
+            }
+        });
+        Effect::new(move || {
+            if cpu_is_ready.get() && engines.wants_webgpu() && webgpu.state.get() == State::Off {
+                webgpu.start();
+            }
+        });
+        Effect::new(move || {
+            if engines.choice.get() == Choice::Auto
+                && engines.wants_webgpu()
+                && webgpu.is_ready()
+                && let Some(model) = catalog.chosen.get()
+            {
+                // One after the other, so that they do not compete for the processor.
+                let next = if cpu.pace.get().is_none() {
+                    cpu
+                } else {
+                    webgpu
+                };
+                next.time(model.job(TEST_SENTENCE));
+            }
+        });
+        engines
+    }
+
+    /// The engine that is to translate now, if one is ready.
+    pub fn active(self) -> Option<Engine> {
+        let keeps_up = |(cpu, webgpu): (f64, f64)| webgpu <= cpu.max(UNNOTICED_MILLISECONDS);
+        let on_webgpu = self.wants_webgpu()
+            && self.webgpu.is_ready()
+            && (self.choice.get() == Choice::WebGpu || self.paces().is_some_and(keeps_up));
+        let engine = if on_webgpu { self.webgpu } else { self.cpu };
+        engine.is_ready().then_some(engine)
+    }
+
+    /// Whether WebGPU was wanted and has failed.
+    pub fn fell_back(self) -> bool {
+        self.wants_webgpu() && self.webgpu.failure().is_some()
+    }
+
+    /// What the user should know about WebGPU, given their choice.
+    pub fn explanation(self) -> Option<String> {
+        let not_in_use = |reason: &str| format!("WebGPU is not in use: {reason}.");
+        Some(match (self.choice.get(), self.adapter.get()?) {
+            (Choice::Cpu, _) => return None,
+            (_, Adapter::Missing) if !window().is_secure_context() => {
+                not_in_use("browsers offer it only over HTTPS")
+            }
+            (_, Adapter::Missing) => not_in_use("this browser offers no adapter for it"),
+            (Choice::Auto, Adapter::Software) => {
+                not_in_use("this browser has only a software adapter, which is slower than the CPU")
+            }
+            _ if let Some(reason) = self.webgpu.failure() => {
+                not_in_use(&reason) + " The CPU translates instead."
+            }
+            _ if !self.cpu.is_ready() => return None,
+            _ if !self.webgpu.is_ready() => {
+                "Loading and checking WebGPU. The CPU translates meanwhile.".to_owned()
+            }
+            (Choice::WebGpu, Adapter::Software) => {
+                "WebGPU runs on a software adapter in this browser, so it is slow.".to_owned()
+            }
+            (Choice::WebGpu, Adapter::Hardware) => return None,
+            (Choice::Auto, Adapter::Hardware) => match self.paces() {
+                None => "Timing both engines. The CPU translates meanwhile.".to_owned(),
+                Some((cpu, webgpu)) => format!(
+                    "A test sentence took {} on the CPU and {} on WebGPU.",
+                    format::duration(cpu),
+                    format::duration(webgpu)
+                ),
+            },
+        })
+    }
+
+    fn wants_webgpu(self) -> bool {
+        matches!(
+            (self.choice.get(), self.adapter.get()),
+            (Choice::WebGpu, Some(Adapter::Software | Adapter::Hardware))
+                | (Choice::Auto, Some(Adapter::Hardware))
+        )
+    }
+
+    fn paces(self) -> Option<(f64, f64)> {
+        self.cpu.pace.get().zip(self.webgpu.pace.get())
+    }
+}
