@@ -1,0 +1,98 @@
+// Times the built site in Chromium, and prints JSON. Run it through scripts/bench-page.
+// Sentences come from standard input, one on each line.
+
+import { readFileSync } from "node:fs";
+import { parseArgs } from "node:util";
+import { launch, serve } from "./harness.js";
+
+const OPENINGS = 5;
+const WARM_UP_ROUNDS = 3;
+const ROUNDS = 5;
+
+/**
+ * Runs in the page. Types `text` as soon as there is a box, and gives the page's clock when it was
+ * typed and when its translation stood in the document.
+ * @param {string} text
+ * @returns {Promise<{ typed: number, shown: number }>}
+ */
+async function translate(text) {
+  /** @type {(selector: string) => Promise<Element>} */
+  const appearance = (selector) =>
+    new Promise((resolve, reject) => {
+      const look = () => {
+        const [found, problem] = [selector, "[role=alert]"].map((s) => document.querySelector(s));
+        if (found || problem) observer.disconnect();
+        if (problem) reject(new Error(problem.textContent));
+        else if (found) resolve(found);
+      };
+      const observer = new MutationObserver(look);
+      observer.observe(document, { subtree: true, childList: true, attributes: true });
+      look();
+    });
+  const source = /** @type {HTMLTextAreaElement} */ (await appearance("#source"));
+  await appearance("#model option");
+  /** @param {string} value */
+  const type = (value) => {
+    source.value = value;
+    source.dispatchEvent(new InputEvent("input", { bubbles: true }));
+  };
+
+  const typed = performance.now();
+  type(text);
+  await appearance("output[aria-busy=true]");
+  await appearance("output[aria-busy=false]");
+  const shown = performance.now();
+  // The page remembers the translation of what is in the box, and nothing else.
+  type("");
+  return { typed, shown };
+}
+
+/** @param {number[]} values */
+function median(values) {
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+  return Math.round(middle * 10) / 10;
+}
+
+const { values } = parseArgs({ options: { site: { type: "string", default: "dist" } } });
+const sentences = readFileSync(0, "utf8")
+  .split("\n")
+  .filter((line) => line.trim());
+if (sentences.length === 0) throw new Error("give sentences on standard input, one on each line");
+
+const site = await serve(values.site);
+const browser = await launch();
+try {
+  const firstTranslations = [];
+  for (let opening = 0; opening < OPENINGS; opening++) {
+    // Each page has a profile of its own, so nothing is cached.
+    const page = await browser.newPage();
+    await page.goto(site.url, { waitUntil: "commit" });
+    firstTranslations.push((await page.evaluate(translate, sentences[0])).shown);
+    await page.close();
+  }
+
+  const page = await browser.newPage();
+  await page.goto(site.url);
+  await page.getByLabel("Engine").selectOption("CPU");
+  /** @type {number[][]} */
+  const times = sentences.map(() => []);
+  for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
+    for (const [index, sentence] of sentences.entries()) {
+      const { typed, shown } = await page.evaluate(translate, sentence);
+      if (round >= 0) times[index].push(shown - typed);
+    }
+  }
+
+  const report = {
+    browser: `Chromium ${browser.version()}`,
+    sentences: sentences.length,
+    first_translation_ms: median(firstTranslations),
+    first_translation_runs_ms: firstTranslations.map(Math.round),
+    warm_median_ms: median(times.map(median)),
+  };
+  console.log(JSON.stringify(report, null, 2));
+} finally {
+  await browser.close();
+  site.close();
+}
