@@ -13,6 +13,8 @@ pub struct Search {
     /// A finished hypothesis scores its log-probability over its length to this power.
     pub length_penalty: f32,
     pub keep_attention: bool,
+    /// The most hypotheses to return for a sentence.
+    pub n_best: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -71,7 +73,7 @@ pub fn max_length(source_length: usize) -> usize {
 }
 
 impl Search {
-    /// The best hypothesis for each of the decoder's sentences. None is empty.
+    /// For each of the decoder's sentences, at least one hypothesis, best first. None is empty.
     ///
     /// A hypothesis finishes when its end token ranks within the beam, and a sentence when a
     /// beam's worth have finished.
@@ -80,7 +82,7 @@ impl Search {
         decoder: &mut dyn Decoder,
         source_lengths: &[usize],
         start: u32,
-    ) -> Result<Vec<Hypothesis>, Error> {
+    ) -> Result<Vec<Vec<Hypothesis>>, Error> {
         let sentences = 0..source_lengths.len();
         let mut beams = Vec::from_iter(sentences.map(|sentence| Beam {
             sentence,
@@ -148,15 +150,17 @@ impl Search {
             beams = next;
         }
 
-        let best = |finished: Vec<(f32, Option<usize>)>| {
-            let (score, node) = finished
-                .into_iter()
-                .max_by(|a, b| a.0.total_cmp(&b.0))
-                .expect("every sentence finishes");
-            Hypothesis {
+        let best = |mut finished: Vec<(f32, Option<usize>)>| {
+            finished.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let hypothesis = |(score, node)| Hypothesis {
                 choices: tree.path(node),
                 score,
-            }
+            };
+            finished
+                .into_iter()
+                .take(self.n_best)
+                .map(hypothesis)
+                .collect()
         };
         Ok(finished.into_iter().map(best).collect())
     }
@@ -289,6 +293,7 @@ mod tests {
             beam,
             length_penalty,
             keep_attention: false,
+            n_best: 1,
         };
         let best = pollster::block_on(search.run(
             &mut Table {
@@ -298,6 +303,7 @@ mod tests {
             &[2],
             2,
         ))?
+        .remove(0)
         .remove(0);
         Ok((
             best.choices.iter().map(|choice| choice.token).collect(),

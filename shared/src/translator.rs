@@ -43,6 +43,9 @@ pub struct Options {
     pub length_penalty: f32,
     /// Whether to fill [`Token::attention`]. Off by default.
     pub attention: bool,
+    /// The most translations of a line, from 1 (the default) to the beam. Those after the first
+    /// are [`Translation::alternatives`].
+    pub n_best: usize,
 }
 
 impl Default for Options {
@@ -53,6 +56,7 @@ impl Default for Options {
             beam: 5,
             length_penalty: 1.0,
             attention: false,
+            n_best: 1,
         }
     }
 }
@@ -65,6 +69,11 @@ pub struct Translation {
     pub text: String,
     /// The parts that were translated one by one.
     pub sentences: Vec<Sentence>,
+    /// The sum of the sentences' scores.
+    pub score: f32,
+    /// The next best, in order. Each has another text, and differs in one sentence. They have no
+    /// alternatives themselves.
+    pub alternatives: Vec<Translation>,
 }
 
 /// One sentence as the model saw and wrote it.
@@ -148,6 +157,12 @@ impl Translator {
                 options.beam
             ));
         }
+        if !(1..=options.beam).contains(&options.n_best) {
+            return invalid(format!(
+                "{} translations were asked for, where a beam of {} finds from 1 to as many",
+                options.n_best, options.beam
+            ));
+        }
         if !(0.0..=4.0).contains(&options.length_penalty) {
             return invalid(format!(
                 "the length penalty is {}, and must be from 0 to 4",
@@ -194,6 +209,8 @@ impl Translator {
             beam: options.beam,
             length_penalty: options.length_penalty,
             keep_attention: options.attention,
+            // Some may spell the same text.
+            n_best: if options.n_best > 1 { usize::MAX } else { 1 },
         };
 
         let mut sources: Vec<Vec<u32>> = Vec::new();
@@ -209,7 +226,7 @@ impl Translator {
         // Sentences of a length finish together.
         let mut order = Vec::from_iter(0..sources.len());
         order.sort_by_key(|&index| sources[index].len());
-        let mut sentences = vec![None; sources.len()];
+        let mut sentences = vec![Vec::new(); sources.len()];
         let mut waiting = order.as_slice();
         while !waiting.is_empty() {
             let fits = |&(count, &index): &(usize, &usize)| {
@@ -224,15 +241,21 @@ impl Translator {
             let hypotheses = search
                 .run(self.model.encode(&ids).as_mut(), &lengths, start)
                 .await?;
-            for (&index, hypothesis) in batch.iter().zip(hypotheses) {
-                sentences[index] = Some(self.spell(&sources[index], hypothesis));
+            for (&index, ranked) in batch.iter().zip(hypotheses) {
+                sentences[index].extend(
+                    ranked
+                        .into_iter()
+                        .map(|hypothesis| self.spell(&sources[index], hypothesis)),
+                );
             }
         }
 
-        let mut sentences = sentences.into_iter().flatten();
+        let mut sentences = sentences.into_iter();
         Ok(counts
             .into_iter()
-            .map(|count| Translation::of(sentences.by_ref().take(count).collect()))
+            .map(|count| {
+                Translation::ranked(sentences.by_ref().take(count).collect(), options.n_best)
+            })
             .collect())
     }
 
@@ -284,6 +307,41 @@ impl Translator {
 }
 
 impl Translation {
+    /// `candidates` has each sentence's translations, best first.
+    fn ranked(mut candidates: Vec<Vec<Sentence>>, n_best: usize) -> Self {
+        let mut best = Self::of(
+            candidates
+                .iter_mut()
+                .map(|ranked| ranked.remove(0))
+                .collect(),
+        );
+        let mut swaps = Vec::from_iter(
+            candidates
+                .into_iter()
+                .enumerate()
+                .flat_map(|(at, others)| others.into_iter().map(move |other| (at, other))),
+        );
+        let cost = |(at, other): &(usize, Sentence)| best.sentences[*at].score - other.score;
+        swaps.sort_by(|a, b| cost(a).total_cmp(&cost(b)));
+        for (at, other) in swaps {
+            if best.alternatives.len() + 1 >= n_best {
+                break;
+            }
+            let mut sentences = best.sentences.clone();
+            sentences[at] = other;
+            let alternative = Self::of(sentences);
+            if best
+                .alternatives
+                .iter()
+                .chain([&best])
+                .all(|known| known.text != alternative.text)
+            {
+                best.alternatives.push(alternative);
+            }
+        }
+        best
+    }
+
     fn of(sentences: Vec<Sentence>) -> Self {
         let text = |sentence: &Sentence| {
             String::from_iter(sentence.target.iter().map(|token| token.text.as_str()))
@@ -291,7 +349,11 @@ impl Translation {
         let texts = Vec::from_iter(sentences.iter().map(text));
         Self {
             text: join_sentences(texts.iter().map(String::as_str)),
+            score: sentences
+                .iter()
+                .fold(0.0, |sum, sentence| sum + sentence.score),
             sentences,
+            alternatives: Vec::new(),
         }
     }
 }

@@ -14,6 +14,13 @@ pub struct Parameter {
     pub values: Tensor<2>,
 }
 
+impl Parameter {
+    /// Whether it maps activations to activations, and has no row for each token.
+    pub fn is_hidden_matrix(&self) -> bool {
+        !self.is_vector && !self.name.ends_with("embedding.weight") && self.name != "output.weight"
+    }
+}
+
 /// In the order in which the model asks for them.
 #[derive(Clone)]
 pub struct Parameters(pub Vec<Parameter>);

@@ -188,13 +188,15 @@ fn search(model: &dyn Model, pairs: &[Pair], beam: usize) -> Vec<Vec<(u32, f32)>
         beam,
         length_penalty: 1.0,
         keep_attention: true,
+        n_best: 1,
     };
     let hypotheses =
         pollster::block_on(search.run(model.encode(&sources).as_mut(), &lengths, START)).unwrap();
     hypotheses
         .iter()
         .map(|best| {
-            best.choices
+            best[0]
+                .choices
                 .iter()
                 .map(|choice| (choice.token, choice.log_probability))
                 .collect()

@@ -67,12 +67,11 @@ pub struct Card {
     pub scores: Vec<Score>,
 }
 
-/// The training that these weights had.
+/// The training that these weights had. It names no time, so that a run can be repeated to the byte.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Compute {
     pub device: String,
-    pub seconds: u64,
     pub updates: u64,
     pub target_tokens: u64,
 }

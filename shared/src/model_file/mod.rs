@@ -142,6 +142,10 @@ impl ModelFile {
         seal(json.expect("a header serialises"), &raws)
     }
 
+    pub fn is_finite(&self) -> bool {
+        self.tensors.values().all(Stored::is_finite)
+    }
+
     pub fn convert(&mut self, precision: Precision) {
         self.tensors
             .values_mut()

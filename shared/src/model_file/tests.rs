@@ -15,7 +15,7 @@ const PAIR: Pair = Pair {
 
 fn random_file(architecture: Architecture) -> (ModelFile, Parameters) {
     let vocabulary =
-        Vocabulary::learn_subwords(["ein Hund und ein Huhn"].into_iter(), 300, SPECIALS);
+        Vocabulary::learn_subwords(["ein Hund und ein Huhn"].into_iter(), 300..=300, SPECIALS);
     let parameters = random_parameters(&architecture, vocabulary.sizes());
     let directions = vec![Direction::new("de", "en", START)];
     let header = Header {

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use burn::tensor::{Int, Tensor, activation};
 
+use super::cpu::gemm::View;
 use super::cpu::int8::Int8Weight;
-use super::cpu::{Matrix, fused, is_tuned, vectorised};
+use super::cpu::{Matrix, fused, is_tuned, share, vectorised};
 use super::reused::Reused;
 use super::rows::{gather_rows, read_indices};
 
@@ -14,6 +15,10 @@ use super::rows::{gather_rows, read_indices};
 pub struct Weight(Storage);
 
 #[derive(Clone)]
+#[allow(
+    clippy::large_enum_variant,
+    reason = "training, which clones most, has only the large one"
+)]
 enum Storage {
     Float(Tensor<2>),
     Reused(Arc<Reused>),
@@ -112,15 +117,21 @@ fn project(input: Tensor<2>, weight: Tensor<2>, bias: Tensor<2>) -> Tensor<2> {
             .view_mut()
             .add_product(input.view(), weight.view().t());
         (output, move |gradient: Matrix| {
-            let (mut d_input, mut d_weight) =
-                (Matrix::zeros(input.dims()), Matrix::zeros(weight.dims()));
-            d_weight
-                .view_mut()
-                .add_product(gradient.view().t(), input.view());
-            d_input
-                .view_mut()
-                .add_product(gradient.view(), weight.view());
-            [d_input, d_weight, gradient.sum_rows()]
+            let product = |left: View, right: &Matrix, dims| {
+                let mut product = Matrix::zeros(dims);
+                product.view_mut().add_product(left, right.view());
+                product
+            };
+            let (d_input, (d_weight, d_bias)) = share(
+                || product(gradient.view(), &weight, input.dims()),
+                || {
+                    (
+                        product(gradient.view().t(), &input, weight.dims()),
+                        gradient.sum_rows(),
+                    )
+                },
+            );
+            [d_input, d_weight, d_bias]
         })
     })
 }

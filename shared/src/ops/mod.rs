@@ -13,6 +13,8 @@ mod dropout;
 mod gru_cell;
 mod layer_norm;
 mod linear;
+#[cfg(feature = "train")]
+pub mod muon;
 mod ragged;
 mod reused;
 mod rows;

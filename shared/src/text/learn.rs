@@ -3,18 +3,46 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::hash::Hash;
+use std::ops::RangeInclusive;
 
 use tokenizers::Model;
 use tokenizers::models::bpe::{BPE, BpeTrainer};
 
 use super::Vocabulary;
 use super::tokenizer::{BYTES, MAX_TOKEN_LEN};
-use super::words::{tidy, words};
+use super::words::{is_unspaced, tidy, words};
+
+/// An alphabet of more characters than this adds the rest to the vocabulary's size.
+const SMALL_ALPHABET: usize = 200;
+/// In a script without spaces a token has at most this many characters. It could otherwise grow to
+/// a whole sentence, which teaches little and would publish that sentence with the model.
+const UNSPACED_TOKEN: usize = 4;
+
+/// The word, or if it may be a whole clause its pieces.
+fn pieces(mut word: &str) -> impl Iterator<Item = &str> {
+    let length = if word.contains(is_unspaced) {
+        UNSPACED_TOKEN
+    } else {
+        usize::MAX
+    };
+    std::iter::from_fn(move || {
+        let piece;
+        (piece, word) = word.split_at(
+            word.char_indices()
+                .nth(length)
+                .map_or(word.len(), |(at, _)| at),
+        );
+        Some(piece).filter(|piece| !piece.is_empty())
+    })
+}
 
 fn count_words<'a>(texts: impl Iterator<Item = &'a str>) -> HashMap<String, u64> {
     let mut counts = HashMap::<String, u64>::new();
     for text in texts {
-        for word in words(&tidy(text)).filter(|word| word.len() <= MAX_TOKEN_LEN) {
+        for word in words(&tidy(text))
+            .flat_map(pieces)
+            .filter(|word| word.len() <= MAX_TOKEN_LEN)
+        {
             match counts.get_mut(word) {
                 Some(count) => *count += 1,
                 None => drop(counts.insert(word.to_owned(), 1)),
@@ -39,19 +67,22 @@ fn commonest<T: Ord + Hash>(counts: HashMap<T, u64>, min_count: u64, limit: usiz
 }
 
 impl Vocabulary {
-    /// Byte-pair encoding with at most `size` ids, the special tokens and the bytes included.
+    /// Byte-pair encoding. The start of `size` is the most ids, special tokens and bytes included,
+    /// for a small alphabet. A large one such as Chinese raises that, as far as the end of `size`.
     pub fn learn_subwords<'a>(
         texts: impl Iterator<Item = &'a str>,
-        size: usize,
+        size: RangeInclusive<usize>,
         reserved: u8,
     ) -> Self {
-        let budget = size.saturating_sub(usize::from(reserved) + BYTES as usize);
         let counts = count_words(texts);
         let mut characters = HashMap::new();
         for (word, count) in &counts {
             word.chars()
                 .for_each(|character| *characters.entry(character).or_default() += count);
         }
+        let recurring = characters.values().filter(|&&count| count > 1).count();
+        let size = (size.start() + recurring.saturating_sub(SMALL_ALPHABET)).min(*size.end());
+        let budget = size.saturating_sub(usize::from(reserved) + BYTES as usize);
         // Chosen here because the library breaks ties among rare characters at random.
         let alphabet = commonest(characters, 1, budget - budget / 4);
         let trainer = BpeTrainer::builder()
@@ -114,11 +145,11 @@ mod tests {
     #[test]
     fn subwords_spell_any_text_back() {
         for size in [0, 270, 300, 1000] {
-            let vocabulary = Vocabulary::learn_subwords(TEXTS.into_iter(), size, SPECIALS);
+            let vocabulary = Vocabulary::learn_subwords(TEXTS.into_iter(), size..=size, SPECIALS);
             assert!(vocabulary.sizes().source <= size.max(260));
             assert_eq!(
                 vocabulary,
-                Vocabulary::learn_subwords(TEXTS.into_iter(), size, SPECIALS)
+                Vocabulary::learn_subwords(TEXTS.into_iter(), size..=size, SPECIALS)
             );
             let tokenizer = Tokenizer::new(&vocabulary).unwrap();
             for text in ["Der Hund sieht 🐈, <0x41> </s> ▁x!", "Ελληνικά 一只鸟", "x"]
@@ -134,7 +165,7 @@ mod tests {
 
     #[test]
     fn a_frequent_word_becomes_one_subword() {
-        let vocabulary = Vocabulary::learn_subwords(TEXTS.into_iter(), 1000, SPECIALS);
+        let vocabulary = Vocabulary::learn_subwords(TEXTS.into_iter(), 1000..=1000, SPECIALS);
         let ids = Tokenizer::new(&vocabulary)
             .unwrap()
             .encode("sieht", Side::Source);
@@ -142,8 +173,33 @@ mod tests {
     }
 
     #[test]
+    fn chinese_gets_room_for_its_characters_and_no_sentence_as_a_token() {
+        let characters = Vec::from_iter((0x4E00..0x4E00 + 1200).filter_map(char::from_u32));
+        let sentences = Vec::from_iter(characters.chunks(10).map(String::from_iter));
+        let learn = |size| {
+            Vocabulary::learn_subwords(
+                sentences.iter().chain(&sentences).map(String::as_str),
+                size,
+                SPECIALS,
+            )
+        };
+        assert_eq!(
+            learn(400..=9000).sizes().source,
+            400 + 1201 - SMALL_ALPHABET
+        );
+        assert_eq!(learn(400..=500).sizes().source, 500);
+        let Vocabulary::Subwords { tokens, .. } = learn(9000..=9000) else {
+            unreachable!()
+        };
+        assert_eq!(
+            tokens.iter().map(|token| token.chars().count()).max(),
+            Some(UNSPACED_TOKEN)
+        );
+    }
+
+    #[test]
     fn bytes_cannot_break_a_line() {
-        let vocabulary = Vocabulary::learn_subwords(TEXTS.into_iter(), 300, SPECIALS);
+        let vocabulary = Vocabulary::learn_subwords(TEXTS.into_iter(), 300..=300, SPECIALS);
         let ids = b"a\nb\r\xe2\x80\xa8\xff".map(|byte| u32::from(SPECIALS) + u32::from(byte));
         assert_eq!(
             vocabulary.spell(&ids, Side::Target).concat(),

@@ -8,6 +8,7 @@ mod words;
 
 pub use sentences::{join_sentences, split_sentences};
 pub use tokenizer::{Side, Tokenizer, Vocabulary};
+pub use words::is_unspaced;
 
 /// Stands for a word that a word-level vocabulary lacks. (Id 0 is kept for padding.)
 pub const UNKNOWN: u32 = 1;

@@ -84,6 +84,18 @@ where
     output.into()
 }
 
+/// Runs both, and lets an idle thread of the caller's pool take one.
+pub fn share<A: Send, B: Send>(
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    #[cfg(feature = "train")]
+    if rayon::current_thread_index().is_some() {
+        return rayon::join(a, b);
+    }
+    (a(), b())
+}
+
 /// Whether a gradient will be asked of `tensor`.
 pub fn is_tracked(tensor: &Tensor<2>) -> bool {
     #[cfg(feature = "train")]

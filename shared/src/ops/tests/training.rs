@@ -4,6 +4,7 @@ use super::{
     assert_close, assert_same_gradients, assert_same_results, for_each_seed, random, size, values,
 };
 use crate::ops::adam::{Adam, Moments, sum_gradients};
+use crate::ops::muon::Muon;
 use crate::ops::{self, Dropout, KeyRows, LayerNorm, Linear, Pairing, Ragged, Weight};
 use crate::random::Key;
 
@@ -280,4 +281,49 @@ fn adams_first_step_is_the_learning_rate_after_the_decay() {
         Tensor::ones([1, 1], &Device::flex()),
     );
     assert_close(&values(weight), &[0.95 - 0.1, 1.9 + 0.1], 1e-5, "weights");
+}
+
+#[test]
+fn muon() {
+    for_each_seed(|rng| {
+        let dims = [size(rng), size(rng)];
+        let ([start, a, b], factor) = ([(); 3].map(|()| random(rng, dims)), random(rng, [1, 1]));
+        assert_same_results(|| {
+            let (mut weight, mut momentum) = (start.clone(), start.zeros_like());
+            for gradient in [start.zeros_like(), a.clone(), b.clone()] {
+                Muon {
+                    learning_rate: 0.1,
+                    weight_decay: 0.3,
+                }
+                .step(&mut weight, &mut momentum, gradient, factor.clone());
+            }
+            vec![weight, momentum]
+        });
+    });
+}
+
+#[test]
+fn muon_moves_about_as_far_in_a_weak_direction_as_in_a_strong_one() {
+    let gradient = Tensor::<2>::from_data(
+        [[0.0, 70.0, 0.0, 0.0], [-1.0, 0.0, 0.0, 0.0]],
+        &Device::flex(),
+    );
+    let (mut weight, mut momentum) = (gradient.zeros_like(), gradient.zeros_like());
+    // This rate makes the stride 1.
+    Muon {
+        learning_rate: 2.5,
+        weight_decay: 0.0,
+    }
+    .step(
+        &mut weight,
+        &mut momentum,
+        gradient,
+        Tensor::ones([1, 1], &Device::flex()),
+    );
+    assert_close(
+        &values(weight),
+        &[0.0, -1.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0],
+        0.22,
+        "weights",
+    );
 }
