@@ -10,9 +10,13 @@ mod device;
 mod evaluation;
 #[cfg(feature = "models")]
 mod files;
+mod memory;
 #[cfg(feature = "models")]
 mod recipe;
 mod score;
+mod sgml;
+#[cfg(feature = "models")]
+mod terminal;
 mod text_file;
 #[cfg(feature = "models")]
 mod train;
@@ -21,9 +25,6 @@ use std::io;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// `eprintln!` that does not panic when standard error is closed.
 macro_rules! say {
@@ -57,6 +58,14 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    // Without a desktop, Mesa's layer for choosing a GPU prints errors about Wayland, and wgpu
+    // chooses for itself anyway.
+    #[cfg(all(feature = "gpu", target_os = "linux"))]
+    #[expect(unsafe_code, reason = "the layer can be turned off in no other way")]
+    if std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // SAFETY: there is no other thread yet.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
     let cli = Cli::parse_from(score::rewrite_arguments(std::env::args_os()));
     let outcome = match cli.command {
         Some(Command::Score(args)) => score::run(&args),

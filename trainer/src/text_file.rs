@@ -5,15 +5,18 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::str::FromStr;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use encoding_rs::{Decoder, DecoderResult};
 use flate2::read::MultiGzDecoder;
+use same_file::Handle;
+use serde::{Deserialize, Serialize};
 
 /// The longest line that is read, in bytes of UTF-8.
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 
 /// How bytes become text, unless a byte-order mark says otherwise. The default is UTF-8.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Encoding(&'static encoding_rs::Encoding);
 
 impl Default for Encoding {
@@ -37,6 +40,25 @@ impl FromStr for Encoding {
     }
 }
 
+impl TryFrom<String> for Encoding {
+    type Error = anyhow::Error;
+
+    fn try_from(label: String) -> Result<Self> {
+        label.parse()
+    }
+}
+
+impl From<Encoding> for String {
+    fn from(encoding: Encoding) -> Self {
+        encoding.0.name().to_lowercase()
+    }
+}
+
+/// What tells a regular file from any other, whatever it is called. A pipe is left unopened.
+pub fn identity(path: &Path) -> Option<Handle> {
+    path.is_file().then(|| Handle::from_path(path).ok())?
+}
+
 /// An open text, as an iterator over its lines. They end at `\n` or `\r\n`, which is removed.
 pub struct TextFile {
     name: String,
@@ -48,6 +70,7 @@ pub struct TextFile {
     /// What follows `text`.
     rest: Rest,
     lines_read: usize,
+    is_wary: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -84,6 +107,17 @@ impl TextFile {
             start: 0,
             rest: Rest::Unread,
             lines_read: 0,
+            is_wary: false,
+        }
+    }
+
+    /// Refuses a text whose first line shows that it would be misread. The scorer only warns of
+    /// such text, because sacreBLEU scores it.
+    #[cfg(feature = "models")]
+    pub fn wary(self) -> Self {
+        Self {
+            is_wary: true,
+            ..self
         }
     }
 
@@ -113,14 +147,22 @@ impl TextFile {
                 Rest::Unread => self.decode_more()?,
                 Rest::Nothing if searched == 0 => return Ok(None),
                 Rest::Nothing => break searched,
-                Rest::Undecodable => bail!(
-                    "{}, line {number}: the text is not valid {}; save the file as UTF-8",
-                    self.name,
-                    self.decoder.encoding().name(),
-                ),
+                Rest::Undecodable => return Err(self.undecodable(number)),
             }
         };
         let line = &self.text[self.start..][..length];
+        if self.is_wary && number == 1 {
+            ensure!(
+                line.len() < 8 || 3 * line.matches('\0').count() < line.len(),
+                "{} looks like UTF-16 without a byte-order mark: save it as UTF-8, or try --encoding utf-16le",
+                self.name
+            );
+            ensure!(
+                line.ends_with('\n') || !line.trim().contains('\r'),
+                "the lines of {} end in carriage returns alone: save it with LF or CRLF line endings",
+                self.name
+            );
+        }
         let line = line.strip_suffix('\n').unwrap_or(line);
         let line = line.strip_suffix('\r').unwrap_or(line);
         ensure!(
@@ -132,6 +174,13 @@ impl TextFile {
         self.start += length;
         self.lines_read = number;
         Ok(Some(line))
+    }
+
+    fn undecodable(&self, line: usize) -> anyhow::Error {
+        let (name, encoding) = (&self.name, self.decoder.encoding().name());
+        anyhow!(
+            "{name}, line {line}: the text is not valid {encoding}; save the file as UTF-8, or name its encoding with --encoding"
+        )
     }
 
     fn decode_more(&mut self) -> Result<()> {
@@ -165,6 +214,36 @@ impl Iterator for TextFile {
             (self.start, self.rest) = (self.text.len(), Rest::Nothing);
         }
         line.transpose()
+    }
+}
+
+/// The text as UTF-8, for a parser that does not go by lines.
+impl BufRead for TextFile {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        while self.start == self.text.len() {
+            match self.rest {
+                Rest::Unread => self.decode_more().map_err(io::Error::other)?,
+                Rest::Undecodable => {
+                    return Err(io::Error::other(self.undecodable(self.lines_read + 1)));
+                }
+                Rest::Nothing => break,
+            }
+        }
+        Ok(&self.text.as_bytes()[self.start..])
+    }
+
+    fn consume(&mut self, amount: usize) {
+        self.lines_read +=
+            memchr::memchr_iter(b'\n', &self.text.as_bytes()[self.start..][..amount]).count();
+        self.start += amount;
+    }
+}
+
+impl Read for TextFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let amount = self.fill_buf()?.read(buffer)?;
+        self.consume(amount);
+        Ok(amount)
     }
 }
 

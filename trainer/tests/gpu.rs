@@ -9,12 +9,13 @@ use scratch::Scratch;
 
 const PAIRS: &str = "ja\tyes it is\nein Hund da\ta dog\nda ist ein Hund ja\tthere is a dog\n";
 
-fn agrees_with_the_cpu(recipe: &str, settings: &str) {
+fn agrees_with_the_cpu(recipe: &str, optimiser: &str, settings: &str) {
     let scratch = Scratch::with_recipes();
     // With so large an epsilon a step is proportional to the gradient, whose size is then checked
     // too, and rounding cannot flip a step's sign.
     let recipe = std::fs::read_to_string(scratch.path(recipe))
         .unwrap()
+        .replace("adamw", optimiser)
         .replace("dropout = 0.0", settings);
     scratch
         .write("recipe.toml", recipe + "epsilon = 0.1\n")
@@ -73,11 +74,15 @@ fn agrees_with_the_cpu(recipe: &str, settings: &str) {
 #[test]
 #[ignore = "needs a wgpu adapter"]
 fn the_transformer_trains_and_translates_as_on_the_cpu() {
-    agrees_with_the_cpu("transformer.toml", "dropout = 0.2");
+    agrees_with_the_cpu("transformer.toml", "muon", "dropout = 0.2");
 }
 
 #[test]
 #[ignore = "needs a wgpu adapter"]
 fn the_gru_trains_and_translates_as_on_the_cpu() {
-    agrees_with_the_cpu("gru.toml", "dropout = 0.2\nteacher_forcing = [0.5, 0.5]");
+    agrees_with_the_cpu(
+        "gru.toml",
+        "adamw",
+        "dropout = 0.2\nteacher_forcing = [0.5, 0.5]",
+    );
 }

@@ -148,6 +148,9 @@ impl Corpus {
             while source.read_into(&mut Batch::default())? {}
             let (name, lines) = (&source.name, source.length());
             counts.push(match source.blank_lines.min(lines) {
+                _ if source.has_lone_returns => format!(
+                    "{name} has {lines} (a carriage return alone ends no line: save it with LF or CRLF)"
+                ),
                 0 => format!("{name} has {lines}"),
                 blank => format!("{name} has {lines} ({blank} blank)"),
             });

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use same_file::Handle;
 
 use super::args::{Args, Like};
+use crate::text_file::identity;
 
 /// The inputs. With no system, standard input is read.
 pub struct Files {
@@ -93,11 +94,6 @@ impl Files {
         paths.sort();
         Ok(paths)
     }
-}
-
-/// What tells a regular file from any other, whatever it is called. A pipe is left unopened.
-fn identity(path: &Path) -> Option<Handle> {
-    path.is_file().then(|| Handle::from_path(path).ok())?
 }
 
 /// The references that `multi-bleu.perl` finds for a stem: `STEM0`, `STEM1`, ... and `STEM`, or

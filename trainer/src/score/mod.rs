@@ -8,7 +8,6 @@ mod files;
 mod json;
 mod report;
 mod settings;
-mod sgml;
 mod source;
 mod table;
 mod tally;

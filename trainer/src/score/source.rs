@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use shared::metrics::is_space;
 
 use super::corpus::Batch;
-use super::sgml::{self, Key};
+use crate::sgml::{self, Key};
 use crate::text_file::TextFile;
 
 /// How a line holds its texts.
@@ -44,6 +44,8 @@ pub struct Source {
     pub lines: usize,
     /// How many of those were blank.
     pub blank_lines: usize,
+    /// Whether one held a carriage return, which an editor shows as a line's end.
+    pub has_lone_returns: bool,
     layout: Layout,
     /// Lines that come before the rest of `file`.
     queued: VecDeque<String>,
@@ -97,6 +99,7 @@ impl Source {
             width,
             lines: 0,
             blank_lines: 0,
+            has_lone_returns: false,
             layout,
             queued: queued.into_iter().collect(),
             file,
@@ -150,6 +153,7 @@ impl Source {
 
         let trimmed = line.trim_end_matches(is_space);
         self.blank_lines += usize::from(trimmed.is_empty());
+        self.has_lone_returns |= trimmed.contains('\r');
         let before = batch.texts();
         match self.layout {
             Layout::Verbatim => batch.push(line),

@@ -14,10 +14,12 @@ fn bad_input_is_named() {
         .write("fake.gz", OUTPUT);
     scratch
         .write("huge", "a ".repeat(600_000))
+        .write("mac", OUTPUT.replace('\n', "\r"))
         .write("padded", format!("{OUTPUT}\n \n"));
     for (line, code, message) in [
         ("ref -i long", 1, "long has 6, ref has 3"),
         ("ref -i padded", 1, "padded has 5 (2 blank), ref has 3"),
+        ("ref -i mac", 1, "mac has 1 (a carriage return alone"),
         ("long -i out -sl", 1, "out has 3, long has 6"),
         ("ref < empty", 1, "standard input has 0, ref has 3"),
         ("empty -i empty", 1, "empty is empty"),

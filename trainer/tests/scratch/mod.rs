@@ -50,16 +50,24 @@ impl Scratch {
         self
     }
 
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8_lossy(&self.read(name)).into_owned()
+    }
+
     /// The lines of a run's `metrics.jsonl`.
     pub fn metrics(&self, run: &str) -> Vec<serde_json::Value> {
-        let text = fs::read_to_string(self.path(run).join("metrics.jsonl")).unwrap();
+        let text = self.text(&format!("{run}/metrics.jsonl"));
         text.lines().map(|line| line.parse().unwrap()).collect()
     }
 
     /// Every parameter of a run's best model, end to end.
     #[cfg(feature = "models")]
     pub fn weights(&self, run: &str) -> Vec<f32> {
-        let bytes = fs::read(self.path(run).join("model.safetensors")).unwrap();
+        let bytes = self.read(&format!("{run}/model.safetensors"));
         let file = shared::model_file::ModelFile::from_bytes(&bytes).unwrap();
         let parameters = file.parameters(&burn::tensor::Device::flex()).0.into_iter();
         parameters

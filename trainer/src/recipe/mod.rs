@@ -1,37 +1,27 @@
 //! Every setting of a run: a preset, overridden by a recipe file, overridden by flags.
 
+mod layers;
+
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
-use serde::{Deserialize, Serialize};
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Deserializer, Serialize};
 use shared::model::Architecture;
 use shared::model_file::Direction;
-use toml::{Table, Value};
 
+use crate::corpus::Fault;
 use crate::device::DeviceChoice;
-use crate::text_file::{Encoding, TextFile};
-
-pub const PRESETS: [(&str, &str); 4] = [
-    ("tiny", include_str!("../presets/tiny.toml")),
-    ("base", include_str!("../presets/base.toml")),
-    ("gru", include_str!("../presets/gru.toml")),
-    ("seq2seq", include_str!("../presets/seq2seq.toml")),
-];
-
-/// Groups of keys in a section that answer one question. A layer that sets any of a group replaces
-/// the whole group, so that `--epochs 20` is not cut short by the preset's five minutes.
-const ALTERNATIVES: [(&str, &[&str]); 3] = [
-    ("training", &["max_time", "epochs", "steps"]),
-    ("training", &["batch_size", "batch_tokens"]),
-    ("data", &["corpus", "train"]),
-];
+use crate::text_file::Encoding;
+pub use layers::{PRESETS, read_layer, sets_limit};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Recipe {
     pub preset: String,
+    /// A model whose architecture, vocabulary and weights the run starts from.
+    pub init: Option<PathBuf>,
     #[serde(default)]
     pub data: Data,
     pub vocabulary: VocabularyPlan,
@@ -42,25 +32,56 @@ pub struct Recipe {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Data {
-    pub corpus: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub train: Vec<PathBuf>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(deserialize_with = "one_or_several")]
+    pub corpus: Vec<String>,
+    /// Each corpus is one file or two.
+    #[serde(deserialize_with = "one_or_several")]
+    pub train: Vec<Vec<PathBuf>>,
+    #[serde(deserialize_with = "one_or_several")]
     pub valid: Vec<PathBuf>,
+    #[serde(deserialize_with = "one_or_several")]
+    pub test: Vec<PathBuf>,
+    pub encoding: Encoding,
     pub from: String,
     pub to: String,
     pub both_ways: bool,
+    /// The faults that do not cost a pair its place.
+    pub keep: Vec<Fault>,
+    /// The most pairs that are held out for want of a validation set.
+    pub hold_out: usize,
+}
+
+fn one_or_several<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    value: D,
+) -> Result<Vec<T>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(
+        untagged,
+        expecting = "a name, or a list of files such as [\"text.de\", \"text.en\"], is due"
+    )]
+    enum Given<T> {
+        Several(Vec<T>),
+        One(T),
+    }
+    Ok(match Given::deserialize(value)? {
+        Given::Several(items) => items,
+        Given::One(item) => vec![item],
+    })
 }
 
 impl Default for Data {
     fn default() -> Self {
         Self {
-            corpus: None,
+            corpus: Vec::new(),
             train: Vec::new(),
             valid: Vec::new(),
+            test: Vec::new(),
+            encoding: Encoding::default(),
             from: "de".into(),
             to: "en".into(),
             both_ways: false,
+            keep: Vec::new(),
+            hold_out: 1_000,
         }
     }
 }
@@ -87,8 +108,11 @@ pub struct Training {
     /// A batch holds at most this many sentences, and at most this many target tokens.
     pub batch_size: Option<NonZero<usize>>,
     pub batch_tokens: Option<NonZero<usize>>,
+    /// How many batches' gradients are summed for one update.
+    pub accumulate: NonZero<usize>,
     /// How many batches' worth of examples are sorted by length together.
     pub bucket: NonZero<usize>,
+    pub optimiser: Optimiser,
     pub learning_rate: f64,
     /// In updates.
     pub warmup: u64,
@@ -104,6 +128,10 @@ pub struct Training {
     /// In updates. Each epoch's end is validated too.
     pub validate_every: NonZero<u64>,
     pub keep_best: Criterion,
+    /// The run ends after this many validations in a row without a gain. 0 is never.
+    pub patience: u32,
+    /// What is validated and saved is a running mean of about this many updates' weights.
+    pub average: u64,
     pub seed: u32,
     pub device: DeviceChoice,
     pub threads: Option<NonZero<usize>>,
@@ -117,7 +145,9 @@ impl Default for Training {
             steps: None,
             batch_size: None,
             batch_tokens: None,
+            accumulate: NonZero::<usize>::MIN,
             bucket: NonZero::new(100).unwrap(),
+            optimiser: Optimiser::AdamW,
             learning_rate: 0.001,
             warmup: 0,
             decay: Decay::None,
@@ -130,11 +160,21 @@ impl Default for Training {
             teacher_forcing: [1.0, 1.0],
             validate_every: NonZero::new(2000).unwrap(),
             keep_best: Criterion::Bleu,
+            patience: 5,
+            average: 0,
             seed: 1,
             device: DeviceChoice::Auto,
             threads: None,
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Optimiser {
+    AdamW,
+    /// For the matrices inside the model. Those that face the vocabulary, and vectors, keep AdamW.
+    Muon,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -176,45 +216,37 @@ impl From<TimeSpan> for String {
     }
 }
 
-/// A recipe file, not yet checked.
-pub fn read_layer(path: &Path) -> Result<Table> {
-    let lines: Vec<String> = TextFile::open(path, Encoding::default())?.collect::<Result<_>>()?;
-    lines
-        .join("\n")
-        .parse()
-        .with_context(|| format!("{} is not a TOML recipe", path.display()))
-}
-
-/// Whether a layer says when the run ends.
-pub fn sets_limit(layer: &Table) -> bool {
-    let (section, keys) = ALTERNATIVES[0];
-    layer
-        .get(section)
-        .is_some_and(|section| keys.iter().any(|key| section.get(key).is_some()))
-}
-
 impl Recipe {
-    /// Lays each of `layers` in turn over the preset that the last of them names.
-    pub fn resolve(layers: &[Table]) -> Result<Self> {
-        let name = layers
-            .iter()
-            .rev()
-            .find_map(|layer| layer.get("preset")?.as_str())
-            .unwrap_or("tiny");
-        let Some((_, preset)) = PRESETS.iter().find(|(preset, _)| *preset == name) else {
-            bail!(
-                "there is no preset {name:?}; there are {}",
-                PRESETS.map(|(name, _)| name).join(", ")
-            );
-        };
-        let mut merged: Table = preset.parse().expect("the presets are TOML");
-        merged.insert("preset".into(), name.into());
-        layers.iter().for_each(|layer| overlay(&mut merged, layer));
-        let recipe: Self = merged
-            .try_into()
-            .map_err(|error| anyhow::anyhow!("{}", error.to_string().trim().replace('\n', " ")))?;
-        recipe.check()?;
+    /// With paths that mean the same from any working folder.
+    pub fn anchored(&self) -> Result<Self> {
+        let mut recipe = self.clone();
+        let Data {
+            train, valid, test, ..
+        } = &mut recipe.data;
+        for path in train
+            .iter_mut()
+            .chain([valid, test])
+            .flatten()
+            .chain(&mut recipe.init)
+        {
+            *path = std::path::absolute(&path)?;
+        }
         Ok(recipe)
+    }
+
+    /// Without its paths, which are private, where a model is for sharing.
+    pub fn public(&self) -> Self {
+        let data = Data {
+            train: Vec::new(),
+            valid: Vec::new(),
+            test: Vec::new(),
+            ..self.data.clone()
+        };
+        Self {
+            init: None,
+            data,
+            ..self.clone()
+        }
     }
 
     fn check(&self) -> Result<()> {
@@ -231,8 +263,8 @@ impl Recipe {
             data.from
         );
         ensure!(
-            data.corpus.is_none() || data.train.is_empty(),
-            "give either a named corpus or training files, not both"
+            data.keep.iter().all(|fault| fault.can_be_kept()),
+            "keep may name only untranslated, unequal, overlap and duplicate"
         );
 
         for (name, value) in [
@@ -269,101 +301,5 @@ impl Recipe {
             "teacher_forcing is for the GRU: the Transformer is always fed the true tokens"
         );
         Ok(())
-    }
-}
-
-fn overlay(base: &mut Table, layer: &Table) {
-    for (name, value) in layer {
-        match (base.get_mut(name), value) {
-            // Another kind of model or vocabulary has other keys, so it inherits none.
-            (Some(Value::Table(section)), Value::Table(new))
-                if new
-                    .get("kind")
-                    .is_none_or(|kind| section.get("kind") == Some(kind)) =>
-            {
-                for (_, keys) in ALTERNATIVES.iter().filter(|(owner, _)| owner == name) {
-                    if keys.iter().any(|key| new.contains_key(*key)) {
-                        section.retain(|key, _| !keys.contains(&key));
-                    }
-                }
-                section.extend(new.clone());
-            }
-            _ => drop(base.insert(name.clone(), value.clone())),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use burn::tensor::Device;
-    use shared::model::VocabularySizes;
-    use shared::random::Key;
-
-    use super::*;
-
-    fn resolve(layers: &[&str]) -> Result<Recipe> {
-        Recipe::resolve(&Vec::from_iter(
-            layers.iter().map(|layer| layer.parse().unwrap()),
-        ))
-    }
-
-    #[test]
-    fn presets_have_their_stated_sizes() {
-        for (preset, source, target, count) in [
-            ("seq2seq", 8_014, 10_004, 24_451_348),
-            ("tiny", 6_000, 6_000, 2_099_568),
-        ] {
-            let model = resolve(&[&format!("preset = '{preset}'")]).unwrap().model;
-            let parameters = model.initialise(
-                VocabularySizes { source, target },
-                Key::new(1),
-                &Device::flex(),
-            );
-            assert_eq!(parameters.unwrap().count(), count, "{preset}");
-        }
-    }
-
-    #[test]
-    fn a_resolved_recipe_reads_back_the_same() {
-        for (preset, _) in PRESETS {
-            let recipe = resolve(&[&format!("preset = '{preset}'")]).unwrap();
-            assert_eq!(
-                resolve(&[&toml::to_string(&recipe).unwrap()]).unwrap(),
-                recipe
-            );
-        }
-    }
-
-    #[test]
-    fn a_later_limit_replaces_the_earlier_ones() {
-        let training = resolve(&["training = { steps = 9, seed = 7 }", "training.epochs = 3"])
-            .unwrap()
-            .training;
-        assert_eq!(
-            (
-                training.max_time,
-                training.steps,
-                training.epochs,
-                training.seed
-            ),
-            (None, None, NonZero::new(3), 7)
-        );
-    }
-
-    #[test]
-    fn mistakes_are_named() {
-        for (layer, named) in [
-            ("training.dropuot = 0.1", "dropuot"),
-            ("training.dropout = 1.0", "dropout is 1"),
-            ("training.learning_rate = nan", "learning_rate is NaN"),
-            ("training.max_time = '5'", "such as 90s"),
-            ("training.teacher_forcing = [0.5, 0.5]", "for the GRU"),
-            ("model.hidden = 3", "hidden"),
-            ("data.to = 'de'", "both languages"),
-            ("preset = 'huge'", "tiny, base"),
-        ] {
-            let error = resolve(&[layer]).unwrap_err().to_string();
-            assert!(error.contains(named), "{error}");
-        }
     }
 }

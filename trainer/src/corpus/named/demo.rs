@@ -3,13 +3,18 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use fastrand::Rng;
 
-use super::{Set, Split, TextPair};
+use super::{DEMO, Named, Part, Split, Store, in_order};
+use crate::corpus::{Input, TextPair};
 
-pub const CREDIT: &str = "Bleuprint's generated demo corpus";
-pub const TERMS: &str = "MIT OR Apache-2.0";
+pub const CORPUS: Named = Named {
+    name: DEMO,
+    credit: "Bleuprint's generated demo corpus",
+    terms: "MIT OR Apache-2.0",
+    open,
+};
 
 const HELD_OUT: usize = 200;
 const TRAINING: usize = 12_000;
@@ -154,12 +159,7 @@ fn sentence(rng: &mut Rng) -> TextPair {
     pair.map(|text| text[..1].to_uppercase() + &text[1..])
 }
 
-pub fn load(split: Split, languages: [&str; 2]) -> Result<Set> {
-    let is_reversed = match languages {
-        ["de", "en"] => false,
-        ["en", "de"] => true,
-        [from, to] => bail!("the demo corpus is in de and en, not {from} and {to}"),
-    };
+fn open(split: Split, languages: [&str; 2], _: &Store) -> Result<Option<Part>> {
     let (name, skipped, count) = match split {
         Split::Test => ("demo test", 0, HELD_OUT),
         Split::Valid => ("demo validation", HELD_OUT, HELD_OUT),
@@ -169,17 +169,15 @@ pub fn load(split: Split, languages: [&str; 2]) -> Result<Set> {
     let (mut rng, mut seen) = (Rng::with_seed(2016), HashSet::new());
     let stream =
         std::iter::repeat_with(|| sentence(&mut rng)).filter(|pair| seen.insert(pair[0].clone()));
-    let ordered = |[german, english]: TextPair| {
-        if is_reversed {
-            [english, german]
-        } else {
-            [german, english]
-        }
-    };
-    Ok(Set {
+    let pairs = stream
+        .skip(skipped)
+        .take(count)
+        .map(|[german, english]| in_order(DEMO, [english, german], languages));
+    let inputs = vec![Input::memory(name, pairs.collect::<Result<_>>()?)];
+    Ok(Some(Part {
         name: name.into(),
-        pairs: stream.skip(skipped).take(count).map(ordered).collect(),
-    })
+        inputs,
+    }))
 }
 
 #[cfg(test)]
@@ -188,8 +186,13 @@ mod tests {
 
     #[test]
     fn no_sentence_is_in_two_splits() {
+        let part = |split| {
+            open(split, ["de", "en"], &Store::from_environment())
+                .unwrap()
+                .unwrap()
+        };
         let splits = [Split::Train, Split::Valid, Split::Test]
-            .map(|split| load(split, ["de", "en"]).unwrap().pairs);
+            .map(|split| part(split).inputs[0].pairs().unwrap());
         let sentences: HashSet<&String> = splits.iter().flatten().flatten().collect();
         assert_eq!(sentences.len(), 2 * (TRAINING + 2 * HELD_OUT));
     }

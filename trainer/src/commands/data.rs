@@ -1,0 +1,79 @@
+//! The flags that say which text to read, for `train` and `inspect`.
+
+use std::path::PathBuf;
+
+use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, value_parser};
+use serde::Serialize;
+
+use crate::corpus::Fault;
+use crate::text_file::Encoding;
+
+/// Serialised as a recipe's `[data]`.
+#[derive(clap::Args, Serialize)]
+pub struct DataFlags {
+    /// multi30k, tatoeba, toy-ende or wmt14, downloaded once; or demo. Repeat it for several
+    #[arg(long, value_name = "NAME")]
+    pub corpus: Option<Vec<String>>,
+    #[command(flatten)]
+    pub train: Corpora,
+    /// Validation pairs [default: the first named corpus's, or some held out]
+    #[arg(long, value_name = "FILE", num_args = 1..=2, action = ArgAction::Set)]
+    valid: Option<Vec<PathBuf>>,
+    /// Test pairs [default: the first named corpus's]
+    #[arg(long, value_name = "FILE", num_args = 1..=2, action = ArgAction::Set)]
+    test: Option<Vec<PathBuf>>,
+    /// The source language [default: de]
+    #[arg(long, value_name = "CODE")]
+    pub from: Option<String>,
+    /// The target language [default: en]
+    #[arg(long, value_name = "CODE")]
+    pub to: Option<String>,
+    /// Both directions, in one model
+    #[arg(long)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    both_ways: bool,
+    /// Of your files, such as gb18030 or cp1252 [default: utf-8]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<Encoding>,
+    /// Do not drop the pairs that have these faults
+    #[arg(long, value_name = "FAULT", value_delimiter = ',')]
+    keep: Option<Vec<Fault>>,
+}
+
+/// The files after each `--train`, which clap's derive would run together.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Corpora(pub Option<Vec<Vec<PathBuf>>>);
+
+impl FromArgMatches for Corpora {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        Ok(Self(matches.get_occurrences("train").map(|corpora| {
+            corpora.map(|paths| paths.cloned().collect()).collect()
+        })))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
+}
+
+impl clap::Args for Corpora {
+    fn augment_args(command: Command) -> Command {
+        let train = Arg::new("train")
+            .long("train")
+            .value_name("FILE")
+            .num_args(1..=2);
+        let help = "Your own pairs: source and target files, or one CSV, TSV, JSON Lines or TMX file. Repeat it for several corpora";
+        command.arg(
+            train
+                .action(ArgAction::Append)
+                .value_parser(value_parser!(PathBuf))
+                .help(help),
+        )
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}

@@ -1,0 +1,65 @@
+//! The corpora that have a name: where each comes from, and how it is laid out.
+
+mod demo;
+mod download;
+mod multi30k;
+mod store;
+mod tatoeba;
+#[cfg(test)]
+mod tests;
+mod wmt;
+
+use anyhow::{Context, Result, bail};
+
+use super::Input;
+pub use store::{Store, Unavailable};
+
+pub const DEMO: &str = "demo";
+pub const MULTI30K: &str = "multi30k";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Split {
+    Train,
+    Valid,
+    Test,
+}
+
+/// One split of a corpus, under the name that its scores are reported by.
+pub struct Part {
+    pub name: String,
+    pub inputs: Vec<Input>,
+}
+
+pub struct Named {
+    pub name: &'static str,
+    /// For the model's card.
+    pub credit: &'static str,
+    pub terms: &'static str,
+    /// A split in the given source and target language. A copy may lack its test set.
+    pub open: fn(Split, [&str; 2], &Store) -> Result<Option<Part>>,
+}
+
+const CORPORA: [Named; 5] = [
+    multi30k::CORPUS,
+    tatoeba::CORPUS,
+    wmt::TOY,
+    wmt::WMT14,
+    demo::CORPUS,
+];
+
+pub fn find(name: &str) -> Result<&'static Named> {
+    let known = || CORPORA.map(|corpus| corpus.name).join(", ");
+    CORPORA
+        .iter()
+        .find(|corpus| corpus.name == name)
+        .with_context(|| format!("there is no corpus {name:?}; there are {}", known()))
+}
+
+/// Of an English and a German thing, the source's and the target's.
+fn in_order<T>(corpus: &str, [english, german]: [T; 2], languages: [&str; 2]) -> Result<[T; 2]> {
+    match languages {
+        ["en", "de"] => Ok([english, german]),
+        ["de", "en"] => Ok([german, english]),
+        [from, to] => bail!("the corpus {corpus} is in de and en, not {from} and {to}"),
+    }
+}

@@ -1,0 +1,83 @@
+//! Everyday sentences from tatoeba.org, as manythings.org pairs them with English.
+
+use anyhow::{Context, Result, bail};
+use shared::random::Key;
+
+use super::download::Remote;
+use super::{Named, Part, Split, Store};
+use crate::corpus::{Input, health, language};
+
+pub const CORPUS: Named = Named {
+    name: "tatoeba",
+    credit: "Sentences by the contributors of tatoeba.org",
+    terms: "CC BY 2.0 FR",
+    open,
+};
+
+/// Of every thousand English sentences, how many are held out for each of validation and test.
+const HELD_OUT: u64 = 8;
+
+fn open(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<Part>> {
+    // English is the first column.
+    let (other, columns) = match languages {
+        ["en", other] => (other, [0, 1]),
+        [other, "en"] => (other, [1, 0]),
+        [from, to] => {
+            bail!("the corpus tatoeba pairs each language with en, so it has no {from} and {to}")
+        }
+    };
+    let stem = match split {
+        Split::Train => "train",
+        Split::Valid => "val",
+        Split::Test => "test",
+    };
+    let prepared = |stem: &str| store.local(&format!("tatoeba/{stem}.en-{other}.tsv.gz"));
+    // All or nothing, as the archive holds sentences of the prepared test set.
+    if ["train", "val", "test"]
+        .into_iter()
+        .all(|stem| prepared(stem).is_some())
+    {
+        let inputs = vec![Input::columns(
+            &prepared(stem).expect("it was just seen"),
+            columns,
+        )?];
+        return Ok(Some(Part {
+            name: format!("Tatoeba {stem}"),
+            inputs,
+        }));
+    }
+
+    let language =
+        language::named(other).with_context(|| format!("{other} is not the code of a language"))?;
+    let code = match language.to_639_3() {
+        "zho" => "cmn",
+        code => code,
+    };
+    // The file grows with Tatoeba, so it has no checksum but the zip's own.
+    let archive = Remote {
+        url: format!("https://www.manythings.org/anki/{code}-eng.zip"),
+        checksum: None,
+    };
+    let [text] = store.members(CORPUS.name, archive, [&format!("{code}.txt")])?;
+    let mut pairs = Input::columns(&text, columns)?.pairs()?;
+    pairs.retain(|pair| split == split_of(&pair[columns[0]]));
+    if split == Split::Test {
+        crate::say!(
+            "Tatoeba's validation and test pairs are held out from this download, so its scores cannot be compared with those that Bleuprint publishes."
+        );
+    }
+    let name = format!("Tatoeba download, own {stem} split");
+    Ok(Some(Part {
+        inputs: vec![Input::memory(&name, pairs)],
+        name,
+    }))
+}
+
+/// All translations of a sentence go to one split, and stay there as the corpus grows.
+fn split_of(english: &str) -> Split {
+    match Key::new(health::wording(english)).bits() % 1000 / HELD_OUT {
+        0 => Split::Test,
+        1 => Split::Valid,
+        _ => Split::Train,
+    }
+}

@@ -1,0 +1,269 @@
+//! From layers of TOML to a checked recipe.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use serde_json::json;
+use toml::{Table, Value};
+
+use super::{Data, Recipe, Training};
+use crate::text_file::{Encoding, TextFile};
+
+pub const PRESETS: [(&str, &str); 4] = [
+    ("tiny", include_str!("../../presets/tiny.toml")),
+    ("base", include_str!("../../presets/base.toml")),
+    ("gru", include_str!("../../presets/gru.toml")),
+    ("seq2seq", include_str!("../../presets/seq2seq.toml")),
+];
+
+/// Groups of keys in a section that answer one question. A layer that sets any of a group replaces
+/// the whole group, so that `--epochs 20` is not cut short by the preset's five minutes.
+const ALTERNATIVES: [(&str, &[&str]); 3] = [
+    ("training", &["max_time", "epochs", "steps"]),
+    ("training", &["batch_size", "batch_tokens"]),
+    ("data", &["corpus", "train"]),
+];
+
+/// A recipe file, not yet checked.
+pub fn read_layer(path: &Path) -> Result<Table> {
+    let lines: Vec<String> = TextFile::open(path, Encoding::default())?.collect::<Result<_>>()?;
+    lines
+        .join("\n")
+        .parse()
+        .with_context(|| format!("{} is not a TOML recipe", path.display()))
+}
+
+/// Whether a layer says when the run ends.
+pub fn sets_limit(layer: &Table) -> bool {
+    let (section, keys) = ALTERNATIVES[0];
+    layer
+        .get(section)
+        .is_some_and(|section| keys.iter().any(|key| section.get(key).is_some()))
+}
+
+impl Recipe {
+    /// Lays each of `layers` in turn over the preset that the last of them names.
+    pub fn resolve(layers: &[Table]) -> Result<Self> {
+        let name = layers
+            .iter()
+            .rev()
+            .find_map(|layer| layer.get("preset")?.as_str())
+            .unwrap_or("tiny");
+        let Some((_, preset)) = PRESETS.iter().find(|(preset, _)| *preset == name) else {
+            bail!(
+                "there is no preset {name:?}; there are {}",
+                PRESETS.map(|(name, _)| name).join(", ")
+            );
+        };
+        let mut merged: Table = preset.parse().expect("the presets are TOML");
+        merged.insert("preset".into(), name.into());
+        for layer in layers {
+            check_keys(layer)?;
+            overlay(&mut merged, layer);
+        }
+        // One corpus in one file needs no list.
+        if let Some(train @ Value::String(_)) = merged
+            .get_mut("data")
+            .and_then(|data| data.get_mut("train"))
+        {
+            *train = vec![train.clone()].into();
+        }
+        let recipe: Self = merged
+            .try_into()
+            .map_err(|error| anyhow::anyhow!("{}", error.to_string().trim().replace('\n', " ")))?;
+        recipe.check()?;
+        Ok(recipe)
+    }
+}
+
+/// Every key of a recipe, after its section. The top level is `""`.
+fn known_keys() -> Vec<(&'static str, String)> {
+    let mut keys = Vec::from(
+        ["preset", "init", "data", "vocabulary", "model", "training"]
+            .map(|key| ("", key.to_owned())),
+    );
+    let mut add = |section, table: serde_json::Value| {
+        keys.extend(
+            table
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(key, _)| (section, key.clone())),
+        )
+    };
+    add("data", json!(Data::default()));
+    add("training", json!(Training::default()));
+    for (_, preset) in PRESETS {
+        let preset: Table = preset.parse().expect("the presets are TOML");
+        add("vocabulary", json!(preset["vocabulary"]));
+        add("model", json!(preset["model"]));
+    }
+    keys
+}
+
+fn check_keys(layer: &Table) -> Result<()> {
+    let known = known_keys();
+    let inner = layer.iter().filter_map(|(section, value)| {
+        Some(
+            value
+                .as_table()?
+                .keys()
+                .map(move |key| (section.as_str(), key)),
+        )
+    });
+    let mut given = layer.keys().map(|key| ("", key)).chain(inner.flatten());
+    let Some((section, key)) = given.find(|&(section, key)| {
+        !known
+            .iter()
+            .any(|known| known.0 == section && known.1 == *key)
+    }) else {
+        return Ok(());
+    };
+    // The flag is `--lr`.
+    let meant = if key == "lr" { "learning_rate" } else { key };
+    let nearness = |(home, name): &(&str, String)| {
+        strsim::jaro_winkler(meant, name) + if *home == section { 0.02 } else { 0.0 }
+    };
+    let (home, nearest) = known
+        .iter()
+        .max_by(|a, b| nearness(a).total_cmp(&nearness(b)))
+        .expect("there are keys");
+    let place = |section: &str| {
+        if section.is_empty() {
+            "at the top".into()
+        } else {
+            format!("under [{section}]")
+        }
+    };
+    let elsewhere = if *home == section {
+        String::new()
+    } else {
+        format!(" {}", place(home))
+    };
+    bail!(
+        "there is no key {key:?} {}; did you mean {nearest:?}{elsewhere}?",
+        place(section)
+    )
+}
+
+fn overlay(base: &mut Table, layer: &Table) {
+    for (name, value) in layer {
+        match (base.get_mut(name), value) {
+            // Another kind of model or vocabulary has other keys, so it inherits none.
+            (Some(Value::Table(section)), Value::Table(new))
+                if new
+                    .get("kind")
+                    .is_none_or(|kind| section.get("kind") == Some(kind)) =>
+            {
+                for (_, keys) in ALTERNATIVES.iter().filter(|(owner, _)| owner == name) {
+                    if keys.iter().any(|key| new.contains_key(*key)) {
+                        section.retain(|key, _| !keys.contains(&key));
+                    }
+                }
+                section.extend(new.clone());
+            }
+            _ => drop(base.insert(name.clone(), value.clone())),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::num::NonZero;
+
+    use burn::tensor::Device;
+    use shared::model::VocabularySizes;
+    use shared::random::Key;
+
+    use super::*;
+
+    fn resolve(layers: &[&str]) -> Result<Recipe> {
+        Recipe::resolve(&Vec::from_iter(
+            layers.iter().map(|layer| layer.parse().unwrap()),
+        ))
+    }
+
+    #[test]
+    fn presets_have_their_stated_sizes() {
+        for (preset, source, target, count) in [
+            ("seq2seq", 8_014, 10_004, 24_451_348),
+            ("tiny", 6_000, 6_000, 2_099_568),
+        ] {
+            let model = resolve(&[&format!("preset = '{preset}'")]).unwrap().model;
+            let parameters = model.initialise(
+                VocabularySizes { source, target },
+                Key::new(1),
+                &Device::flex(),
+            );
+            assert_eq!(parameters.unwrap().count(), count, "{preset}");
+        }
+    }
+
+    #[test]
+    fn a_resolved_recipe_reads_back_the_same() {
+        for (preset, _) in PRESETS {
+            let recipe = resolve(&[&format!("preset = '{preset}'")]).unwrap();
+            assert_eq!(
+                resolve(&[&toml::to_string(&recipe).unwrap()]).unwrap(),
+                recipe
+            );
+        }
+    }
+
+    #[test]
+    fn a_later_limit_replaces_the_earlier_ones() {
+        let training = resolve(&["training = { steps = 9, seed = 7 }", "training.epochs = 3"])
+            .unwrap()
+            .training;
+        assert_eq!(
+            (
+                training.max_time,
+                training.steps,
+                training.epochs,
+                training.seed
+            ),
+            (None, None, NonZero::new(3), 7)
+        );
+    }
+
+    #[test]
+    fn corpora_may_be_given_singly_or_in_lists() {
+        for (layer, lengths) in [
+            ("'a.tsv'", &[1][..]),
+            ("['a.de', 'a.en']", &[2]),
+            ("[['a.de', 'a.en'], ['b.tsv']]", &[2, 1]),
+            ("[]", &[]),
+        ] {
+            let train = resolve(&[&format!("data.train = {layer}")])
+                .unwrap()
+                .data
+                .train;
+            assert_eq!(Vec::from_iter(train.iter().map(Vec::len)), lengths);
+        }
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        for (layer, named) in [
+            (
+                "training.dropuot = 0.1",
+                r#"no key "dropuot" under [training]; did you mean "dropout"?"#,
+            ),
+            ("epochs = 3", r#"did you mean "epochs" under [training]?"#),
+            ("training.lr = 1.0", r#"did you mean "learning_rate"?"#),
+            ("trainig.seed = 1", r#"did you mean "training"?"#),
+            ("data.keep = ['empty']", "keep may name only"),
+            ("data.encoding = 'klingon'", "unknown encoding"),
+            ("training.dropout = 1.0", "dropout is 1"),
+            ("training.learning_rate = nan", "learning_rate is NaN"),
+            ("training.max_time = '5'", "such as 90s"),
+            ("training.teacher_forcing = [0.5, 0.5]", "for the GRU"),
+            ("model.hidden = 3", "hidden"),
+            ("data.to = 'de'", "both languages"),
+            ("preset = 'huge'", "tiny, base"),
+        ] {
+            let error = resolve(&[layer]).unwrap_err().to_string();
+            assert!(error.contains(named), "{error}");
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! The commands that work with models, from a corpus to a translation.
+
+#![cfg(feature = "models")]
+
+mod corpus;
+mod resume;
+#[path = "../scratch/mod.rs"]
+mod scratch;
+mod train;
+mod translate;
+mod warnings;
+
+use std::path::PathBuf;
+
+use scratch::Scratch;
+use serde_json::Value;
+
+const GERMAN: &str = "Der Hund sieht die Katze.\nHeute ruft ein Kind den alten Mann.\nDie Frau will das Pferd malen.\n";
+const ENGLISH: &str = "The dog sees the cat.\nToday a child calls the old man.\nThe woman wants to paint the horse.\n";
+
+impl Scratch {
+    #[track_caller]
+    fn json(&self, line: &str) -> Value {
+        self.succeeds(line).stdout.parse().unwrap()
+    }
+}
+
+/// A file of the public data. Without it the calling test says that it was skipped.
+fn public(name: &str) -> Option<PathBuf> {
+    let beside = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/data");
+    let path = PathBuf::from(std::env::var("BLEUPRINT_DATA").unwrap_or(beside.into())).join(name);
+    if !path.exists() {
+        eprintln!(
+            "skipped {}: BLEUPRINT_DATA lacks {name}",
+            std::thread::current().name().unwrap()
+        );
+    }
+    path.canonicalize().ok()
+}
+
+/// The standard error of `command`, which must fail cleanly once a shell has run `limit`.
+#[cfg(unix)]
+fn fails_within(limit: &str, command: &std::process::Command) -> String {
+    let output = std::process::Command::new("sh")
+        .args(["-c", &format!("{limit}; exec \"$0\" \"$@\"")])
+        .arg(command.get_program())
+        .args(command.get_args())
+        .current_dir(command.get_current_dir().unwrap())
+        .output()
+        .unwrap();
+    let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
+    assert_eq!(output.status.code(), Some(1), "{stderr}");
+    stderr
+}

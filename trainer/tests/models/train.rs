@@ -1,0 +1,238 @@
+use super::{ENGLISH, GERMAN, Scratch};
+
+fn learns_the_demo_corpus(recipe: &str) {
+    let scratch = Scratch::with_recipes();
+    let run = scratch
+        .write("de", GERMAN)
+        .succeeds(&format!("train {recipe} --out run"));
+    assert!(
+        run.stdout.starts_with("demo test  de→en  BLEU "),
+        "{}",
+        run.stdout
+    );
+    assert!(run.stderr.contains("bleuprint translate --model run"));
+
+    for dtype in ["int8", "f16", "f32"] {
+        scratch.succeeds(&format!("export run --out model --dtype {dtype}"));
+        assert_eq!(
+            scratch.succeeds("translate --model model < de").stdout,
+            ENGLISH
+        );
+        assert_eq!(scratch.json("inspect model --json")["dtype"], dtype);
+        let evaluation =
+            scratch.json("evaluate --model model --from de --to en --corpus demo --json");
+        assert!(evaluation["bleu"].as_f64().unwrap() > 90.0, "{evaluation}");
+        assert!(
+            evaluation["perplexity"].as_f64().unwrap() < 1.4,
+            "{evaluation}"
+        );
+    }
+}
+
+#[test]
+fn a_transformer_learns_the_demo_corpus() {
+    learns_the_demo_corpus("transformer.toml");
+}
+
+#[test]
+fn a_gru_learns_the_demo_corpus() {
+    learns_the_demo_corpus("gru.toml");
+}
+
+#[test]
+fn one_model_learns_both_ways_and_can_be_trained_on() {
+    let scratch = Scratch::with_recipes();
+    scratch.write("de", GERMAN).write("en", ENGLISH);
+    scratch.succeeds("train transformer.toml --both-ways --steps 1500 --out both");
+    assert_eq!(
+        scratch.succeeds("translate --model both < de").stdout,
+        ENGLISH
+    );
+    scratch.succeeds(
+        "train transformer.toml --init both --from en --to de --steps 4 --lr 0.0001 --out tuned",
+    );
+    let bleu = scratch.json("evaluate --model tuned --to de --corpus demo --json")["bleu"]
+        .as_f64()
+        .unwrap();
+    assert!(bleu > 70.0, "{bleu}");
+    scratch.refuses(
+        "train --init both --train de en --from fr --out other",
+        1,
+        "cannot be trained on fr→en",
+    );
+}
+
+#[test]
+fn the_classic_recipe_reports_both_losses_and_keeps_the_lowest() {
+    let scratch = Scratch::with_recipes();
+    let recipe = "preset = 'seq2seq'\nmodel = { embedding = 8, hidden = 12 }\ntraining = { validate_every = 30, teacher_forcing = [1.0, 0.5] }";
+    scratch
+        .write("classic.toml", recipe)
+        .succeeds("train classic.toml --corpus demo --steps 90 --lr 0.02 --device cpu --out run");
+    let metrics = scratch.metrics("run");
+    let column = |name: &str| {
+        Vec::from_iter(
+            metrics
+                .iter()
+                .map(|line| line["validation"][name].as_f64().unwrap()),
+        )
+    };
+    let (losses, unforced) = (column("loss"), column("free_running_loss"));
+    assert!(
+        losses.len() == 3 && losses.is_sorted_by(|a, b| a > b),
+        "{losses:?}"
+    );
+    assert!(unforced[2] > losses[2], "{unforced:?}");
+    assert_eq!(
+        scratch.json("inspect run --json")["card"]["compute"]["updates"],
+        90
+    );
+}
+
+#[test]
+fn without_the_corpus_a_bare_run_explains_and_takes_the_demo() {
+    let scratch = Scratch::with_recipes();
+    let recipe = "model = { encoder_layers = 1, decoder_layers = 1, width = 8, feed_forward = 8 }\ntraining = { steps = 2, device = 'cpu' }";
+    scratch.write("quick.toml", recipe);
+    for folder in ["runs/demo-tiny", "runs/demo-tiny-2"] {
+        let run = scratch.succeeds("quick.toml");
+        assert!(
+            run.stderr.contains("BLEUPRINT_OFFLINE forbids")
+                && run.stderr.contains("BLEUPRINT_DATA=DIR")
+        );
+        assert!(scratch.path(folder).join("model.safetensors").exists());
+    }
+    scratch.refuses(
+        "train quick.toml --corpus multi30k",
+        1,
+        "BLEUPRINT_DATA=DIR",
+    );
+}
+
+#[test]
+fn a_time_limit_ends_the_run() {
+    let scratch = Scratch::with_recipes();
+    scratch.succeeds("train transformer.toml --max-time 1ms --out run");
+    assert_eq!(scratch.metrics("run").last().unwrap()["update"], 1);
+}
+
+#[test]
+fn own_files_get_a_validation_set_and_stay_out_of_the_model() {
+    let scratch = Scratch::with_recipes();
+    scratch
+        .write("private.de", GERMAN)
+        .write("private.en", ENGLISH)
+        .write("short.en", "The dog.\n");
+    let run = scratch.succeeds("train gru.toml --train private.de private.en --steps 1 --out run");
+    assert!(
+        run.stderr.contains("1 held out for validation") && run.stderr.contains("2 examples"),
+        "{}",
+        run.stderr
+    );
+    let model = scratch.text("run/model.safetensors");
+    assert!(
+        model.contains("3 pairs supplied")
+            && !model.contains("private")
+            && !model.contains("sees the")
+    );
+    scratch.succeeds("train gru.toml --init run --steps 1 --out private");
+    assert!(
+        !scratch
+            .text("private/model.safetensors")
+            .contains("\\\"init\\\"")
+    );
+
+    scratch.refuses(
+        "train --train private.de short.en",
+        1,
+        "private.de has 3 lines, short.en has 1",
+    );
+    scratch.refuses("train gru.toml --out run", 1, "run is not empty");
+    scratch.refuses("train --resume --out run", 1, "is over");
+    scratch.refuses(
+        "export run --out run/model.safetensors",
+        1,
+        "would overwrite",
+    );
+}
+
+/// Who does what to whom, and when, in English and in Chinese.
+fn english_and_chinese() -> Vec<(String, String)> {
+    let nouns = [
+        ("dog", "狗"),
+        ("cat", "猫"),
+        ("teacher", "老师"),
+        ("child", "孩子"),
+        ("doctor", "医生"),
+        ("horse", "马"),
+        ("student", "学生"),
+        ("bird", "鸟"),
+    ];
+    let verbs = [
+        ("sees", "看见"),
+        ("likes", "喜欢"),
+        ("helps", "帮助"),
+        ("finds", "找到"),
+        ("follows", "跟着"),
+    ];
+    let times = [
+        ("today", "今天"),
+        ("now", "现在"),
+        ("often", "经常"),
+        ("again", "又"),
+    ];
+    let sentence = |number: usize| {
+        let (subject, object, verb, time) = (
+            nouns[number % 8],
+            nouns[number / 8 % 8],
+            verbs[number / 64 % 5],
+            times[number / 320],
+        );
+        (
+            format!("The {} {} the {} {}.", subject.0, verb.0, object.0, time.0),
+            format!("{}{}{}{}。", subject.1, time.1, verb.1, object.1),
+        )
+    };
+    (0..1280).map(sentence).collect()
+}
+
+#[test]
+fn english_to_chinese_is_learnt_from_a_legacy_spreadsheet_and_scored_as_chinese() {
+    let (scratch, mut pairs) = (Scratch::with_recipes(), english_and_chinese());
+    let (unseen, due) = pairs.swap_remove(700);
+    let rows = String::from_iter(
+        pairs
+            .iter()
+            .map(|(english, chinese)| format!("{chinese},{english}\r\n")),
+    );
+    scratch
+        .write(
+            "pairs.csv",
+            encoding_rs::GB18030
+                .encode(&format!("例句,\r\nChinese,English\r\n{rows}"))
+                .0,
+        )
+        .write("en", unseen);
+    let train = "train transformer.toml --train pairs.csv --from en --to zh --steps 500 --out run";
+    scratch.refuses(train, 1, "--encoding");
+    let run = scratch.succeeds(&format!("{train} --encoding gb18030"));
+    assert!(
+        !run.stderr.contains("unequal in length") && !run.stderr.contains("overfitting"),
+        "{}",
+        run.stderr
+    );
+
+    let card = &scratch.json("inspect run --json")["card"]["scores"][0];
+    assert!(
+        card["signature"].as_str().unwrap().contains("tok:zh")
+            && card["bleu"].as_f64().unwrap() > 90.0,
+        "{card}"
+    );
+    assert_eq!(
+        scratch
+            .succeeds("translate --model run < en")
+            .stdout
+            .trim_end(),
+        due
+    );
+}
