@@ -21,8 +21,11 @@ from harness import Command
 
 CORES = os.cpu_count() or 1
 ROUNDS = 3
-# A preset, its threads, and how many updates are timed.
-CASES = [("tiny", CORES, 60), ("tiny", 1, 30), ("seq2seq", CORES, 12), ("base", CORES, 1)]
+# A preset, and how many updates are timed. PyTorch always has AdamW, which costs less than the
+# Muon of `tiny`.
+CASES = [("tiny", 50), ("seq2seq", 10), ("base", 1)]
+# Sorting by length over many batches leaves PyTorch next to no padding to pay for.
+RECIPE = "data.hold_out = 0\ntraining.bucket = 100\n"
 
 # Tokens a second and peak megabytes.
 Sample = tuple[float, float]
@@ -71,6 +74,16 @@ def flops_per_token(plan: dict[str, Any]) -> float:
     return float(6 * (source * sources / targets + target))
 
 
+def data_flags(folder: Path) -> list[str]:
+    """Multi30k, with a validation set of one pair, which is put in `folder`."""
+    corpus, codes = harness.data("multi30k/raw"), ("de", "en")
+    for code in codes:
+        lines = gzip.decompress((corpus / f"val.{code}.gz").read_bytes()).splitlines()
+        (folder / code).write_bytes(lines[0])
+    train = [str(corpus / f"train.{code}.gz") for code in codes]
+    return ["--train", *train, "--valid", *(str(folder / code) for code in codes)]
+
+
 def ours(binary: Path, flags: list[str]) -> Sample:
     with tempfile.TemporaryDirectory() as out:
         timing = harness.measure(Command([binary, "train", *flags, "--out", out]))
@@ -85,7 +98,7 @@ def pytorch(plan: Path) -> Sample:
 
 
 def run() -> None:
-    binary, corpus = harness.binary(), harness.data("multi30k/raw")
+    binary = harness.binary()
     rates = product_rates(binary)
     harness.print_table(
         [f"f32 product, {CORES} threads", "GFLOP/s"],
@@ -94,32 +107,22 @@ def run() -> None:
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        # Sorting by length over many batches leaves PyTorch next to no padding to pay for.
-        (folder / "recipe.toml").write_text("training.bucket = 100")
-        data = [
-            str(folder / "recipe.toml"),
-            "--train",
-            *(str(corpus / f"train.{code}.gz") for code in ("de", "en")),
-            "--valid",
-        ]
-        for code in ("de", "en"):
-            (folder / code).write_bytes(
-                gzip.decompress((corpus / f"val.{code}.gz").read_bytes()).splitlines()[0]
-            )
-            data.append(str(folder / code))
-
+        data = data_flags(folder)
         contestants: list[Callable[[], Sample]] = []
         flops = []
-        for preset, threads, steps in CASES:
+        recipe = folder / "recipe.toml"
+        recipe.write_text(RECIPE)
+        for preset, steps in CASES:
             flags = [
+                str(recipe),
                 *data,
                 "--preset",
                 preset,
                 "--device=cpu",
-                f"--threads={threads}",
+                f"--threads={CORES}",
                 f"--steps={steps}",
             ]
-            plan = folder / f"{preset}-{threads}.json"
+            plan = folder / f"{preset}.json"
             plan.write_bytes(subprocess.check_output([binary, "probe", "batches", *flags]))
             flops.append(flops_per_token(json.loads(plan.read_text())))
             contestants += [partial(ours, binary, flags), partial(pytorch, plan)]
@@ -130,9 +133,9 @@ def run() -> None:
     ]
     peaks = [max(peak for _, peak in samples) for samples in zip(*rounds, strict=True)]
     rows = []
-    for index, (preset, threads, _) in enumerate(CASES):
+    for index, (preset, _) in enumerate(CASES):
         (we, they), (our_peak, their_peak) = speeds[2 * index :][:2], peaks[2 * index :][:2]
-        share = we * flops[index] / (1e9 * max(rates.values()) * threads / CORES)
+        share = we * flops[index] / (1e9 * max(rates.values()))
         figures = [
             f"{we:,.0f}",
             f"{they:,.0f}",
@@ -141,10 +144,9 @@ def run() -> None:
             f"{our_peak:,.0f}",
             f"{their_peak:,.0f}",
         ]
-        rows.append([f"`{preset}`", str(threads), *figures])
+        rows.append([f"`{preset}`", *figures])
     headings = [
         "Preset",
-        "Threads",
         "Tokens/s",
         "PyTorch",
         "Ratio",
@@ -153,4 +155,3 @@ def run() -> None:
         "PyTorch MB",
     ]
     harness.print_table(headings, rows)
-    print(f"`tiny` on {CORES} threads against one: {speeds[0] / speeds[2]:.2f}×")
