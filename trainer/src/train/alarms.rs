@@ -16,6 +16,12 @@ const PARAMETERS_PER_TOKEN: [usize; 2] = [80, 3];
 const VARIED: f64 = 0.55;
 /// However short its epochs, a run is given this many updates to make a gain.
 const FEWEST_UPDATES: u64 = 100;
+/// Once a model is overfitting, only this much more BLEU or less loss is a gain. Annealing brings
+/// smaller ones for as long as it lasts.
+const WORTHWHILE: Quality = Quality {
+    bleu: 1.0,
+    loss: 0.1,
+};
 /// Until this update, a model may well give every input the same answer.
 const EARLY_UPDATES: u64 = 300;
 
@@ -35,7 +41,7 @@ pub fn too_large(parameters: usize, examples: &Examples) -> Option<String> {
     let is_too_large =
         parameters > repetitive || (parameters > varied && examples.novelty() > VARIED);
     is_too_large.then(|| format!(
-        "the model is too large for this corpus: {} parameters for {} target tokens. It will learn these sentences by heart and translate new ones badly. Add data, fine-tune a trained model with --init, or choose a smaller model and more dropout.",
+        "the model is too large for this corpus: {} parameters for {} target tokens. It will fit these sentences and translate new ones badly. Add data, fine-tune a trained model with --init, or choose a smaller model and more dropout.",
         grouped(parameters), grouped(tokens)
     ))
 }
@@ -52,9 +58,10 @@ enum Alarm {
 pub struct Watch {
     best: Option<Quality>,
     lowest_loss: Option<f64>,
-    /// The validations since the last gain in BLEU or loss, and the update of that gain.
+    /// The validations since the last gain in BLEU or loss, and the update and result of that gain.
     stale: u32,
     last_gain: u64,
+    gained: Option<Quality>,
     raised: Vec<Alarm>,
 }
 
@@ -67,11 +74,18 @@ impl Watch {
         let is_lowest = self.lowest_loss.is_none_or(|lowest| quality.loss < lowest);
         self.best = is_best.then_some(quality).or(self.best);
         self.lowest_loss = is_lowest.then_some(quality.loss).or(self.lowest_loss);
-        (self.stale, self.last_gain) = if is_best || is_lowest {
-            (0, update)
-        } else {
-            (self.stale + 1, self.last_gain)
+        let is_gain = match self.gained {
+            Some(gained) if self.raised.contains(&Alarm::Overfitting) => {
+                (is_best && quality.bleu >= gained.bleu + WORTHWHILE.bleu)
+                    || (is_lowest && quality.loss <= gained.loss - WORTHWHILE.loss)
+            }
+            _ => is_best || is_lowest,
         };
+        if is_gain {
+            (self.stale, self.last_gain, self.gained) = (0, update, Some(quality));
+        } else {
+            self.stale += 1;
+        }
         is_best
     }
 
@@ -86,7 +100,7 @@ impl Watch {
         let overfitting = measured
             .on_training
             .as_ref()
-            .and_then(|known| overfitting(*known, measured.quality(), self.stale > 0));
+            .and_then(|known| overfitting(*known, measured.quality()));
         let same_output = same_output(
             &measured.evaluation.translations,
             measured.distinct_references,
@@ -107,11 +121,11 @@ impl Watch {
 }
 
 /// A healthy model scores better on what it was trained on too, but not by this much.
-fn overfitting(known: Quality, new: Quality, is_stale: bool) -> Option<String> {
+fn overfitting(known: Quality, new: Quality) -> Option<String> {
     let is_far_ahead = known.bleu > new.bleu + (new.bleu + 5.0).min(40.0);
-    let has_parted = is_stale && known.bleu > new.bleu && new.loss > known.loss + 1.5;
+    let has_parted = known.bleu > 1.5 * new.bleu + 1.0 && new.loss > known.loss + 1.25;
     (is_far_ahead || has_parted).then(|| format!(
-        "the model is overfitting: BLEU is {:.1} on sentences that it trains on and {:.1} on the validation set (loss {:.2} and {:.2}). It is learning the corpus by heart, and more time will not help. Add data, fine-tune a trained model with --init, raise dropout, or choose a smaller model. Check too that the validation set is the same kind of text.",
+        "the model is overfitting: BLEU is {:.1} on sentences that it trains on and {:.1} on the validation set (loss {:.2} and {:.2}). It is learning the corpus by heart, and more time will help little. Add data, fine-tune a trained model with --init, raise dropout, or choose a smaller model. Check too that the validation set is the same kind of text.",
         known.bleu, new.bleu, known.loss, new.loss
     ))
 }
@@ -137,20 +151,40 @@ mod tests {
 
     #[test]
     fn only_a_wide_gap_is_overfitting() {
-        for (known, new, is_stale, is_due) in [
-            ((99.0, 0.1), (9.0, 6.0), false, true),
-            ((99.0, 0.1), (55.0, 1.0), false, true),
-            ((4.0, 3.0), (1.0, 5.5), true, true),
-            ((4.0, 3.0), (1.0, 5.5), false, false),
-            ((70.0, 0.6), (41.0, 1.7), true, false),
-            ((4.0, 4.0), (0.5, 4.2), true, false),
+        for (known, new, is_due) in [
+            ((99.0, 0.1), (9.0, 6.0), true),
+            ((99.0, 0.1), (55.0, 1.0), true),
+            ((7.4, 2.85), (4.1, 4.18), true),
+            ((0.9, 4.0), (0.1, 5.5), false),
+            ((70.0, 0.6), (41.0, 1.7), false),
+            ((4.0, 4.0), (0.5, 4.2), false),
         ] {
             assert_eq!(
-                overfitting(quality(known), quality(new), is_stale).is_some(),
+                overfitting(quality(known), quality(new)).is_some(),
                 is_due,
                 "{known:?} against {new:?}"
             );
         }
+    }
+
+    #[test]
+    fn a_creeping_gain_keeps_only_a_healthy_run_going() {
+        let training = Training::default();
+        let last = |raised: &[Alarm]| {
+            let mut watch = Watch {
+                raised: raised.into(),
+                ..Watch::default()
+            };
+            (1..30).find(|&number| {
+                watch.note(
+                    quality((4.0, 4.2 - 0.015 * number as f64)),
+                    200 * number,
+                    &training,
+                );
+                watch.is_out_of_patience(200 * number, &training)
+            })
+        };
+        assert_eq!([last(&[]), last(&[Alarm::Overfitting])], [None, Some(6)]);
     }
 
     #[test]

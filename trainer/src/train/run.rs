@@ -78,7 +78,7 @@ impl Run<'_> {
         let status = match ending {
             Ending::Limit => "Finished.".into(),
             Ending::StoppedEarly => format!(
-                "Stopped early: {} validations in a row brought no gain.",
+                "Stopped early: {} validations in a row brought too little gain.",
                 self.recipe.training.patience
             ),
             Ending::Interrupted => "Interrupted.".into(),
