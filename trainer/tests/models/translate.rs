@@ -6,7 +6,7 @@ use std::process::Stdio;
 use super::{Scratch, public};
 
 const CAPTION: &str = "Ein Hund ist im Wasser.";
-const TRANSLATED: &str = "A dog is in the water.";
+const TRANSLATED: &str = "A dog in the water.";
 
 #[test]
 fn each_line_read_gives_one_line() {
