@@ -43,6 +43,13 @@ install_crate() {
         --config profile.dev.debug=false --config profile.dev.debug-assertions=false "$@"
 }
 
+# Installs programs that conda-forge has already built.
+install_built() {
+    local verb=create
+    [[ ! -d $TOOLS/conda-meta ]] || verb=install
+    micromamba $verb --yes --quiet --prefix "$TOOLS" --channel conda-forge "$@"
+}
+
 need_wasm_target() {
     has cargo || die "please install Rust first: https://rustup.rs"
     [[ -d "$(wasm rustc --print target-libdir --target $WASM)" ]] && return
@@ -50,13 +57,13 @@ need_wasm_target() {
     has rustup && rustup target add $WASM && return
     has micromamba || die "could not add the $WASM target to this Rust, and found no micromamba to install another"
     say "Installing a Rust that has it from conda-forge"
-    micromamba create --yes --quiet --prefix "$TOOLS" --channel conda-forge "rust=$CONDA_RUST_VERSION" \
-        "rust-std-$WASM=$CONDA_RUST_VERSION" "trunk=$TRUNK_VERSION" binaryen
+    install_built "rust=$CONDA_RUST_VERSION" "rust-std-$WASM=$CONDA_RUST_VERSION"
 }
 
 need_trunk() {
     need_wasm_target
     [[ "$(wasm trunk --version 2>/dev/null)" == "trunk ${TRUNK_VERSION%.*}."* ]] ||
+        { has micromamba && install_built "trunk=$TRUNK_VERSION" binaryen; } ||
         install_crate "trunk@$TRUNK_VERSION" --locked
 
     # The program must be of exactly the library's version. Its parser reads tens of megabytes at

@@ -1,5 +1,5 @@
 //! wgpu against the CPU. It needs an adapter, real or in software, so it runs only when asked:
-//! `cargo test -p trainer --test gpu -- --ignored`.
+//! `cargo test --test gpu -- --ignored`.
 
 #![cfg(feature = "gpu")]
 
