@@ -9,6 +9,25 @@ const OPENINGS = 5;
 const WARM_UP_ROUNDS = 3;
 const ROUNDS = 5;
 
+/** Runs in the page, before it loads. Keeps the engine's own timings, which the page shows rounded. */
+function listenToEngines() {
+  window.Worker = class extends Worker {
+    /** @param {ConstructorParameters<typeof Worker>} parameters */
+    constructor(...parameters) {
+      super(...parameters);
+      this.addEventListener("message", ({ data }) => {
+        if (data.Translated) performance.mark("engine", { detail: data.Translated[1].Ok });
+      });
+    }
+  };
+}
+
+/** Runs in the page. Gives the engine's milliseconds for the last translation. */
+function lastEngineTime() {
+  const mark = /** @type {PerformanceMark} */ (performance.getEntriesByName("engine").at(-1));
+  return /** @type {number} */ (mark.detail.milliseconds);
+}
+
 /**
  * Runs in the page. Types `text` as soon as there is a box, and gives the page's clock when it was
  * typed and when its translation stood in the document.
@@ -73,14 +92,19 @@ try {
   }
 
   const page = await browser.newPage();
+  await page.addInitScript(listenToEngines);
   await page.goto(site.url);
   await page.getByLabel("Engine").selectOption("CPU");
   /** @type {number[][]} */
   const times = sentences.map(() => []);
+  /** @type {number[][]} */
+  const engineTimes = sentences.map(() => []);
   for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
     for (const [index, sentence] of sentences.entries()) {
       const { typed, shown } = await page.evaluate(translate, sentence);
-      if (round >= 0) times[index].push(shown - typed);
+      if (round < 0) continue;
+      times[index].push(shown - typed);
+      engineTimes[index].push(await page.evaluate(lastEngineTime));
     }
   }
 
@@ -90,6 +114,7 @@ try {
     first_translation_ms: median(firstTranslations),
     first_translation_runs_ms: firstTranslations.map(Math.round),
     warm_median_ms: median(times.map(median)),
+    engine_median_ms: median(engineTimes.map(median)),
   };
   console.log(JSON.stringify(report, null, 2));
 } finally {

@@ -16,8 +16,13 @@ def run() -> None:
     text = "\n".join(lines).encode()
     page = json.loads(subprocess.check_output([scripts / "bench-page"], input=text))
     native = 1e3 * statistics.median(one_by_one(harness.binary(), lines * 5, 5)["seconds"])
-    warm, first = page["warm_median_ms"], page["first_translation_ms"]
+    times = {
+        "One native thread": native,
+        "The engine, in its worker": page["engine_median_ms"],
+        "From keystroke to translation": page["warm_median_ms"],
+    }
     harness.print_table(
-        ["Keystroke to translation", "Native", "Ratio", "First translation"],
-        [[f"{warm:.1f} ms", f"{native:.1f} ms", f"{warm / native:.1f}×", f"{first:,.0f} ms"]],
+        ["One sentence, warm", "Time", "Over native"],
+        [[name, f"{time:.1f} ms", f"{time / native:.1f}×"] for name, time in times.items()],
     )
+    print(f"The first translation: {page['first_translation_ms']:,.0f} ms from opening the page.")

@@ -209,25 +209,20 @@ impl Tile<'_> {
         sums: [[S::i32s; VECTORS]; ROWS],
     ) {
         let lanes = S::f32s::LEN;
-        let is_whole = self.bias.len() == VECTORS * lanes;
         for (row, sums) in sums.iter().enumerate() {
             let output = &mut self.output[row * self.output_stride..][..self.bias.len()];
-            let mut spilled = [0.0; 64];
             for (vector, sum) in sums.iter().enumerate() {
                 let span = vector * lanes..(vector + 1) * lanes;
                 let scale =
                     S::f32s::from_slice(simd, &self.scales[span.clone()]) * self.row_scales[row];
                 let product = sum.to_float::<S::f32s>() * scale;
-                if is_whole {
+                if span.end <= output.len() {
                     (product + S::f32s::from_slice(simd, &self.bias[span.clone()]))
                         .store_slice(&mut output[span]);
                 } else {
-                    product.store_slice(&mut spilled[span]);
-                }
-            }
-            if !is_whole {
-                for ((output, product), bias) in output.iter_mut().zip(&spilled).zip(self.bias) {
-                    *output = product + bias;
+                    for (column, product) in (span.start..output.len()).zip(product.as_slice()) {
+                        output[column] = product + self.bias[column];
+                    }
                 }
             }
         }
