@@ -8,21 +8,30 @@ import harness
 from bench_translate import captions, one_by_one
 
 SENTENCES = 30
+ROUNDS = 5
 
 
 def run() -> None:
     scripts, lines = harness.ROOT / "scripts", captions("de")[:SENTENCES]
     subprocess.run([scripts / "build-site"], check=True, capture_output=True)
     text = "\n".join(lines).encode()
-    page = json.loads(subprocess.check_output([scripts / "bench-page"], input=text))
-    native = 1e3 * statistics.median(one_by_one(harness.binary(), lines * 5, 5)["seconds"])
+    native, pages = [], []
+    for _ in range(ROUNDS):
+        pages.append(json.loads(subprocess.check_output([scripts / "bench-page"], input=text)))
+        seconds = one_by_one(harness.binary(), lines * 10, 5)["seconds"]
+        native.append(1e3 * statistics.median(seconds))
+
+    def median(key: str) -> float:
+        return statistics.median(float(page[key]) for page in pages)
+
+    thread = statistics.median(native)
     times = {
-        "One native thread": native,
-        "The engine, in its worker": page["engine_median_ms"],
-        "From keystroke to translation": page["warm_median_ms"],
+        "One native thread": thread,
+        "The engine, in its worker": median("engine_median_ms"),
+        "From keystroke to translation": median("warm_median_ms"),
     }
     harness.print_table(
         ["One sentence, warm", "Time", "Over native"],
-        [[name, f"{time:.1f} ms", f"{time / native:.1f}×"] for name, time in times.items()],
+        [[name, f"{time:.1f} ms", f"{time / thread:.1f}×"] for name, time in times.items()],
     )
-    print(f"The first translation: {page['first_translation_ms']:,.0f} ms from opening the page.")
+    print(f"The first translation: {median('first_translation_ms'):,.0f} ms from opening the page.")
