@@ -9,23 +9,36 @@ const OPENINGS = 5;
 const WARM_UP_ROUNDS = 3;
 const ROUNDS = 5;
 
-/** Runs in the page, before it loads. Keeps the engine's own timings, which the page shows rounded. */
-function listenToEngines() {
-  window.Worker = class extends Worker {
-    /** @param {ConstructorParameters<typeof Worker>} parameters */
-    constructor(...parameters) {
-      super(...parameters);
-      this.addEventListener("message", ({ data }) => {
-        if (data.Translated) performance.mark("engine", { detail: data.Translated[1].Ok });
-      });
-    }
-  };
-}
+/**
+ * Runs in the page. Gives a CPU worker the lines one after another, as the native benchmark gives
+ * them to a thread, and returns the milliseconds from each request to its reply.
+ * @param {string[]} lines
+ */
+async function timeWorker(lines) {
+  const [{ file, from, to }] = (await (await fetch("models/index.json")).json()).models;
+  const model = new Uint8Array(await (await fetch(`models/${file}`)).arrayBuffer());
+  const worker = new Worker("engine-cpu_loader.js", { type: "module" });
+  const reply = () =>
+    new Promise((resolve, reject) => {
+      worker.onmessage = ({ data }) => {
+        const problem = data.Failed ?? data.Translated?.[1].Err;
+        if (problem) reject(new Error(problem));
+        else resolve(data);
+      };
+    });
+  await reply();
+  worker.postMessage({ Load: model });
+  await reply();
 
-/** Runs in the page. Gives the engine's milliseconds for the last translation. */
-function lastEngineTime() {
-  const mark = /** @type {PerformanceMark} */ (performance.getEntriesByName("engine").at(-1));
-  return /** @type {number} */ (mark.detail.milliseconds);
+  const times = [];
+  for (const line of lines) {
+    const start = performance.now();
+    worker.postMessage({ Translate: { line, from, to } });
+    await reply();
+    times.push(performance.now() - start);
+  }
+  worker.terminate();
+  return times;
 }
 
 /**
@@ -92,21 +105,18 @@ try {
   }
 
   const page = await browser.newPage();
-  await page.addInitScript(listenToEngines);
   await page.goto(site.url);
   await page.getByLabel("Engine").selectOption("CPU");
   /** @type {number[][]} */
   const times = sentences.map(() => []);
-  /** @type {number[][]} */
-  const engineTimes = sentences.map(() => []);
   for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
     for (const [index, sentence] of sentences.entries()) {
       const { typed, shown } = await page.evaluate(translate, sentence);
-      if (round < 0) continue;
-      times[index].push(shown - typed);
-      engineTimes[index].push(await page.evaluate(lastEngineTime));
+      if (round >= 0) times[index].push(shown - typed);
     }
   }
+  const lines = Array.from({ length: WARM_UP_ROUNDS + ROUNDS }, () => sentences).flat();
+  const workerTimes = await page.evaluate(timeWorker, lines);
 
   const report = {
     browser: `Chromium ${browser.version()}`,
@@ -114,7 +124,7 @@ try {
     first_translation_ms: median(firstTranslations),
     first_translation_runs_ms: firstTranslations.map(Math.round),
     warm_median_ms: median(times.map(median)),
-    engine_median_ms: median(engineTimes.map(median)),
+    engine_median_ms: median(workerTimes.slice(WARM_UP_ROUNDS * sentences.length)),
   };
   console.log(JSON.stringify(report, null, 2));
 } finally {
