@@ -9,6 +9,9 @@ use std::ops::Range;
 
 use fearless_simd::{f32x8, prelude::*};
 
+#[cfg(target_arch = "x86_64")]
+use super::registers::EarlyAvx512;
+use super::registers::{Portable, Registers};
 use super::vectorised;
 
 /// The rows of a register tile.
@@ -157,8 +160,7 @@ fn blocks(rows: usize, columns: usize) -> impl Iterator<Item = (Range<usize>, Ra
 
 /// The vectors across a register tile: as many as the registers allow and `columns` can fill.
 #[inline(always)]
-fn tile_vectors<S: Simd>(_: S, columns: usize) -> usize {
-    let lanes = S::f32s::LEN;
+fn tile_vectors(lanes: usize, columns: usize) -> usize {
     let has_32_registers = lanes == 16 || cfg!(target_arch = "aarch64");
     if lanes == 16 && columns <= lanes {
         1
@@ -185,7 +187,10 @@ impl Block {
 
     #[inline(always)]
     fn pack_with<S: Simd>(&mut self, simd: S, matrix: View) {
-        let width = tile_vectors(simd, matrix.columns) * S::f32s::LEN;
+        let lanes = S::f32s::LEN;
+        #[cfg(target_arch = "x86_64")]
+        let lanes = EarlyAvx512::detect().map_or(lanes, |_| EarlyAvx512::LANES);
+        let width = tile_vectors(lanes, matrix.columns) * lanes;
         let needed = matrix.columns.next_multiple_of(width) * matrix.rows + 16;
         if self.storage.len() < needed {
             self.storage = vec![0.0; needed];
@@ -204,12 +209,24 @@ impl Block {
 
     /// `output += left · self`
     fn multiply(&self, left: View, output: ViewMut) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(registers) = EarlyAvx512::detect() {
+            return registers.run(
+                #[inline(always)]
+                || self.multiply_with(registers, left, output),
+            );
+        }
+        vectorised!(|simd| self.multiply_with(Portable(simd), left, output));
+    }
+
+    #[inline(always)]
+    fn multiply_with<R: Registers>(&self, simd: R, left: View, output: ViewMut) {
         let panels = &self.storage[self.start..];
-        vectorised!(|simd| match tile_vectors(simd, output.columns) {
+        match tile_vectors(R::LANES, output.columns) {
             1 => multiply::<_, 1>(simd, left, panels, output),
             2 => multiply::<_, 2>(simd, left, panels, output),
             _ => multiply::<_, 4>(simd, left, panels, output),
-        });
+        }
     }
 }
 
@@ -265,13 +282,13 @@ fn transpose_panel<S: Simd>(simd: S, part: View, panel: &mut [f32], width: usize
 }
 
 #[inline(always)]
-fn multiply<S: Simd, const VECTORS: usize>(
-    simd: S,
+fn multiply<R: Registers, const VECTORS: usize>(
+    simd: R,
     left: View,
     panels: &[f32],
     mut output: ViewMut,
 ) {
-    let (width, depth) = (VECTORS * S::f32s::LEN, left.columns);
+    let (width, depth) = (VECTORS * R::LANES, left.columns);
     // Read in place, a long transposed strip would fall into few cache sets and evict itself.
     let mut copy = (left.column_stride != 1 && depth > 64).then(|| vec![[0.0; 8]; depth]);
     for rows in spans(left.rows, TILE_ROWS) {
@@ -290,12 +307,12 @@ fn multiply<S: Simd, const VECTORS: usize>(
         {
             let output = output.block(rows.clone(), columns);
             match rows.len() {
-                1 => tile::<S, 1, VECTORS>(simd, strip, panel, output),
-                2 => tile::<S, 2, VECTORS>(simd, strip, panel, output),
-                3 => tile::<S, 3, VECTORS>(simd, strip, panel, output),
-                4 => tile::<S, 4, VECTORS>(simd, strip, panel, output),
-                5 => tile::<S, 5, VECTORS>(simd, strip, panel, output),
-                _ => tile::<S, TILE_ROWS, VECTORS>(simd, strip, panel, output),
+                1 => tile::<R, 1, VECTORS>(simd, strip, panel, output),
+                2 => tile::<R, 2, VECTORS>(simd, strip, panel, output),
+                3 => tile::<R, 3, VECTORS>(simd, strip, panel, output),
+                4 => tile::<R, 4, VECTORS>(simd, strip, panel, output),
+                5 => tile::<R, 5, VECTORS>(simd, strip, panel, output),
+                _ => tile::<R, TILE_ROWS, VECTORS>(simd, strip, panel, output),
             }
         }
     }
@@ -307,32 +324,32 @@ fn multiply<S: Simd, const VECTORS: usize>(
     unsafe_code,
     reason = "a bounds check for each factor would halve the speed"
 )]
-fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
-    simd: S,
+fn tile<R: Registers, const ROWS: usize, const VECTORS: usize>(
+    simd: R,
     strip: View,
     panel: &[f32],
     output: ViewMut,
 ) {
-    let lanes = S::f32s::LEN;
+    let lanes = R::LANES;
     let steps = panel.chunks_exact(VECTORS * lanes);
     assert!(
         (ROWS - 1) * strip.row_stride + (steps.len() - 1) * strip.column_stride
             < strip.values.len()
     );
 
-    let zero = S::f32s::splat(simd, 0.0);
+    let zero = simd.splat(0.0);
     let mut sums = [[zero; VECTORS]; ROWS];
     let mut column = strip.values.as_ptr();
     for step in steps {
         let mut right = [zero; VECTORS];
         for (vector, values) in right.iter_mut().zip(step.chunks_exact(lanes)) {
-            *vector = S::f32s::from_slice(simd, values);
+            *vector = simd.load(values);
         }
         for (row, sums) in sums.iter_mut().enumerate() {
             // SAFETY: the assertion above covers the last row of the last step, the furthest read.
-            let left = S::f32s::splat(simd, unsafe { *column.add(row * strip.row_stride) });
+            let left = simd.splat(unsafe { *column.add(row * strip.row_stride) });
             for (sum, right) in sums.iter_mut().zip(right) {
-                *sum = left.mul_add(right, *sum);
+                *sum = simd.mul_add(left, right, *sum);
             }
         }
         column = column.wrapping_add(strip.column_stride);
@@ -342,14 +359,14 @@ fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
         for (row, sums) in sums.iter().enumerate() {
             let row = &mut output.values[row * output.row_stride..][..VECTORS * lanes];
             for (values, sum) in row.chunks_exact_mut(lanes).zip(sums) {
-                (S::f32s::from_slice(simd, values) + *sum).store_slice(values);
+                simd.store(simd.add(simd.load(values), *sum), values);
             }
         }
     } else {
         let mut spilled = [[0.0; 64]; ROWS];
         for (spilled, sums) in spilled.iter_mut().zip(&sums) {
             for (values, sum) in spilled.chunks_exact_mut(lanes).zip(sums) {
-                sum.store_slice(values);
+                simd.store(*sum, values);
             }
         }
         add_edge(output, &spilled);

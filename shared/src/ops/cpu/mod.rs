@@ -6,6 +6,7 @@ mod autodiff;
 pub mod gemm;
 pub mod int8;
 mod matrix;
+mod registers;
 pub mod vector;
 
 use burn::backend::DispatchDevice;
