@@ -7,6 +7,11 @@ use crate::model::{Decoder, Step};
 use crate::ops;
 use crate::text::END;
 
+/// The most tokens in a phrase that is kept from repeating.
+const LONGEST_LOOP: usize = 12;
+/// In nats. A token that repeats too much is taken only if every other candidate does too.
+const LOOP_PENALTY: f32 = 1_000.0;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Search {
     pub beam: usize,
@@ -59,6 +64,19 @@ impl Tree {
         Some(self.0.len() - 1)
     }
 
+    /// The tokens that would make the path to `last` say something more than `allowed` times in a row.
+    fn loops(&self, last: Option<usize>, allowed: usize) -> Vec<u32> {
+        let nodes = std::iter::successors(last, |&node| self.0[node].0);
+        let backwards = Vec::from_iter(
+            nodes
+                .take((allowed + 1) * LONGEST_LOOP)
+                .map(|node| self.0[node].1.token),
+        );
+        let periods = 1..=LONGEST_LOOP.min(backwards.len());
+        let looping = periods.filter(|&period| echo(&backwards, period) + 1 >= allowed * period);
+        looping.map(|period| backwards[period - 1]).collect()
+    }
+
     fn path(&self, last: Option<usize>) -> Vec<Choice> {
         let nodes = std::iter::successors(last, |&node| self.0[node].0);
         let mut choices: Vec<Choice> = nodes.map(|node| self.0[node].1.clone()).collect();
@@ -67,7 +85,21 @@ impl Tree {
     }
 }
 
-/// The most tokens that a translation may have, which ends a model that repeats itself.
+/// How many tokens at the start are each the same as the one `period` further on.
+fn echo(tokens: &[u32], period: usize) -> usize {
+    let pairs = tokens.iter().zip(tokens.iter().skip(period));
+    pairs.take_while(|(token, later)| token == later).count()
+}
+
+/// How often a translation may say something in a row: once more than its source does.
+fn allowed_repeats(source: &[u32]) -> usize {
+    let repeats = |start: usize| {
+        (1..=LONGEST_LOOP).map(move |period| echo(&source[start..], period) / period)
+    };
+    (0..source.len()).flat_map(repeats).max().unwrap_or(0) + 2
+}
+
+/// The most tokens that a translation may have.
 pub fn max_length(source_length: usize) -> usize {
     2 * source_length + 12
 }
@@ -80,10 +112,11 @@ impl Search {
     pub async fn run(
         &self,
         decoder: &mut dyn Decoder,
-        source_lengths: &[usize],
+        sources: &[&[u32]],
         start: u32,
     ) -> Result<Vec<Vec<Hypothesis>>, Error> {
-        let sentences = 0..source_lengths.len();
+        let sentences = 0..sources.len();
+        let repeats = Vec::from_iter(sources.iter().map(|source| allowed_repeats(source)));
         let mut beams = Vec::from_iter(sentences.map(|sentence| Beam {
             sentence,
             log_probability: 0.0,
@@ -103,7 +136,9 @@ impl Search {
             let mut first_row = 0;
             for group in beams.chunk_by(|a, b| a.sentence == b.sentence) {
                 let (sentence, kept_before) = (group[0].sentence, next.len());
-                let candidates = outcome.candidates(first_row, group);
+                let candidates = outcome.candidates(first_row, group, |beam| {
+                    tree.loops(beam.node, repeats[sentence])
+                });
                 first_row += group.len();
 
                 let allowed = candidates
@@ -117,7 +152,7 @@ impl Search {
                         }
                     } else if next.len() - kept_before < self.beam {
                         let node =
-                            tree.push(parent, outcome.choice(candidate, source_lengths[sentence]));
+                            tree.push(parent, outcome.choice(candidate, sources[sentence].len()));
                         next.push(Beam {
                             sentence,
                             log_probability: candidate.total,
@@ -129,7 +164,7 @@ impl Search {
                 }
 
                 if finished[sentence].len() >= self.beam
-                    || length >= max_length(source_lengths[sentence])
+                    || length >= max_length(sources[sentence].len())
                 {
                     if finished[sentence].is_empty() {
                         let best = next[kept_before];
@@ -208,10 +243,23 @@ impl Outcome {
     }
 
     /// The extensions of one sentence's beams, best first.
-    fn candidates(&self, first_row: usize, beams: &[Beam]) -> Vec<Candidate> {
+    fn candidates(
+        &self,
+        first_row: usize,
+        beams: &[Beam],
+        loops: impl Fn(&Beam) -> Vec<u32>,
+    ) -> Vec<Candidate> {
         let mut candidates = Vec::with_capacity(beams.len() * self.k);
         for (row, beam) in (first_row..).zip(beams) {
             let (log_probabilities, ids) = self.row(row).split_at(self.k);
+            let loops = loops(beam);
+            let penalty = |token| {
+                if loops.contains(&token) {
+                    LOOP_PENALTY
+                } else {
+                    0.0
+                }
+            };
             candidates.extend(
                 log_probabilities
                     .iter()
@@ -220,7 +268,7 @@ impl Outcome {
                         row,
                         token: id as u32,
                         log_probability,
-                        total: beam.log_probability + log_probability,
+                        total: beam.log_probability + log_probability - penalty(id as u32),
                     }),
             );
         }
@@ -300,7 +348,7 @@ mod tests {
                 next,
                 prefixes: vec![vec![]],
             },
-            &[2],
+            &[&[A, END]],
             2,
         ))?
         .remove(0)
@@ -343,10 +391,15 @@ mod tests {
     #[test]
     fn a_translation_is_neither_empty_nor_endless() {
         assert_eq!(search(|_| [0.9, 0.06, 0.04], 1, 1.0).unwrap().0, [A]);
-        assert_eq!(
-            search(|_| [1e-6, 0.9, 0.1], 2, 1.0).unwrap().0,
-            vec![A; max_length(2)]
-        );
+        let endless = search(|_| [1e-6, 0.9, 0.1], 1, 1.0).unwrap().0;
+        assert_eq!(endless[..8], [A, A, B, A, A, B, A, A]);
+        assert!(endless.len() <= max_length(2) && endless.get(8) != Some(&B));
+    }
+
+    #[test]
+    fn a_source_that_repeats_itself_may_be_followed() {
+        assert_eq!(allowed_repeats(&[A, B, END]), 2);
+        assert_eq!(allowed_repeats(&[B, B, A, B, A, B, A, B, A, END]), 5);
     }
 
     #[test]

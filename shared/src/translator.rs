@@ -19,11 +19,9 @@ pub use crate::model_file::Direction;
 use crate::model_file::{Header, ModelFile};
 use crate::ops;
 use crate::search::{Hypothesis, Search};
-use crate::text::{END, Side, Tokenizer, join_sentences, split_sentences};
+use crate::text::{Editor, Passage, join_sentences};
 
 const MAX_BEAM: usize = 64;
-/// A sentence of more tokens is translated in parts, since attention's cost is quadratic.
-const MAX_SOURCE_TOKENS: usize = 200;
 /// Source tokens times the beam in one batch: on the CPU few enough to stay in the cache.
 const CPU_BATCH_TOKENS: usize = 1_024;
 const GPU_BATCH_TOKENS: usize = 16_384;
@@ -80,8 +78,8 @@ pub struct Translation {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sentence {
-    /// The text of each source token. One that starts a word starts with a space; the last, the
-    /// end token, is empty.
+    /// The text of each source token, with its case and quotation marks tidied. One that starts a
+    /// word starts with a space. Some are empty, as the last, the end token, always is.
     pub source: Vec<String>,
     /// The tokens written.
     pub target: Vec<Token>,
@@ -104,7 +102,7 @@ pub struct Token {
 /// A model with its vocabulary. Threads may share it; each call runs on the calling thread.
 pub struct Translator {
     header: Header,
-    tokenizer: Tokenizer,
+    editor: Editor,
     model: Box<dyn Model>,
     batch_tokens: usize,
 }
@@ -127,7 +125,7 @@ impl Translator {
     pub fn new(file: &ModelFile, device: &Device) -> Result<Self, Error> {
         Ok(Self {
             model: file.model(device)?,
-            tokenizer: Tokenizer::new(&file.header.vocabulary)?,
+            editor: Editor::new(&file.header.vocabulary, &file.header.lexicons)?,
             header: file.header.clone(),
             batch_tokens: if ops::is_tuned(device) {
                 CPU_BATCH_TOKENS
@@ -138,8 +136,8 @@ impl Translator {
     }
 
     #[doc(hidden)]
-    pub fn parts(&self) -> (&Tokenizer, &dyn Model) {
-        (&self.tokenizer, self.model.as_ref())
+    pub fn parts(&self) -> (&Editor, &dyn Model) {
+        (&self.editor, self.model.as_ref())
     }
 
     /// The directions that the model translates in. There is at least one.
@@ -204,7 +202,7 @@ impl Translator {
         lines: &[&str],
         options: &Options,
     ) -> Result<Vec<Translation>, Error> {
-        let start = self.check(options)?.start;
+        let direction = self.check(options)?;
         let search = Search {
             beam: options.beam,
             length_penalty: options.length_penalty,
@@ -213,40 +211,44 @@ impl Translator {
             n_best: if options.n_best > 1 { usize::MAX } else { 1 },
         };
 
-        let mut sources: Vec<Vec<u32>> = Vec::new();
+        let mut passages = Vec::new();
         let mut counts = Vec::with_capacity(lines.len());
         for line in lines {
-            let before = sources.len();
-            split_sentences(line)
-                .into_iter()
-                .for_each(|sentence| self.encode_in_parts(sentence, &mut sources));
-            counts.push(sources.len() - before);
+            let before = passages.len();
+            passages.extend(self.editor.passages(line, direction));
+            counts.push(passages.len() - before);
         }
+        let verbatim = |passage: &Passage| {
+            Vec::from_iter(
+                passage
+                    .untranslated()
+                    .map(|text| Sentence::verbatim(text, options)),
+            )
+        };
+        let mut sentences = Vec::from_iter(passages.iter().map(verbatim));
 
         // Sentences of a length finish together.
-        let mut order = Vec::from_iter(0..sources.len());
-        order.sort_by_key(|&index| sources[index].len());
-        let mut sentences = vec![Vec::new(); sources.len()];
+        let mut order =
+            Vec::from_iter((0..passages.len()).filter(|&index| sentences[index].is_empty()));
+        order.sort_by_key(|&index| passages[index].ids.len());
         let mut waiting = order.as_slice();
         while !waiting.is_empty() {
             let fits = |&(count, &index): &(usize, &usize)| {
-                count * sources[index].len() * search.beam <= self.batch_tokens
+                count * passages[index].ids.len() * search.beam <= self.batch_tokens
             };
             let batch;
             (batch, waiting) = waiting.split_at((1..).zip(waiting).take_while(fits).count().max(1));
-            let (ids, lengths): (Vec<&[u32]>, Vec<usize>) = batch
-                .iter()
-                .map(|&index| (&sources[index][..], sources[index].len()))
-                .unzip();
+            let sources = Vec::from_iter(batch.iter().map(|&index| &passages[index].ids[..]));
             let hypotheses = search
-                .run(self.model.encode(&ids).as_mut(), &lengths, start)
+                .run(
+                    self.model.encode(&sources).as_mut(),
+                    &sources,
+                    direction.start,
+                )
                 .await?;
             for (&index, ranked) in batch.iter().zip(hypotheses) {
-                sentences[index].extend(
-                    ranked
-                        .into_iter()
-                        .map(|hypothesis| self.spell(&sources[index], hypothesis)),
-                );
+                let spell = |hypothesis| self.spell(&passages[index], hypothesis, direction);
+                sentences[index].extend(ranked.into_iter().map(spell));
             }
         }
 
@@ -259,36 +261,13 @@ impl Translator {
             .collect())
     }
 
-    /// Adds the sentence's ids to `sources`, cut between words, or else characters, if it is too long.
-    fn encode_in_parts(&self, sentence: &str, sources: &mut Vec<Vec<u32>>) {
-        let ids = self.tokenizer.encode(sentence, Side::Source);
-        let mut rest = &ids[..ids.len() - 1];
-        while !rest.is_empty() {
-            let mut length = rest.len();
-            if length > MAX_SOURCE_TOKENS {
-                let texts = self
-                    .header
-                    .vocabulary
-                    .spell(&rest[..=MAX_SOURCE_TOKENS], Side::Source);
-                let word_start = texts
-                    .iter()
-                    .rposition(|text| text.starts_with(' '))
-                    .filter(|&at| at > 0);
-                // A character spelt in bytes has its text on the last of them.
-                let after_character = texts[..MAX_SOURCE_TOKENS]
-                    .iter()
-                    .rposition(|text| !text.is_empty())
-                    .map(|at| at + 1);
-                length = word_start.or(after_character).unwrap_or(MAX_SOURCE_TOKENS);
-            }
-            sources.push([&rest[..length], &[END]].concat());
-            rest = &rest[length..];
-        }
-    }
-
-    fn spell(&self, source: &[u32], hypothesis: Hypothesis) -> Sentence {
+    fn spell(&self, passage: &Passage, hypothesis: Hypothesis, direction: &Direction) -> Sentence {
         let ids = Vec::from_iter(hypothesis.choices.iter().map(|choice| choice.token));
-        let texts = self.header.vocabulary.spell(&ids, Side::Target);
+        let texts = passage.spell_target(
+            &ids,
+            &self.header.vocabulary,
+            self.editor.language(&direction.to),
+        );
         let target = hypothesis
             .choices
             .into_iter()
@@ -299,9 +278,29 @@ impl Translator {
                 attention: choice.attention,
             });
         Sentence {
-            source: self.header.vocabulary.spell(source, Side::Source),
+            source: passage.spell_source(&self.header.vocabulary),
             target: target.collect(),
             score: hypothesis.score,
+        }
+    }
+}
+
+impl Sentence {
+    /// Text with nothing in it to translate, as one token that is certain.
+    fn verbatim(text: String, options: &Options) -> Self {
+        let attention = if options.attention {
+            vec![1.0, 0.0]
+        } else {
+            Vec::new()
+        };
+        Self {
+            source: vec![text.clone(), String::new()],
+            target: vec![Token {
+                text,
+                probability: 1.0,
+                attention,
+            }],
+            score: 0.0,
         }
     }
 }

@@ -180,10 +180,7 @@ fn greedy(
 }
 
 fn search(model: &dyn Model, pairs: &[Pair], beam: usize) -> Vec<Vec<(u32, f32)>> {
-    let (sources, lengths): (Vec<_>, Vec<_>) = pairs
-        .iter()
-        .map(|pair| (pair.source, pair.source.len()))
-        .unzip();
+    let sources = Vec::from_iter(pairs.iter().map(|pair| pair.source));
     let search = Search {
         beam,
         length_penalty: 1.0,
@@ -191,7 +188,7 @@ fn search(model: &dyn Model, pairs: &[Pair], beam: usize) -> Vec<Vec<(u32, f32)>
         n_best: 1,
     };
     let hypotheses =
-        pollster::block_on(search.run(model.encode(&sources).as_mut(), &lengths, START)).unwrap();
+        pollster::block_on(search.run(model.encode(&sources).as_mut(), &sources, START)).unwrap();
     hypotheses
         .iter()
         .map(|best| {

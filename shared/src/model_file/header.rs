@@ -3,12 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::Architecture;
-use crate::text::Vocabulary;
+use crate::text::{Lexicons, Vocabulary};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     pub architecture: Architecture,
     pub vocabulary: Vocabulary,
+    /// None in a model of plain text.
+    #[serde(default, skip_serializing_if = "Lexicons::is_empty")]
+    pub lexicons: Lexicons,
     /// The first is the default.
     pub directions: Vec<Direction>,
     pub card: Card,
@@ -61,6 +64,9 @@ pub struct Card {
     /// The training data, its credit and its terms.
     pub data: String,
     pub terms: String,
+    /// What the model is good and bad at, in its maker's words.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub limits: String,
     /// The settings of the run, as in a recipe.
     pub recipe: serde_json::Value,
     pub compute: Compute,

@@ -21,6 +21,7 @@ fn random_file(architecture: Architecture) -> (ModelFile, Parameters) {
     let header = Header {
         architecture,
         vocabulary,
+        lexicons: Default::default(),
         directions,
         card: Card::default(),
         checkpoint: None,
@@ -192,7 +193,7 @@ fn unusable_tensors_are_named() {
 #[test]
 fn a_translation_comes_with_its_tokens_and_leaves_nothing_out() {
     let translator = Translator::load(&int8_file().to_bytes().unwrap()).unwrap();
-    let long = "ein Hund 😀 ".repeat(60) + &"ü".repeat(300);
+    let long = "Ein Hund & 7 ".repeat(60) + &"ü".repeat(300) + " 😀";
     let lines = ["", "Ein Hund. Ein Huhn!", " \t", &long];
     let options = Options {
         attention: true,

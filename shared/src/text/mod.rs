@@ -1,12 +1,22 @@
 //! Between raw text and token ids.
 
+mod casing;
+mod editor;
 #[cfg(feature = "train")]
 mod learn;
+mod lexicon;
+mod markers;
+mod passage;
+mod pieces;
 mod sentences;
 mod tokenizer;
 mod words;
 
-pub use sentences::{join_sentences, split_sentences};
+pub use casing::capitalised;
+pub use editor::Editor;
+pub use lexicon::{Language, Lexicon, Lexicons};
+pub use passage::Passage;
+pub use sentences::{STOPS, join_sentences};
 pub use tokenizer::{Side, Tokenizer, Vocabulary};
 pub use words::is_unspaced;
 

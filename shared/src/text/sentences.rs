@@ -1,28 +1,36 @@
 //! Cutting a line into sentences, since that is what a model was trained on, and joining their
 //! translations.
 
+use super::lexicon::Language;
+
+pub const STOPS: [char; 10] = ['.', '!', '?', '…', '。', '！', '？', '؟', '।', '۔'];
+/// The stops that no space follows.
 const FULL_WIDTH_STOPS: [char; 3] = ['。', '！', '？'];
-const CLOSERS: [char; 11] = ['"', '\'', ')', '“', '”', '’', '«', '»', '」', '』', '）'];
+pub const CLAUSE_MARKS: [char; 9] = [',', ';', ':', '，', '；', '：', '、', '،', '؛'];
+pub const CLOSERS: [char; 11] = ['"', '\'', ')', '“', '”', '’', '«', '»', '」', '』', '）'];
 
-/// German and English abbreviations of more than one letter that a capital often follows.
-const ABBREVIATIONS: [&str; 24] = [
-    "Dr", "Prof", "Mr", "Mrs", "Ms", "Jr", "Sr", "St", "Mt", "vs", "No", "Hr", "Fr", "Nr", "Str",
-    "bzw", "ca", "evtl", "ggf", "inkl", "sog", "vgl", "Mio", "Mrd",
-];
+/// German and English abbreviations of more than one letter that a capital or a number often follows.
+const ABBREVIATIONS: &str = "abb abs approx apr aug bd bspw bzgl bzw ca capt cf co col corp dec dept dez dipl dr etc evtl feb fig \
+    fr gebr gem gen ggf gov hr hrsg inc ing inkl insb jan jr kap lt ltd max min mind mio mr mrd mrs ms mt nov nr oct okt pp \
+    prof rev sen sep sept sgt sog sr st str tel usw vgl vol vs zzgl";
 
-/// The sentences of `line`, trimmed. In doubt it does not cut: a model copes with two sentences
+/// The sentences of tidy text, trimmed. In doubt it does not cut: a model copes with two sentences
 /// better than with half of one.
-pub fn split_sentences(line: &str) -> Vec<&str> {
+pub fn split_sentences<'a>(line: &'a str, language: Option<&Language>) -> Vec<&'a str> {
+    let has_capitals = line.contains(char::is_uppercase);
     let mut sentences = Vec::new();
     let mut start = 0;
-    for (at, stop) in line.match_indices(|character| {
-        matches!(character, '.' | '!' | '?') || FULL_WIDTH_STOPS.contains(&character)
-    }) {
+    for (at, stop) in line.match_indices(STOPS) {
         let rest = line[at + stop.len()..].trim_start_matches(CLOSERS);
         let ends_here = if stop.starts_with(FULL_WIDTH_STOPS) {
             !rest.starts_with(FULL_WIDTH_STOPS)
         } else {
-            starts_sentence(rest) && (stop != "." || !is_abbreviation(&line[start..at]))
+            let next = next_word(rest);
+            let may_start = !has_capitals || !next.starts_with(char::is_lowercase);
+            rest.starts_with(' ')
+                && !next.is_empty()
+                && may_start
+                && (stop != "." || is_full_stop(&line[start..at], next, language))
         };
         if ends_here {
             let end = line.len() - rest.len();
@@ -35,22 +43,46 @@ pub fn split_sentences(line: &str) -> Vec<&str> {
     sentences
 }
 
-fn starts_sentence(rest: &str) -> bool {
-    let next = rest
-        .trim_start()
-        .trim_start_matches(['"', '„', '“', '»', '«', '(', '¿', '¡']);
-    rest.starts_with(char::is_whitespace) && next.starts_with(char::is_uppercase)
+/// The first letters and digits of `text`, behind any quotation marks and emoji. It looks only a
+/// short way, so that a line of dots takes no longer than any other.
+fn next_word(text: &str) -> &str {
+    let near = &text[..text.floor_char_boundary(100)];
+    let words = near.trim_start_matches(|c: char| !c.is_alphanumeric() && !STOPS.contains(&c));
+    words
+        .split(|c: char| !c.is_alphanumeric())
+        .next()
+        .unwrap_or_default()
 }
 
-/// Whether a full stop after `text` may mark an initial, an abbreviation or a German ordinal.
-fn is_abbreviation(text: &str) -> bool {
+/// Whether a dot between `text` and the word `next` ends a sentence.
+fn is_full_stop(text: &str, next: &str, language: Option<&Language>) -> bool {
     let word = text
-        .rsplit(|character: char| !character.is_alphanumeric())
+        .rsplit(|c: char| !c.is_alphanumeric())
         .next()
         .unwrap_or_default();
+    if next.starts_with(char::is_numeric) {
+        // "No. 5" and "Art. 3" are words too.
+        return word.chars().count() > 3 && !is_abbreviation(word);
+    }
+    // A German ordinal comes before a noun, and a number that starts the line is a list's.
+    let is_only_initial = || {
+        let usual = language.and_then(|language| language.usual(next));
+        next.starts_with(char::is_uppercase)
+            && usual.is_some_and(|usual| usual.starts_with(char::is_lowercase))
+    };
+    !is_abbreviation(word)
+        || (word.starts_with(char::is_numeric) && text.trim() != word && is_only_initial())
+}
+
+/// Whether a dot after `word` may mark an initial, an abbreviation or a German ordinal.
+pub fn is_abbreviation(word: &str) -> bool {
     let is_ordinal =
         (1..=3).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_digit());
-    is_ordinal || word.chars().count() == 1 || ABBREVIATIONS.contains(&word)
+    is_ordinal
+        || word.chars().count() == 1
+        || ABBREVIATIONS
+            .split(' ')
+            .any(|known| known.eq_ignore_ascii_case(word))
 }
 
 /// One line again, with a space between sentences unless the script uses none.
@@ -70,21 +102,31 @@ pub fn join_sentences<'a>(sentences: impl Iterator<Item = &'a str>) -> String {
 
 #[cfg(test)]
 mod tests {
+    use super::super::Lexicon;
     use super::*;
 
     #[test]
     fn lines_are_cut_at_the_marked_places_and_join_back() {
+        let language = Language::new(&Lexicon {
+            words: vec!["das".into(), "Mai".into()],
+            ..Lexicon::default()
+        });
         for marked in [
             "Es regnet.| Kommst du?| „Nein!“| Gut.",
             "Am 3. Mai kam Dr. Weber, z. B. Montag, mit J. Bach.",
+            "AM 3. MAI KAM DR. WEBER.| ER BLIEB.",
+            "es regnet.| kommst du mit dr. weber?| gut",
+            "1. Das kostet ca. 30.| Das ist viel!| 😀 Ja.| No. 5 bleibt.| 3 gehen.",
+            "„Kommst du?“ fragte sie.",
             "It was 1999.| See example.org or 3.5 m. away...| Really?!| Yes",
             "下雨了。|你来吗？！|「好。」|走",
+            "बारिश हो रही है।| आओ।",
         ] {
             let line = marked.replace('|', "");
-            let sentences = split_sentences(&line);
+            let sentences = split_sentences(&line, Some(&language));
             assert_eq!(sentences, Vec::from_iter(marked.split('|').map(str::trim)));
             assert_eq!(join_sentences(sentences.into_iter()), line);
         }
-        assert!(split_sentences(" \t").is_empty());
+        assert!(split_sentences(" ", None).is_empty());
     }
 }

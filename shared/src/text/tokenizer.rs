@@ -1,10 +1,12 @@
 //! Text to ids and back.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use tokenizers::Model;
 use tokenizers::models::bpe::{BPE, Vocab};
+use unicode_script::{Script, UnicodeScript};
 
 use super::words::{tidy, words};
 use super::{END, SPECIALS, UNKNOWN};
@@ -14,6 +16,8 @@ use crate::model::VocabularySizes;
 /// In bytes. It bounds the text that one decoding step can produce.
 pub(super) const MAX_TOKEN_LEN: usize = 256;
 pub(super) const BYTES: u32 = 256;
+/// A script is known if it has at least one in this many of the vocabulary's letters.
+const RAREST_SCRIPT: usize = 200;
 
 /// A vocabulary as a model file stores it. Ids start with `reserved` special tokens.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,6 +57,30 @@ impl Vocabulary {
             (Self::Words { source, .. }, Side::Source) => (self.reserved(), source),
             (Self::Words { target, .. }, Side::Target) => (self.reserved(), target),
         }
+    }
+
+    /// The byte that a token is, if it is one.
+    pub fn byte(&self, id: u32) -> Option<u8> {
+        let is_byte = (self.reserved()..self.texts(Side::Source).0).contains(&id);
+        is_byte.then(|| (id - self.reserved()) as u8)
+    }
+
+    /// The scripts of the source's tokens, but for strays.
+    fn scripts(&self) -> Vec<Script> {
+        let texts = self.texts(Side::Source).1.iter();
+        let mut counts = HashMap::<Script, usize>::new();
+        for letter in texts
+            .flat_map(|text| text.chars())
+            .filter(|c| c.is_alphabetic())
+        {
+            *counts.entry(script(letter)).or_default() += 1;
+        }
+        let letters: usize = counts.values().sum();
+        counts.retain(|_, count| *count * RAREST_SCRIPT >= letters);
+        counts
+            .into_keys()
+            .chain([Script::Common, Script::Inherited])
+            .collect()
     }
 
     pub fn sizes(&self) -> VocabularySizes {
@@ -105,8 +133,21 @@ impl std::fmt::Display for Vocabulary {
     }
 }
 
+fn script(letter: char) -> Script {
+    if letter.is_ascii() {
+        Script::Latin
+    } else {
+        letter.script()
+    }
+}
+
 /// A vocabulary made ready for encoding.
-pub struct Tokenizer(Lookup);
+pub struct Tokenizer {
+    lookup: Lookup,
+    scripts: Vec<Script>,
+    /// The ids of the bytes. A vocabulary of words has none.
+    bytes: Range<u32>,
+}
 
 enum Lookup {
     Subwords(Box<BPE>),
@@ -116,8 +157,8 @@ enum Lookup {
     },
 }
 
-impl Tokenizer {
-    pub fn new(vocabulary: &Vocabulary) -> Result<Self, Error> {
+impl Lookup {
+    fn new(vocabulary: &Vocabulary) -> Result<Self, Error> {
         let invalid = |reason: &str| Error::InvalidModel(format!("its vocabulary {reason}"));
         if vocabulary.reserved() < SPECIALS.into() {
             return Err(invalid("lacks the special tokens"));
@@ -139,7 +180,7 @@ impl Tokenizer {
                 numbered(Side::Source)?.collect(),
                 numbered(Side::Target)?.collect(),
             );
-            return Ok(Self(Lookup::Words { source, target }));
+            return Ok(Self::Words { source, target });
         };
 
         let bytes = (0..BYTES).map(|byte| (format!("<{byte:#04X}>"), vocabulary.reserved() + byte));
@@ -156,16 +197,49 @@ impl Tokenizer {
             .vocab_and_merges(ids, merges)
             .byte_fallback(true)
             .build();
-        Ok(Self(Lookup::Subwords(Box::new(bpe.map_err(|error| {
-            invalid(&format!("is refused: {error}"))
-        })?))))
+        let bpe = bpe.map_err(|error| invalid(&format!("is refused: {error}")))?;
+        Ok(Self::Subwords(Box::new(bpe)))
+    }
+}
+
+impl Tokenizer {
+    pub fn new(vocabulary: &Vocabulary) -> Result<Self, Error> {
+        Ok(Self {
+            lookup: Lookup::new(vocabulary)?,
+            scripts: vocabulary.scripts(),
+            bytes: vocabulary.reserved()..vocabulary.texts(Side::Source).0,
+        })
+    }
+
+    pub(super) fn knows_script(&self, letter: char) -> bool {
+        self.scripts.contains(&script(letter))
+    }
+
+    /// Whether the word has a letter that the model never saw.
+    pub(super) fn needs_bytes(&self, word: &str) -> bool {
+        self.encode_tidy(word, Side::Source)
+            .iter()
+            .any(|id| self.bytes.contains(id))
+    }
+
+    pub(super) fn token_count(&self, word: &str) -> usize {
+        self.encode(word, Side::Source).len() - 1
+    }
+
+    pub(super) fn marker_id(&self, marker: u8) -> u32 {
+        self.bytes.clone().nth(marker.into()).unwrap_or(UNKNOWN)
     }
 
     /// The ids of `text`, and then the end token.
     pub fn encode(&self, text: &str, side: Side) -> Vec<u32> {
+        self.encode_tidy(&tidy(text), side)
+    }
+
+    /// The same for text that is tidy but for its markers.
+    pub(super) fn encode_tidy(&self, text: &str, side: Side) -> Vec<u32> {
         let mut ids = Vec::new();
-        for word in words(&tidy(text)) {
-            match &self.0 {
+        for word in words(text) {
+            match &self.lookup {
                 Lookup::Subwords(bpe) => {
                     let tokens = bpe.tokenize(word).expect("bytes spell everything");
                     ids.extend(tokens.iter().map(|token| token.id));

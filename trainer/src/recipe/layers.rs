@@ -79,8 +79,16 @@ impl Recipe {
 /// Every key of a recipe, after its section. The top level is `""`.
 fn known_keys() -> Vec<(&'static str, String)> {
     let mut keys = Vec::from(
-        ["preset", "init", "data", "vocabulary", "model", "training"]
-            .map(|key| ("", key.to_owned())),
+        [
+            "preset",
+            "init",
+            "limits",
+            "data",
+            "vocabulary",
+            "model",
+            "training",
+        ]
+        .map(|key| ("", key.to_owned())),
     );
     let mut add = |section, table: serde_json::Value| {
         keys.extend(
@@ -91,6 +99,7 @@ fn known_keys() -> Vec<(&'static str, String)> {
                 .map(|(key, _)| (section, key.clone())),
         )
     };
+    add("vocabulary", json!({ "plain": false }));
     add("data", json!(Data::default()));
     add("training", json!(Training::default()));
     for (_, preset) in PRESETS {

@@ -22,6 +22,8 @@ pub struct Recipe {
     pub preset: String,
     /// A model whose architecture, vocabulary and weights the run starts from.
     pub init: Option<PathBuf>,
+    /// For the model's card: what it is good and bad at.
+    pub limits: Option<String>,
     #[serde(default)]
     pub data: Data,
     pub vocabulary: VocabularyPlan,
@@ -91,6 +93,9 @@ impl Default for Data {
 pub enum VocabularyPlan {
     Subwords {
         size: usize,
+        /// Learn from the text as it is: no lexicons, markers or lessons.
+        #[serde(default)]
+        plain: bool,
     },
     Words {
         source_min_count: u64,
@@ -244,6 +249,7 @@ impl Recipe {
         };
         Self {
             init: None,
+            limits: None,
             data,
             ..self.clone()
         }

@@ -1,0 +1,85 @@
+//! Giving each word the case that a model has seen it in, and finding those that it has not seen.
+
+use super::lexicon::Language;
+use super::pieces::{Kind, Piece, initials};
+use super::tokenizer::Tokenizer;
+
+/// Whether all the words are in capitals.
+pub fn is_shouted(pieces: &[Piece]) -> bool {
+    let words = pieces.iter().filter(|piece| piece.kind == Kind::Word);
+    // "ß" is often left as it is.
+    let mut letters = words
+        .flat_map(|word| word.text.chars())
+        .filter(|&c| c != 'ß');
+    letters.clone().nth(1).is_some()
+        && !letters.any(char::is_lowercase)
+        && pieces.iter().all(|piece| piece.kind != Kind::Letter)
+}
+
+pub fn capitalised(word: &str) -> String {
+    let mut letters = word.chars();
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(letters).collect()
+}
+
+fn has_inner_capital(word: &str) -> bool {
+    word.chars().skip(1).any(char::is_uppercase)
+}
+
+/// Mends the case of the words, and changes the kind of those that `language` lacks. Where the
+/// writer has used both cases, any case that the language allows is taken to be meant.
+pub fn recase(pieces: &mut [Piece], language: Option<&Language>, tokenizer: &Tokenizer) {
+    let is_shouted = is_shouted(pieces);
+    let has_capital =
+        |piece: &Piece| piece.kind == Kind::Word && piece.text.contains(char::is_uppercase);
+    let is_caseless = is_shouted || !pieces.iter().any(has_capital);
+    let initials = initials(pieces);
+    let words = pieces
+        .iter_mut()
+        .zip(initials)
+        .filter(|(piece, _)| piece.kind == Kind::Word);
+    for (word, is_initial) in words {
+        let Some(language) = language else {
+            if is_caseless {
+                word.text = best_spelt(&word.text, is_initial, tokenizer).into();
+            }
+            continue;
+        };
+        let is_name_like =
+            word.text.starts_with(char::is_uppercase) && !has_inner_capital(&word.text);
+        if is_caseless || !language.has(&word.text) {
+            match language.usual(&word.text) {
+                Some(usual) if is_caseless || !is_name_like => word.text = usual.to_owned().into(),
+                Some(_) if is_initial => {}
+                // "Baker" inside a sentence is not "baker".
+                _ if is_shouted => {
+                    (word.text, word.kind) = (
+                        capitalised(&word.text.to_lowercase()).into(),
+                        Kind::Unfamiliar,
+                    );
+                }
+                _ if has_inner_capital(&word.text) || tokenizer.needs_bytes(&word.text) => {
+                    word.kind = Kind::Opaque
+                }
+                _ => word.kind = Kind::Unfamiliar,
+            }
+        }
+        let is_lower_case = !word.text.contains(char::is_uppercase);
+        if is_initial && language.capitalises && is_lower_case && word.kind != Kind::Opaque {
+            word.text = capitalised(&word.text).into();
+        }
+    }
+}
+
+/// Without a lexicon, the case that takes fewer tokens is the one that the model saw more of.
+fn best_spelt(word: &str, is_initial: bool, tokenizer: &Tokenizer) -> String {
+    let lower = word.to_lowercase();
+    let mut cases = [capitalised(&lower), lower];
+    if !is_initial {
+        cases.reverse();
+    }
+    let best = cases
+        .into_iter()
+        .min_by_key(|word| tokenizer.token_count(word));
+    best.expect("there are two cases")
+}

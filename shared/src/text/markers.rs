@@ -1,0 +1,102 @@
+//! Carrying text through a model unchanged. A marker stands in for it, the model writes the marker
+//! where it belongs in the translation, and the text is put back.
+//!
+//! A marker is a control character, which tidy text never holds. Subwords spell it with one byte
+//! token. In a vocabulary of words it is the unknown word.
+
+use std::ops::Range;
+
+use super::pieces::{Kind, Piece};
+
+/// For numbers, for other things that must be copied, and for words that may be. A sentence with
+/// more of a kind uses its markers again, and they are then filled in order.
+const FAMILIES: [Range<u8>; 3] = [1..5, 5..9, 14..20];
+
+pub fn is_marker(byte: u8) -> bool {
+    FAMILIES.iter().any(|family| family.contains(&byte))
+}
+
+/// A marker for each piece that `wants` one. Each family is used from its member `first` on.
+pub fn assign(
+    pieces: &[Piece],
+    first: usize,
+    mut wants: impl FnMut(usize, &Piece) -> bool,
+) -> Vec<Option<u8>> {
+    let mut next = [first; 3];
+    let marker = |(index, piece): (usize, &Piece)| {
+        let family = match piece.kind {
+            _ if !wants(index, piece) => return None,
+            Kind::Number => 0,
+            Kind::Symbol | Kind::Opaque => 1,
+            _ => 2,
+        };
+        next[family] += 1;
+        FAMILIES[family]
+            .clone()
+            .nth((next[family] - 1) % FAMILIES[family].len())
+    };
+    pieces.iter().enumerate().map(marker).collect()
+}
+
+/// The text with markers in place of their pieces. If `shows_words`, an unfamiliar word stays before
+/// its marker, so that the model can choose: it copies a name, and translates a compound by its parts.
+pub fn render(pieces: &[Piece], markers: &[Option<u8>], shows_words: bool) -> String {
+    let mut text = String::new();
+    for (piece, marker) in pieces.iter().zip(markers) {
+        text += piece.space();
+        if marker.is_none() || (shows_words && piece.kind == Kind::Unfamiliar) {
+            text += &piece.text;
+        }
+        text.extend(marker.map(char::from));
+    }
+    text
+}
+
+/// For each piece of a source that can be copied, where the target has it. A name's genitive such
+/// as "Annas" is cut in two for this.
+pub fn find_copies(source: &[Piece], target: &mut Vec<Piece>) -> Vec<Option<usize>> {
+    let mut at = 0;
+    while at < target.len() {
+        let is_stem = |stem: &&str| {
+            source
+                .iter()
+                .any(|piece| piece.kind == Kind::Unfamiliar && piece.text == *stem)
+        };
+        let is_whole = || source.iter().any(|piece| piece.text == target[at].text);
+        if let Some(stem) = target[at]
+            .text
+            .strip_suffix('s')
+            .filter(is_stem)
+            .filter(|_| !is_whole())
+        {
+            target[at].text = stem.to_owned().into();
+            target.insert(
+                at + 1,
+                Piece {
+                    is_spaced: false,
+                    text: "s".into(),
+                    kind: Kind::Word,
+                },
+            );
+        }
+        at += 1;
+    }
+
+    // A model that cannot see the 3 would have to guess the ending of "3rd".
+    let has_ending = |at: usize| {
+        target[at].kind == Kind::Number
+            && target
+                .get(at + 1)
+                .is_some_and(|next| next.kind == Kind::Word && !next.is_spaced)
+    };
+    let mut is_free = Vec::from_iter((0..target.len()).map(|at| !has_ending(at)));
+    let find = |piece: &Piece| {
+        if matches!(piece.kind, Kind::Word | Kind::Letter | Kind::Punctuation) {
+            return None;
+        }
+        let at = (0..target.len()).find(|&at| is_free[at] && target[at].text == piece.text)?;
+        is_free[at] = false;
+        Some(at)
+    };
+    source.iter().map(find).collect()
+}

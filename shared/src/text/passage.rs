@@ -1,0 +1,144 @@
+//! One sentence on its way through a model, and how its translation is given back what was taken
+//! from it: the text behind its markers, its capitals, and its own ending.
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::lexicon::Language;
+use super::markers::is_marker;
+use super::sentences::STOPS;
+use super::{Side, UNKNOWN, Vocabulary};
+
+/// Text that a marker stands for.
+pub(super) struct Carried {
+    /// The marker's token.
+    pub id: u32,
+    pub text: String,
+    /// A word may be translated instead. Anything else must be in the translation.
+    pub is_word: bool,
+}
+
+#[derive(Default)]
+pub struct Passage {
+    /// What the model reads. Empty if there is nothing to translate.
+    pub ids: Vec<u32>,
+    carried: Vec<Carried>,
+    /// If the model was given a stop that the writer did not write: what the writer did, if anything.
+    ending: Option<String>,
+    /// What stands before and after the translation, as it stood.
+    pub(super) head: String,
+    pub(super) tail: String,
+    pub(super) is_shouted: bool,
+    /// Whether it is a later part of a sentence.
+    pub(super) continues: bool,
+    verbatim: String,
+}
+
+impl Passage {
+    pub(super) fn new(ids: Vec<u32>, carried: Vec<Carried>, ending: Option<String>) -> Self {
+        Self {
+            ids,
+            carried,
+            ending,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn verbatim(verbatim: String) -> Self {
+        Self {
+            verbatim,
+            ..Self::default()
+        }
+    }
+
+    /// All of it, if there is nothing to translate.
+    pub fn untranslated(&self) -> Option<String> {
+        self.ids
+            .is_empty()
+            .then(|| [&*self.head, &self.verbatim, &self.tail].concat())
+    }
+
+    /// The text of each token that the model read, the empty end token last.
+    pub fn spell_source(&self, vocabulary: &Vocabulary) -> Vec<String> {
+        let mut texts = self.spell(&self.ids[..self.ids.len() - 1], Side::Source, vocabulary);
+        texts.push(String::new());
+        texts
+    }
+
+    /// The text of each token that the model wrote. `ids` is not empty.
+    pub fn spell_target(
+        &self,
+        ids: &[u32],
+        vocabulary: &Vocabulary,
+        language: Option<&Language>,
+    ) -> Vec<String> {
+        let mut texts = self.spell(ids, Side::Target, vocabulary);
+        if self.continues && !self.is_shouted {
+            let text = texts.concat();
+            let word = text.trim_start().split(|c: char| !c.is_alphabetic()).next();
+            let usual = language.and_then(|language| language.usual(word?));
+            if usual.is_some_and(|usual| usual.starts_with(char::is_lowercase)) {
+                texts[0] = texts[0].to_lowercase();
+            }
+        }
+        texts
+    }
+
+    fn spell(&self, ids: &[u32], side: Side, vocabulary: &Vocabulary) -> Vec<String> {
+        let shouts = self.is_shouted && side == Side::Target;
+        let case = |text: &str| {
+            if shouts {
+                text.to_uppercase()
+            } else {
+                text.to_owned()
+            }
+        };
+        let mut texts = Vec::from_iter(vocabulary.spell(ids, side).iter().map(|text| case(text)));
+
+        let mut waiting = Vec::from_iter(&self.carried);
+        for (at, &id) in ids.iter().enumerate() {
+            let found = waiting.iter().position(|carried| carried.id == id);
+            match found.map(|found| waiting.remove(found)) {
+                // The model read the word too.
+                Some(carried) if carried.is_word && id != UNKNOWN && side == Side::Source => {
+                    texts[at].clear()
+                }
+                Some(Carried { text, is_word, .. }) => {
+                    let space = if id == UNKNOWN { " " } else { "" };
+                    texts[at] = format!(
+                        "{space}{}",
+                        if *is_word { case(text) } else { text.clone() }
+                    );
+                }
+                // The model made a marker up, or wrote one twice.
+                None if vocabulary.byte(id).is_some_and(is_marker) => {
+                    texts[at].clear();
+                    if at > 0 && texts[at - 1] == " " {
+                        texts[at - 1].clear();
+                    }
+                }
+                None => {}
+            }
+        }
+
+        let is_stop =
+            |text: &str| !text.trim().is_empty() && text.trim().chars().all(|c| STOPS.contains(&c));
+        let last = texts.len() - 1;
+        let lost = waiting.iter().filter(|carried| !carried.is_word);
+        let lost = String::from_iter(lost.flat_map(|carried| [" ", &carried.text]));
+        let stop = if is_stop(&texts[last]) {
+            std::mem::take(&mut texts[last])
+        } else {
+            String::new()
+        };
+        texts[last] += &lost;
+        match &self.ending {
+            // A full-width comma would be out of place in English.
+            Some(ending) if stop.is_ascii() => texts[last].extend(ending.nfkc()),
+            Some(ending) => texts[last] += ending,
+            None => texts[last] += &stop,
+        }
+        texts[last] += &self.tail;
+        texts[0].insert_str(0, &self.head);
+        texts
+    }
+}

@@ -1,0 +1,253 @@
+//! Extra pairs, made from a corpus's own, that teach what people type and corpora lack: names that
+//! no model has seen, addresses and numbers, single words, and long sentences.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use fastrand::Rng;
+use shared::text::{Language, STOPS, capitalised};
+
+use super::glossary;
+use crate::corpus::TextPair;
+
+/// For each thousand pairs of the corpus, the most lessons of each kind.
+const NAMES: usize = 40;
+const NUMBERS: usize = 8;
+const ASIDES: usize = 6;
+const JOINED: usize = 20;
+const WORDS: usize = 40;
+/// In bytes. A lesson is as well learnt from a short pair, at less cost.
+const LONGEST: usize = 120;
+/// Any address will do, as the model sees only its marker.
+const ADDRESS: &str = "example.org";
+
+/// The same corpus always gives the same lessons, and the run's seed only shuffles them.
+pub fn make(pairs: &[TextPair], languages: [&Language; 2]) -> Vec<TextPair> {
+    let rng = &mut Rng::with_seed(1);
+    let share = |per_thousand: usize| pairs.len() * per_thousand / 1000;
+    let mut short = Vec::from_iter(
+        pairs
+            .iter()
+            .filter(|pair| pair.iter().all(|side| side.len() <= LONGEST)),
+    );
+    rng.shuffle(&mut short);
+    if short.is_empty() {
+        return Vec::new();
+    }
+
+    let usual_words = |pair: &&TextPair| {
+        [0, 1].map(|side| {
+            Vec::from_iter(
+                words(&pair[side]).filter_map(|word| languages[side].usual(&pair[side][word])),
+            )
+        })
+    };
+    let glossary = glossary::find(short.iter().map(usual_words));
+    let translations =
+        HashMap::from_iter(glossary.iter().map(|&[source, target]| (source, target)));
+
+    // A name takes the place of a word that both sides spell alike. A corpus with few of those uses
+    // each pair several times, and then its nouns that the glossary has.
+    let rounds = || short.iter().cycle().take(4 * short.len());
+    let (mut lessons, alike) = (Vec::new(), HashMap::new());
+    for translations in [&alike, &translations] {
+        let named =
+            rounds().filter_map(|pair| with_new_name(pair, translations, &short, languages, rng));
+        lessons.extend(named.take(share(NAMES) - lessons.len()));
+    }
+    let has_number = |pair: &&&TextPair| {
+        pair.iter()
+            .all(|side| side.contains(|c: char| c.is_ascii_digit()))
+    };
+    lessons.extend(
+        rounds()
+            .filter(has_number)
+            .take(share(NUMBERS))
+            .map(|&pair| pair.clone()),
+    );
+    lessons.extend(
+        short
+            .iter()
+            .rev()
+            .take(share(ASIDES))
+            .map(|pair| with_aside(pair, rng)),
+    );
+
+    // Half are joined from lessons, which puts several markers in one sentence.
+    let mut draw = || match rng.choice(&lessons) {
+        Some(lesson) if rng.bool() => lesson,
+        _ => short[rng.usize(..short.len())],
+    };
+    let joined = Vec::from_iter(
+        (0..share(JOINED)).map(|index| join([draw(), draw()], index % 2 == 0, languages)),
+    );
+    lessons.extend(joined);
+
+    // What is cut off at an apostrophe is no word.
+    let entries = glossary
+        .iter()
+        .filter(|entry| entry.iter().all(|word| word.chars().count() > 1));
+    lessons.extend(
+        entries
+            .take(share(WORDS))
+            .map(|entry| [0, 1].map(|side| alone(entry[side], languages[side]))),
+    );
+    lessons
+}
+
+/// Where the runs of letters are.
+fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let runs = text
+        .split(|c: char| !c.is_alphabetic())
+        .filter(|run| !run.is_empty());
+    runs.map(move |run| {
+        let start = run.as_ptr() as usize - text.as_ptr() as usize;
+        start..start + run.len()
+    })
+}
+
+/// The pair with something unheard of in place of the names and nouns that are found on both sides.
+fn with_new_name(
+    pair: &TextPair,
+    translations: &HashMap<&str, &str>,
+    pairs: &[&TextPair],
+    languages: [&Language; 2],
+    rng: &mut Rng,
+) -> Option<TextPair> {
+    let mut lesson = pair.clone();
+    for word in words(&pair[0])
+        .map(|word| &pair[0][word])
+        .filter(|word| word.len() > 2)
+    {
+        let is_noun = |language: &&Language| {
+            language
+                .usual(word)
+                .is_some_and(|usual| usual.starts_with(char::is_uppercase))
+        };
+        let only_place = |text: &String, word: &str| {
+            let mut places =
+                words(text).filter(|place| text[place.clone()].eq_ignore_ascii_case(word));
+            places.next().filter(|_| places.next().is_none())
+        };
+        let translation = translations.get(word).unwrap_or(&word);
+        if let [Some(source), Some(target)] = [
+            only_place(&lesson[0], word),
+            only_place(&lesson[1], translation),
+        ] && languages.iter().any(is_noun)
+        {
+            let name = match rng.u8(..10) {
+                0..2 => ADDRESS.to_owned(),
+                2..4 => format!(
+                    "{} {}",
+                    capitalised(&made_up(pairs, rng)),
+                    capitalised(&made_up(pairs, rng))
+                ),
+                4 => made_up(pairs, rng),
+                _ => capitalised(&made_up(pairs, rng)),
+            };
+            lesson[0].replace_range(source, &name);
+            lesson[1].replace_range(target, &name);
+        }
+    }
+    (lesson != *pair).then_some(lesson)
+}
+
+/// A few scraps of the corpus's words, which look like a word and mean nothing.
+fn made_up(pairs: &[&TextPair], rng: &mut Rng) -> String {
+    let mut name = String::new();
+    for _ in 0..rng.u8(2..=4) {
+        let text = &pairs[rng.usize(..pairs.len())][rng.usize(..2)];
+        let letters = text.chars().filter(|c| c.is_lowercase());
+        let skipped = rng.usize(..=letters.clone().count());
+        name.extend(letters.cycle().skip(skipped).take(rng.usize(2..=3)));
+    }
+    if name.is_empty() {
+        ADDRESS.into()
+    } else {
+        name
+    }
+}
+
+/// The pair with an address or a number where any language could have one.
+fn with_aside(pair: &TextPair, rng: &mut Rng) -> TextPair {
+    let (aside, place) = (if rng.bool() { ADDRESS } else { "1" }, rng.u8(..4));
+    pair.each_ref().map(|text| {
+        let (sentence, stop) = text.split_at(text.trim_end_matches(STOPS).len());
+        match place {
+            0 => format!("{aside}: {text}"),
+            1 => format!("{sentence} ({aside}){stop}"),
+            2 => format!("{sentence}: {aside}{stop}"),
+            _ => format!("{sentence} {aside}{stop}"),
+        }
+    })
+}
+
+/// Two pairs as one: as two sentences, or if they are statements perhaps as two clauses.
+fn join([first, second]: [&TextPair; 2], as_clauses: bool, languages: [&Language; 2]) -> TextPair {
+    let as_clauses = as_clauses && first.iter().all(|side| side.ends_with('.'));
+    [0, 1].map(|side| {
+        let (first, mut second) = (&first[side], second[side].clone());
+        if !as_clauses {
+            return format!("{first} {second}");
+        }
+        let word = words(&second).next().unwrap_or_default();
+        if let Some(usual) = languages[side].usual(&second[word.clone()]) {
+            second.replace_range(word, usual);
+        }
+        format!("{}, {second}", first.trim_end_matches('.'))
+    })
+}
+
+/// A word as the model is given it when someone types nothing else.
+fn alone(word: &str, language: &Language) -> String {
+    let word = if language.capitalises {
+        capitalised(word)
+    } else {
+        word.to_owned()
+    };
+    format!("{word}{}", language.stop_after(&word))
+}
+
+#[cfg(test)]
+mod tests {
+    use shared::text::Lexicon;
+
+    use super::*;
+
+    #[test]
+    fn each_kind_is_made_and_both_sides_get_the_same_name() {
+        let sentences = [
+            ["Da ist Tom.", "There is Tom."],
+            ["Tom hat 3 Hunde.", "Tom has 3 dogs."],
+            ["Hunde bellen.", "Dogs bark."],
+            ["Wo ist Tom?", "Where is Tom?"],
+        ];
+        let pairs = Vec::from_iter(
+            sentences
+                .iter()
+                .cycle()
+                .take(1000)
+                .map(|pair| pair.map(String::from)),
+        );
+        let languages = [0, 1]
+            .map(|side| Language::new(&Lexicon::learn(pairs.iter().map(|pair| &*pair[side]))));
+        let lessons = make(&pairs, languages.each_ref());
+        assert_eq!(lessons, make(&pairs, languages.each_ref()));
+
+        let asked = lessons[..NAMES]
+            .iter()
+            .filter_map(|[german, english]| Some((german.strip_prefix("Wo ist ")?, english)));
+        assert!(asked.clone().count() > 5);
+        for (name, english) in asked {
+            assert!(name != "Tom?" && *english == format!("Where is {name}"));
+        }
+        let has = |german: &str, english: &str| {
+            lessons
+                .iter()
+                .any(|lesson| lesson[0].starts_with(german) && lesson[1].starts_with(english))
+        };
+        assert!(
+            has("Hunde.", "Dogs.") && has("Hunde bellen, ", "Dogs bark, ") && has("1: ", "1: ")
+        );
+    }
+}
