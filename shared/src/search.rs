@@ -18,6 +18,8 @@ pub struct Search {
     /// A finished hypothesis scores its log-probability over its length to this power.
     pub length_penalty: f32,
     pub keep_attention: bool,
+    /// Whether to keep a hypothesis from repeating itself more than its source does.
+    pub avoid_loops: bool,
     /// The most hypotheses to return for a sentence.
     pub n_best: usize,
 }
@@ -137,7 +139,11 @@ impl Search {
             for group in beams.chunk_by(|a, b| a.sentence == b.sentence) {
                 let (sentence, kept_before) = (group[0].sentence, next.len());
                 let candidates = outcome.candidates(first_row, group, |beam| {
-                    tree.loops(beam.node, repeats[sentence])
+                    if self.avoid_loops {
+                        tree.loops(beam.node, repeats[sentence])
+                    } else {
+                        Vec::new()
+                    }
                 });
                 first_row += group.len();
 
@@ -341,6 +347,7 @@ mod tests {
             beam,
             length_penalty,
             keep_attention: false,
+            avoid_loops: true,
             n_best: 1,
         };
         let best = pollster::block_on(search.run(

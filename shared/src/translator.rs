@@ -207,6 +207,7 @@ impl Translator {
             beam: options.beam,
             length_penalty: options.length_penalty,
             keep_attention: options.attention,
+            avoid_loops: true,
             // Some may spell the same text.
             n_best: if options.n_best > 1 { usize::MAX } else { 1 },
         };
@@ -247,7 +248,7 @@ impl Translator {
                 )
                 .await?;
             for (&index, ranked) in batch.iter().zip(hypotheses) {
-                let spell = |hypothesis| self.spell(&passages[index], hypothesis, direction);
+                let spell = |hypothesis| self.spell(&passages[index], hypothesis);
                 sentences[index].extend(ranked.into_iter().map(spell));
             }
         }
@@ -261,13 +262,9 @@ impl Translator {
             .collect())
     }
 
-    fn spell(&self, passage: &Passage, hypothesis: Hypothesis, direction: &Direction) -> Sentence {
+    fn spell(&self, passage: &Passage, hypothesis: Hypothesis) -> Sentence {
         let ids = Vec::from_iter(hypothesis.choices.iter().map(|choice| choice.token));
-        let texts = passage.spell_target(
-            &ids,
-            &self.header.vocabulary,
-            self.editor.language(&direction.to),
-        );
+        let texts = passage.spell_target(&ids, &self.header.vocabulary);
         let target = hypothesis
             .choices
             .into_iter()

@@ -185,6 +185,7 @@ fn search(model: &dyn Model, pairs: &[Pair], beam: usize) -> Vec<Vec<(u32, f32)>
         beam,
         length_penalty: 1.0,
         keep_attention: true,
+        avoid_loops: false,
         n_best: 1,
     };
     let hypotheses =

@@ -36,10 +36,10 @@ fn pieces(mut word: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn count_words<'a>(texts: impl Iterator<Item = &'a str>) -> HashMap<String, u64> {
+fn count_words(texts: impl Iterator<Item = impl AsRef<str>>) -> HashMap<String, u64> {
     let mut counts = HashMap::<String, u64>::new();
     for text in texts {
-        for word in words(&tidy(text))
+        for word in words(&tidy(text.as_ref()))
             .flat_map(pieces)
             .filter(|word| word.len() <= MAX_TOKEN_LEN)
         {
@@ -69,8 +69,8 @@ fn commonest<T: Ord + Hash>(counts: HashMap<T, u64>, min_count: u64, limit: usiz
 impl Vocabulary {
     /// Byte-pair encoding. The start of `size` is the most ids, special tokens and bytes included,
     /// for a small alphabet. A large one such as Chinese raises that, as far as the end of `size`.
-    pub fn learn_subwords<'a>(
-        texts: impl Iterator<Item = &'a str>,
+    pub fn learn_subwords(
+        texts: impl Iterator<Item = impl AsRef<str>>,
         size: RangeInclusive<usize>,
         reserved: u8,
     ) -> Self {

@@ -27,7 +27,7 @@ pub struct Lexicon {
 pub struct Language {
     pub capitalises: bool,
     pub longest: usize,
-    stop: String,
+    pub stop: String,
     words: HashSet<String>,
     /// By the word in capitals, which is all that is known of a shouted one: "ß" has become "SS".
     usual: HashMap<String, String>,

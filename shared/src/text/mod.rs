@@ -1,21 +1,16 @@
 //! Between raw text and token ids.
 
-mod casing;
 mod editor;
 #[cfg(feature = "train")]
 mod learn;
 mod lexicon;
-mod markers;
-mod passage;
 mod pieces;
 mod sentences;
 mod tokenizer;
 mod words;
 
-pub use casing::capitalised;
-pub use editor::Editor;
+pub use editor::{Editor, Passage, capitalised, truecased};
 pub use lexicon::{Language, Lexicon, Lexicons};
-pub use passage::Passage;
 pub use sentences::{STOPS, join_sentences};
 pub use tokenizer::{Side, Tokenizer, Vocabulary};
 pub use words::is_unspaced;

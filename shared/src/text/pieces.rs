@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use unicode_normalization::UnicodeNormalization;
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
 use super::sentences::{STOPS, is_abbreviation};
@@ -124,6 +125,11 @@ pub fn plain_quote(mark: &str) -> Option<&'static str> {
         "'" | "’" | "‘" | "‚" | "‹" | "›" | "´" | "`" => Some("'"),
         _ => None,
     }
+}
+
+/// Full-width marks and the ellipsis, as a language with ASCII's punctuation writes them.
+pub fn narrowed(marks: &str) -> String {
+    marks.replace('。', ".").replace('、', ",").nfkc().collect()
 }
 
 /// The bytes at the start of `text` whose characters all satisfy `belongs`.
@@ -250,6 +256,9 @@ fn is_address(run: &str) -> bool {
             && (is_ending(u8::is_ascii_lowercase)
                 || (is_ending(u8::is_ascii_uppercase) && !name.contains(char::is_lowercase)))
     };
+    if run.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return false;
+    }
     let host = run.split('/').next().unwrap_or(run);
     run.len() > 1
         && (run.contains("://")

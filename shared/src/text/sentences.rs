@@ -92,7 +92,9 @@ pub fn join_sentences<'a>(sentences: impl Iterator<Item = &'a str>) -> String {
         .map(str::trim)
         .filter(|sentence| !sentence.is_empty())
     {
-        if !line.is_empty() && !line.trim_end_matches(CLOSERS).ends_with(FULL_WIDTH_STOPS) {
+        let is_unspaced = line.trim_end_matches(CLOSERS).ends_with(FULL_WIDTH_STOPS)
+            && !sentence.starts_with(|c: char| c.is_ascii_alphabetic());
+        if !line.is_empty() && !is_unspaced {
             line.push(' ');
         }
         line.push_str(sentence);

@@ -101,11 +101,8 @@ impl Watch {
             .on_training
             .as_ref()
             .and_then(|known| overfitting(*known, measured.quality()));
-        let same_output = same_output(
-            &measured.evaluation.translations,
-            measured.distinct_references,
-        )
-        .filter(|_| is_last || update >= EARLY_UPDATES);
+        let same_output = same_output(&measured.uncopied, measured.distinct_references)
+            .filter(|_| is_last || update >= EARLY_UPDATES);
         let mut warnings = Vec::new();
         for (alarm, warning) in [
             (Alarm::Overfitting, overfitting),
@@ -122,7 +119,9 @@ impl Watch {
 
 /// A healthy model scores better on what it was trained on too, but not by this much.
 fn overfitting(known: Quality, new: Quality) -> Option<String> {
-    let is_far_ahead = known.bleu > new.bleu + (new.bleu + 5.0).min(40.0);
+    // Early on, BLEU on a few sentences jumps about while the losses still agree.
+    let is_far_ahead =
+        known.bleu > new.bleu + (new.bleu + 5.0).min(40.0) && new.loss > known.loss + 0.5;
     let has_parted = known.bleu > 1.5 * new.bleu + 1.0 && new.loss > known.loss + 1.25;
     (is_far_ahead || has_parted).then(|| format!(
         "the model is overfitting: BLEU is {:.1} on sentences that it trains on and {:.1} on the validation set (loss {:.2} and {:.2}). It is learning the corpus by heart, and more time will help little. Add data, fine-tune a trained model with --init, raise dropout, or choose a smaller model. Check too that the validation set is the same kind of text.",
@@ -155,6 +154,7 @@ mod tests {
             ((99.0, 0.1), (9.0, 6.0), true),
             ((99.0, 0.1), (55.0, 1.0), true),
             ((7.4, 2.85), (4.1, 4.18), true),
+            ((12.3, 2.09), (1.8, 2.3), false),
             ((0.9, 4.0), (0.1, 5.5), false),
             ((70.0, 0.6), (41.0, 1.7), false),
             ((4.0, 4.0), (0.5, 4.2), false),

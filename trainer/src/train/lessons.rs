@@ -12,7 +12,7 @@ use crate::corpus::TextPair;
 
 /// For each thousand pairs of the corpus, the most lessons of each kind.
 const NAMES: usize = 40;
-const NUMBERS: usize = 8;
+const NUMBERS: usize = 12;
 const ASIDES: usize = 6;
 const JOINED: usize = 20;
 const WORDS: usize = 40;
@@ -89,6 +89,8 @@ pub fn make(pairs: &[TextPair], languages: [&Language; 2]) -> Vec<TextPair> {
         .filter(|entry| entry.iter().all(|word| word.chars().count() > 1));
     lessons.extend(
         entries
+            .clone()
+            .chain(entries)
             .take(share(WORDS))
             .map(|entry| [0, 1].map(|side| alone(entry[side], languages[side]))),
     );

@@ -1,12 +1,11 @@
 //! One sentence on its way through a model, and how its translation is given back what was taken
 //! from it: the text behind its markers, its capitals, and its own ending.
 
-use unicode_normalization::UnicodeNormalization;
-
-use super::lexicon::Language;
+use super::casing::capitalised;
 use super::markers::is_marker;
-use super::sentences::STOPS;
-use super::{Side, UNKNOWN, Vocabulary};
+use crate::text::pieces::narrowed;
+use crate::text::sentences::STOPS;
+use crate::text::{Side, UNKNOWN, Vocabulary};
 
 /// Text that a marker stands for.
 pub(super) struct Carried {
@@ -28,8 +27,8 @@ pub struct Passage {
     pub(super) head: String,
     pub(super) tail: String,
     pub(super) is_shouted: bool,
-    /// Whether it is a later part of a sentence.
-    pub(super) continues: bool,
+    /// Whether the translation's first word is to be given a capital.
+    pub(super) is_capitalised: bool,
     verbatim: String,
 }
 
@@ -65,22 +64,8 @@ impl Passage {
     }
 
     /// The text of each token that the model wrote. `ids` is not empty.
-    pub fn spell_target(
-        &self,
-        ids: &[u32],
-        vocabulary: &Vocabulary,
-        language: Option<&Language>,
-    ) -> Vec<String> {
-        let mut texts = self.spell(ids, Side::Target, vocabulary);
-        if self.continues && !self.is_shouted {
-            let text = texts.concat();
-            let word = text.trim_start().split(|c: char| !c.is_alphabetic()).next();
-            let usual = language.and_then(|language| language.usual(word?));
-            if usual.is_some_and(|usual| usual.starts_with(char::is_lowercase)) {
-                texts[0] = texts[0].to_lowercase();
-            }
-        }
-        texts
+    pub fn spell_target(&self, ids: &[u32], vocabulary: &Vocabulary) -> Vec<String> {
+        self.spell(ids, Side::Target, vocabulary)
     }
 
     fn spell(&self, ids: &[u32], side: Side, vocabulary: &Vocabulary) -> Vec<String> {
@@ -120,6 +105,22 @@ impl Passage {
             }
         }
 
+        // An address or a code keeps its case.
+        let is_fixed = |id| {
+            self.carried
+                .iter()
+                .any(|carried| carried.id == id && !carried.is_word)
+        };
+        let first = texts
+            .iter()
+            .position(|text| text.contains(char::is_alphanumeric));
+        if let Some(first) = first
+            .filter(|&first| self.is_capitalised && side == Side::Target && !is_fixed(ids[first]))
+        {
+            let word = texts[first].trim_start();
+            texts[first] = texts[first].replacen(word, &capitalised(word), 1);
+        }
+
         let is_stop =
             |text: &str| !text.trim().is_empty() && text.trim().chars().all(|c| STOPS.contains(&c));
         let last = texts.len() - 1;
@@ -133,7 +134,7 @@ impl Passage {
         texts[last] += &lost;
         match &self.ending {
             // A full-width comma would be out of place in English.
-            Some(ending) if stop.is_ascii() => texts[last].extend(ending.nfkc()),
+            Some(ending) if stop.is_ascii() => texts[last] += &narrowed(ending),
             Some(ending) => texts[last] += ending,
             None => texts[last] += &stop,
         }

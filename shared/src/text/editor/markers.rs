@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::pieces::{Kind, Piece};
+use crate::text::pieces::{Kind, Piece};
 
 /// For numbers, for other things that must be copied, and for words that may be. A sentence with
 /// more of a kind uses its markers again, and they are then filled in order.

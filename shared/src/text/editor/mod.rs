@@ -1,17 +1,27 @@
 //! From text as people write it to sentences like those that a model was trained on.
 
+mod casing;
+mod markers;
+mod parts;
+mod passage;
+#[cfg(all(test, feature = "train"))]
+mod tests;
+
 use std::collections::HashMap;
 
-use super::casing::{capitalised, is_shouted, recase};
-use super::lexicon::{Language, Lexicons};
-use super::markers::{assign, find_copies, render};
-use super::passage::{Carried, Passage};
-use super::pieces::{Kind, Piece, initials, pieces, plain_quote};
-use super::sentences::{CLAUSE_MARKS, CLOSERS, STOPS, split_sentences};
-use super::words::tidy;
-use super::{Side, Tokenizer, UNKNOWN, Vocabulary};
 use crate::error::Error;
 use crate::model_file::Direction;
+use crate::text::lexicon::{Language, Lexicons};
+use crate::text::pieces::{Kind, Piece, initials, narrowed, pieces, plain_quote};
+use crate::text::sentences::{CLAUSE_MARKS, CLOSERS, STOPS, split_sentences};
+use crate::text::words::tidy;
+use crate::text::{Side, Tokenizer, UNKNOWN, Vocabulary};
+pub use casing::{capitalised, truecased};
+use casing::{is_shouted, recase, truecase, truecase_first};
+use markers::{assign, find_copies, render};
+use parts::{best_cut, body};
+use passage::Carried;
+pub use passage::Passage;
 
 /// A sentence of more tokens is translated in parts, since attention's cost is quadratic.
 const MAX_SOURCE_TOKENS: usize = 200;
@@ -86,9 +96,12 @@ impl Editor {
             let is_shouted = is_shouted(body);
             self.read(body, direction);
             self.cut(body, direction, &mut passages);
-            for (index, passage) in passages[first..].iter_mut().enumerate() {
-                (passage.is_shouted, passage.continues) = (is_shouted, index > 0);
-            }
+            passages[first..]
+                .iter_mut()
+                .for_each(|passage| passage.is_shouted = is_shouted);
+            let target = self.language(&direction.to);
+            passages[first].is_capitalised =
+                self.copies() && target.is_some_and(|target| target.capitalises);
             passages[first].head = head;
             passages.last_mut().expect("a body is never empty").tail = tail;
         }
@@ -115,6 +128,9 @@ impl Editor {
             recase(&mut target, self.language(&direction.to), &self.tokenizer);
         }
         self.read(&mut source, direction);
+        if let Some(language) = self.language(&direction.to) {
+            truecase_first(&mut target, language);
+        }
 
         // A number that the translator spelt out stays a number, so that a marker is always copied.
         let copies = find_copies(&source, &mut target);
@@ -140,23 +156,35 @@ impl Editor {
 
     /// Gives the pieces the form that the model knows best, and finds the possible names.
     fn read(&self, pieces: &mut [Piece], direction: &Direction) {
-        recase(pieces, self.language(&direction.from), &self.tokenizer);
-        let target = self.language(&direction.to);
+        let [source, target] = [&direction.from, &direction.to].map(|code| self.language(code));
+        recase(pieces, source, &self.tokenizer);
         // Spelling a name token by token goes wrong even where the model has seen it a few times.
         let is_rare_name = |word: &str| {
             word.starts_with(char::is_uppercase)
                 && target.is_some_and(|target| target.has(word))
                 && self.tokenizer.token_count(word) > 1
         };
-        for piece in pieces {
+        let is_narrow = source.is_some_and(|source| source.stop.ends_with('.'));
+        let (initials, mut is_after_opener) = (initials(pieces), false);
+        for (piece, is_initial) in pieces.iter_mut().zip(initials) {
+            if let Some(source) = source.filter(|_| self.copies()) {
+                if is_initial {
+                    truecase(piece, source);
+                }
+                // A word has other, rarer tokens without a space before it.
+                piece.is_spaced |= is_after_opener && piece.kind == Kind::Word;
+            }
             match piece.kind {
-                Kind::Punctuation if piece.text == "…" => piece.text = "...".into(),
                 Kind::Punctuation if let Some(mark) = plain_quote(&piece.text) => {
                     piece.text = mark.into()
+                }
+                Kind::Punctuation if is_narrow && !piece.text.is_ascii() => {
+                    piece.text = narrowed(&piece.text).into()
                 }
                 Kind::Word if is_rare_name(&piece.text) => piece.kind = Kind::Unfamiliar,
                 _ => {}
             }
+            is_after_opener = piece.is_spaced && matches!(&*piece.text, "\"" | "'" | "(");
         }
     }
 
@@ -191,7 +219,7 @@ impl Editor {
             .map(|language| language.stop_after(&first_word.text))
             .unwrap_or_default();
         let mut ending = None;
-        if let Some(language) = language.filter(|_| !stop.is_empty()) {
+        if !stop.is_empty() {
             let clause_mark = pieces.pop_if(|last| {
                 last.kind == Kind::Punctuation && last.text.starts_with(CLAUSE_MARKS)
             });
@@ -205,9 +233,6 @@ impl Editor {
                         .map(Piece::to_string)
                         .unwrap_or_default(),
                 );
-            }
-            if language.capitalises && pieces[0].kind == Kind::Word {
-                pieces[0].text = capitalised(&pieces[0].text).into();
             }
         }
 
@@ -246,51 +271,4 @@ impl Editor {
             (Carrier::None, kind) => kind == Kind::Symbol,
         }
     }
-}
-
-/// The sentence itself: without a bullet, a list's number or emoji before it, or what follows its
-/// last stop. There is none if no word is left.
-fn body(pieces: &[Piece]) -> Option<std::ops::Range<usize>> {
-    let is_language = |piece: &Piece| piece.kind.is_language();
-    let (first_word, last_word) = (
-        pieces.iter().position(is_language)?,
-        pieces.iter().rposition(is_language)?,
-    );
-
-    let is_bullet = |piece: &Piece| {
-        piece.kind == Kind::Symbol || piece.text.chars().all(|c| "-–—*•#> ".contains(c))
-    };
-    let mut start = pieces.iter().take_while(|piece| is_bullet(piece)).count();
-    if let [number, mark, next, ..] = &pieces[start..]
-        && number.kind == Kind::Number
-        && matches!(&*mark.text, "." | ")")
-        && next.is_spaced
-    {
-        start += 2;
-    }
-
-    let initials = initials(pieces);
-    let starts_anew =
-        |&at: &usize| initials[at] && pieces[at].is_spaced && pieces[at].kind != Kind::Punctuation;
-    let end = (last_word + 1..pieces.len()).find(starts_anew);
-    let symbols = pieces
-        .iter()
-        .rev()
-        .take_while(|piece| piece.kind == Kind::Symbol);
-    Some(start.min(first_word)..end.unwrap_or(pieces.len() - symbols.count()))
-}
-
-/// Where to cut two or more pieces: near the middle, after a clause if possible, or else between words.
-fn best_cut(pieces: &[Piece]) -> usize {
-    let count = pieces.len();
-    let cost = |&at: &usize| {
-        let penalty = match &pieces[at - 1].text {
-            mark if mark.starts_with(STOPS) && pieces[at].is_spaced && !mark.starts_with('.') => 0,
-            mark if mark.starts_with(CLAUSE_MARKS) && pieces[at].kind != Kind::Punctuation => 0,
-            _ if pieces[at].is_spaced => count * 2 / 5,
-            _ => count * 9 / 20,
-        };
-        at.abs_diff(count / 2) + penalty
-    };
-    (1..count).min_by_key(cost).expect("there are two pieces")
 }

@@ -1,8 +1,9 @@
 //! Giving each word the case that a model has seen it in, and finding those that it has not seen.
 
-use super::lexicon::Language;
-use super::pieces::{Kind, Piece, initials};
-use super::tokenizer::Tokenizer;
+use crate::text::lexicon::Language;
+use crate::text::pieces::{Kind, Piece, initials, pieces};
+use crate::text::tokenizer::Tokenizer;
+use crate::text::words::tidy;
 
 /// Whether all the words are in capitals.
 pub fn is_shouted(pieces: &[Piece]) -> bool {
@@ -69,6 +70,38 @@ pub fn recase(pieces: &mut [Piece], language: Option<&Language>, tokenizer: &Tok
             word.text = capitalised(&word.text).into();
         }
     }
+}
+
+/// Takes from a word the capital that it has only for starting a sentence. A small model then has
+/// one form to learn and not two, of which one is rare and spelt in scraps.
+pub fn truecase(word: &mut Piece, language: &Language) {
+    let usual = language
+        .usual(&word.text)
+        .filter(|usual| capitalised(usual) == word.text);
+    if let Some(usual) = usual.filter(|_| word.kind == Kind::Word) {
+        word.text = usual.to_owned().into();
+    }
+}
+
+/// The same for a text's first word, which is the one that a translation is given a capital for.
+pub fn truecase_first(pieces: &mut [Piece], language: &Language) {
+    let first = pieces
+        .iter_mut()
+        .find(|piece| piece.kind != Kind::Punctuation);
+    if let Some(first) = first.filter(|_| language.capitalises) {
+        truecase(first, language);
+    }
+}
+
+/// A text as a model with lexicons writes it, to learn a vocabulary from.
+pub fn truecased(text: &str, language: &Language) -> String {
+    let text = tidy(text);
+    let mut pieces = pieces(&text, |_| true);
+    truecase_first(&mut pieces, language);
+    pieces
+        .iter()
+        .flat_map(|piece| [piece.space(), &piece.text])
+        .collect()
 }
 
 /// Without a lexicon, the case that takes fewer tokens is the one that the model saw more of.
