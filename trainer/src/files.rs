@@ -12,7 +12,7 @@ use crate::text_file::identity;
 
 /// The name of a run's best model in its folder.
 pub const RUN_MODEL: &str = "model.safetensors";
-const SHIPPED_MODEL: &[u8] = include_bytes!("../models/multi30k-transformer.safetensors");
+const SHIPPED_MODEL: &[u8] = include_bytes!("../models/everyday.safetensors");
 /// What the name of a file starts with until it has been written whole.
 pub const UNFINISHED: &str = ".unfinished-";
 

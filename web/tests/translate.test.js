@@ -78,7 +78,7 @@ test("each shipped model translates its examples as it does natively", async (t)
 
 test("another model takes over the text", async (t) => {
   const other = microModel("gru");
-  const text = "Völlig unbekannte Wörter";
+  const text = "Hund sieht heute die will Pferd neben malen Frau den Garten kann";
   assert.notEqual(nativeTranslation(model, text), nativeTranslation(other, text));
 
   const { page } = await visit(t, { files: offering(model, other) });

@@ -2,6 +2,7 @@
 
 #![cfg(feature = "models")]
 
+mod behaviour;
 mod corpus;
 mod resume;
 #[path = "../scratch/mod.rs"]

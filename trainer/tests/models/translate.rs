@@ -1,19 +1,21 @@
-//! With the shipped model.
+//! With the shipped models.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
 use super::{Scratch, public};
 
-const CAPTION: &str = "Ein Hund ist im Wasser.";
-const TRANSLATED: &str = "A dog in the water.";
+const SENTENCE: &str = "Der Hund ist im Wasser.";
+const TRANSLATED: &str = "The dog is in the water.";
 
 #[test]
 fn each_line_read_gives_one_line() {
     let scratch = Scratch::with_recipes();
     scratch.write(
         "de",
-        format!("\u{feff}{CAPTION}\r\n\r\n \t\r\n{CAPTION} {CAPTION}\r\n\0\u{2028}\r\n{CAPTION}"),
+        format!(
+            "\u{feff}{SENTENCE}\r\n\r\n \t\r\n{SENTENCE} {SENTENCE}\r\n\0\u{2028}\r\n{SENTENCE}"
+        ),
     );
     let expected = format!("{TRANSLATED}\n\n\n{TRANSLATED} {TRANSLATED}\n\n{TRANSLATED}\n");
     assert_eq!(scratch.succeeds("translate < de").stdout, expected);
@@ -42,11 +44,11 @@ fn a_line_is_answered_before_the_next_arrives() {
         child.stdin.take().unwrap(),
         BufReader::new(child.stdout.take().unwrap()).lines(),
     );
-    writeln!(input, "{CAPTION}").unwrap();
+    writeln!(input, "{SENTENCE}").unwrap();
     assert_eq!(output.next().unwrap().unwrap(), TRANSLATED);
     // A reader that leaves is no error.
     drop(output);
-    writeln!(input, "{CAPTION}").unwrap();
+    writeln!(input, "{SENTENCE}").unwrap();
     assert!(child.wait().unwrap().success());
 }
 
@@ -54,7 +56,7 @@ fn a_line_is_answered_before_the_next_arrives() {
 fn lines_before_an_undecodable_one_are_kept() {
     let scratch = Scratch::with_recipes();
     let run = scratch
-        .write("de", [CAPTION.as_bytes(), b"\n\xff\n"].concat())
+        .write("de", [SENTENCE.as_bytes(), b"\n\xff\n"].concat())
         .run("translate -i de");
     assert_eq!((run.code, run.stdout.trim()), (Some(1), TRANSLATED));
     assert!(run.stderr.contains("de, line 2"));
@@ -63,7 +65,7 @@ fn lines_before_an_undecodable_one_are_kept() {
 #[test]
 fn mistakes_are_named_and_cost_no_file() {
     let scratch = Scratch::with_recipes();
-    scratch.write("de", CAPTION).write("binary", b"\xff");
+    scratch.write("de", SENTENCE).write("binary", b"\xff");
     for (line, message) in [
         ("translate -i de -o ./de", "would overwrite the input"),
         ("translate -o de < de", "would overwrite the input"),
@@ -78,7 +80,7 @@ fn mistakes_are_named_and_cost_no_file() {
     }
     assert_eq!(
         std::fs::read_to_string(scratch.path("de")).unwrap(),
-        CAPTION
+        SENTENCE
     );
 }
 
@@ -87,7 +89,7 @@ fn evaluate_agrees_with_translate_and_score() {
     let scratch = Scratch::with_recipes();
     scratch.write(
         "de",
-        format!("{CAPTION}\nZwei Hunde rennen durch den Schnee.\n"),
+        format!("{SENTENCE}\nZwei Hunde rennen durch den Schnee.\n"),
     );
     scratch
         .write(
@@ -115,7 +117,7 @@ fn evaluate_agrees_with_translate_and_score() {
 #[test]
 fn an_n_best_list_is_ranked_and_stays_on_its_line() {
     let scratch = Scratch::with_recipes();
-    scratch.write("de", format!("{CAPTION}\n\n{CAPTION} Ein Hund rennt.\n"));
+    scratch.write("de", format!("{SENTENCE}\n\n{SENTENCE} Ein Hund rennt.\n"));
     let [best, lists, objects] = ["", "--n-best 3", "--n-best 3 --json"]
         .map(|flags| scratch.succeeds(&format!("translate {flags} < de")).stdout);
     assert_eq!(
@@ -166,16 +168,32 @@ fn json_aligns_words_and_gives_their_probabilities() {
 }
 
 #[test]
-fn the_shipped_model_keeps_its_score_on_multi30k() {
-    let Some(data) = public("multi30k") else {
-        return;
-    };
-    let scratch = Scratch::with_recipes();
-    let output = scratch
-        .command("evaluate --corpus multi30k --json")
-        .env("BLEUPRINT_DATA", data.parent().unwrap())
-        .output()
-        .unwrap();
-    let evaluation: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-    assert!(evaluation["bleu"].as_f64().unwrap() > 40.0, "{evaluation}");
+fn the_shipped_models_keep_their_scores() {
+    for (model, corpus, from, least) in [
+        ("everyday", "tatoeba", "de", 36.0),
+        ("everyday", "tatoeba", "en", 31.0),
+        ("multi30k-transformer", "multi30k", "de", 42.0),
+        ("multi30k-gru", "multi30k", "de", 35.0),
+    ] {
+        let Some(data) = public(corpus) else {
+            continue;
+        };
+        let scratch = Scratch::with_recipes();
+        let output = scratch
+            .command(&format!(
+                "evaluate --corpus {corpus} --from {from} --json --model"
+            ))
+            .arg(format!(
+                "{}/models/{model}.safetensors",
+                env!("CARGO_MANIFEST_DIR")
+            ))
+            .env("BLEUPRINT_DATA", data.parent().unwrap())
+            .output()
+            .unwrap();
+        let evaluation: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert!(
+            evaluation["bleu"].as_f64().unwrap() > least,
+            "{model}: {evaluation}"
+        );
+    }
 }
