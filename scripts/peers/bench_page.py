@@ -7,6 +7,8 @@ import subprocess
 import harness
 from bench_translate import captions, one_by_one
 
+# The one that the page opens on.
+MODEL = harness.ROOT / "trainer/models/everyday.safetensors"
 SENTENCES = 30
 ROUNDS = 5
 
@@ -18,7 +20,7 @@ def run() -> None:
     native, pages = [], []
     for _ in range(ROUNDS):
         pages.append(json.loads(subprocess.check_output([scripts / "bench-page"], input=text)))
-        seconds = one_by_one(harness.binary(), lines * 10, 5)["seconds"]
+        seconds = one_by_one(harness.binary(), lines * 10, 5, MODEL)["seconds"]
         native.append(1e3 * statistics.median(seconds))
 
     def median(key: str) -> float:

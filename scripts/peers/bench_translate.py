@@ -38,9 +38,9 @@ def captions(code: str) -> list[str]:
     ]
 
 
-def one_by_one(binary: Path, lines: list[str], beam: int) -> Any:
+def one_by_one(binary: Path, lines: list[str], beam: int, model: Path = MODEL) -> Any:
     """Each line's `ids`, and the `seconds` that one warm thread takes over it alone."""
-    probe = [str(binary), "probe", "latency", f"--model={MODEL}", f"--beam={beam}"]
+    probe = [str(binary), "probe", "latency", f"--model={model}", f"--beam={beam}"]
     return json.loads(subprocess.check_output(probe, input="\n".join(lines).encode()))
 
 

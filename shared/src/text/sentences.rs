@@ -26,7 +26,17 @@ pub fn split_sentences<'a>(line: &'a str, language: Option<&Language>) -> Vec<&'
             !rest.starts_with(FULL_WIDTH_STOPS)
         } else {
             let next = next_word(rest);
-            let may_start = !has_capitals || !next.starts_with(char::is_lowercase);
+            // A forgotten capital is likelier than an abbreviation that is a whole word too.
+            let is_plainly_over = line[at + stop.len()..].starts_with(' ')
+                && match (stop, last_word(&line[start..at])) {
+                    (".", word) => {
+                        word.len() > 3
+                            && language.is_some_and(|language| language.usual(word).is_some())
+                    }
+                    _ => stop != "…",
+                };
+            let may_start =
+                !has_capitals || !next.starts_with(char::is_lowercase) || is_plainly_over;
             rest.starts_with(' ')
                 && !next.is_empty()
                 && may_start
@@ -54,12 +64,15 @@ fn next_word(text: &str) -> &str {
         .unwrap_or_default()
 }
 
+fn last_word(text: &str) -> &str {
+    text.rsplit(|c: char| !c.is_alphanumeric())
+        .next()
+        .unwrap_or_default()
+}
+
 /// Whether a dot between `text` and the word `next` ends a sentence.
 fn is_full_stop(text: &str, next: &str, language: Option<&Language>) -> bool {
-    let word = text
-        .rsplit(|c: char| !c.is_alphanumeric())
-        .next()
-        .unwrap_or_default();
+    let word = last_word(text);
     if next.starts_with(char::is_numeric) {
         // "No. 5" and "Art. 3" are words too.
         return word.chars().count() > 3 && !is_abbreviation(word);
@@ -110,7 +123,7 @@ mod tests {
     #[test]
     fn lines_are_cut_at_the_marked_places_and_join_back() {
         let language = Language::new(&Lexicon {
-            words: vec!["das".into(), "Mai".into()],
+            words: vec!["das".into(), "Mai".into(), "regnet".into()],
             ..Lexicon::default()
         });
         for marked in [
@@ -120,6 +133,7 @@ mod tests {
             "es regnet.| kommst du mit dr. weber?| gut",
             "1. Das kostet ca. 30.| Das ist viel!| 😀 Ja.| No. 5 bleibt.| 3 gehen.",
             "„Kommst du?“ fragte sie.",
+            "Es regnet.| kommst du?| bring Brot, Salat o.dgl. mit",
             "It was 1999.| See example.org or 3.5 m. away...| Really?!| Yes",
             "下雨了。|你来吗？！|「好。」|走",
             "बारिश हो रही है।| आओ।",

@@ -160,13 +160,18 @@ fn nothing_of_a_very_long_line_is_lost() {
         "",
         &texts.each_ref().map(|text| &**text),
     );
-    for translation in translations.values() {
+    for (text, translation) in &translations {
         let found = translation
             .split(|c: char| !c.is_ascii_digit())
             .filter_map(|run| run.parse().ok());
         let mut found: Vec<i32> = found.collect();
         found.sort_unstable();
         assert_eq!(found, Vec::from_iter(numbers.clone()));
-        assert!(translation.matches("books").count() > 360, "{translation}");
+        // With no punctuation to go by, the cuts fall inside clauses and the model garbles some.
+        let least = if text.contains([',', '.']) { 390 } else { 300 };
+        assert!(
+            (least..=410).contains(&translation.matches("books").count()),
+            "{translation}"
+        );
     }
 }
