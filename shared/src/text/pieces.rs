@@ -241,7 +241,10 @@ fn unbroken(text: &str) -> &str {
     let breaks = |c: char| {
         " \"<>„“”«»".contains(c) || (!c.is_ascii() && (is_unspaced(c) || !c.is_alphanumeric()))
     };
-    let run = &text[..span(text, |c| !breaks(c))];
+    let run = &text[..span(text, |c| c.is_ascii_alphanumeric() || !breaks(c))];
+    if run.ends_with(|c: char| c.is_ascii_alphanumeric()) {
+        return run;
+    }
     let has_brackets = run.contains(['(', '[']);
     run.trim_end_matches(|c| ".,;:!?'".contains(c) || (!has_brackets && ")]".contains(c)))
 }

@@ -8,7 +8,12 @@ use unicode_normalization::char::is_combining_mark;
 pub fn tidy(text: &str) -> String {
     let mut tidy = String::with_capacity(text.len() + 1);
     let mut is_after_space = true;
-    for character in text.nfc() {
+    // Composing is slow, and changes nothing below U+0300, whose first byte this is.
+    let composed = text
+        .bytes()
+        .any(|byte| byte >= 0xCC)
+        .then(|| String::from_iter(text.nfc()));
+    for character in composed.as_deref().unwrap_or(text).chars() {
         if character.is_whitespace() {
             is_after_space = true;
         } else if !character.is_control() && character != '\u{feff}' {
