@@ -3,6 +3,10 @@
 
 #[cfg(feature = "page")]
 pub mod page;
+#[cfg(any(feature = "cpu", feature = "scorer"))]
+pub mod post;
 pub mod protocol;
+#[cfg(any(feature = "page", feature = "scorer"))]
+pub mod scoring;
 #[cfg(feature = "cpu")]
 pub mod worker;

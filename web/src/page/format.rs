@@ -8,6 +8,15 @@ pub fn count(n: usize) -> String {
     Number::from(n as f64).to_locale_string("en").into()
 }
 
+/// `3_600_000.0` as "3.6 MB".
+pub fn bytes(size: f64) -> String {
+    match size / 1e6 {
+        ..0.95 => format!("{:.0}\u{a0}kB", (size / 1e3).ceil()),
+        megabytes @ ..9.95 => format!("{megabytes:.1}\u{a0}MB"),
+        megabytes => format!("{megabytes:.0}\u{a0}MB"),
+    }
+}
+
 pub fn duration(milliseconds: f64) -> String {
     if milliseconds < 1.0 {
         "under 1\u{a0}ms".to_owned()

@@ -1,9 +1,11 @@
 //! The page: a header, and one of two views chosen by the address's fragment.
 
+mod files;
 mod format;
 mod score;
 mod text_box;
 mod translate;
+mod worker;
 
 use leptos::{ev, prelude::*};
 
@@ -28,8 +30,9 @@ enum Route {
 
 impl Route {
     fn current() -> Self {
-        match location().hash() {
-            Ok(fragment) if fragment == Self::Score.fragment() => Self::Score,
+        // What follows a question mark is the view's input.
+        match location().hash().unwrap_or_default().split('?').next() {
+            Some(fragment) if fragment == Self::Score.fragment() => Self::Score,
             _ => Self::Translate,
         }
     }

@@ -1,0 +1,118 @@
+//! Text and files on their way into the page and out of it.
+
+use js_sys::{Array, Reflect};
+use leptos::{html, prelude::*, task::spawn_local};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{
+    Blob, BlobPropertyBag, Clipboard, DragEvent, File, FileList, HtmlAnchorElement,
+    HtmlInputElement, TextDecoder, TextDecoderOptions, Url,
+};
+
+use super::format;
+
+/// The largest text file that the page reads, in bytes.
+pub const MAX_TEXT_BYTES: f64 = 20e6;
+
+/// The text of a UTF-8 file, without its byte-order mark. An error is a whole sentence.
+pub async fn read_text(file: &File) -> Result<String, String> {
+    let name = file.name();
+    if file.size() > MAX_TEXT_BYTES {
+        return Err(format!(
+            "{name} has {}, and the page takes text files of up to {}. The command “bleuprint” has no such limit.",
+            format::bytes(file.size()),
+            format::bytes(MAX_TEXT_BYTES)
+        ));
+    }
+    let buffer = JsFuture::from(file.array_buffer()).await;
+    let buffer = buffer.map_err(|_| format!("{name} could not be read."))?;
+    let options = TextDecoderOptions::new();
+    options.set_fatal(true);
+    TextDecoder::new_with_label_and_options("utf-8", &options)
+        .and_then(|decoder| decoder.decode_with_buffer_source(buffer.unchecked_ref()))
+        .map_err(|_| format!("{name} is not text in UTF-8. Save it in that encoding."))
+}
+
+/// Hands `text` to the browser as a download.
+pub fn save(name: &str, media_type: &str, text: &str) {
+    let options = BlobPropertyBag::new();
+    options.set_type(media_type);
+    let url = Blob::new_with_str_sequence_and_options(&Array::of1(&text.into()), &options)
+        .and_then(|blob| Url::create_object_url_with_blob(&blob))
+        .expect("text makes a blob");
+    let link = document().create_element("a").expect("a valid tag");
+    let link: HtmlAnchorElement = link.unchecked_into();
+    link.set_href(&url);
+    link.set_download(name);
+    link.click();
+    _ = Url::revoke_object_url(&url);
+}
+
+/// For `on:dragover`: lets files be dropped here. Dragged text keeps its usual effect.
+pub fn accept_files(event: DragEvent) {
+    let types = event.data_transfer().map(|data| data.types());
+    if types.is_some_and(|types| types.includes(&"Files".into(), 0)) {
+        event.prevent_default();
+    }
+}
+
+/// For `on:drop`: the files, which the browser then does not open itself.
+pub fn dropped_files(event: &DragEvent) -> Vec<File> {
+    let files = listed(event.data_transfer().and_then(|data| data.files()));
+    if !files.is_empty() {
+        event.prevent_default();
+        event.stop_propagation();
+    }
+    files
+}
+
+fn listed(files: Option<FileList>) -> Vec<File> {
+    let items = |files: FileList| (0..files.length()).filter_map(move |at| files.item(at));
+    files.into_iter().flat_map(items).collect()
+}
+
+/// What dropping a file does, for the keyboard and for phones.
+#[component]
+pub fn OpenButton(open: impl Fn(File) + 'static, children: Children) -> impl IntoView {
+    let input = NodeRef::<html::Input>::new();
+    let chosen = move |event| {
+        let input: HtmlInputElement = event_target(&event);
+        listed(input.files()).into_iter().for_each(&open);
+        // Or choosing the same file again would do nothing.
+        input.set_value("");
+    };
+    view! {
+        <button class="link" on:click=move |_| input.get().iter().for_each(|input| input.click())>
+            {children()}
+        </button>
+        <input type="file" hidden node_ref=input on:change=chosen />
+    }
+}
+
+/// A button that puts `text()` on the clipboard, and says for a moment whether it did.
+#[component]
+pub fn CopyButton(label: &'static str, text: impl Fn() -> String + 'static) -> impl IntoView {
+    let shown = RwSignal::new(label);
+    let click = move |_| {
+        let text = text();
+        spawn_local(async move {
+            shown.try_set(match copy(&text).await {
+                Some(()) => "Copied",
+                None => "This browser does not allow copying here",
+            });
+            set_timeout(
+                move || _ = shown.try_set(label),
+                std::time::Duration::from_secs(2),
+            );
+        });
+    };
+    view! { <button class="link" aria-live="polite" on:click=click>{shown}</button> }
+}
+
+async fn copy(text: &str) -> Option<()> {
+    // Plain HTTP has none.
+    let clipboard = Reflect::get(&window().navigator(), &"clipboard".into()).ok()?;
+    let clipboard: Clipboard = clipboard.is_object().then(|| clipboard.unchecked_into())?;
+    JsFuture::from(clipboard.write_text(text)).await.ok()?;
+    Some(())
+}

@@ -1,0 +1,25 @@
+//! A worker's end of its messages to and from the page.
+
+use serde::{Serialize, de::DeserializeOwned};
+use wasm_bindgen::prelude::*;
+use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
+
+/// Calls `receive` with each message, for as long as the worker lives.
+pub fn listen<Request: DeserializeOwned>(receive: impl Fn(Request) + 'static) {
+    let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
+        let request = serde_wasm_bindgen::from_value(event.data());
+        receive(request.expect("the page is of another version, so reload it"));
+    });
+    scope().set_onmessage(Some(listener.into_js_value().unchecked_ref()));
+}
+
+pub fn send(reply: &impl Serialize) {
+    let message = serde_wasm_bindgen::to_value(reply).expect("replies are plain data");
+    scope()
+        .post_message(&message)
+        .expect("replies can be cloned");
+}
+
+pub fn scope() -> DedicatedWorkerGlobalScope {
+    js_sys::global().unchecked_into()
+}

@@ -1,0 +1,1 @@
+//! Scoring, as the page and its scoring worker share it.
