@@ -24,6 +24,9 @@ pub enum Error {
     /// The architecture, the vocabulary and the weights are impossible or disagree.
     #[error("the model is not valid: {0}")]
     InvalidModel(String),
+    /// A published model cannot be turned into a model file.
+    #[error("{0}")]
+    Import(String),
     /// The options ask for something that cannot be done.
     #[error("{0}")]
     InvalidOptions(String),

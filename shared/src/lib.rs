@@ -14,6 +14,9 @@ pub mod engine_check;
 mod error;
 #[cfg(feature = "models")]
 #[doc(hidden)]
+pub mod import;
+#[cfg(feature = "models")]
+#[doc(hidden)]
 pub mod model;
 #[cfg(feature = "models")]
 #[doc(hidden)]

@@ -11,6 +11,8 @@ use crate::text::END;
 const LONGEST_LOOP: usize = 12;
 /// In nats. A token that repeats too much is taken only if every other candidate does too.
 const LOOP_PENALTY: f32 = 1_000.0;
+/// How many of the likeliest tokens a hypothesis may branch to.
+const BRANCHES_SEEN: usize = 24;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Search {
@@ -117,6 +119,65 @@ impl Search {
         sources: &[&[u32]],
         start: u32,
     ) -> Result<Vec<Vec<Hypothesis>>, Error> {
+        self.grow(decoder, sources, vec![start; sources.len()], 0)
+            .await
+    }
+
+    /// The best hypotheses for one sentence that begin with `kept` and then part, the likeliest
+    /// next token first. `is_wanted` chooses among those tokens, given their probability.
+    pub async fn branch(
+        &self,
+        decoder: &mut dyn Decoder,
+        source: &[u32],
+        (start, kept): (u32, &[u32]),
+        mut is_wanted: impl FnMut(u32, f32) -> bool,
+    ) -> Result<Vec<Hypothesis>, Error> {
+        let wide = Self {
+            beam: BRANCHES_SEEN,
+            ..*self
+        };
+        let (mut trunk, mut choices) = (Vec::new(), Vec::new());
+        for (at, input) in [&start].into_iter().chain(kept).enumerate() {
+            choices = wide
+                .read(decoder.step(&[*input]))
+                .await?
+                .choices(source.len());
+            trunk.extend(kept.get(at).map(|&token| {
+                let seen = choices.iter().find(|choice| choice.token == token);
+                // One that is not among those seen is at most as likely as the last of them.
+                let like = seen.unwrap_or(&choices[choices.len() - 1]);
+                Choice {
+                    token,
+                    ..like.clone()
+                }
+            }));
+        }
+        choices.retain(|it| it.token != END && is_wanted(it.token, it.log_probability.exp()));
+        if choices.is_empty() {
+            return Ok(Vec::new());
+        }
+
+        decoder.reorder(&vec![0; choices.len()]);
+        let tokens = Vec::from_iter(choices.iter().map(|choice| choice.token));
+        let sources = vec![source; choices.len()];
+        let rests = self.grow(decoder, &sources, tokens, kept.len() + 1).await?;
+        let join = |(choice, mut rests): (Choice, Vec<Hypothesis>)| {
+            let choices = [trunk.clone(), vec![choice], rests.remove(0).choices].concat();
+            let total: f32 = choices.iter().map(|choice| choice.log_probability).sum();
+            let score = total / (choices.len() as f32).powf(self.length_penalty);
+            Hypothesis { choices, score }
+        };
+        Ok(choices.into_iter().zip(rests).map(join).collect())
+    }
+
+    /// Goes on from `tokens`, one for each sentence, with which each has `written` tokens so far.
+    async fn grow(
+        &self,
+        decoder: &mut dyn Decoder,
+        sources: &[&[u32]],
+        mut tokens: Vec<u32>,
+        written: usize,
+    ) -> Result<Vec<Vec<Hypothesis>>, Error> {
         let sentences = 0..sources.len();
         let repeats = Vec::from_iter(sources.iter().map(|source| allowed_repeats(source)));
         let mut beams = Vec::from_iter(sentences.map(|sentence| Beam {
@@ -124,7 +185,6 @@ impl Search {
             log_probability: 0.0,
             node: None,
         }));
-        let mut tokens = vec![start; beams.len()];
         // For each sentence, the score and last node of its finished hypotheses.
         let mut finished: Vec<Vec<(f32, Option<usize>)>> = vec![Vec::new(); beams.len()];
         let mut tree = Tree::default();
@@ -149,7 +209,7 @@ impl Search {
 
                 let allowed = candidates
                     .iter()
-                    .filter(|candidate| length > 1 || candidate.token != END);
+                    .filter(|candidate| written + length > 1 || candidate.token != END);
                 for (rank, candidate) in allowed.enumerate() {
                     let parent = beams[candidate.row].node;
                     if candidate.token == END {
@@ -170,7 +230,7 @@ impl Search {
                 }
 
                 if finished[sentence].len() >= self.beam
-                    || length >= max_length(sources[sentence].len())
+                    || written + length >= max_length(sources[sentence].len())
                 {
                     if finished[sentence].is_empty() {
                         let best = next[kept_before];
@@ -280,6 +340,20 @@ impl Outcome {
         }
         candidates.sort_by(|a, b| b.total.total_cmp(&a.total));
         candidates
+    }
+
+    /// The first row's extensions, best first.
+    fn choices(&self, source_length: usize) -> Vec<Choice> {
+        let root = Beam {
+            sentence: 0,
+            log_probability: 0.0,
+            node: None,
+        };
+        let candidates = self.candidates(0, &[root], |_| Vec::new());
+        candidates
+            .iter()
+            .map(|candidate| self.choice(candidate, source_length))
+            .collect()
     }
 
     fn choice(&self, candidate: &Candidate, source_length: usize) -> Choice {

@@ -19,9 +19,12 @@ pub use crate::model_file::Direction;
 use crate::model_file::{Header, ModelFile};
 use crate::ops;
 use crate::search::{Hypothesis, Search};
-use crate::text::{Editor, Passage, join_sentences};
+use crate::text::{Editor, Passage, Side, UNKNOWN, join_sentences};
 
 const MAX_BEAM: usize = 64;
+const MAX_REWORDINGS: usize = 6;
+/// What the probability of a rewording's first token must be, for each that is offered before it.
+const REWORDING_STEP: f32 = 5e-4;
 /// Source tokens times the beam in one batch: on the CPU few enough to stay in the cache.
 const CPU_BATCH_TOKENS: usize = 1_024;
 const GPU_BATCH_TOKENS: usize = 16_384;
@@ -97,6 +100,8 @@ pub struct Token {
     pub probability: f32,
     /// A weight for each of [`Sentence::source`], summing to 1. Empty unless asked for.
     pub attention: Vec<f32>,
+    #[doc(hidden)]
+    pub id: u32,
 }
 
 /// A model with its vocabulary. Threads may share it; each call runs on the calling thread.
@@ -138,6 +143,11 @@ impl Translator {
     #[doc(hidden)]
     pub fn parts(&self) -> (&Editor, &dyn Model) {
         (&self.editor, self.model.as_ref())
+    }
+
+    #[doc(hidden)]
+    pub fn header(&self) -> &Header {
+        &self.header
     }
 
     /// The directions that the model translates in. There is at least one.
@@ -203,14 +213,7 @@ impl Translator {
         options: &Options,
     ) -> Result<Vec<Translation>, Error> {
         let direction = self.check(options)?;
-        let search = Search {
-            beam: options.beam,
-            length_penalty: options.length_penalty,
-            keep_attention: options.attention,
-            avoid_loops: true,
-            // Some may spell the same text.
-            n_best: if options.n_best > 1 { usize::MAX } else { 1 },
-        };
+        let search = self.search(options);
 
         let mut passages = Vec::new();
         let mut counts = Vec::with_capacity(lines.len());
@@ -262,6 +265,62 @@ impl Translator {
             .collect())
     }
 
+    /// Other translations of one `sentence` of `line` that keep the tokens `written[..at]`, and go
+    /// on with another than `written[at]`.
+    #[doc(hidden)]
+    pub async fn reword(
+        &self,
+        (line, sentence): (&str, usize),
+        (written, at): (&[u32], usize),
+        options: &Options,
+    ) -> Result<Vec<Sentence>, Error> {
+        let (direction, vocabulary) = (self.check(options)?, &self.header.vocabulary);
+        let passages = self.editor.passages(line, direction);
+        let is_token = |&id: &u32| (id as usize) < vocabulary.sizes().target;
+        let (Some(passage), true) = (
+            passages.get(sentence),
+            at < written.len() && written.iter().all(is_token),
+        ) else {
+            return Err(Error::InvalidOptions(
+                "the translation has no such word".into(),
+            ));
+        };
+        if passage.ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        // A word is replaced by a word, and not by the rest of the one before it.
+        let is_suffix =
+            |id| vocabulary.spell(&[id], Side::Target)[0].starts_with(char::is_alphanumeric);
+        let mut found = 0;
+        let is_wanted = |id, probability| {
+            let fits = id != written[at] && (is_suffix(written[at]) || !is_suffix(id));
+            found += usize::from(fits);
+            fits && found <= MAX_REWORDINGS && probability >= REWORDING_STEP * (found - 1) as f32
+        };
+        let mut decoder = self.model.encode(&[&passage.ids]);
+        let kept = (direction.start, &written[..at]);
+        let hypotheses = self
+            .search(options)
+            .branch(decoder.as_mut(), &passage.ids, kept, is_wanted)
+            .await?;
+        Ok(hypotheses
+            .into_iter()
+            .map(|it| self.spell(passage, it))
+            .collect())
+    }
+
+    fn search(&self, options: &Options) -> Search {
+        Search {
+            beam: options.beam,
+            length_penalty: options.length_penalty,
+            keep_attention: options.attention,
+            // An imported model is to write what it writes elsewhere.
+            avoid_loops: !self.header.architecture.is_imported(),
+            // Some may spell the same text.
+            n_best: if options.n_best > 1 { usize::MAX } else { 1 },
+        }
+    }
+
     fn spell(&self, passage: &Passage, hypothesis: Hypothesis) -> Sentence {
         let ids = Vec::from_iter(hypothesis.choices.iter().map(|choice| choice.token));
         let texts = passage.spell_target(&ids, &self.header.vocabulary);
@@ -273,6 +332,7 @@ impl Translator {
                 text,
                 probability: choice.log_probability.exp(),
                 attention: choice.attention,
+                id: choice.token,
             });
         Sentence {
             source: passage.spell_source(&self.header.vocabulary),
@@ -296,6 +356,7 @@ impl Sentence {
                 text,
                 probability: 1.0,
                 attention,
+                id: UNKNOWN,
             }],
             score: 0.0,
         }

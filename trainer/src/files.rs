@@ -34,20 +34,36 @@ pub fn shipped_model() -> Result<ModelFile> {
 /// Replaces `path` in one step, so that a crash or a full disk leaves the old file whole.
 pub fn replace_with(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
     let write = || -> io::Result<()> {
-        let folder = path
-            .parent()
-            .filter(|folder| !folder.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
         // Made by `File`, it gets the usual permissions and not a temporary file's private ones.
         let mut file = tempfile::Builder::new()
             .prefix(UNFINISHED)
-            .make_in(folder, |path| File::create_new(path))?;
+            .make_in(folder_of(path), |path| File::create_new(path))?;
         fill(file.as_file_mut())?;
         file.as_file().sync_all()?;
         file.persist(path)?;
         Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn folder_of(path: &Path) -> &Path {
+    let parent = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty());
+    parent.unwrap_or(Path::new("."))
+}
+
+/// Finds out before long work that its result could not be saved.
+pub fn ensure_writable(path: &Path) -> Result<()> {
+    ensure!(
+        !path.is_dir(),
+        "cannot write {}: it is a folder",
+        path.display()
+    );
+    let probe = tempfile::tempfile_in(folder_of(path));
+    probe
+        .map(drop)
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {

@@ -12,6 +12,8 @@ mod evaluation;
 mod files;
 mod memory;
 #[cfg(feature = "models")]
+mod published;
+#[cfg(feature = "models")]
 mod recipe;
 mod score;
 mod sgml;
@@ -21,16 +23,16 @@ mod text_file;
 #[cfg(feature = "models")]
 mod train;
 
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// `eprintln!` that does not panic when standard error is closed.
 macro_rules! say {
     ($($format:tt)*) => {{
-        use std::io::Write;
-        let _ = writeln!(std::io::stderr(), $($format)*);
+        let line = format!($($format)*) + "\n";
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes());
     }};
 }
 #[cfg(feature = "models")]
@@ -40,6 +42,7 @@ use say;
 #[derive(Parser)]
 #[command(name = "bleuprint", version, args_conflicts_with_subcommands = true)]
 #[cfg_attr(not(feature = "models"), command(arg_required_else_help = true))]
+#[command(after_help = "Each command's --help ends with examples.")]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -55,6 +58,11 @@ enum Command {
     Models(commands::Command),
     /// Score translations with BLEU, chrF and TER, as sacreBLEU does
     Score(Box<score::Args>),
+    /// Print a script that makes a shell complete commands and flags
+    #[command(after_help = "Examples:
+  source <(bleuprint completions bash)
+  bleuprint completions fish > ~/.config/fish/completions/bleuprint.fish")]
+    Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
@@ -69,6 +77,12 @@ fn main() -> ExitCode {
     let cli = Cli::parse_from(score::rewrite_arguments(std::env::args_os()));
     let outcome = match cli.command {
         Some(Command::Score(args)) => score::run(&args),
+        Some(Command::Completions { shell }) => {
+            // The library would panic on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "bleuprint", &mut script);
+            io::stdout().write_all(&script).map_err(Into::into)
+        }
         #[cfg(feature = "models")]
         Some(Command::Models(command)) => command.run(),
         #[cfg(feature = "models")]

@@ -9,6 +9,22 @@ use scratch::Scratch;
 
 const PAIRS: &str = "ja\tyes it is\nein Hund da\ta dog\nda ist ein Hund ja\tthere is a dog\n";
 
+/// What `line` prints on `device`.
+fn on(scratch: &Scratch, device: &str, line: &str) -> Vec<u8> {
+    // Mesa keeps its compiled shaders in the real cache, which spares the next run most of its time.
+    let mut command = scratch.command(&format!("{line} --device {device} --threads 1"));
+    let output = command
+        .envs(dirs::cache_dir().map(|cache| ("XDG_CACHE_HOME", cache)))
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{line}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    output.stdout
+}
+
 fn agrees_with_the_cpu(recipe: &str, optimiser: &str, settings: &str) {
     let scratch = Scratch::with_recipes();
     // With so large an epsilon a step is proportional to the gradient, whose size is then checked
@@ -22,24 +38,14 @@ fn agrees_with_the_cpu(recipe: &str, optimiser: &str, settings: &str) {
         .write("pairs", PAIRS.repeat(3))
         .write("few", PAIRS)
         .write("de", "ein Hund\n");
-    // Mesa keeps its compiled shaders in the real cache, which spares the next run most of its time.
-    let on = |device: &str, line: &str| {
-        let mut command = scratch.command(&format!("{line} --device {device} --threads 1"));
-        let output = command
-            .envs(dirs::cache_dir().map(|cache| ("XDG_CACHE_HOME", cache)))
-            .output()
-            .unwrap();
-        assert!(
-            output.status.success(),
-            "{line}: {}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        output.stdout
-    };
     let train = "train recipe.toml --train pairs --valid few --batch-size 3 --steps 3";
-    on("cpu", &format!("{train} --lr 1e-20 --out start"));
+    on(&scratch, "cpu", &format!("{train} --lr 1e-20 --out start"));
     for device in ["cpu", "gpu"] {
-        on(device, &format!("{train} --lr 0.1 --out {device}"));
+        on(
+            &scratch,
+            device,
+            &format!("{train} --lr 0.1 --out {device}"),
+        );
     }
     let card = scratch.succeeds("inspect gpu").stdout;
     assert!(!card.contains("on CPU"), "{card}");
@@ -67,7 +73,8 @@ fn agrees_with_the_cpu(recipe: &str, optimiser: &str, settings: &str) {
         "the weights moved by {moved} and differ by {apart}"
     );
 
-    let [cpu, gpu] = ["cpu", "gpu"].map(|device| on(device, "translate --model cpu --beam 2 < de"));
+    let [cpu, gpu] =
+        ["cpu", "gpu"].map(|device| on(&scratch, device, "translate --model cpu --beam 2 < de"));
     assert_eq!(cpu, gpu);
 }
 
@@ -85,4 +92,21 @@ fn the_gru_trains_and_translates_as_on_the_cpu() {
         "adamw",
         "dropout = 0.2\nteacher_forcing = [0.5, 0.5]",
     );
+}
+
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn imported_models_translate_as_on_the_cpu() {
+    for kind in ["t5", "marian"] {
+        let scratch = Scratch::with_recipes();
+        let published = format!("{}/tests/published/{kind}", env!("CARGO_MANIFEST_DIR"));
+        let import = scratch
+            .command("import --out model --dtype f32")
+            .arg(published)
+            .status();
+        assert!(import.unwrap().success());
+        scratch.write("en", "The cat sleeps.\n");
+        let translation = on(&scratch, "gpu", "translate --model model --beam 1 < en");
+        assert_eq!(translation, "Die Katze schläft.\n".as_bytes());
+    }
 }

@@ -16,7 +16,7 @@ use crate::random::Key;
 pub use gru::GruConfig;
 pub(crate) use parameters::{Init, Source};
 pub use parameters::{Parameter, Parameters};
-pub use transformer::TransformerConfig;
+pub use transformer::{Activation, Normalisation, Positions, TransformerConfig, Variant};
 
 const MAX_WIDTH: usize = 16_384;
 const MAX_LAYERS: usize = 64;
@@ -48,6 +48,11 @@ impl Architecture {
             }
             Self::Gru(config) => Box::new(gru::Gru::new(config, vocabulary, source)?),
         })
+    }
+
+    /// Whether it has operations that only imported models use, and that have no backward pass.
+    pub fn is_imported(&self) -> bool {
+        matches!(self, Self::Transformer(config) if !config.variant.is_ours())
     }
 
     /// Random parameters to start training from.

@@ -21,6 +21,7 @@ pub fn architectures() -> [Architecture; 3] {
             width: 12,
             feed_forward: 17,
             heads: 3,
+            variant: Default::default(),
         }),
         Architecture::Gru(GruConfig {
             encoder_layers: 2,

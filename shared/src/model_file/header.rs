@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::error::Error;
 use crate::model::Architecture;
 use crate::text::{Lexicons, Vocabulary};
 
@@ -20,6 +21,39 @@ pub struct Header {
     pub checkpoint: Option<serde_json::Value>,
 }
 
+/// The most tokens that a direction may put before each source.
+const MAX_PREFIX: usize = 64;
+
+impl Header {
+    /// The oldest format that can hold it, so that as many releases as possible open the file.
+    pub(super) fn format_version(&self) -> u64 {
+        let is_imported = self.architecture.is_imported()
+            || matches!(self.vocabulary, Vocabulary::Unigram { .. });
+        if is_imported { 2 } else { 1 }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let is_token = |id: &u32| (*id as usize) < self.vocabulary.sizes().source;
+        let is_sound = |Direction { start, prefix, .. }: &Direction| {
+            *start < self.vocabulary.reserved()
+                && prefix.len() <= MAX_PREFIX
+                && prefix.iter().all(is_token)
+        };
+        if self.directions.is_empty() || !self.directions.iter().all(is_sound) {
+            return Err(Error::InvalidModel(
+                "it has no direction, or one that starts from no special token or has a prefix that is not allowed".into(),
+            ));
+        }
+        let mut codes = self.directions.iter().flat_map(|it| [&it.from, &it.to]);
+        match codes.find(|code| !Direction::is_language_code(code)) {
+            Some(code) => Err(Error::InvalidModel(format!(
+                "{code:?} is not a language code"
+            ))),
+            None => Ok(()),
+        }
+    }
+}
+
 /// A pair of languages that a model translates between.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -31,6 +65,10 @@ pub struct Direction {
     /// The decoder's first input.
     #[doc(hidden)]
     pub start: u32,
+    /// What an imported model reads before each source, to know its task.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub prefix: Vec<u32>,
 }
 
 impl Direction {
@@ -40,6 +78,7 @@ impl Direction {
             from: from.into(),
             to: to.into(),
             start,
+            prefix: Vec::new(),
         }
     }
 
@@ -61,6 +100,9 @@ impl std::fmt::Display for Direction {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Card {
+    /// Of an imported model: the name that it was published under.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub origin: String,
     /// The training data, its credit and its terms.
     pub data: String,
     pub terms: String,
@@ -71,6 +113,21 @@ pub struct Card {
     pub recipe: serde_json::Value,
     pub compute: Compute,
     pub scores: Vec<Score>,
+}
+
+impl Card {
+    /// What a visitor of the page should know, in sentences.
+    pub fn summary(&self) -> String {
+        let facts = [
+            ("Origin", &self.origin),
+            ("Data", &self.data),
+            ("Terms", &self.terms),
+            ("Limits", &self.limits),
+        ];
+        let facts = facts.iter().filter(|(_, text)| !text.is_empty());
+        let facts = facts.map(|(name, text)| format!("{name}: {}.", text.trim_end_matches('.')));
+        Vec::from_iter(facts).join(" ")
+    }
 }
 
 /// The training that these weights had. It names no time, so that a run can be repeated to the byte.

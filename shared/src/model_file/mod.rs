@@ -23,7 +23,8 @@ pub use header::{Card, Compute, Direction, Header, Score};
 pub use stored::Precision;
 use stored::{Raw, SCALE_SUFFIX, Stored, Values};
 
-pub const FORMAT_VERSION: u64 = 1;
+/// The newest that this release reads.
+pub const FORMAT_VERSION: u64 = 2;
 const METADATA_KEY: &str = "bleuprint";
 const CHECKSUM: &str = "checksum";
 
@@ -53,6 +54,30 @@ impl ModelFile {
             );
         }
         Ok(Self { header, tensors })
+    }
+
+    pub(crate) fn empty(header: Header) -> Self {
+        Self {
+            header,
+            tensors: BTreeMap::new(),
+        }
+    }
+
+    /// `values` fills `shape`, which is a vector's or a matrix's.
+    pub(crate) fn insert(
+        &mut self,
+        name: &str,
+        shape: Vec<usize>,
+        values: Vec<f32>,
+        precision: Precision,
+    ) {
+        let values = Values::F32(values);
+        let mut stored = Stored { shape, values };
+        // Rounding would hide what `to_bytes` must refuse.
+        if stored.is_finite() {
+            stored.convert(precision);
+        }
+        self.tensors.insert(name.into(), stored);
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
@@ -89,24 +114,7 @@ impl ModelFile {
         }
         let header: Header =
             serde_json::from_str(json).map_err(|error| Error::InvalidModel(error.to_string()))?;
-        let is_reserved = |direction: &Direction| direction.start < header.vocabulary.reserved();
-        if header.directions.is_empty() || !header.directions.iter().all(is_reserved) {
-            return Err(Error::InvalidModel(
-                "it has no direction, or one that starts from no special token".into(),
-            ));
-        }
-        let codes = header
-            .directions
-            .iter()
-            .flat_map(|direction| [&direction.from, &direction.to]);
-        if let Some(code) = codes
-            .into_iter()
-            .find(|code| !Direction::is_language_code(code))
-        {
-            return Err(Error::InvalidModel(format!(
-                "{code:?} is not a language code"
-            )));
-        }
+        header.check()?;
         let names = views
             .into_keys()
             .filter(|name| !name.ends_with(SCALE_SUFFIX));
@@ -131,7 +139,7 @@ impl ModelFile {
             )));
         }
         let json = serde_json::to_string(&Versioned {
-            format_version: FORMAT_VERSION,
+            format_version: self.header.format_version(),
             header: &self.header,
         });
         let raws: Vec<Raw> = self

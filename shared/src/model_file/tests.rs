@@ -120,14 +120,14 @@ fn load_forged(
 
 #[test]
 fn a_newer_version_is_named() {
-    let error = load_forged("/format_version", json!(2), |_| ())
+    let error = load_forged("/format_version", json!(3), |_| ())
         .err()
         .unwrap();
     assert!(matches!(
         error,
         Error::NewerVersion {
-            found: 2,
-            supported: 1
+            found: 3,
+            supported: 2
         }
     ));
 }

@@ -9,13 +9,14 @@ use super::cpu::gemm::{View, ViewMut};
 use super::cpu::vector::{self, MAX_LANES};
 use super::cpu::{Matrix, fused, is_tuned, vectorised};
 use super::ragged::SHAPE_STEP;
-use super::{MASKED, Ragged, indices};
+use super::{MASKED, PositionBias, Ragged, indices};
 
 /// Which queries see which keys: those of the same sentence and, if causal, not later ones.
 pub struct Pairing {
     queries: Ragged,
     keys: Ragged,
     is_causal: bool,
+    bias: Option<PositionBias>,
     padding: OnceLock<Padding>,
 }
 
@@ -26,6 +27,7 @@ impl Pairing {
             queries: queries.clone(),
             keys: keys.clone(),
             is_causal: false,
+            bias: None,
             padding: OnceLock::new(),
         }
     }
@@ -34,6 +36,13 @@ impl Pairing {
         Self {
             is_causal: true,
             ..Self::full(tokens, tokens)
+        }
+    }
+
+    pub fn with_bias(self, bias: Option<&PositionBias>) -> Self {
+        Self {
+            bias: bias.cloned(),
+            ..self
         }
     }
 
@@ -110,7 +119,7 @@ struct Padding {
     keys: Tensor<1, Int>,
     /// The `[sentence, position]` for each query row.
     back: Tensor<1, Int>,
-    /// `[sentences, 1, query_len, key_len]`
+    /// `[sentences, 1 or heads, query_len, key_len]`, with any bias in it.
     mask: Tensor<4>,
 }
 
@@ -143,14 +152,16 @@ impl Padding {
                 row[..pairing.visible(position, keys.len())].fill(0.0);
             }
         }
+        let mask = TensorData::new(mask, [sentences, 1, query_len, key_len]);
+        let mask = Tensor::from_data(mask, device);
         Self {
             queries: pad(&pairing.queries, query_len),
             keys: pad(&pairing.keys, key_len),
             back: pairing.queries.per_row(slots, device),
-            mask: Tensor::from_data(
-                TensorData::new(mask, [sentences, 1, query_len, key_len]),
-                device,
-            ),
+            mask: match &pairing.bias {
+                Some(bias) => mask + bias.padded(0..query_len, key_len),
+                None => mask,
+            },
         }
     }
 }
@@ -192,6 +203,7 @@ fn tuned(queries: Tensor<2>, keys_values: Tensor<2>, heads: usize, pairing: &Pai
         let mut context = Matrix::zeros(queries.dims());
         let (q, kv, mut output) = (queries.view(), keys_values.view(), context.view_mut());
         let mut done = Vec::with_capacity(pairing.queries.sentences() * heads);
+        let add_bias = pairing.bias.as_ref().map(|bias| bias.adder(factor));
 
         for (queries, keys) in pairing.queries.spans().zip(pairing.keys.spans()) {
             let stride = keys.len().next_multiple_of(MAX_LANES);
@@ -209,6 +221,11 @@ fn tuned(queries: Tensor<2>, keys_values: Tensor<2>, heads: usize, pairing: &Pai
                     stride,
                 };
                 let mut weights = mask.clone();
+                if let Some(add_bias) = &add_bias {
+                    for (position, row) in weights.chunks_exact_mut(stride).enumerate() {
+                        add_bias(first / head_width, position, &mut row[..keys.len()]);
+                    }
+                }
                 head.add_scores(
                     &mut weights,
                     q,

@@ -6,7 +6,7 @@ use burn::tensor::{Int, Tensor, activation};
 
 use super::cpu::gemm::View;
 use super::cpu::int8::Int8Weight;
-use super::cpu::{Matrix, fused, is_tuned, share, vectorised};
+use super::cpu::{Matrix, fused, is_tuned, share, vector, vectorised};
 use super::reused::Reused;
 use super::rows::{gather_rows, read_indices};
 
@@ -155,4 +155,20 @@ pub fn relu(input: Tensor<2>) -> Tensor<2> {
             [gradient]
         })
     })
+}
+
+/// `x · sigmoid(x)`. Inference only.
+pub fn swish(input: Tensor<2>) -> Tensor<2> {
+    if !is_tuned(&input.device()) {
+        return activation::silu(input);
+    }
+    let input = Matrix::from(input);
+    let mut output = input.clone();
+    vectorised!(|simd| {
+        vector::sigmoid(simd, output.values_mut());
+        for (output, input) in output.values_mut().iter_mut().zip(input.values()) {
+            *output *= input;
+        }
+    });
+    output.into()
 }

@@ -15,8 +15,10 @@ mod layer_norm;
 mod linear;
 #[cfg(feature = "train")]
 pub mod muon;
+mod position_bias;
 mod ragged;
 mod reused;
+mod rms_norm;
 mod rows;
 mod step_attention;
 #[cfg(all(test, feature = "train"))]
@@ -33,8 +35,10 @@ pub use cross_entropy::{Loss, cross_entropy};
 pub use dropout::Dropout;
 pub use gru_cell::gru_cell;
 pub use layer_norm::LayerNorm;
-pub use linear::{Linear, Weight, relu};
+pub use linear::{Linear, Weight, relu, swish};
+pub use position_bias::PositionBias;
 pub use ragged::{KeyRows, Ragged};
+pub use rms_norm::RmsNorm;
 pub use rows::{Cache, gather_rows, indices, split_rows};
 pub use step_attention::{Attended, step_attention};
 pub use top_k::top_k;

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 
 use super::attention::{padded_attention, score_factor};
 use super::cpu::{Matrix, is_tuned, vector, vectorised};
-use super::{KeyRows, MASKED};
+use super::{KeyRows, MASKED, PositionBias};
 
 pub struct Attended {
     /// `[queries, width]`
@@ -15,17 +15,23 @@ pub struct Attended {
 }
 
 /// `queries` is `[queries, width]`; `keys_values` is `[any, 2 · width]`, keys first. The weights
-/// returned are the mean over the heads.
+/// returned are the mean over the heads. With a `bias`, all queries have equally many keys, and
+/// stand at the last of them.
 pub fn step_attention(
     queries: Tensor<2>,
     keys_values: Tensor<2>,
     heads: usize,
     keys: &KeyRows,
+    bias: Option<&PositionBias>,
 ) -> Attended {
     let ([count, width], columns) = (queries.dims(), keys.columns());
+    let position = keys.of(0).len().saturating_sub(1);
     if !is_tuned(&queries.device()) {
         let (keys_values, mask) = keys.pad(keys_values);
-        let mask = mask.reshape([count, 1, 1, columns]);
+        let mut mask = mask.reshape([count, 1, 1, columns]);
+        if let Some(bias) = bias {
+            mask = mask + bias.padded(position..position + 1, columns);
+        }
         let (context, weights) =
             padded_attention(queries.reshape([count, 1, width]), keys_values, heads, mask);
         return Attended {
@@ -41,6 +47,7 @@ pub fn step_attention(
     );
     let head_width = width / heads;
     let mut weights = vec![0.0; columns];
+    let add_bias = bias.map(|bias| bias.adder(score_factor(head_width)));
     vectorised!(|simd| {
         let keys_values = keys_values.values();
         let outputs = context.iter_mut().zip(mean_weights.iter_mut());
@@ -55,6 +62,9 @@ pub fn step_attention(
                 for (score, &row) in weights.iter_mut().zip(rows) {
                     *score =
                         vector::dot(simd, query, &keys[row as usize * 2 * width..][..head_width]);
+                }
+                if let Some(add_bias) = &add_bias {
+                    add_bias(head, position, &mut weights[..rows.len()]);
                 }
                 vector::softmax(simd, &mut weights, score_factor(head_width));
                 mix(simd, context, &weights, rows, &keys[width..], 2 * width);

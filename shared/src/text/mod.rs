@@ -7,12 +7,14 @@ mod lexicon;
 mod pieces;
 mod sentences;
 mod tokenizer;
+mod unigram;
 mod words;
 
 pub use editor::{Editor, Passage, capitalised, truecased};
 pub use lexicon::{Language, Lexicon, Lexicons};
 pub use sentences::{STOPS, join_sentences};
 pub use tokenizer::{Side, Tokenizer, Vocabulary};
+pub use unigram::Scored;
 pub use words::is_unspaced;
 
 /// Stands for a word that a word-level vocabulary lacks. (Id 0 is kept for padding.)

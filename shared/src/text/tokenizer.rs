@@ -8,6 +8,7 @@ use tokenizers::Model;
 use tokenizers::models::bpe::{BPE, Vocab};
 use unicode_script::{Script, UnicodeScript};
 
+use super::unigram::{Scored, Segmenter};
 use super::words::{tidy, words};
 use super::{END, SPECIALS, UNKNOWN};
 use crate::error::Error;
@@ -36,6 +37,14 @@ pub enum Vocabulary {
         source: Vec<String>,
         target: Vec<String>,
     },
+    /// An imported model's. Text is cut into its side's pieces, and one that `tokens` lacks is
+    /// unknown. If `target` is empty, `source` serves both sides.
+    Unigram {
+        reserved: u8,
+        tokens: Vec<String>,
+        source: Vec<Scored>,
+        target: Vec<Scored>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +55,9 @@ pub enum Side {
 
 impl Vocabulary {
     pub fn reserved(&self) -> u32 {
-        let (Self::Subwords { reserved, .. } | Self::Words { reserved, .. }) = self;
+        let (Self::Subwords { reserved, .. }
+        | Self::Words { reserved, .. }
+        | Self::Unigram { reserved, .. }) = self;
         u32::from(*reserved)
     }
 
@@ -54,15 +65,27 @@ impl Vocabulary {
     fn texts(&self, side: Side) -> (u32, &[String]) {
         match (self, side) {
             (Self::Subwords { tokens, .. }, _) => (self.reserved() + BYTES, tokens),
+            (Self::Unigram { tokens, .. }, _) => (self.reserved(), tokens),
             (Self::Words { source, .. }, Side::Source) => (self.reserved(), source),
             (Self::Words { target, .. }, Side::Target) => (self.reserved(), target),
         }
     }
 
+    /// The ids of the bytes, if it has them.
+    fn bytes(&self) -> Range<u32> {
+        self.reserved()..self.texts(Side::Source).0
+    }
+
     /// The byte that a token is, if it is one.
     pub fn byte(&self, id: u32) -> Option<u8> {
-        let is_byte = (self.reserved()..self.texts(Side::Source).0).contains(&id);
-        is_byte.then(|| (id - self.reserved()) as u8)
+        self.bytes()
+            .contains(&id)
+            .then(|| (id - self.reserved()) as u8)
+    }
+
+    /// Whether the unknown token stands for a whole word with its space, and not for characters.
+    pub(super) fn unknown_is_a_word(&self) -> bool {
+        !matches!(self, Self::Unigram { .. })
     }
 
     /// The scripts of the source's tokens, but for strays.
@@ -100,15 +123,19 @@ impl Vocabulary {
         let (first, texts) = self.texts(side);
         let mut pending = Vec::new();
         let mut spell = |id: u32| {
-            if !(self.reserved()..first).contains(&id) {
+            let Some(byte) = self.byte(id) else {
                 pending.clear();
-                let special = if id == UNKNOWN { " <unk>" } else { "" };
+                let special = if id == UNKNOWN && self.unknown_is_a_word() {
+                    " <unk>"
+                } else {
+                    ""
+                };
                 return id
                     .checked_sub(first)
                     .map_or(special, |index| &texts[index as usize])
                     .to_owned();
-            }
-            pending.push((id - self.reserved()) as u8);
+            };
+            pending.push(byte);
             match std::str::from_utf8(&pending) {
                 Err(error) if error.error_len().is_none() => String::new(),
                 _ => String::from_utf8_lossy(&std::mem::take(&mut pending)).into_owned(),
@@ -127,7 +154,7 @@ impl std::fmt::Display for Vocabulary {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let VocabularySizes { source, target } = self.sizes();
         match self {
-            Self::Subwords { .. } => write!(f, "{source} subwords"),
+            Self::Subwords { .. } | Self::Unigram { .. } => write!(f, "{source} subwords"),
             Self::Words { .. } => write!(f, "{source} source and {target} target words"),
         }
     }
@@ -155,6 +182,8 @@ enum Lookup {
         source: HashMap<String, u32>,
         target: HashMap<String, u32>,
     },
+    /// The source's and, if it has its own, the target's.
+    Unigram(Vec<Segmenter>),
 }
 
 impl Lookup {
@@ -175,12 +204,27 @@ impl Lookup {
             }
             Ok(texts.iter().cloned().zip(first..))
         };
-        let Vocabulary::Subwords { tokens, merges, .. } = vocabulary else {
-            let (source, target) = (
-                numbered(Side::Source)?.collect(),
-                numbered(Side::Target)?.collect(),
-            );
-            return Ok(Self::Words { source, target });
+        let (tokens, merges) = match vocabulary {
+            Vocabulary::Subwords { tokens, merges, .. } => (tokens, merges),
+            Vocabulary::Words { .. } => {
+                return Ok(Self::Words {
+                    source: numbered(Side::Source)?.collect(),
+                    target: numbered(Side::Target)?.collect(),
+                });
+            }
+            Vocabulary::Unigram { source, target, .. } => {
+                let is_sound = |(text, score): &Scored| {
+                    (1..=MAX_TOKEN_LEN).contains(&text.len()) && score.is_finite()
+                };
+                if source.is_empty() || !source.iter().chain(target).all(is_sound) {
+                    return Err(invalid("has no pieces, or one that is empty or too long"));
+                }
+                let ids = numbered(Side::Source)?.collect();
+                let sides = [source, target].into_iter().filter(|side| !side.is_empty());
+                return Ok(Self::Unigram(
+                    sides.map(|side| Segmenter::new(side, &ids)).collect(),
+                ));
+            }
         };
 
         let bytes = (0..BYTES).map(|byte| (format!("<{byte:#04X}>"), vocabulary.reserved() + byte));
@@ -207,7 +251,7 @@ impl Tokenizer {
         Ok(Self {
             lookup: Lookup::new(vocabulary)?,
             scripts: vocabulary.scripts(),
-            bytes: vocabulary.reserved()..vocabulary.texts(Side::Source).0,
+            bytes: vocabulary.bytes(),
         })
     }
 
@@ -238,19 +282,35 @@ impl Tokenizer {
     /// The same for text that is tidy but for its markers.
     pub(super) fn encode_tidy(&self, text: &str, side: Side) -> Vec<u32> {
         let mut ids = Vec::new();
-        for word in words(text) {
-            match &self.lookup {
-                Lookup::Subwords(bpe) => {
+        match &self.lookup {
+            Lookup::Subwords(bpe) => {
+                for word in words(text) {
                     let tokens = bpe.tokenize(word).expect("bytes spell everything");
                     ids.extend(tokens.iter().map(|token| token.id));
                 }
-                Lookup::Words { source, target } => {
-                    let known = if side == Side::Source { source } else { target };
-                    ids.push(known.get(word).copied().unwrap_or(UNKNOWN));
-                }
+            }
+            Lookup::Words { source, target } => {
+                let known = if side == Side::Source { source } else { target };
+                ids.extend(words(text).map(|word| known.get(word).copied().unwrap_or(UNKNOWN)));
+            }
+            Lookup::Unigram(sides) => {
+                let at = if side == Side::Source {
+                    0
+                } else {
+                    sides.len() - 1
+                };
+                ids.extend(sides[at].cut(text).iter().map(|(id, _)| id));
             }
         }
         ids.push(END);
         ids
+    }
+
+    /// The source's segmenter, if the model is an imported one.
+    pub(super) fn segmenter(&self) -> Option<&Segmenter> {
+        match &self.lookup {
+            Lookup::Unigram(sides) => sides.first(),
+            _ => None,
+        }
     }
 }

@@ -4,9 +4,12 @@
 
 mod behaviour;
 mod corpus;
+mod import;
+mod released;
 mod resume;
 #[path = "../scratch/mod.rs"]
 mod scratch;
+mod site;
 mod train;
 mod translate;
 mod warnings;
@@ -19,7 +22,24 @@ use serde_json::Value;
 const GERMAN: &str = "Der Hund sieht die Katze.\nHeute ruft ein Kind den alten Mann.\nDie Frau will das Pferd malen.\n";
 const ENGLISH: &str = "The dog sees the cat.\nToday a child calls the old man.\nThe woman wants to paint the horse.\n";
 
+/// A file or folder among these tests.
+fn fixture(name: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR"))
+        .join("tests")
+        .join(name)
+}
+
 impl Scratch {
+    /// With a copy of the files of the folder `from` in the folder `name`.
+    fn with_copy(from: &std::path::Path, name: &str) -> Self {
+        let scratch = Self::with_recipes();
+        std::fs::create_dir(scratch.path(name)).unwrap();
+        for entry in from.read_dir().unwrap().map(Result::unwrap) {
+            std::fs::copy(entry.path(), scratch.path(name).join(entry.file_name())).unwrap();
+        }
+        scratch
+    }
+
     #[track_caller]
     fn json(&self, line: &str) -> Value {
         self.succeeds(line).stdout.parse().unwrap()

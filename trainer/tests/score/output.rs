@@ -9,6 +9,18 @@ use crate::{OTHER, OUTPUT, REFERENCE, Scratch};
 /// `sacrebleu.txt` holds command lines and what sacreBLEU 2.6.0 printed for them, less the legend
 /// under a paired test, which we word differently.
 #[test]
+fn completions_know_the_commands_and_their_flags() {
+    let scratch = crate::scratch::Scratch::with_prefix(&[]);
+    for shell in ["bash", "zsh", "fish"] {
+        let script = scratch.succeeds(&format!("completions {shell}")).stdout;
+        assert!(
+            script.contains("score") && script.contains("paired-bs"),
+            "{shell}"
+        );
+    }
+}
+
+#[test]
 fn reports_are_sacrebleus_byte_for_byte() {
     let scratch = Scratch::new();
     let both = OUTPUT

@@ -84,6 +84,10 @@ impl Scratch {
             "SACREBLEU_SEED",
             "BLEUPRINT_DATA",
             "CARGO",
+            "HF_HOME",
+            "HF_HUB_CACHE",
+            "HF_HUB_OFFLINE",
+            "HF_TOKEN",
         ] {
             command.env_remove(name);
         }

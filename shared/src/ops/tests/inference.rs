@@ -4,7 +4,7 @@ use super::training::random_key_rows;
 use super::{
     assert_close, assert_same_results, for_each_seed, levels, random, size, using, values,
 };
-use crate::ops::{self, Cache, KeyRows, Linear, Weight};
+use crate::ops::{self, Cache, KeyRows, Linear, Pairing, PositionBias, Ragged, RmsNorm, Weight};
 
 #[test]
 fn step_attention() {
@@ -22,9 +22,48 @@ fn step_attention() {
                 kv.clone(),
                 heads,
                 &KeyRows::new(key_rows.clone()),
+                None,
             );
             vec![attended.context, attended.weights]
         });
+    });
+}
+
+#[test]
+fn attention_with_relative_positions() {
+    for_each_seed(|rng| {
+        let (heads, reach) = (rng.usize(1..4), rng.usize(1..9));
+        let lengths = [rng.usize(1..20), rng.usize(1..20)];
+        let (tokens, width) = (lengths[0] + lengths[1], heads * size(rng).min(16));
+        let table = random(rng, [1, heads * (2 * reach + 1)]) * 3.0;
+        let bias = PositionBias { table, reach };
+        let (q, kv) = (random(rng, [64, width]), random(rng, [64, 2 * width]));
+        assert_same_results(|| {
+            let sentences = Ragged::new(lengths, &Device::flex());
+            let rows = |matrix: &Tensor<2>| matrix.clone().narrow(0, 0, sentences.rows());
+            let pairings = [
+                Pairing::full(&sentences, &sentences),
+                Pairing::causal(&sentences),
+            ];
+            let mut results = Vec::from(pairings.map(|pairing| {
+                let pairing = pairing.with_bias(Some(&bias));
+                ops::attention(rows(&q), rows(&kv), heads, &pairing).narrow(0, 0, tokens)
+            }));
+            let past = KeyRows::new([3, 5].map(|first| first..first + lengths[0] as u32));
+            let step = q.clone().narrow(0, 0, 2);
+            results.push(ops::step_attention(step, kv.clone(), heads, &past, Some(&bias)).context);
+            results
+        });
+    });
+}
+
+#[test]
+fn rms_norm_and_swish() {
+    for_each_seed(|rng| {
+        let dims = [size(rng).min(13), size(rng)];
+        let (input, gain) = (random(rng, dims) * 30.0, random(rng, [1, dims[1]]));
+        let norm = RmsNorm { gain };
+        assert_same_results(|| vec![norm.forward(input.clone()), ops::swish(input.clone())]);
     });
 }
 

@@ -52,7 +52,6 @@ pub fn recase(pieces: &mut [Piece], language: Option<&Language>, tokenizer: &Tok
             match language.usual(&word.text) {
                 Some(usual) if is_caseless || !is_name_like => word.text = usual.to_owned().into(),
                 Some(_) if is_initial => {}
-                // "Baker" inside a sentence is not "baker".
                 _ if is_shouted => {
                     (word.text, word.kind) = (
                         capitalised(&word.text.to_lowercase()).into(),
@@ -62,6 +61,7 @@ pub fn recase(pieces: &mut [Piece], language: Option<&Language>, tokenizer: &Tok
                 _ if has_inner_capital(&word.text) || tokenizer.needs_bytes(&word.text) => {
                     word.kind = Kind::Opaque
                 }
+                // "Baker" inside a sentence is not "baker".
                 _ => word.kind = Kind::Unfamiliar,
             }
         }

@@ -37,7 +37,7 @@ const MAX_PAIR_PIECES: usize = 4_096;
 enum Carrier {
     /// It was trained to copy markers.
     Markers,
-    /// It reads and writes one token for any word that it lacks.
+    /// It reads and writes one token for whatever it lacks.
     Unknown,
     /// It was trained on plain text. What it would garble is taken out, and added at the end.
     None,
@@ -58,7 +58,7 @@ impl Editor {
             tokenizer: Tokenizer::new(vocabulary)?,
             languages: languages.collect(),
             carrier: match vocabulary {
-                Vocabulary::Words { .. } => Carrier::Unknown,
+                Vocabulary::Words { .. } | Vocabulary::Unigram { .. } => Carrier::Unknown,
                 Vocabulary::Subwords { .. } if lexicons.is_empty() => Carrier::None,
                 Vocabulary::Subwords { .. } => Carrier::Markers,
             },
@@ -86,6 +86,11 @@ impl Editor {
         for sentence in split_sentences(&line, self.language(&direction.from)) {
             let sentence = format!(" {sentence}");
             let mut pieces = self.pieces(&sentence);
+            // An imported model has seen text of every kind, and reads it as it stands.
+            if self.tokenizer.segmenter().is_some() && !pieces.is_empty() {
+                self.cut(&pieces, direction, &mut passages);
+                continue;
+            }
             let Some(body) = body(&pieces) else {
                 passages.push(Passage::verbatim(sentence));
                 continue;
@@ -112,7 +117,11 @@ impl Editor {
     pub fn pair(&self, [source, target]: [&str; 2], direction: &Direction) -> [Vec<u32>; 2] {
         let plain = || {
             [
-                self.tokenizer.encode(source, Side::Source),
+                [
+                    &direction.prefix[..],
+                    &self.tokenizer.encode(source, Side::Source),
+                ]
+                .concat(),
                 self.tokenizer.encode(target, Side::Target),
             ]
         };
@@ -199,7 +208,7 @@ impl Editor {
         let may_fit = pieces.len() <= MAX_SOURCE_TOKENS
             && pieces.iter().map(length).sum::<usize>() <= longest;
         if may_fit || pieces.len() == 1 {
-            let passage = self.passage(pieces, language);
+            let passage = self.passage(pieces, direction);
             if passage.ids.len() <= MAX_SOURCE_TOKENS || pieces.len() == 1 {
                 return passages.push(passage);
             }
@@ -209,13 +218,18 @@ impl Editor {
         self.cut(second, direction, passages);
     }
 
-    fn passage(&self, pieces: &[Piece], language: Option<&Language>) -> Passage {
+    fn passage(&self, pieces: &[Piece], direction: &Direction) -> Passage {
         let mut pieces = pieces.to_vec();
         pieces[0].is_spaced = true;
         let Some(first_word) = pieces.iter().find(|piece| piece.kind.is_language()) else {
             return Passage::verbatim(pieces.iter().map(Piece::to_string).collect());
         };
-        let stop = language
+        if let Some(segmenter) = self.tokenizer.segmenter() {
+            let text = String::from_iter(pieces.iter().map(Piece::to_string));
+            return Passage::imported(&direction.prefix, &segmenter.cut(&text));
+        }
+        let stop = self
+            .language(&direction.from)
             .map(|language| language.stop_after(&first_word.text))
             .unwrap_or_default();
         let mut ending = None;

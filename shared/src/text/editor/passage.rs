@@ -5,7 +5,7 @@ use super::casing::capitalised;
 use super::markers::is_marker;
 use crate::text::pieces::narrowed;
 use crate::text::sentences::STOPS;
-use crate::text::{Side, UNKNOWN, Vocabulary};
+use crate::text::{END, Side, UNKNOWN, Vocabulary};
 
 /// Text that a marker stands for.
 pub(super) struct Carried {
@@ -20,6 +20,8 @@ pub(super) struct Carried {
 pub struct Passage {
     /// What the model reads. Empty if there is nothing to translate.
     pub ids: Vec<u32>,
+    /// How many of the `ids` name the task, and are not the writer's.
+    prefix: usize,
     carried: Vec<Carried>,
     /// If the model was given a stop that the writer did not write: what the writer did, if anything.
     ending: Option<String>,
@@ -42,6 +44,36 @@ impl Passage {
         }
     }
 
+    /// Of `tokens`, each with its text. What is unknown is carried.
+    pub(super) fn imported(prefix: &[u32], tokens: &[(u32, String)]) -> Self {
+        let is_letter = |at: Option<usize>, edge: fn(&str) -> bool| {
+            at.and_then(|at| tokens.get(at))
+                .is_some_and(|(_, text)| edge(text))
+        };
+        let unknown = tokens
+            .iter()
+            .enumerate()
+            .filter(|(_, (id, _))| *id == UNKNOWN);
+        let carried = unknown.map(|(at, (id, text))| Carried {
+            id: *id,
+            text: text.clone(),
+            // A letter of a word that was translated would mean nothing by itself.
+            is_word: text.contains(char::is_alphabetic)
+                && (is_letter(at.checked_sub(1), |text| {
+                    text.ends_with(char::is_alphabetic)
+                }) || is_letter(Some(at + 1), |text| text.starts_with(char::is_alphabetic))),
+        });
+        let ids = prefix.iter().chain(tokens.iter().map(|(id, _)| id));
+        Self {
+            prefix: prefix.len(),
+            ..Self::new(
+                ids.chain([&END]).copied().collect(),
+                carried.collect(),
+                None,
+            )
+        }
+    }
+
     pub(super) fn verbatim(verbatim: String) -> Self {
         Self {
             verbatim,
@@ -58,7 +90,9 @@ impl Passage {
 
     /// The text of each token that the model read, the empty end token last.
     pub fn spell_source(&self, vocabulary: &Vocabulary) -> Vec<String> {
-        let mut texts = self.spell(&self.ids[..self.ids.len() - 1], Side::Source, vocabulary);
+        let own = &self.ids[self.prefix..self.ids.len() - 1];
+        let mut texts = vec![String::new(); self.prefix];
+        texts.extend(self.spell(own, Side::Source, vocabulary));
         texts.push(String::new());
         texts
     }
@@ -88,7 +122,11 @@ impl Passage {
                     texts[at].clear()
                 }
                 Some(Carried { text, is_word, .. }) => {
-                    let space = if id == UNKNOWN { " " } else { "" };
+                    let space = if id == UNKNOWN && vocabulary.unknown_is_a_word() {
+                        " "
+                    } else {
+                        ""
+                    };
                     texts[at] = format!(
                         "{space}{}",
                         if *is_word { case(text) } else { text.clone() }
@@ -105,6 +143,14 @@ impl Passage {
             }
         }
 
+        if self.is_capitalised && side == Side::Target {
+            self.capitalise(ids, &mut texts);
+        }
+        self.finish(&mut texts, &waiting);
+        texts
+    }
+
+    fn capitalise(&self, ids: &[u32], texts: &mut [String]) {
         // An address or a code keeps its case.
         let is_fixed = |id| {
             self.carried
@@ -114,17 +160,18 @@ impl Passage {
         let first = texts
             .iter()
             .position(|text| text.contains(char::is_alphanumeric));
-        if let Some(first) = first
-            .filter(|&first| self.is_capitalised && side == Side::Target && !is_fixed(ids[first]))
-        {
+        if let Some(first) = first.filter(|&first| !is_fixed(ids[first])) {
             let word = texts[first].trim_start();
             texts[first] = texts[first].replacen(word, &capitalised(word), 1);
         }
+    }
 
+    /// Adds what the model left out and must not be lost, and the writer's own start and end.
+    fn finish(&self, texts: &mut [String], left_out: &[&Carried]) {
         let is_stop =
             |text: &str| !text.trim().is_empty() && text.trim().chars().all(|c| STOPS.contains(&c));
         let last = texts.len() - 1;
-        let lost = waiting.iter().filter(|carried| !carried.is_word);
+        let lost = left_out.iter().filter(|carried| !carried.is_word);
         let lost = String::from_iter(lost.flat_map(|carried| [" ", &carried.text]));
         let stop = if is_stop(&texts[last]) {
             std::mem::take(&mut texts[last])
@@ -140,6 +187,5 @@ impl Passage {
         }
         texts[last] += &self.tail;
         texts[0].insert_str(0, &self.head);
-        texts
     }
 }

@@ -1,113 +1,23 @@
 //! The Transformer of Vaswani et al. (2017), "Attention is all you need".
 //!
 //! Departures: each block normalises its input and not its sum (Xiong et al. 2020), which trains
-//! at higher rates; a position's sines come before its cosines; the output has a bias.
+//! at higher rates; a position's sines come before its cosines; the output has a bias. An
+//! imported model may differ from this by its [`Variant`].
+//!
 //! Activations are `[tokens, width]`, with sentences end to end and no padding.
+
+mod blocks;
+mod config;
 
 use std::ops::Range;
 
-use burn::tensor::{Device, Tensor, TensorData};
-use serde::{Deserialize, Serialize};
+use burn::tensor::{Device, Int, Tensor, TensorData};
 
-use super::{
-    Decoder, Init, MAX_LAYERS, MAX_WIDTH, Model, Noise, Pair, Source, Step, VocabularySizes,
-    check_range, joint_size,
-};
+use super::{Decoder, Init, Model, Noise, Pair, Source, Step, VocabularySizes, joint_size};
 use crate::error::Error;
-use crate::ops::{self, Cache, Dropout, KeyRows, LayerNorm, Linear, Pairing, Ragged};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct TransformerConfig {
-    pub encoder_layers: usize,
-    pub decoder_layers: usize,
-    pub width: usize,
-    pub feed_forward: usize,
-    pub heads: usize,
-}
-
-impl TransformerConfig {
-    fn check(&self) -> Result<(), Error> {
-        check_range(
-            &[
-                ("encoder_layers", self.encoder_layers),
-                ("decoder_layers", self.decoder_layers),
-            ],
-            MAX_LAYERS,
-        )?;
-        check_range(
-            &[
-                ("width", self.width),
-                ("feed_forward", self.feed_forward),
-                ("heads", self.heads),
-            ],
-            MAX_WIDTH,
-        )?;
-        if !self.width.is_multiple_of(self.heads) || !self.width.is_multiple_of(2) {
-            let Self { width, heads, .. } = self;
-            return Err(Error::InvalidModel(format!(
-                "width is {width}, and must be even and a multiple of the {heads} heads"
-            )));
-        }
-        Ok(())
-    }
-}
-
-struct Attention {
-    norm: LayerNorm,
-    query: Linear,
-    key_value: Linear,
-    output: Linear,
-}
-
-impl Attention {
-    fn new(name: &str, width: usize, source: &mut dyn Source) -> Result<Self, Error> {
-        Ok(Self {
-            norm: source.layer_norm(&format!("{name}.norm"), width)?,
-            query: source.linear(&format!("{name}.query"), width, width)?,
-            key_value: source.linear(&format!("{name}.key_value"), width, 2 * width)?,
-            output: source.linear(&format!("{name}.output"), width, width)?,
-        })
-    }
-
-    /// The residual block. `attend` maps the normalised input and its queries to the context:
-    /// where the keys come from is all that differs between uses.
-    fn forward(
-        &self,
-        x: Tensor<2>,
-        dropout: &mut Dropout,
-        attend: impl FnOnce(Tensor<2>, Tensor<2>) -> Tensor<2>,
-    ) -> Tensor<2> {
-        let normed = self.norm.forward(x.clone());
-        let context = attend(normed.clone(), self.query.forward(normed));
-        dropout.add(x, self.output.forward(context))
-    }
-}
-
-struct FeedForward {
-    norm: LayerNorm,
-    expand: Linear,
-    contract: Linear,
-}
-
-impl FeedForward {
-    fn new(name: &str, config: &TransformerConfig, source: &mut dyn Source) -> Result<Self, Error> {
-        Ok(Self {
-            norm: source.layer_norm(&format!("{name}.norm"), config.width)?,
-            expand: source.linear(&format!("{name}.expand"), config.width, config.feed_forward)?,
-            contract: source.linear(
-                &format!("{name}.contract"),
-                config.feed_forward,
-                config.width,
-            )?,
-        })
-    }
-
-    fn forward(&self, x: Tensor<2>, dropout: &mut Dropout) -> Tensor<2> {
-        let hidden = ops::relu(self.expand.forward(self.norm.forward(x.clone())));
-        dropout.add(x, self.contract.forward(hidden))
-    }
-}
+use crate::ops::{self, Cache, Dropout, KeyRows, Linear, Pairing, PositionBias, Ragged};
+use blocks::{Attention, FeedForward, Norm};
+pub use config::{Activation, Normalisation, Positions, TransformerConfig, Variant};
 
 struct EncoderLayer {
     attention: Attention,
@@ -125,9 +35,11 @@ pub struct Transformer {
     /// Its weight is also the embedding of both languages.
     output: Linear,
     encoder: Vec<EncoderLayer>,
-    encoder_norm: LayerNorm,
+    encoder_norm: Option<Norm>,
+    encoder_bias: Option<PositionBias>,
     decoder: Vec<DecoderLayer>,
-    decoder_norm: LayerNorm,
+    decoder_norm: Option<Norm>,
+    decoder_bias: Option<PositionBias>,
     /// In radians a position, one for each sine.
     frequencies: Vec<f32>,
     device: Device,
@@ -152,7 +64,7 @@ impl Transformer {
         let mut encoder = Vec::new();
         for layer in 0..config.encoder_layers {
             encoder.push(EncoderLayer {
-                attention: Attention::new(&format!("encoder.{layer}.attention"), width, source)?,
+                attention: Attention::new(&format!("encoder.{layer}.attention"), config, source)?,
                 feed_forward: FeedForward::new(
                     &format!("encoder.{layer}.feed_forward"),
                     config,
@@ -163,10 +75,10 @@ impl Transformer {
         let mut decoder = Vec::new();
         for layer in 0..config.decoder_layers {
             decoder.push(DecoderLayer {
-                attention: Attention::new(&format!("decoder.{layer}.attention"), width, source)?,
+                attention: Attention::new(&format!("decoder.{layer}.attention"), config, source)?,
                 cross_attention: Attention::new(
                     &format!("decoder.{layer}.cross_attention"),
-                    width,
+                    config,
                     source,
                 )?,
                 feed_forward: FeedForward::new(
@@ -176,14 +88,24 @@ impl Transformer {
                 )?,
             });
         }
+        let mut bias = |stack: &str| match config.variant.positions {
+            Positions::Sinusoidal => Ok(None),
+            Positions::Relative { reach } => {
+                let (name, length) = (format!("{stack}.position_bias"), 2 * reach + 1);
+                let table = source.vector(&name, config.heads * length, Init::Constant(0.0));
+                table.map(|table| Some(PositionBias { table, reach }))
+            }
+        };
         Ok(Self {
+            encoder_bias: bias("encoder")?,
+            decoder_bias: bias("decoder")?,
             config: config.clone(),
             device: output.bias.device(),
             output,
             encoder,
-            encoder_norm: source.layer_norm("encoder.norm", width)?,
+            encoder_norm: Norm::last("encoder", config, source)?,
             decoder,
-            decoder_norm: source.layer_norm("decoder.norm", width)?,
+            decoder_norm: Norm::last("decoder", config, source)?,
             frequencies: (0..width / 2)
                 .map(|index| 10_000f32.powf(-2.0 * index as f32 / width as f32))
                 .collect(),
@@ -204,27 +126,27 @@ impl Transformer {
         Tensor::from_data(TensorData::new(values, dims), &self.device)
     }
 
-    fn embedding_scale(&self) -> f32 {
-        (self.config.width as f32).sqrt()
+    /// The tokens' scaled embeddings, and their `sinusoids` if the model has those.
+    fn place(&self, tokens: Tensor<1, Int>, sinusoids: impl FnOnce() -> Tensor<2>) -> Tensor<2> {
+        let embedded = self.output.weight.embed(tokens) * (self.config.width as f32).sqrt();
+        match self.config.variant.positions {
+            Positions::Sinusoidal => embedded + sinusoids(),
+            Positions::Relative { .. } => embedded,
+        }
     }
 
     fn embed(&self, tokens: impl Iterator<Item = u32>, sentences: &Ragged) -> Tensor<2> {
-        let embedded = self
-            .output
-            .weight
-            .embed(sentences.per_row(tokens, &self.device));
-        let positions = sentences.per_row(
-            sentences.spans().flat_map(|span| 0..span.len() as u32),
-            &self.device,
-        );
-        embedded * self.embedding_scale()
-            + ops::gather_rows(self.sinusoids(0..sentences.longest()), positions)
+        self.place(sentences.per_row(tokens, &self.device), || {
+            let positions = sentences.spans().flat_map(|span| 0..span.len() as u32);
+            let positions = sentences.per_row(positions, &self.device);
+            ops::gather_rows(self.sinusoids(0..sentences.longest()), positions)
+        })
     }
 
     /// Each decoder layer's keys and values of the encoded sources, `[source tokens, 2 · width]`.
     fn memory(&self, sources: &[&[u32]], dropout: &mut Dropout) -> (Ragged, Vec<Tensor<2>>) {
         let sentences = Ragged::new(sources.iter().map(|source| source.len()), &self.device);
-        let pairing = Pairing::full(&sentences, &sentences);
+        let pairing = Pairing::full(&sentences, &sentences).with_bias(self.encoder_bias.as_ref());
         let mut x =
             dropout.apply(self.embed(sources.iter().copied().flatten().copied(), &sentences));
         for EncoderLayer {
@@ -232,17 +154,17 @@ impl Transformer {
             feed_forward,
         } in &self.encoder
         {
-            x = attention.forward(x, dropout, |normed, queries| {
+            x = attention.forward(x, dropout, |input, queries| {
                 ops::attention(
                     queries,
-                    attention.key_value.forward(normed),
+                    attention.key_value.forward(input),
                     self.config.heads,
                     &pairing,
                 )
             });
             x = feed_forward.forward(x, dropout);
         }
-        let encoded = self.encoder_norm.forward(x);
+        let encoded = self.encoder_norm.iter().fold(x, |x, norm| norm.forward(x));
         let project =
             |layer: &DecoderLayer| layer.cross_attention.key_value.forward(encoded.clone());
         (sentences, self.decoder.iter().map(project).collect())
@@ -258,15 +180,15 @@ impl Transformer {
         mut to_source: impl FnMut(usize, Tensor<2>) -> Tensor<2>,
     ) -> Tensor<2> {
         for (index, layer) in self.decoder.iter().enumerate() {
-            x = layer.attention.forward(x, dropout, |normed, queries| {
-                to_target(index, queries, layer.attention.key_value.forward(normed))
+            x = layer.attention.forward(x, dropout, |input, queries| {
+                to_target(index, queries, layer.attention.key_value.forward(input))
             });
             x = layer
                 .cross_attention
                 .forward(x, dropout, |_, queries| to_source(index, queries));
             x = layer.feed_forward.forward(x, dropout);
         }
-        self.decoder_norm.forward(x)
+        self.decoder_norm.iter().fold(x, |x, norm| norm.forward(x))
     }
 }
 
@@ -294,7 +216,7 @@ impl Model for Transformer {
             .iter()
             .flat_map(|pair| (0..pair.target.len()).map(|position| pair.input(position)));
         let (causal, cross, heads) = (
-            Pairing::causal(&targets),
+            Pairing::causal(&targets).with_bias(self.decoder_bias.as_ref()),
             Pairing::full(&targets, &sources),
             self.config.heads,
         );
@@ -331,18 +253,16 @@ impl Decoder for Decoding<'_> {
         self.target_rows = KeyRows::new(pasts.map(|(past, new)| past.iter().copied().chain([new])));
         self.cached += tokens.len() as u32;
 
-        let embedded = model
-            .output
-            .weight
-            .embed(ops::indices(tokens.iter().copied(), &model.device));
+        let tokens = ops::indices(tokens.iter().copied(), &model.device);
         // The last layer but one aligns best (Garg et al. 2019).
         let (aligning, mut attention) = (model.decoder.len().saturating_sub(2), None);
         let features = model.decode(
-            embedded * model.embedding_scale() + model.sinusoids(position..position + 1),
+            model.place(tokens, || model.sinusoids(position..position + 1)),
             &mut Dropout::off(),
             |layer, queries, keys_values| {
                 let past = self.caches[layer].append(keys_values);
-                ops::step_attention(queries, past, model.config.heads, &self.target_rows).context
+                let (heads, bias) = (model.config.heads, model.decoder_bias.as_ref());
+                ops::step_attention(queries, past, heads, &self.target_rows, bias).context
             },
             |layer, queries| {
                 let attended = ops::step_attention(
@@ -350,6 +270,7 @@ impl Decoder for Decoding<'_> {
                     self.memory[layer].clone(),
                     model.config.heads,
                     &self.source_rows,
+                    None,
                 );
                 if layer == aligning {
                     attention = Some(attended.weights);

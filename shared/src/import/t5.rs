@@ -1,0 +1,245 @@
+//! The original T5 (Raffel et al. 2020).
+//!
+//! It has no biases, so ours are zeros. It does not scale attention scores, so its queries are
+//! scaled the other way. It scales the output by 1/√width and not the input by √width, so its
+//! embedding is divided by √width.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::sentencepiece::{self, SentencePiece};
+use super::weights::{Converter, Floats, misshapen};
+use super::{Files, Importer, header, read_json, unsupported};
+use crate::error::Error;
+use crate::model::{Activation, Normalisation, Positions, TransformerConfig, Variant};
+use crate::model_file::Direction;
+use crate::ops::RmsNorm;
+use crate::text::{SPECIALS, START, Side, Tokenizer, Vocabulary};
+
+/// What is absent has the default of `transformers`.
+#[derive(Deserialize)]
+struct Config {
+    d_model: usize,
+    d_kv: usize,
+    d_ff: usize,
+    num_heads: usize,
+    num_layers: usize,
+    num_decoder_layers: Option<usize>,
+    relative_attention_max_distance: Option<usize>,
+    layer_norm_epsilon: Option<f32>,
+    feed_forward_proj: Option<String>,
+    tie_word_embeddings: Option<bool>,
+    scale_decoder_outputs: Option<bool>,
+    decoder_start_token_id: Option<usize>,
+    eos_token_id: Option<usize>,
+    task_specific_params: Option<BTreeMap<String, Task>>,
+}
+
+#[derive(Deserialize)]
+struct Task {
+    #[serde(default)]
+    prefix: String,
+}
+
+impl Config {
+    fn check(&self) -> Result<(), Error> {
+        let activation = self.feed_forward_proj.as_deref().unwrap_or("relu");
+        let difference = if activation != "relu" {
+            format!("the activation {activation:?} (version 1.1, Flan or mT5)")
+        } else if [self.tie_word_embeddings, self.scale_decoder_outputs].contains(&Some(false)) {
+            "an output layer of its own".into()
+        } else if self.d_kv.checked_mul(self.num_heads) != Some(self.d_model) {
+            "heads that do not add up to its width".into()
+        } else if self
+            .layer_norm_epsilon
+            .is_some_and(|it| it != RmsNorm::EPSILON)
+        {
+            "another layer_norm_epsilon than 1e-6".into()
+        } else {
+            return Ok(());
+        };
+        Err(unsupported(&format!("a T5 with {difference}")))
+    }
+}
+
+pub fn describe(files: &Files) -> Result<Importer, Error> {
+    let config: Config = read_json(files, "config.json")?;
+    config.check()?;
+    let model = SentencePiece::read(files, "spiece.model")?;
+
+    // The rows after the last piece are the sentinels of pre-training, and are left out.
+    let texts = || {
+        model
+            .pieces
+            .iter()
+            .enumerate()
+            .filter(|(_, piece)| piece.is_text())
+    };
+    let unknown = model
+        .pieces
+        .iter()
+        .position(|piece| piece.kind == sentencepiece::UNKNOWN);
+    let (start, end) = (config.decoder_start_token_id, config.eos_token_id);
+    let specials = [None, unknown, start.or(Some(0)), end.or(Some(1))];
+    let vocabulary = Vocabulary::Unigram {
+        reserved: SPECIALS,
+        tokens: texts()
+            .map(|(_, piece)| sentencepiece::spaced(&piece.text))
+            .collect(),
+        source: model.scored(),
+        target: Vec::new(),
+    };
+
+    let tokenizer = Tokenizer::new(&vocabulary)?;
+    let direction = |(name, task): (&String, &Task)| {
+        let (from, to) = name.strip_prefix("translation_")?.split_once("_to_")?;
+        let mut direction = Direction::new(from, to, START);
+        direction.prefix = tokenizer.encode(&task.prefix, Side::Source);
+        direction.prefix.pop();
+        Some(direction)
+    };
+    let tasks = config.task_specific_params.iter().flatten();
+    let directions = Vec::from_iter(tasks.filter_map(direction));
+    if directions.is_empty() {
+        return Err(Error::Import(
+            "config.json names no task such as translation_en_to_de in task_specific_params, so its languages are unknown".into(),
+        ));
+    }
+
+    let transformer = TransformerConfig {
+        encoder_layers: config.num_layers,
+        decoder_layers: config.num_decoder_layers.unwrap_or(config.num_layers),
+        width: config.d_model,
+        feed_forward: config.d_ff,
+        heads: config.num_heads,
+        variant: Variant {
+            norm: Normalisation::Rms,
+            positions: Positions::Relative {
+                reach: config.relative_attention_max_distance.unwrap_or(128),
+            },
+            activation: Activation::Relu,
+        },
+    };
+    Ok(Importer {
+        header: header(transformer, vocabulary, directions)?,
+        rows: specials
+            .into_iter()
+            .chain(texts().map(|(row, _)| Some(row)))
+            .collect(),
+        convert,
+    })
+}
+
+fn convert(to: &mut Converter, config: &TransformerConfig) -> Result<(), Error> {
+    let names = ["shared.weight", "encoder.embed_tokens.weight"];
+    to.embedding(&names, (config.width as f32).sqrt().recip(), |_| 0.0)?;
+    let query_factor = ((config.width / config.heads) as f32).sqrt();
+
+    for (stack, layers) in [
+        ("encoder", config.encoder_layers),
+        ("decoder", config.decoder_layers),
+    ] {
+        let mut blocks = vec![
+            ("attention", "SelfAttention"),
+            ("feed_forward", "DenseReluDense"),
+        ];
+        if stack == "decoder" {
+            blocks.insert(1, ("cross_attention", "EncDecAttention"));
+        }
+        for layer in 0..layers {
+            for (place, (block, module)) in blocks.iter().enumerate() {
+                let ours = format!("{stack}.{layer}.{block}");
+                let theirs = format!("{stack}.block.{layer}.layer.{place}");
+                to.copy(
+                    &format!("{ours}.norm.weight"),
+                    &[format!("{theirs}.layer_norm.weight")],
+                    1.0,
+                )?;
+                let linears: &[(&str, &[&str], f32)] = match *block {
+                    "feed_forward" => &[("expand", &["wi"], 1.0), ("contract", &["wo"], 1.0)],
+                    _ => &[
+                        ("query", &["q"], query_factor),
+                        ("key_value", &["k", "v"], 1.0),
+                        ("output", &["o"], 1.0),
+                    ],
+                };
+                for (linear, parts, factor) in linears {
+                    let parts = parts
+                        .iter()
+                        .map(|part| format!("{theirs}.{module}.{part}.weight"));
+                    let rows = to.copy(
+                        &format!("{ours}.{linear}.weight"),
+                        &Vec::from_iter(parts),
+                        *factor,
+                    )?;
+                    to.write(
+                        &format!("{ours}.{linear}.bias"),
+                        vec![0.0; rows].into_iter().collect(),
+                    );
+                }
+            }
+        }
+        to.copy(
+            &format!("{stack}.norm.weight"),
+            &[format!("{stack}.final_layer_norm.weight")],
+            1.0,
+        )?;
+        let bias = position_bias(to, stack, config)?;
+        to.write(&format!("{stack}.position_bias"), bias);
+    }
+    Ok(())
+}
+
+/// T5 has a bias for each bucket of distances, and we have one for each distance.
+fn position_bias(
+    from: &Converter,
+    stack: &str,
+    config: &TransformerConfig,
+) -> Result<Floats, Error> {
+    let Positions::Relative { reach } = config.variant.positions else {
+        unreachable!("T5's positions are relative");
+    };
+    let name = format!("{stack}.block.0.layer.0.SelfAttention.relative_attention_bias.weight");
+    let table = from.read(&[&name])?;
+    let buckets = table.shape[0];
+    if table.shape != [buckets, config.heads] || !(4..2 * reach).contains(&buckets) {
+        return Err(misshapen(&name, &table));
+    }
+    // The encoder gives half of its buckets to later keys, which the decoder never sees.
+    let bucket_at = |slot: usize| match (stack, slot.checked_sub(reach)) {
+        ("encoder", Some(ahead @ 1..)) => buckets / 2 + bucket(ahead, buckets / 2, reach),
+        ("encoder", _) => bucket(reach - slot, buckets / 2, reach),
+        _ => bucket(reach.saturating_sub(slot), buckets, reach),
+    };
+    let values = &table.values;
+    let of_head =
+        |head| (0..=2 * reach).map(move |slot| values[bucket_at(slot) * config.heads + head]);
+    Ok((0..config.heads).flat_map(of_head).collect())
+}
+
+/// Half of the buckets hold one distance each, and the others widen evenly on a log scale.
+fn bucket(distance: usize, buckets: usize, reach: usize) -> usize {
+    let exact = buckets / 2;
+    if distance < exact {
+        return distance;
+    }
+    let share = (distance as f64 / exact as f64).ln() / (reach as f64 / exact as f64).ln();
+    // A distance on a border must not be rounded into the bucket below.
+    (exact + (share * (buckets - exact) as f64 + 1e-9) as usize).min(buckets - 1)
+}
+
+#[test]
+fn buckets_start_where_those_of_transformers_do() {
+    let starts = |buckets| {
+        let is_start = |&at: &usize| bucket(at, buckets, 128) != bucket(at - 1, buckets, 128);
+        Vec::from_iter((buckets / 2..200).filter(is_start))
+    };
+    assert_eq!(starts(16), [8, 12, 16, 23, 32, 46, 64, 91]);
+    assert_eq!(
+        starts(32),
+        [
+            16, 19, 21, 24, 27, 31, 35, 40, 46, 52, 59, 67, 77, 87, 99, 113
+        ]
+    );
+}

@@ -1,0 +1,40 @@
+//! What earlier releases wrote must open in every later one. These files are never made anew.
+
+use super::{Scratch, fixture};
+
+#[test]
+fn model_files_translate_as_they_did_and_keep_every_byte() {
+    let expected = std::fs::read_to_string(fixture("released/translations.tsv")).unwrap();
+    let scratch = Scratch::with_recipes();
+    for line in expected.lines() {
+        let [name, source, translation] = Vec::from_iter(line.split('\t'))[..] else {
+            panic!("{line}");
+        };
+        let bytes = std::fs::read(fixture("released").join(name)).unwrap();
+        scratch.write("model", &bytes).write("source", source);
+        let found = scratch.succeeds("translate --model model -i source").stdout;
+        assert_eq!(found.trim_end(), translation, "{name}");
+
+        let dtype = &scratch.json("inspect model --json")["dtype"];
+        scratch.succeeds(&format!(
+            "export model --out again --dtype {}",
+            dtype.as_str().unwrap()
+        ));
+        assert!(scratch.read("again") == bytes, "{name}");
+    }
+    assert_eq!(expected.lines().count(), 5);
+}
+
+#[test]
+fn a_stopped_run_resumes_and_its_recipe_runs_again() {
+    let scratch = Scratch::with_copy(&fixture("released/run-1"), "run");
+    let before = scratch.metrics("run");
+    scratch.succeeds("train --resume --out run");
+    let after = scratch.metrics("run");
+    assert_eq!(after[0], before[0]);
+    assert_eq!(after[after.len() - 1]["update"], 300);
+    assert!(scratch.text("run/result.json").contains("limit"));
+
+    scratch.succeeds("train run/recipe.toml --steps 2 --out again");
+    assert_eq!(scratch.weights("again").len(), scratch.weights("run").len());
+}
