@@ -31,8 +31,9 @@ const MEDIA_TYPES = {
  * Serves the folder `root` on a free port of the loopback address.
  * @param {string} root
  * @param {Record<string, Override>} overrides By path in the site. May be changed while serving.
+ * @param {Record<string, string>} extraHeaders
  */
-export async function serve(root, overrides = {}) {
+export async function serve(root, overrides = {}, extraHeaders = {}) {
   const server = createServer(async (request, response) => {
     const { pathname } = new URL(request.url ?? "", "http://localhost");
     if (!pathname.startsWith(BASE)) return response.writeHead(404).end();
@@ -42,7 +43,8 @@ export async function serve(root, overrides = {}) {
       const body = path in overrides ? await overrides[path](original) : original;
       if (body === null) return response.writeHead(404).end();
       const type = MEDIA_TYPES[extname(path)] ?? "application/octet-stream";
-      response.writeHead(200, { "content-type": type }).end(body);
+      const headers = { "content-type": type, "content-length": Buffer.byteLength(body) };
+      response.writeHead(200, { ...headers, ...extraHeaders }).end(body);
     } catch {
       response.destroy();
     }

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { labelled, says, visitor } from "./support/visit.js";
+import { button, copied, labelled, rows, says, visitor } from "./support/visit.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -23,18 +23,7 @@ async function score(page, candidate, ...references) {
 }
 
 /** @param {Page} page */
-const bleu = (page) => labelled(page, "BLEU score").textContent();
-
-/**
- * @param {Page} page
- * @param {string} name
- */
-function rows(page, name) {
-  const rows = page.getByRole("table", { name, exact: true }).locator("tr");
-  return rows.evaluateAll((rows) =>
-    rows.map((row) => Array.from(row.children, (cell) => cell.textContent).filter(Boolean)),
-  );
-}
+const bleu = (page) => page.locator("[aria-busy=false] #bleu").textContent();
 
 test("the textbook's bigram precision is 4/6, with all its working", async (t) => {
   const { page } = await visit(t, { view });
@@ -73,13 +62,18 @@ test("a repeated word is clipped, and smoothing is pointed out", async (t) => {
   assert.deepEqual((await rows(page, "1-grams"))[1], ["the", "6", "2", "1", "2", "2"]);
   const [, bigrams] = await rows(page, "Terms of the score");
   assert.deepEqual(bigrams, ["2-gram precision", "0/5", "10.0% smoothed"]);
-  assert.match(await page.locator(".remark").innerText(), /^No 2-gram matches/);
+  assert.match(await page.locator("#why").innerText(), /rests on smoothing, because no 2-gram/);
 });
 
 test("each keystroke rescores", async (t) => {
   const { page } = await visit(t, { view });
   assert.equal(await score(page, "The cat is on", "The cat is on the mat"), "60.65");
   assert.match(await page.locator(".summary").innerText(), /penalty is exp\(1 − 6\/4\)/);
+  assert.match(await page.locator(".formula").innerText(), /^= 0.607 × \(100.0 × 100.0 × /);
+  assert.equal(
+    await page.getByRole("img", { name: "ratio is 0.67 and the penalty 0.607" }).count(),
+    1,
+  );
 
   const scores = [];
   await labelled(page, "Candidate").focus();
@@ -93,11 +87,12 @@ test("each keystroke rescores", async (t) => {
 test("a score of 0 is explained", async (t) => {
   const { page } = await visit(t, { view });
   assert.equal(await score(page, "one two three four", "five six"), "0.00");
-  assert.match(await page.locator(".remark").innerText(), /^No token of the candidate/);
+  assert.match(await page.locator("#why").innerText(), /is 0 because no token/);
 
   assert.equal(await score(page, "Thank you", "Thank you"), "0.00");
-  assert.match(await page.locator(".remark").innerText(), /too short to have a 3-gram/);
-  await labelled(page, "Effective order").check();
+  assert.match(await page.locator("#why").innerText(), /too short to have a 3-gram/);
+  await button(page, "Use the effective order").click();
+  assert.ok(await labelled(page, "Effective order").isChecked());
   assert.equal(await bleu(page), "100.00");
   assert.equal(await page.locator(".remark").count(), 0);
 });
@@ -136,11 +131,12 @@ test("a long segment shows all its rows on request", async (t) => {
   assert.equal((await rows(page, "1-grams")).length, 80 + 2);
 });
 
-test("a huge paste is refused and kept", async (t) => {
+test("a megabyte in one line is scored, and kept", async (t) => {
   const { page } = await visit(t, { view });
   const huge = "word ".repeat(200_000);
-  assert.equal(await score(page, "word", huge), "–");
-  assert.match(await says(page, "[role=alert]", "Reference 1"), /1,000,000 characters.* 5,000/);
+  await score(page, "word word word word", huge);
+  await says(page, ".summary", "TER is left out");
+  assert.equal(await bleu(page), "0.00");
   assert.equal(await labelled(page, "Reference 1").inputValue(), huge);
   // What made laying it out take seconds.
   const bidi = await page.evaluate(
@@ -150,9 +146,79 @@ test("a huge paste is refused and kept", async (t) => {
   assert.equal(await score(page, "a b c d", "a b c d"), "100.00");
 });
 
-test("scoring downloads no engine and no model", async (t) => {
+test("scoring a sentence downloads no worker and no model", async (t) => {
   const { page, requests } = await visit(t, { view });
   assert.equal(await score(page, "a b c d", "a b c d"), "100.00");
-  const heavy = requests.filter((url) => /engine-|models\//.test(url));
+  const heavy = requests.filter((url) => /engine-|models\/|scorer/.test(url));
   assert.deepEqual(heavy, []);
+});
+
+test("tokens are marked by their longest match, and linked to the tables", async (t) => {
+  const { page } = await visit(t, { view });
+  await button(page, "the cat the cat on the mat").click();
+  const texts = page.locator(".tokens dd");
+  const orders = await texts.evaluateAll((texts) =>
+    texts.map((text) => Array.from(text.children, (it) => it.getAttribute("data-order")).join("")),
+  );
+  assert.deepEqual(orders, ["2214444", "220333", "0004444"]);
+
+  const lit = (/** @type {string} */ what) => page.locator(what).allInnerTexts();
+  await page.getByRole("rowheader", { name: "cat on", exact: true }).hover();
+  assert.deepEqual(await lit(".token.pointed"), ["cat", "on", "cat", "on"]);
+  await texts.nth(1).getByText("mat").hover();
+  assert.deepEqual(await lit("tr.pointed th"), ["mat", "the mat", "on the mat"]);
+
+  await page.mouse.move(0, 0);
+  await labelled(page, "Table of 2-grams").press("ArrowDown");
+  await page.keyboard.press("ArrowDown");
+  assert.deepEqual(await lit(".token.pointed"), ["cat", "the"]);
+});
+
+for (const [candidate, reference, warning, fix, mended] of [
+  ["猫坐在垫子上。", "猫正坐在垫子上。", /is Chinese/, "Use the zh tokeniser", "72.90"],
+  ["The cat sat@@ s on it.", "The cat sats on it.", /subword marks/, "Join the subwords", "100.00"],
+  ["▁The ▁cat ▁s at ▁on ▁it .", "The cat sat on it.", /subword/, "Join the subwords", "100.00"],
+  ["Der Ba\u0308r ist da.", "Der Bär ist da.", /decomposed/, "Compose the accents", "100.00"],
+  ["It is ( a ) cat .", "It is (a) cat.", /tokenised/, "Rejoin its punctuation", "100.00"],
+  ["a b\nc d", "a b c d", /has 2 lines.* has 1/, "Score each box as one segment", "100.00"],
+]) {
+  test(`“${fix}” mends ${JSON.stringify(candidate)}, and can be undone`, async (t) => {
+    const { page } = await visit(t, { view });
+    const before = await score(page, String(candidate), String(reference));
+    await says(page, ".summary", warning);
+    await button(page, fix).first().click();
+    assert.equal(await bleu(page), mended);
+    assert.equal(await button(page, fix).count(), 0);
+    await page.locator("#undo:focus").press("Enter");
+    assert.equal(await labelled(page, "Candidate").inputValue(), candidate);
+    assert.equal(await bleu(page), before);
+  });
+}
+
+test("a setting that is out of range gets a message", async (t) => {
+  const { page } = await visit(t, { view });
+  await score(page, "a b c d", "a b c d");
+  await page.getByText("More settings").click();
+  await labelled(page, "Longest n-gram").fill("four");
+  await says(page, "[role=alert]", "“Longest n-gram” cannot be “four”");
+  await labelled(page, "Longest n-gram").fill("0");
+  await says(page, "[role=alert]", "must be from 1 to 100, not 0");
+  await button(page, "Reset all settings").click();
+  assert.equal(await bleu(page), "100.00");
+});
+
+test("a link holds the input and the settings", async (t) => {
+  const { page } = await visit(t, { view });
+  const candidate = "A & b = <i>100%</i> + #1 ü?";
+  await labelled(page, "Convention").selectOption("NLTK");
+  await labelled(page, "Ignore case").check();
+  const due = await score(page, candidate, "a & b = x + #1 ü?");
+  const link = await copied(page, "Copy a link to this input");
+  assert.equal(new URL(link).search, "");
+
+  await page.goto("about:blank");
+  await page.goto(`${link}&tokenize=<b>&nonsense`);
+  assert.equal(await labelled(page, "Candidate").inputValue(), candidate);
+  assert.equal(await bleu(page), due);
+  assert.match(await page.locator("#signature").innerText(), /like:nltk\|case:lc\|tok:none/);
 });

@@ -67,8 +67,8 @@ test("each shipped model translates its examples as it does natively", async (t)
   const { page } = await visit(t);
   const { models } = JSON.parse(readFileSync("trainer/models/index.json", "utf8"));
   assert.notEqual(models.length, 0);
-  for (const { file, name, examples } of models) {
-    await labelled(page, "Model").selectOption({ label: name });
+  for (const { file, examples } of models) {
+    await labelled(page, "Model").selectOption(file);
     for (const example of examples) {
       await page.getByRole("button", { name: example }).press("Enter");
       assert.equal(await translation(page), nativeTranslation(`trainer/models/${file}`, example));

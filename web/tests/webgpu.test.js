@@ -3,7 +3,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { microModel, nativeTranslation, offering } from "./support/models.js";
+import { importedModel, microModel, nativeTranslation, offering } from "./support/models.js";
 import { afterRunning, labelled, says, translate, translation, visitor } from "./support/visit.js";
 
 const visit = await visitor({ webgpu: true });
@@ -43,6 +43,15 @@ for (const architecture of ["transformer", "gru"]) {
     await labelled(page, "Engine").selectOption("Auto");
     assert.equal(await translation(page), ENGLISH);
     assert.match(await page.locator("#status").innerText(), /s on the CPU$/);
+  });
+}
+
+for (const kind of ["t5", "marian"]) {
+  test(`an imported ${kind} translates on WebGPU`, async (t) => {
+    const page = await chooseWebGpu(t, offering(importedModel(kind)));
+    assert.match(await says(page, "#engine-note", /runs on|instead/), /runs on a software adapter/);
+    assert.equal(await translate(page, "The cat sleeps."), "Die Katze schläft.");
+    assert.match(await page.locator("#status").innerText(), /s on WebGPU$/);
   });
 }
 

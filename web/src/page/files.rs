@@ -48,7 +48,7 @@ pub fn save(name: &str, media_type: &str, text: &str) {
     _ = Url::revoke_object_url(&url);
 }
 
-/// For `on:dragover`: lets files be dropped here. Dragged text keeps its usual effect.
+/// Lets files be dropped where this is the listener for `dragover`. Dragged text keeps its usual effect.
 pub fn accept_files(event: DragEvent) {
     let types = event.data_transfer().map(|data| data.types());
     if types.is_some_and(|types| types.includes(&"Files".into(), 0)) {
@@ -56,12 +56,11 @@ pub fn accept_files(event: DragEvent) {
     }
 }
 
-/// For `on:drop`: the files, which the browser then does not open itself.
+/// The files of a drop, which the browser then does not open itself.
 pub fn dropped_files(event: &DragEvent) -> Vec<File> {
     let files = listed(event.data_transfer().and_then(|data| data.files()));
     if !files.is_empty() {
         event.prevent_default();
-        event.stop_propagation();
     }
     files
 }

@@ -17,6 +17,13 @@ pub fn bytes(size: f64) -> String {
     }
 }
 
+/// `0.25` as "25%", and nothing as nothing.
+pub fn percent(share: Option<f64>) -> String {
+    share
+        .map(|share| format!("{:.0}%", 100.0 * share))
+        .unwrap_or_default()
+}
+
 pub fn duration(milliseconds: f64) -> String {
     if milliseconds < 1.0 {
         "under 1\u{a0}ms".to_owned()

@@ -2,12 +2,15 @@
 
 mod files;
 mod format;
+mod offline;
 mod score;
+mod task;
 mod text_box;
 mod translate;
 mod worker;
 
 use leptos::{ev, prelude::*};
+use wasm_bindgen::JsCast;
 
 use self::{score::Score, translate::Translate};
 
@@ -20,6 +23,19 @@ pub fn mount() {
         placeholder.remove();
     }
     mount_to_body(Page);
+    offline::install();
+}
+
+/// Gives the keyboard to the element with this id: at once, and again when the view has caught up.
+fn focus(id: String) {
+    let give = move || {
+        let element = document().get_element_by_id(&id);
+        if let Some(element) = element {
+            _ = element.unchecked_into::<web_sys::HtmlElement>().focus();
+        }
+    };
+    give();
+    set_timeout(give, std::time::Duration::ZERO);
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,6 +72,9 @@ impl Route {
 fn Page() -> impl IntoView {
     let route = RwSignal::new(Route::current());
     window_event_listener(ev::hashchange, move |_| route.set(Route::current()));
+    // A file that is dropped beside its place must not replace the page, and the text in it.
+    window_event_listener(ev::dragover, files::accept_files);
+    window_event_listener(ev::drop, |event| drop(files::dropped_files(&event)));
     Effect::new(move || document().set_title(&format!("{} · Bleuprint", route.get().title())));
 
     let link = move |to: Route| {

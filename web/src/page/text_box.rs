@@ -4,10 +4,7 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::InputEvent;
 
-use super::format;
-
-/// The most characters that a box may hold for its text to be translated or scored. A longer text
-/// stays in the box, untouched.
+/// The most characters that are translated as they are typed, or shown n-gram by n-gram.
 pub const LIMIT: usize = 5_000;
 
 /// A text area that shows `text`. It calls `edit` at each keystroke, but waits while an input
@@ -31,18 +28,5 @@ pub fn TextBox(
             }
             on:compositionend=move |event| edit(event_target_value(&event))
         ></textarea>
-    }
-}
-
-/// Refuses a text over the [`LIMIT`]. `command` is the subcommand that has none.
-pub fn check_length(name: &str, text: &str, command: &str) -> Result<(), String> {
-    match text.chars().count() {
-        ..=LIMIT => Ok(()),
-        length => Err(format!(
-            "{name} has {} characters, and the page takes up to {}. \
-             For whole files there is the command “bleuprint {command}”.",
-            format::count(length),
-            format::count(LIMIT)
-        )),
     }
 }

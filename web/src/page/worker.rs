@@ -1,5 +1,7 @@
 //! The page's end of a web worker.
 
+use futures::StreamExt;
+use futures::channel::mpsc::{UnboundedReceiver, unbounded};
 use serde::{Serialize, de::DeserializeOwned};
 use wasm_bindgen::prelude::*;
 use web_sys::{ErrorEvent, Event, MessageEvent, Worker, WorkerOptions, WorkerType};
@@ -52,5 +54,36 @@ impl Drop for Connection {
         self.worker.set_onmessage(None);
         self.worker.set_onerror(None);
         self.worker.terminate();
+    }
+}
+
+/// A worker for one piece of work, whose replies are awaited.
+pub struct Errand<Reply> {
+    connection: Connection,
+    replies: UnboundedReceiver<Result<Reply, String>>,
+}
+
+impl<Reply: DeserializeOwned + 'static> Errand<Reply> {
+    /// Waits for the worker's first message, since one sent to it before then is lost.
+    pub async fn start(script: &str) -> Result<Self, String> {
+        let (sender, replies) = unbounded();
+        let connection = Connection::open(script, move |reply| _ = sender.unbounded_send(reply))?;
+        let mut errand = Self {
+            connection,
+            replies,
+        };
+        let started = errand.reply().await;
+        started.map_err(|_| "a part of the page could not be downloaded")?;
+        Ok(errand)
+    }
+
+    pub async fn ask(&mut self, request: &impl Serialize) -> Result<Reply, String> {
+        self.connection.send(request)?;
+        self.reply().await
+    }
+
+    pub async fn reply(&mut self) -> Result<Reply, String> {
+        let reply = self.replies.next().await;
+        reply.expect("the connection holds the sender")
     }
 }

@@ -2,15 +2,18 @@
 
 #[cfg(feature = "webgpu")]
 pub mod webgpu;
+mod words;
 
 use std::{cell::OnceCell, error::Error, rc::Rc};
 
+use shared::import::{Importer, SafetensorsWeights};
+use shared::model_file::{Header, Precision};
 use shared::translator::{Options, Translator};
-use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{DedicatedWorkerGlobalScope, MessageEvent, console};
+use web_sys::console;
 
-use crate::protocol::{Job, Reply, Request, Translated};
+use crate::post::{listen, scope, send};
+use crate::protocol::{Bytes, Description, Direction, Job, Reply, Request, Score, Translated};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -21,35 +24,51 @@ pub fn serve(load: impl AsyncFn(&[u8]) -> Result<Translator> + Copy + 'static) {
     }));
 
     let translator = Rc::new(OnceCell::new());
-    let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
+    listen(move |request| {
         let translator = Rc::clone(&translator);
         spawn_local(async move {
-            match answer(event.data(), &translator, load).await {
+            match answer(request, &translator, load).await {
                 Ok(reply) => send(&reply),
                 Err(error) => fail(&error.to_string()),
             }
         });
     });
-    scope().set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
     send(&Reply::Started);
 }
 
 async fn answer(
-    message: JsValue,
+    request: Request,
     translator: &OnceCell<Translator>,
     load: impl AsyncFn(&[u8]) -> Result<Translator>,
 ) -> Result<Reply> {
     let loaded = || translator.get().ok_or("no model is loaded");
-    Ok(match serde_wasm_bindgen::from_value(message)? {
-        Request::Load(model) => {
+    Ok(match request {
+        Request::Import(origin, files) => Reply::Imported(import(&origin, &files)?),
+        Request::Load(Bytes(model)) => {
             translator
                 .set(load(&model.to_vec()).await?)
                 .map_err(|_| "a model is already loaded")?;
-            Reply::Loaded
+            Reply::Loaded(describe(loaded()?.header()))
         }
         Request::Translate(job) => {
             let outcome = translate(loaded()?, &job).await;
             Reply::Translated(job, outcome.map_err(|error| error.to_string()))
+        }
+        Request::TranslateAll(lines, direction) => {
+            let lines = Vec::from_iter(lines.iter().map(String::as_str));
+            let translations = loaded()?
+                .translate(&lines, &options(&direction, false))
+                .await?;
+            Reply::TranslatedAll(translations.into_iter().map(|it| it.text).collect())
+        }
+        Request::Reword(asked) => {
+            let options = options(&asked.job.direction, true);
+            let (sentence, word) = (
+                (&*asked.job.line, asked.sentence),
+                (&*asked.tokens, asked.at),
+            );
+            let others = loaded()?.reword(sentence, word, &options).await?;
+            Reply::Reworded(asked, others.iter().map(words::sentence).collect())
         }
         Request::Time(job) => {
             // The first run pays for compiling shaders or wasm.
@@ -60,16 +79,60 @@ async fn answer(
     })
 }
 
-async fn translate(translator: &Translator, job: &Job) -> Result<Translated> {
-    let mut options = Options::default();
-    options.from = Some(job.from.clone());
-    options.to = Some(job.to.clone());
+fn import(origin: &str, files: &[(String, Bytes)]) -> Result<Bytes> {
+    let file = |name: &str| {
+        files
+            .iter()
+            .find(|file| file.0 == name)
+            .map(|file| file.1.0.to_vec())
+    };
+    let importer = Importer::new(origin, &|name| Ok(file(name)))?;
+    let weights = file("model.safetensors").ok_or("there is no model.safetensors")?;
+    let model = importer.import(&SafetensorsWeights::new(&weights)?, Precision::Int8)?;
+    // wasm's memory never shrinks, so this room is best used again.
+    drop(weights);
+    Ok(Bytes(model.to_bytes()?[..].into()))
+}
 
+fn describe(
+    Header {
+        directions, card, ..
+    }: &Header,
+) -> Description {
+    let directions = directions.iter().map(|it| Direction {
+        from: it.from.clone(),
+        to: it.to.clone(),
+    });
+    // The page shows a direction's first score, and a card has its test score last.
+    let scores = card.scores.iter().rev().map(|it| Score {
+        set: it.set.clone(),
+        from: it.from.clone(),
+        to: it.to.clone(),
+        bleu: it.bleu,
+    });
+    Description {
+        directions: directions.collect(),
+        about: card.summary(),
+        scores: scores.collect(),
+    }
+}
+
+fn options(Direction { from, to }: &Direction, attention: bool) -> Options {
+    let mut options = Options::default();
+    (options.from, options.to) = (Some(from.clone()), Some(to.clone()));
+    options.attention = attention;
+    options
+}
+
+async fn translate(translator: &Translator, job: &Job) -> Result<Translated> {
     let clock = scope().performance().expect("workers have a clock");
     let start = clock.now();
-    let mut lines = translator.translate(&[&job.line], &options).await?;
+    let lines = translator
+        .translate(&[&job.line], &options(&job.direction, true))
+        .await?;
     Ok(Translated {
-        text: lines.pop().expect("one translation for each line").text,
+        sentences: words::sentences(&lines[0]),
+        known: words::known(translator.parts().0, job),
         milliseconds: clock.now() - start,
     })
 }
@@ -79,15 +142,4 @@ fn fail(reason: &str) {
     console::error_1(&reason.into());
     let summary = reason.lines().next().unwrap_or_default();
     send(&Reply::Failed(summary.trim_end_matches(':').to_owned()));
-}
-
-fn send(reply: &Reply) {
-    let message = serde_wasm_bindgen::to_value(reply).expect("replies are plain data");
-    scope()
-        .post_message(&message)
-        .expect("replies can be cloned");
-}
-
-fn scope() -> DedicatedWorkerGlobalScope {
-    js_sys::global().unchecked_into()
 }

@@ -3,18 +3,19 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { basename, join, resolve } from "node:path";
 
-const folder = mkdtempSync(join(tmpdir(), "bleuprint-"));
+export const BINARY = resolve(process.env.BLEUPRINT_BIN ?? "target/debug/bleuprint");
+
+export const folder = mkdtempSync(join(tmpdir(), "bleuprint-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 
 /**
  * @param {string[]} args
  * @param {string} input
  */
-function bleuprint(args, input = "") {
-  const binary = process.env.BLEUPRINT_BIN ?? "target/debug/bleuprint";
-  return execFileSync(binary, args, { input, encoding: "utf8", stdio: "pipe" });
+export function bleuprint(args, input = "") {
+  return execFileSync(BINARY, args, { input, encoding: "utf8", stdio: "pipe" });
 }
 
 /**
@@ -38,6 +39,16 @@ export function microModel(architecture = "transformer", dtype = "f32") {
 }
 
 /**
+ * The file of a micro model that was imported. It translates English to German and French.
+ * @param {string} kind
+ */
+export function importedModel(kind) {
+  const file = join(folder, `${kind}.safetensors`);
+  bleuprint(["import", `trainer/tests/published/${kind}`, "--out", file, "--dtype", "f32"]);
+  return file;
+}
+
+/**
  * The file of a full-size model after one training step.
  * @param {string} preset
  */
@@ -48,9 +59,10 @@ export function untrainedModel(preset) {
 /**
  * @param {string} file
  * @param {string} text
+ * @param {string[]} flags
  */
-export function nativeTranslation(file, text) {
-  const args = ["translate", "--model", file, "--device", "cpu", "--beam", "5"];
+export function nativeTranslation(file, text, ...flags) {
+  const args = ["translate", "--model", file, "--device", "cpu", "--beam", "5", ...flags];
   return bleuprint(args, `${text}\n`).replace(/\n$/, "");
 }
 
@@ -60,8 +72,10 @@ export function nativeTranslation(file, text) {
  * @returns {Record<string, import("../../harness.js").Override>}
  */
 export function offering(...files) {
-  const names = files.map((file) => basename(file));
-  const models = names.map((name) => ({ file: name, name, from: "de", to: "en" }));
+  const models = files.map((path) => {
+    const [direction] = JSON.parse(bleuprint(["inspect", path, "--json"])).directions;
+    return { file: basename(path), name: basename(path), ...direction };
+  });
   const downloads = files.map((file) => [`models/${basename(file)}`, () => readFileSync(file)]);
   return {
     "models/index.json": () => JSON.stringify({ models }),

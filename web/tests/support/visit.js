@@ -1,6 +1,7 @@
 // Opens the site as a visitor would.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { after } from "node:test";
 import { launch, serve } from "../../harness.js";
 
@@ -13,7 +14,7 @@ const PATIENCE_MS = 300_000;
 
 /**
  * Starts a browser for the tests of one file, and gives the function that opens the site in it.
- * A test fails if its page throws, or asks another origin for anything.
+ * A test fails if its page throws, or asks an origin that is not `allowed` for anything.
  * @param {Parameters<typeof launch>[0]} [abilities]
  */
 export async function visitor(abilities) {
@@ -23,16 +24,25 @@ export async function visitor(abilities) {
   /**
    * @param {import("node:test").TestContext} t
    * @param {object} options
+   * @param {string} [options.root]
    * @param {string} [options.view]
    * @param {string} [options.host]
    * @param {Parameters<typeof serve>[1]} [options.files]
+   * @param {string} [options.allowed] The start of the other addresses that it may ask for.
    * @param {() => void} [options.prelude] Runs in the page before its own scripts.
    * @param {import("playwright-core").BrowserContextOptions} [options.device]
    */
-  return async (t, { view = "", host = "127.0.0.1", files, prelude, device } = {}) => {
-    const site = await serve(SITE, files);
+  return async (
+    t,
+    { root = SITE, view = "", host = "127.0.0.1", files, allowed, prelude, device } = {},
+  ) => {
+    const site = await serve(root, files);
     const url = site.url.replace("127.0.0.1", host);
-    const page = await browser.newPage(device);
+    const page = await browser.newPage({
+      serviceWorkers: "block",
+      permissions: ["clipboard-read", "clipboard-write"],
+      ...device,
+    });
     page.setDefaultTimeout(PATIENCE_MS);
     /** @type {string[]} */
     const requests = [];
@@ -43,7 +53,9 @@ export async function visitor(abilities) {
     t.after(async () => {
       await page.close();
       site.close();
-      const strays = requests.filter((request) => !request.startsWith(url));
+      const strays = requests.filter(
+        (request) => ![url, allowed ?? url, "blob:"].some((start) => request.startsWith(start)),
+      );
       assert.deepEqual(strays, []);
       // A worker that a test has broken may throw; the page's own wasm may not.
       const thrownByPage = errors.filter((error) => /\/page-/.test(error.stack ?? ""));
@@ -51,7 +63,7 @@ export async function visitor(abilities) {
     });
     if (prelude) await page.addInitScript(prelude);
     await page.goto(url + view);
-    return { page, requests };
+    return { page, requests, site };
   };
 }
 
@@ -84,7 +96,7 @@ export async function translate(page, text) {
 /**
  * Waits until the page says this, and gives all of the element's text.
  * @param {Page} page
- * @param {"#status" | "#engine-note" | "[role=alert]"} where
+ * @param {string} where A selector.
  * @param {string | RegExp} text
  */
 export function says(page, where, text) {
@@ -98,4 +110,66 @@ export function says(page, where, text) {
  */
 export function afterRunning(meddle) {
   return (loader) => `(${meddle})();\n${loader}`;
+}
+
+/**
+ * Drops a file on an element.
+ * @param {import("playwright-core").Locator} target
+ * @param {string} name
+ * @param {Buffer | string} content
+ */
+export async function drop(target, name, content) {
+  const base64 = Buffer.from(content).toString("base64");
+  await target.evaluate(
+    (element, [name, base64]) => {
+      const dataTransfer = new DataTransfer();
+      const bytes = Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
+      dataTransfer.items.add(new File([bytes], name));
+      const options = { dataTransfer, bubbles: true, cancelable: true };
+      if (element.dispatchEvent(new DragEvent("dragover", options))) throw new Error("refused");
+      element.dispatchEvent(new DragEvent("drop", options));
+    },
+    [name, base64],
+  );
+}
+
+/**
+ * @param {Page} page
+ * @param {string | RegExp} name
+ */
+export function button(page, name) {
+  return page.getByRole("button", { name, exact: true });
+}
+
+/**
+ * Presses a button, and gives the text of the file that it downloads.
+ * @param {Page} page
+ * @param {string} name
+ */
+export async function downloaded(page, name) {
+  const [file] = await Promise.all([page.waitForEvent("download"), button(page, name).click()]);
+  return readFileSync(await file.path(), "utf8");
+}
+
+/**
+ * Presses a button, and gives what it puts on the clipboard.
+ * @param {Page} page
+ * @param {string} name
+ */
+export async function copied(page, name) {
+  await button(page, name).click();
+  await button(page, "Copied").first().waitFor();
+  return page.evaluate(() => navigator.clipboard.readText());
+}
+
+/**
+ * The text of the cells that are not empty, row by row.
+ * @param {Page} page
+ * @param {string} name
+ */
+export function rows(page, name) {
+  const rows = page.getByRole("table", { name, exact: true }).locator("tr");
+  return rows.evaluateAll((rows) =>
+    rows.map((row) => Array.from(row.children, (cell) => cell.textContent).filter(Boolean)),
+  );
 }

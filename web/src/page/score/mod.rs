@@ -1,26 +1,40 @@
 //! The Score view.
 
 mod clipping;
-mod input;
-mod report;
+mod comparison;
+mod export;
+mod form;
+mod link;
+mod live;
+mod segments;
+mod settings;
 mod summary;
+mod warnings;
+mod working;
 
-use leptos::prelude::*;
+use leptos::{ev, prelude::*};
 
-use self::{
-    input::{Form, Input},
-    report::Report,
-};
+use self::comparison::Comparison;
+use self::export::TakeAway;
+use self::form::Form;
+use self::live::Scoring;
+use self::segments::Segments;
+use self::summary::{Signature, Summary};
+use self::warnings::Warnings;
+use self::working::Working;
+pub use crate::scoring::Input;
 
 #[component]
 pub fn Score() -> impl IntoView {
-    let input = RwSignal::new(Input::default());
-    let outcome = Memo::new(move |_| Report::of(&input.read()));
-    let show_all_rows = RwSignal::new(false);
-
-    let figure = move || with_report(outcome, |report| format!("{:.2}", report.score.score));
-    let signature = move || with_report(outcome, summary::signature);
-    let problem = Memo::new(move |_| outcome.read().as_ref().err().cloned());
+    let input = RwSignal::new(Input::linked().unwrap_or_default());
+    window_event_listener(ev::hashchange, move |_| {
+        Input::linked()
+            .into_iter()
+            .for_each(|linked| input.set(linked));
+    });
+    let scoring = Scoring::follow(input);
+    // The segment whose working is shown, counting from 0.
+    let segment = RwSignal::new(0);
 
     view! {
         <h1>"Score"</h1>
@@ -29,29 +43,15 @@ pub fn Score() -> impl IntoView {
             <div class="panes">
                 <Form input />
                 <div class="target summary">
-                    <label for="bleu">"BLEU score"</label>
-                    <output id="bleu">{move || figure().unwrap_or_else(|| "–".to_owned())}</output>
-                    {move || with_report(outcome, summary::terms)}
-                    {move || problem.get().map(|text| view! { <p class="problem" role="alert">{text}</p> })}
-                    <p class="prose" hidden=move || *outcome.read() != Ok(None)>
-                        "Type a candidate and at least one reference, or pick an example."
-                    </p>
+                    <Summary scoring />
+                    <Warnings scoring segment />
                 </div>
             </div>
-            <div class="title-block" hidden=move || figure().is_none()>
-                <div class="cell">
-                    <span class="label">"Signature"</span>
-                    <code id="signature">{signature}</code>
-                </div>
-            </div>
+            <Signature scoring />
         </div>
-        {move || with_report(outcome, |report| clipping::tables(report, show_all_rows))}
+        <Comparison scoring />
+        <Segments scoring segment />
+        <Working scoring segment />
+        <TakeAway scoring />
     }
-}
-
-fn with_report<T>(
-    outcome: Memo<Result<Option<Report>, String>>,
-    show: impl FnOnce(&Report) -> T,
-) -> Option<T> {
-    outcome.read().as_ref().ok()?.as_ref().map(show)
 }

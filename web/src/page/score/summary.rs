@@ -1,12 +1,63 @@
-//! The terms of the score: a precision for each order, and the brevity penalty.
+//! The score, why it is what it is, and its terms.
 
 use leptos::prelude::*;
+use shared::metrics::{BleuScore, Metric};
 
-use super::report::Report;
+use super::live::{Scored, Scoring};
+use crate::page::format;
+use crate::scoring::Measure;
 
-pub fn terms(report: &Report) -> impl IntoView + use<> {
-    let score = &report.score;
-    let orders = report.breakdown.counts.orders().iter();
+#[component]
+pub fn Summary(scoring: Scoring) -> impl IntoView {
+    let figure = move || scoring.with(|it| format!("{:.2}", it.report.measures[0].scores[0]));
+    let interval = move || {
+        let (interval, segments) =
+            scoring.with(|it| (it.report.measures[0].interval, it.segments()))?;
+        let segments = format::count(segments);
+        Some(format!(
+            "± {:.2} over {segments} segments (95% interval)",
+            interval?.half_width
+        ))
+    };
+    let other = |measure: &Measure| {
+        let score = measure
+            .scores
+            .first()
+            .map_or("–".into(), |score| format!("{score:.2}"));
+        let name = measure.name.clone();
+        view! { <div><dt>{name}</dt><dd>{score}</dd></div> }
+    };
+    let others =
+        move || scoring.with(|it| it.report.measures[1..].iter().map(other).collect_view());
+    let notes = move || {
+        let note = |measure: &Measure| Some(view! { <p class="note">{measure.note.clone()?}</p> });
+        scoring.with(|it| it.report.measures.iter().filter_map(note).collect_view())
+    };
+    let is_blank = move || figure().is_none() && scoring.problem.read().is_none();
+    view! {
+        <div class="figures" aria-busy=move || scoring.is_busy.get().to_string()>
+            <div>
+                <label for="bleu">"BLEU score"</label>
+                <output id="bleu">{move || figure().unwrap_or_else(|| "–".to_owned())}</output>
+            </div>
+            <dl>{others}</dl>
+        </div>
+        {move || interval().map(|text| view! { <p id="interval" class="note">{text}</p> })}
+        {move || scoring.with_bleu(terms)}
+        {notes}
+        <p class="prose" hidden=move || !is_blank()>
+            {move || match scoring.is_busy.get() {
+                true => "Scoring…",
+                false => "Type or drop a candidate and at least one reference, or pick an example.",
+            }}
+        </p>
+    }
+}
+
+fn terms(Scored { input, report }: &Scored) -> impl IntoView + use<> {
+    let bleu = input.settings.bleu().expect("it was scored");
+    let score = &bleu.score(&report.counts);
+    let orders = report.counts.orders().iter();
     let precisions = orders.zip(&score.precisions).zip(&score.weights).zip(1..);
     let precisions = precisions.map(|(((counts, &percent), &weight), order): (_, usize)| {
         let value = match weight > 0.0 {
@@ -14,7 +65,7 @@ pub fn terms(report: &Report) -> impl IntoView + use<> {
             false => "left out".to_owned(),
         };
         let working = format!("{}/{}", counts.matches, counts.total);
-        let is_smoothed = counts.matches == 0 && percent > 0.0;
+        let is_smoothed = counts.matches == 0 && percent > 1e-300;
         term(
             format!("{order}-gram precision"),
             working,
@@ -30,16 +81,15 @@ pub fn terms(report: &Report) -> impl IntoView + use<> {
         format!("{:.3}", score.brevity_penalty),
         false,
     );
-    let remarks = report.remarks().into_iter();
 
     view! {
-        <p class="formula">{formula(report)}</p>
+        <p class="formula">{formula(score)}</p>
+        <p id="why">{bleu.summary(&report.counts)}</p>
         <table class="terms">
             <caption class="unseen">"Terms of the score"</caption>
             <tbody>{precisions.collect_view()} {penalty}</tbody>
         </table>
-        <p class="note">{lengths(report)}</p>
-        {remarks.map(|remark| view! { <p class="remark">{remark}</p> }).collect_view()}
+        <div class="brevity">{curve(score)}<p class="note">{lengths(score)}</p></div>
     }
 }
 
@@ -55,54 +105,103 @@ fn term(
             <th scope="row">{name}</th>
             <td class="working">{working}</td>
             <td class="bar" aria-hidden="true">
-                <div><div class:smoothed=is_smoothed style:width=format!("{percent}%")></div></div>
+                <div><div class:smoothed=is_smoothed style:width=format!("{:.1}%", percent.min(100.0))></div></div>
             </td>
             <td class="value">{value} {is_smoothed.then(|| view! { <small>" smoothed"</small> })}</td>
         </tr>
     }
 }
 
-/// The penalty times the geometric mean of the precisions.
-fn formula(report: &Report) -> impl IntoView + use<> {
-    let score = &report.score;
-    let counted = score
-        .precisions
+/// The penalty times the weighted geometric mean of the precisions.
+fn formula(score: &BleuScore) -> impl IntoView + use<> {
+    let terms = score.precisions.iter().zip(&score.weights);
+    let terms = Vec::from_iter(terms.filter(|(_, weight)| **weight > 0.0));
+    let power = |base: String, exponent: String| {
+        view! { {base} <sup><span class="unseen">" to the power "</span> {exponent}</sup> }
+    };
+    let is_even = terms
         .iter()
-        .zip(&score.weights)
-        .filter(|(_, weight)| **weight > 0.0);
-    let factors: Vec<_> = counted
-        .map(|(percent, _)| format!("{percent:.1}"))
-        .collect();
+        .all(|(_, weight)| (**weight * terms.len() as f64 - 1.0).abs() < 1e-9);
+    let factors = if is_even && !terms.is_empty() {
+        let factors = Vec::from_iter(terms.iter().map(|(percent, _)| format!("{percent:.1}")));
+        vec![power(
+            format!(" × ({})", factors.join(" × ")),
+            format!("1/{}", terms.len()),
+        )]
+    } else {
+        let factor = |(percent, weight): &(&f64, &f64)| {
+            power(
+                format!(" × {:.3}", *percent / 100.0),
+                format!("{weight:.2}"),
+            )
+        };
+        terms.iter().map(factor).collect()
+    };
+    let scale = if is_even && !terms.is_empty() {
+        ""
+    } else {
+        "100 × "
+    };
+    view! { {format!("= {scale}{:.3}", score.brevity_penalty)} {factors} }
+}
+
+/// The brevity penalty against the ratio of the lengths, with a dot for this score.
+fn curve(score: &BleuScore) -> impl IntoView + use<> {
+    const LONGEST: f64 = 1.5;
+    let point = |ratio: f64| {
+        let penalty = (1.0 - 1.0 / ratio).exp().min(1.0);
+        (14.0 + 100.0 * ratio.min(LONGEST), 58.0 - 50.0 * penalty)
+    };
+    let step = |step: u8| {
+        let (x, y) = point(f64::from(step) / 20.0);
+        format!("{x:.1},{y:.1} ")
+    };
+    let (x, y) = point(score.length_ratio());
+    let label = format!(
+        "The penalty rises to 1 as the length ratio does. Here the ratio is {:.2} and the penalty {:.3}.",
+        score.length_ratio(),
+        score.brevity_penalty
+    );
     view! {
-        {format!("= {:.3} × ({})", score.brevity_penalty, factors.join(" × "))}
-        <sup><span class="unseen">" to the power "</span> {format!("1/{}", factors.len())}</sup>
+        <svg viewBox="0 0 170 72" role="img" aria-label=label>
+            <path class="axes" d="M14 4V58H166M114 58V61" />
+            <text x="2" y="11">"1"</text>
+            <text x="2" y="60">"0"</text>
+            <text x="14" y="70">"length ratio"</text>
+            <text x="111" y="70">"1"</text>
+            <polyline points=String::from_iter((0..=30).map(step)) />
+            <circle cx=format!("{x:.1}") cy=format!("{y:.1}") r="3.500" />
+        </svg>
     }
 }
 
-fn lengths(report: &Report) -> String {
-    let (candidate, reference) = (
-        report.score.hypothesis_length,
-        report.score.reference_length,
-    );
+fn lengths(score: &BleuScore) -> String {
+    let (candidate, reference) = (score.hypothesis_length, score.reference_length);
     let tokens = if candidate == 1 { "token" } else { "tokens" };
-    let closest = if report.reference_numbers.len() > 1 {
-        "closest "
-    } else {
-        ""
-    };
     let verdict = match candidate < reference {
         true => format!("the penalty is exp(1 − {reference}/{candidate})"),
         false => "there is no penalty".to_owned(),
     };
     format!(
-        "The candidate has {candidate} {tokens} and the {closest}reference {reference}, so {verdict}."
+        "The candidate has {candidate} {tokens} and the closest reference {reference}, so {verdict}."
     )
 }
 
-/// The signature, free to break after each of its fields.
-pub fn signature(report: &Report) -> impl IntoView + use<> {
-    let fields = report.signature.split_inclusive('|');
-    fields
-        .map(|field| view! { {field.to_owned()} <wbr /> })
-        .collect_view()
+/// BLEU's signature, free to break after each of its fields.
+#[component]
+pub fn Signature(scoring: Scoring) -> impl IntoView {
+    move || {
+        let signature = scoring.with_bleu(|it| it.report.measures[0].signature.clone())?;
+        let fields = signature
+            .split_inclusive('|')
+            .map(|field| view! { {field.to_owned()} <wbr /> });
+        Some(view! {
+            <div class="title-block">
+                <div class="cell">
+                    <span class="label">"Signature"</span>
+                    <code id="signature">{fields.collect_view()}</code>
+                </div>
+            </div>
+        })
+    }
 }

@@ -4,10 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use js_sys::Uint8Array;
 use leptos::prelude::*;
-use wasm_bindgen::prelude::*;
-use web_sys::{ErrorEvent, Event, MessageEvent, Worker, WorkerOptions, WorkerType};
 
-use crate::protocol::{Job, Reply, Request, Translated};
+use crate::page::offline;
+use crate::page::worker::{Connection, Errand};
+use crate::protocol::{
+    Bytes, Description, Direction, Job, Reply, Request, Rewording, Sentence, Translated,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -24,12 +26,13 @@ impl Kind {
         }
     }
 
-    /// Trunk names these after the binaries.
-    fn script(self) -> &'static str {
-        match self {
-            Self::Cpu => "./engine-cpu_loader.js",
-            Self::WebGpu => "./engine-webgpu_loader.js",
-        }
+    /// Its script and then what that loads, as trunk names them after the binary.
+    fn files(self) -> [String; 3] {
+        let binary = match self {
+            Self::Cpu => "engine-cpu",
+            Self::WebGpu => "engine-webgpu",
+        };
+        ["_loader.js", ".js", "_bg.wasm"].map(|end| format!("./{binary}{end}"))
     }
 
     fn not_downloaded(self) -> &'static str {
@@ -57,9 +60,12 @@ pub enum State {
 pub struct Engine {
     pub kind: Kind,
     pub state: RwSignal<State>,
+    /// Of its model, once that is loaded.
+    pub directions: RwSignal<Vec<Direction>>,
     pub results: RwSignal<HashMap<Job, Result<Translated, String>>>,
     /// What [`Self::time`] measured, in milliseconds.
     pub pace: RwSignal<Option<f64>>,
+    reworded: RwSignal<Option<(Rewording, Vec<Sentence>)>>,
     connection: StoredValue<Option<Connection>, LocalStorage>,
 }
 
@@ -71,13 +77,15 @@ impl Engine {
             state: RwSignal::new(State::Off),
             results: RwSignal::default(),
             pace: RwSignal::default(),
+            directions: RwSignal::default(),
+            reworded: RwSignal::default(),
             connection: StoredValue::new_local(None),
         };
         Effect::new(move || {
             if engine.state.get() == State::AwaitingModel
                 && let Some(model) = model.get()
             {
-                engine.send(&Request::Load(model), State::LoadingModel);
+                engine.send(&Request::Load(Bytes(model)), State::LoadingModel);
             }
         });
         engine
@@ -86,9 +94,9 @@ impl Engine {
     /// Starts a new worker, in place of any earlier one.
     pub fn start(self) {
         self.reset(State::Starting);
-        match Connection::open(self) {
+        match Connection::open(&self.kind.files()[0], move |reply| self.receive(reply)) {
             Ok(connection) => self.connection.set_value(Some(connection)),
-            Err(_) => self.fail("the browser would not start a worker"),
+            Err(reason) => self.fail(&reason),
         }
     }
 
@@ -129,19 +137,34 @@ impl Engine {
         }
     }
 
-    fn send(self, request: &Request, next: State) {
-        let message = serde_wasm_bindgen::to_value(request).expect("requests are plain data");
-        let sent = self.connection.with_value(|connection| {
-            let connection = connection.as_ref().expect("a started engine has a worker");
-            connection.worker.post_message(&message)
-        });
-        match sent {
-            Ok(()) => self.state.set(next),
-            Err(_) => self.fail("there is not enough memory"),
+    /// If the worker is idle, asks it for what [`Self::rewordings`] does not have yet.
+    pub fn reword(self, asked: Rewording) {
+        if self.state.get() == State::Idle && self.rewordings(&asked).is_none() {
+            self.send(&Request::Reword(asked), State::Busy);
         }
     }
 
-    fn receive(self, reply: Reply) {
+    pub fn rewordings(self, asked: &Rewording) -> Option<Vec<Sentence>> {
+        let (answered, others) = self.reworded.get()?;
+        (answered == *asked).then_some(others)
+    }
+
+    fn send(self, request: &Request, next: State) {
+        let sent = self.connection.with_value(|connection| {
+            let connection = connection.as_ref().expect("a started engine has a worker");
+            connection.send(request)
+        });
+        match sent {
+            Ok(()) => self.state.set(next),
+            Err(reason) => self.fail(&reason),
+        }
+    }
+
+    fn receive(self, reply: Result<Reply, String>) {
+        let reply = reply.unwrap_or_else(|reason| match self.state.get_untracked() {
+            State::Starting => Reply::Failed(self.kind.not_downloaded().into()),
+            _ => Reply::Failed(reason),
+        });
         match reply {
             Reply::Started => return self.state.set(State::AwaitingModel),
             Reply::Failed(reason) => return self.fail(&reason),
@@ -151,7 +174,14 @@ impl Engine {
             }
             Reply::Translated(job, result) => drop(self.results.write().insert(job, result)),
             Reply::Timed { milliseconds } => self.pace.set(Some(milliseconds)),
-            Reply::Loaded => {}
+            Reply::Reworded(asked, others) => self.reworded.set(Some((asked, others))),
+            Reply::Loaded(description) => {
+                self.directions.set(description.directions);
+                offline::keep(self.kind.files().into());
+            }
+            Reply::Imported(_) | Reply::TranslatedAll(_) => {
+                unreachable!("only a helper asks for these")
+            }
         }
         self.state.set(State::Idle);
     }
@@ -164,48 +194,59 @@ impl Engine {
         self.connection.set_value(None);
         self.results.write().clear();
         self.pace.set(None);
+        self.directions.write().clear();
+        self.reworded.set(None);
         self.state.set(state);
     }
 }
 
-/// A live worker. Dropping it ends the worker, and frees its memory.
-struct Connection {
-    worker: Worker,
-    _listener: Closure<dyn Fn(Event)>,
-}
+/// A CPU worker for one long piece of work. Errors are clauses.
+pub struct Helper(Errand<Reply>);
 
-impl Connection {
-    fn open(engine: Engine) -> Result<Self, JsValue> {
-        let options = WorkerOptions::new();
-        options.set_type(WorkerType::Module);
-        let worker = Worker::new_with_options(engine.kind.script(), &options)?;
-
-        let listener = Closure::<dyn Fn(Event)>::new(move |event: Event| {
-            if let Some(message) = event.dyn_ref::<MessageEvent>() {
-                match serde_wasm_bindgen::from_value(message.data()) {
-                    Ok(reply) => engine.receive(reply),
-                    Err(_) => engine.fail("the engine is of another version, so reload the page"),
-                }
-            } else if engine.state.get_untracked() == State::Starting {
-                engine.fail(engine.kind.not_downloaded());
-            } else {
-                let error = event.dyn_ref().map(ErrorEvent::message);
-                engine.fail(error.as_deref().unwrap_or("the engine crashed"));
-            }
-        });
-        worker.set_onmessage(Some(listener.as_ref().unchecked_ref()));
-        worker.set_onerror(Some(listener.as_ref().unchecked_ref()));
-        Ok(Self {
-            worker,
-            _listener: listener,
-        })
+impl Helper {
+    /// Makes a model file of a published model's files.
+    pub async fn import(
+        origin: String,
+        files: Vec<(String, Uint8Array)>,
+    ) -> Result<Uint8Array, String> {
+        let files = files.into_iter().map(|(name, file)| (name, Bytes(file)));
+        match Self::start()
+            .await?
+            .ask(Request::Import(origin, files.collect()))
+            .await?
+        {
+            Reply::Imported(Bytes(file)) => Ok(file),
+            _ => unreachable!("each request has its own reply"),
+        }
     }
-}
 
-impl Drop for Connection {
-    fn drop(&mut self) {
-        self.worker.set_onmessage(None);
-        self.worker.set_onerror(None);
-        self.worker.terminate();
+    pub async fn load(file: Uint8Array) -> Result<(Self, Description), String> {
+        let mut helper = Self::start().await?;
+        match helper.ask(Request::Load(Bytes(file))).await? {
+            Reply::Loaded(description) => Ok((helper, description)),
+            _ => unreachable!("each request has its own reply"),
+        }
+    }
+
+    pub async fn translate(
+        &mut self,
+        lines: Vec<String>,
+        direction: Direction,
+    ) -> Result<Vec<String>, String> {
+        match self.ask(Request::TranslateAll(lines, direction)).await? {
+            Reply::TranslatedAll(lines) => Ok(lines),
+            _ => unreachable!("each request has its own reply"),
+        }
+    }
+
+    async fn start() -> Result<Self, String> {
+        Errand::start(&Kind::Cpu.files()[0]).await.map(Self)
+    }
+
+    async fn ask(&mut self, request: Request) -> Result<Reply, String> {
+        match self.0.ask(&request).await? {
+            Reply::Failed(reason) => Err(reason),
+            reply => Ok(reply),
+        }
     }
 }

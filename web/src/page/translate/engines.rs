@@ -6,8 +6,8 @@ use leptos::{prelude::*, task::spawn_local};
 
 use super::{
     adapter::Adapter,
-    catalog::Catalog,
     engine::{Engine, Kind, State},
+    models::Catalog,
 };
 use crate::page::format;
 
@@ -80,7 +80,7 @@ impl Engines {
                 } else {
                     webgpu
                 };
-                next.time(model.job(TEST_SENTENCE));
+                next.time(model.direction().job(TEST_SENTENCE));
             }
         });
         engines

@@ -1,9 +1,7 @@
-// Times the built site in Chromium, and prints JSON. Run it through scripts/bench-page.
-// Sentences come from standard input, one on each line.
+// Times the Translate view. Sentences come from standard input, one on each line.
 
 import { readFileSync } from "node:fs";
-import { parseArgs } from "node:util";
-import { launch, serve } from "./harness.js";
+import { median, report } from "./common.js";
 
 const OPENINGS = 5;
 const WARM_UP_ROUNDS = 3;
@@ -33,7 +31,7 @@ async function timeWorker(lines) {
   const times = [];
   for (const line of lines) {
     const start = performance.now();
-    worker.postMessage({ Translate: { line, from, to } });
+    worker.postMessage({ Translate: { line, direction: { from, to } } });
     await reply();
     times.push(performance.now() - start);
   }
@@ -71,41 +69,31 @@ async function translate(text) {
 
   const typed = performance.now();
   type(text);
-  await appearance("output[aria-busy=true]");
-  await appearance("output[aria-busy=false]");
+  await appearance(".pane output[aria-busy=true]");
+  await appearance(".pane output[aria-busy=false]");
   const shown = performance.now();
   // The page remembers the translation of what is in the box, and nothing else.
   type("");
   return { typed, shown };
 }
 
-/** @param {number[]} values */
-function median(values) {
-  const sorted = values.toSorted((a, b) => a - b);
-  const middle = (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-  return Math.round(middle * 10) / 10;
-}
-
-const { values } = parseArgs({ options: { site: { type: "string", default: "dist" } } });
 const sentences = readFileSync(0, "utf8")
   .split("\n")
   .filter((line) => line.trim());
 if (sentences.length === 0) throw new Error("give sentences on standard input, one on each line");
 
-const site = await serve(values.site);
-const browser = await launch();
-try {
+await report(async (browser, url) => {
   const firstTranslations = [];
   for (let opening = 0; opening < OPENINGS; opening++) {
     // Each page has a profile of its own, so nothing is cached.
     const page = await browser.newPage();
-    await page.goto(site.url, { waitUntil: "commit" });
+    await page.goto(url, { waitUntil: "commit" });
     firstTranslations.push((await page.evaluate(translate, sentences[0])).shown);
     await page.close();
   }
 
   const page = await browser.newPage();
-  await page.goto(site.url);
+  await page.goto(url);
   await page.getByLabel("Engine").selectOption("CPU");
   /** @type {number[][]} */
   const times = sentences.map(() => []);
@@ -118,16 +106,11 @@ try {
   const lines = Array.from({ length: WARM_UP_ROUNDS + ROUNDS }, () => sentences).flat();
   const workerTimes = await page.evaluate(timeWorker, lines);
 
-  const report = {
-    browser: `Chromium ${browser.version()}`,
+  return {
     sentences: sentences.length,
     first_translation_ms: median(firstTranslations),
     first_translation_runs_ms: firstTranslations.map(Math.round),
     warm_median_ms: median(times.map(median)),
     engine_median_ms: median(workerTimes.slice(WARM_UP_ROUNDS * sentences.length)),
   };
-  console.log(JSON.stringify(report, null, 2));
-} finally {
-  await browser.close();
-  site.close();
-}
+});

@@ -1,0 +1,174 @@
+//! The boxes in which candidates and references are typed, pasted or dropped.
+
+use leptos::{prelude::*, task::spawn_local};
+use web_sys::{ClipboardEvent, File, HtmlTextAreaElement};
+
+use super::settings::SettingsForm;
+use crate::page::files::{OpenButton, dropped_files, read_text};
+use crate::page::{focus, format, text_box::TextBox};
+use crate::scoring::{Input, Slot, Text};
+
+/// In bytes. A longer paste into an empty box is kept like a file.
+const LONGEST_SHOWN: usize = 30_000;
+const TEXTBOOK_CANDIDATES: [&str; 2] = ["the the the the the the", "the cat the cat on the mat"];
+
+/// Against the references of Papineni et al. 2002, section 2.1, which ignores case.
+fn textbook(candidate: &str) -> Input {
+    let mut input = Input {
+        candidates: vec![candidate.into()],
+        references: vec![
+            "The cat is on the mat".into(),
+            "There is a cat on the mat".into(),
+        ],
+        ..Input::default()
+    };
+    input.settings.set("lowercase", "1");
+    input
+}
+
+fn id(slot: Slot) -> String {
+    slot.label().to_lowercase().replace(' ', "-")
+}
+
+#[component]
+pub fn Form(input: RwSignal<Input>) -> impl IntoView {
+    let candidates = Memo::new(move |_| input.read().candidates.len());
+    let references = Memo::new(move |_| input.read().references.len());
+    let add_candidate = move |_| {
+        input.write().candidates.push(Text::default());
+        focus(id(Slot::Candidate(1)));
+    };
+    let add_reference = move |_| {
+        let index = references.get_untracked();
+        input.write().references.push(Text::default());
+        focus(id(Slot::Reference(index)));
+    };
+    let boxes = move |count: Memo<usize>, slot: fn(usize) -> Slot| {
+        let one = move |index| view! { <Entry input place=slot(index) count /> };
+        view! { <For each=move || 0..count.get() key=|index| *index children=one /> }
+    };
+    let example = move |candidate| {
+        view! { <li><button on:click=move |_| input.set(textbook(candidate))>{candidate}</button></li> }
+    };
+    view! {
+        <div class="form">
+            {boxes(candidates, Slot::Candidate)}
+            {boxes(references, Slot::Reference)}
+            <div class="row">
+                <button id="add-reference" class="link" on:click=add_reference>"Add a reference"</button>
+                <button id="add-candidate" class="link" hidden=move || { candidates.get() > 1 } on:click=add_candidate>
+                    "Compare with a second candidate"
+                </button>
+            </div>
+            <SettingsForm input />
+            <section>
+                <h2 class="label">"Textbook examples"</h2>
+                <ul class="examples">{TEXTBOOK_CANDIDATES.map(example)}</ul>
+            </section>
+        </div>
+    }
+}
+
+/// `count` is the number of boxes of its kind.
+#[component]
+fn Entry(input: RwSignal<Input>, place: Slot, count: Memo<usize>) -> impl IntoView {
+    let text = Memo::new(move |_| input.read().get(place).cloned().unwrap_or_default());
+    let is_file = Memo::new(move |_| text.read().name.is_some());
+    let problem = RwSignal::new(None);
+    let set = move |text: &str, name: Option<String>| {
+        let text = text.into();
+        input.write().set(place, Text { text, name });
+        problem.set(None);
+    };
+    let open = move |file: File| {
+        spawn_local(async move {
+            match read_text(&file).await {
+                Ok(text) => set(&text, Some(file.name())),
+                Err(why) => _ = problem.try_set(Some(why)),
+            }
+        });
+    };
+    let paste = move |event: ClipboardEvent| {
+        let area: HtmlTextAreaElement = event_target(&event);
+        let selected = (
+            area.selection_start().ok().flatten(),
+            area.selection_end().ok().flatten(),
+        );
+        let pasted = event
+            .clipboard_data()
+            .and_then(|data| data.get_data("text/plain").ok());
+        if let Some(pasted) = pasted.filter(|pasted| pasted.len() > LONGEST_SHOWN)
+            && selected == (Some(0), Some(area.text_length()))
+        {
+            event.prevent_default();
+            set(&pasted, Some(format!("{}.txt", id(place))));
+            focus(id(place));
+        }
+    };
+    let remove = move |_| {
+        // The button that was pressed may be gone, and the keyboard's place with it.
+        match place {
+            Slot::Candidate(index) => {
+                input.write().candidates.remove(index);
+                focus("add-candidate".into());
+            }
+            Slot::Reference(index) => {
+                input.write().references.remove(index);
+                focus("add-reference".into());
+            }
+        }
+    };
+
+    let placeholder = match place {
+        Slot::Candidate(0) => "The translation to judge, a segment on each line",
+        Slot::Candidate(_) => "Another system's translation",
+        Slot::Reference(0) => "A good translation",
+        Slot::Reference(_) => "Another, if you have one",
+    };
+    let unseen = move || view! { <span class="unseen">" " {place.label().to_lowercase()}</span> };
+    let action = move |label: &'static str, keeps: bool| {
+        let click = move |_| {
+            set(&if keeps { text.get().text } else { "".into() }, None);
+            focus(id(place));
+        };
+        view! { <button class="link" on:click=click>{label} {unseen()}</button> }
+    };
+    let describe = move || {
+        let Text { text, name } = text.get();
+        let (lines, size) = (
+            format::count(text.lines().count()),
+            format::bytes(text.len() as f64),
+        );
+        view! { <b>{name}</b> " " <span class="note">{format!("{lines} lines, {size}")}</span> }
+    };
+    let content = move || match is_file.get() {
+        true => view! {
+            <div class="file">
+                <output id=id(place) tabindex="-1">{describe}</output>
+                {action("Edit", true)} {action("Clear", false)}
+            </div>
+        }
+        .into_any(),
+        false => view! {
+            <TextBox
+                text=Signal::derive(move || text.read().text.to_string())
+                edit=move |text| set(&text, None)
+                attr:id=id(place)
+                attr:placeholder=placeholder
+                on:paste=paste
+            />
+        }
+        .into_any(),
+    };
+    view! {
+        <div class="field" on:drop=move |event| dropped_files(&event).into_iter().take(1).for_each(open)>
+            <label for=id(place)>{place.label()}</label>
+            {content}
+            <div class="actions">
+                <OpenButton open>"Open a file" <span class="unseen">" as"</span> {unseen()}</OpenButton>
+                <button class="link" hidden=move || count.get() == 1 on:click=remove>"Remove" {unseen()}</button>
+            </div>
+            {move || problem.get().map(|text| view! { <p class="problem" role="alert">{text}</p> })}
+        </div>
+    }
+}

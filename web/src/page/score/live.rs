@@ -1,0 +1,126 @@
+//! The scores of an input that keeps changing.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+
+use crate::page::{task::Task, worker::Errand};
+use crate::scoring::{Corpus, Input, Reply, Report, Stage, score};
+
+/// In bytes. One segment of up to this much text in all is scored at once, within the keystroke.
+const AT_ONCE: usize = 1_500;
+
+/// A report, and the input that it is of.
+#[derive(Clone)]
+pub struct Scored {
+    pub input: Arc<Input>,
+    pub report: Report,
+}
+
+impl Scored {
+    pub fn corpus(&self) -> Corpus<'_> {
+        Corpus::of(&self.input).expect("it was scored")
+    }
+
+    pub fn segments(&self) -> usize {
+        self.report.segments[0].len()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Scoring {
+    pub input: RwSignal<Input>,
+    /// While a worker is at work, this may be of an earlier input.
+    pub scored: RwSignal<Option<Scored>>,
+    /// Counts the changes to `scored` other than the arrival of another measure.
+    reports: RwSignal<usize>,
+    pub is_busy: RwSignal<bool>,
+    /// Why there is no score, as a sentence.
+    pub problem: RwSignal<Option<String>>,
+}
+
+impl Scoring {
+    pub fn follow(input: RwSignal<Input>) -> Self {
+        let scoring = Self {
+            input,
+            scored: RwSignal::default(),
+            reports: RwSignal::default(),
+            is_busy: RwSignal::default(),
+            problem: RwSignal::default(),
+        };
+        let task = Task::default();
+        Effect::new(move || {
+            let input = Arc::new(input.get());
+            task.cancel();
+            scoring.problem.set(None);
+            let texts = || input.filled().map(|(_, text)| &text.text);
+            if !input.is_complete() {
+                scoring.finish(Err(None));
+            } else if texts().map(|text| text.len()).sum::<usize>() <= AT_ONCE
+                && texts().any(|text| text.lines().nth(1).is_none())
+            {
+                scoring.finish(score(&input, |stage| scoring.take(&input, stage)).map_err(Some));
+            } else {
+                scoring.is_busy.set(true);
+                task.start(async move {
+                    let failed = |why| Err(format!("The text could not be scored: {why}."));
+                    let outcome = scoring.delegate(input).await.unwrap_or_else(failed);
+                    scoring.finish(outcome.map_err(Some));
+                });
+            }
+        });
+        scoring
+    }
+
+    /// `show` of the scores, again whenever they change.
+    pub fn with<T>(self, show: impl FnOnce(&Scored) -> T) -> Option<T> {
+        self.scored.read().as_ref().map(show)
+    }
+
+    /// The same for what depends on BLEU alone.
+    pub fn with_bleu<T>(self, show: impl FnOnce(&Scored) -> T) -> Option<T> {
+        self.reports.track();
+        self.scored.read_untracked().as_ref().map(show)
+    }
+
+    /// A worker cannot be interrupted, so each input has one of its own, which a newer input ends.
+    async fn delegate(self, input: Arc<Input>) -> Result<Result<(), String>, String> {
+        let mut worker = Errand::start("./scorer_loader.js").await?;
+        let mut reply = worker.ask(&*input).await?;
+        loop {
+            match reply {
+                Reply::Started => {}
+                Reply::Stage(stage) => self.take(&input, stage),
+                Reply::Finished(outcome) => return Ok(outcome),
+            }
+            reply = worker.reply().await?;
+        }
+    }
+
+    fn take(self, input: &Arc<Input>, stage: Stage) {
+        match stage {
+            Stage::Bleu(report) => {
+                let input = Arc::clone(input);
+                self.replace(Some(Scored { input, report }));
+            }
+            Stage::Another(measure) => {
+                if let Some(scored) = &mut *self.scored.write() {
+                    scored.report.measures.push(measure);
+                }
+            }
+        }
+    }
+
+    fn finish(self, outcome: Result<(), Option<String>>) {
+        self.is_busy.set(false);
+        if let Err(problem) = outcome {
+            self.replace(None);
+            self.problem.set(problem);
+        }
+    }
+
+    fn replace(self, scored: Option<Scored>) {
+        self.scored.set(scored);
+        *self.reports.write() += 1;
+    }
+}

@@ -1,0 +1,193 @@
+//! One segment's tokens, marked by how they match, above its clipping tables.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use shared::metrics::{Breakdown, Metric, NgramCounts};
+
+use super::clipping;
+use super::live::{Scored, Scoring};
+use crate::page::{format, text_box::LIMIT};
+use crate::scoring::Slot;
+
+/// A token is underlined once for each order that it matches in, up to this many.
+const MOST_LINES: usize = 4;
+
+/// What the mouse or the keyboard is on. Text 0 is the candidate, and the references follow.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pointer {
+    Nothing,
+    /// One of [`Breakdown::ngrams`].
+    Ngram(usize),
+    Token {
+        text: usize,
+        at: usize,
+    },
+}
+
+fn starts(ngram: &NgramCounts, text: usize) -> &[usize] {
+    match text.checked_sub(1) {
+        None => &ngram.positions,
+        Some(reference) => &ngram.reference_positions[reference],
+    }
+}
+
+fn covers(ngram: &NgramCounts, text: usize, at: usize) -> bool {
+    starts(ngram, text)
+        .iter()
+        .any(|&start| (start..start + ngram.order).contains(&at))
+}
+
+impl Pointer {
+    pub fn is_on_ngram(self, breakdown: &Breakdown, ngram: usize) -> bool {
+        match self {
+            Self::Token { text, at } => covers(&breakdown.ngrams[ngram], text, at),
+            _ => self == Self::Ngram(ngram),
+        }
+    }
+
+    fn is_on_token(self, breakdown: &Breakdown, text: usize, at: usize) -> bool {
+        match self {
+            Self::Ngram(ngram) => covers(&breakdown.ngrams[ngram], text, at),
+            _ => self == Self::Token { text, at },
+        }
+    }
+}
+
+pub struct Segment {
+    pub breakdown: Arc<Breakdown>,
+    /// The number on the box of each reference that was counted.
+    pub reference_numbers: Vec<usize>,
+    pub pointer: RwSignal<Pointer>,
+}
+
+#[component]
+pub fn Working(scoring: Scoring, segment: RwSignal<usize>) -> impl IntoView {
+    let (shows_second, show_all) = (RwSignal::new(false), RwSignal::new(false));
+    let has_second =
+        Memo::new(move |_| scoring.with_bleu(|it| it.report.segments.len()) == Some(2));
+    let content = move || {
+        let candidate = usize::from(shows_second.get() && has_second.get());
+        let segment = segment.get();
+        scoring.with_bleu(|scored| {
+            working(
+                scored,
+                candidate,
+                segment.min(scored.segments() - 1),
+                show_all,
+            )
+        })
+    };
+    view! {
+        <section class="part" hidden=move || scoring.with_bleu(|_| ()).is_none()>
+            <h2 id="working" tabindex="-1">"How the n-grams were counted"</h2>
+            <label class="switch" hidden=move || !has_second.get()>
+                <input type="checkbox" on:change=move |event| shows_second.set(event_target_checked(&event)) />
+                "Show the second candidate's working"
+            </label>
+            {content}
+        </section>
+    }
+}
+
+fn working(scored: &Scored, candidate: usize, line: usize, show_all: RwSignal<bool>) -> AnyView {
+    let corpus = scored.corpus();
+    let (hypothesis, references) = (
+        corpus.candidates[candidate][line],
+        corpus.references_of(line),
+    );
+    if references
+        .iter()
+        .chain([&hypothesis])
+        .any(|text| text.chars().nth(LIMIT).is_some())
+    {
+        let note = format!(
+            "The working is shown for lines of up to {} characters.",
+            format::count(LIMIT)
+        );
+        return view! { <p class="note">{note}</p> }.into_any();
+    }
+    let bleu = scored
+        .input
+        .settings
+        .sentence_bleu()
+        .expect("it was scored");
+    let number = |slot: &Slot| {
+        let (Slot::Reference(index) | Slot::Candidate(index)) = slot;
+        index + 1
+    };
+    let segment = Segment {
+        breakdown: Arc::new(bleu.breakdown(hypothesis, &references)),
+        reference_numbers: corpus.reference_slots.iter().map(number).collect(),
+        pointer: RwSignal::new(Pointer::Nothing),
+    };
+    let alone = (scored.segments() > 1).then(|| {
+        let counts = &segment.breakdown.counts;
+        let text = format!(
+            "Line {} scores {:.2} by itself. {}",
+            line + 1,
+            bleu.value(counts),
+            bleu.summary(counts)
+        );
+        view! { <p id="segment-score">{text}</p> }
+    });
+    let slots = [Slot::Candidate(candidate)]
+        .into_iter()
+        .chain(corpus.reference_slots);
+    let texts = slots.enumerate().map(|(text, slot)| {
+        view! { <dt class="label">{slot.label()}</dt> <dd dir="auto">{tokens(&segment, text)}</dd> }
+    });
+    let key = |order: usize| view! { " " <span class="token" data-order=order>{format!("{order}-gram")}</span> };
+    view! {
+        {alone}
+        <div class="sheet tokens">
+            <dl>{texts.collect_view()}</dl>
+            <p class="note">
+                "The longest match that a token is part of: " <span class="token" data-order="0">"none"</span>
+                {(1..=MOST_LINES).map(key).collect_view()}
+            </p>
+        </div>
+        {clipping::tables(&segment, show_all)}
+    }
+    .into_any()
+}
+
+fn tokens(
+    Segment {
+        breakdown, pointer, ..
+    }: &Segment,
+    text: usize,
+) -> impl IntoView + use<> {
+    let words = text
+        .checked_sub(1)
+        .map_or(&breakdown.hypothesis, |at| &breakdown.references[at]);
+    let mut longest = vec![0; words.len()];
+    // The orders ascend. Of an n-gram that is clipped, the first occurrences get the credit.
+    for ngram in &breakdown.ngrams {
+        for &start in starts(ngram, text).iter().take(ngram.clipped_count) {
+            longest[start..start + ngram.order].fill(ngram.order.min(MOST_LINES));
+        }
+    }
+    let pointer = *pointer;
+    let token = |(at, (word, order)): (usize, (&String, usize))| {
+        let breakdown = breakdown.clone();
+        view! {
+            <span
+                class="token"
+                data-order=order
+                class:pointed=move || pointer.get().is_on_token(&breakdown, text, at)
+                on:pointerenter=move |_| pointer.set(Pointer::Token { text, at })
+                on:pointerleave=move |_| pointer.set(Pointer::Nothing)
+            >
+                {word.clone()}
+            </span>
+            " "
+        }
+    };
+    words
+        .iter()
+        .zip(longest)
+        .enumerate()
+        .map(token)
+        .collect_view()
+}

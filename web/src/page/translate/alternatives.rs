@@ -1,0 +1,127 @@
+//! The menu of other ways to go on from a word. Each is a whole sentence, so choosing is instant.
+
+use leptos::{ev, html, prelude::*};
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement, KeyboardEvent};
+
+use super::desk::Desk;
+use super::live::Place;
+use crate::page::focus;
+use crate::protocol::{Rewording, Sentence, Word};
+
+/// How many words of each alternative are shown.
+const PREVIEW: usize = 6;
+
+#[component]
+pub fn Alternatives(desk: Desk, opened: RwSignal<Option<Place>>) -> impl IntoView {
+    let asked = Memo::new(move |_| {
+        let (place, output) = (opened.get()?, desk.output.read());
+        let sentence = output.sentence(place)?;
+        Some(Rewording {
+            job: output.lines[place.line].job.clone()?,
+            sentence: place.sentence,
+            tokens: sentence.tokens.clone(),
+            at: sentence.words.get(place.word)?.token,
+        })
+    });
+    Effect::new(move || {
+        if let (Some(engine), Some(asked)) = (desk.engines.active(), asked.get()) {
+            engine.reword(asked);
+        }
+    });
+    let found = Memo::new(move |_| desk.engines.active()?.rewordings(asked.read().as_ref()?));
+
+    let close = move || {
+        opened.set(None);
+        desk.pointed.set(None);
+    };
+    Effect::new(move || {
+        desk.source.track();
+        desk.direction.track();
+        desk.catalog.chosen.track();
+        close();
+    });
+    window_event_listener(ev::pointerdown, move |event| {
+        let menu = event_target::<Element>(&event).closest(".alternatives");
+        if opened.get_untracked().is_some() && !matches!(menu, Ok(Some(_))) {
+            close();
+        }
+    });
+
+    move || {
+        let place = opened.get()?;
+        let word: HtmlElement = document().get_element_by_id(&place.id())?.unchecked_into();
+        let (left, top) = (word.offset_left(), word.offset_top() + word.offset_height());
+        let leave = move || {
+            close();
+            focus(place.id());
+        };
+        let choice = move |(at, other): (usize, Sentence)| {
+            let rest = other.words.get(place.word..).unwrap_or_default();
+            let spell = |words: &[Word]| String::from_iter(words.iter().map(|word| &*word.text));
+            let (first, after) = rest[..rest.len().min(PREVIEW)].split_first()?;
+            let after = spell(after) + if rest.len() > PREVIEW { " …" } else { "" };
+            let percent = match 100.0 * first.probability {
+                ..1.0 => "<1%".to_owned(),
+                percent => format!("{percent:.0}%"),
+            };
+            let first = first.text.trim().to_owned();
+            let choose = move |_| {
+                if let Some(Rewording { job, sentence, .. }) = asked.get() {
+                    desk.choices.write().insert((job, sentence), other.clone());
+                }
+                leave();
+            };
+            Some(view! {
+                <button id=format!("alternative-{at}") on:click=choose>
+                    <span><b>{first}</b>{after}</span> <small>{percent}</small>
+                </button>
+            })
+        };
+        let choices = move || match found.get() {
+            None => view! { <p class="note">"Looking for other words…"</p> }.into_any(),
+            Some(others) if others.is_empty() => {
+                view! { <p class="note">"The model sees no other way here."</p> }.into_any()
+            }
+            Some(others) => {
+                focus("alternative-0".into());
+                others
+                    .into_iter()
+                    .enumerate()
+                    .map(choice)
+                    .collect_view()
+                    .into_any()
+            }
+        };
+        let press = move |event: KeyboardEvent| {
+            let here: Element = event_target(&event);
+            let next = match &*event.key() {
+                "ArrowDown" => here.next_element_sibling(),
+                "ArrowUp" => here.previous_element_sibling(),
+                "Escape" | "Tab" => {
+                    leave();
+                    None
+                }
+                _ => return,
+            };
+            event.prevent_default();
+            next.filter(|next| next.tag_name() == "BUTTON")
+                .inspect(|next| focus(next.id()));
+        };
+        let menu = NodeRef::<html::Div>::new();
+        menu.on_load(|menu| _ = menu.focus());
+        Some(view! {
+            <div
+                class="alternatives"
+                role="group"
+                aria-label="Alternatives"
+                tabindex="-1"
+                style=format!("--left: {left}px; top: {top}px")
+                node_ref=menu
+                on:keydown=press
+            >
+                {choices}
+            </div>
+        })
+    }
+}

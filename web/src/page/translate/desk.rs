@@ -1,0 +1,85 @@
+//! The state that the parts of the Translate view share.
+
+use leptos::prelude::*;
+
+use super::engines::Engines;
+use super::live::{self, Choices, Output, Place};
+use super::models::Catalog;
+use crate::protocol::Direction;
+
+#[derive(Clone, Copy)]
+pub struct Desk {
+    pub source: RwSignal<String>,
+    pub catalog: Catalog,
+    pub engines: Engines,
+    /// The direction that the user last asked for, which holds in any model that has it.
+    pub wanted: RwSignal<Option<Direction>>,
+    pub direction: Memo<Option<Direction>>,
+    pub choices: RwSignal<Choices>,
+    pub output: Memo<Output>,
+    /// The word under the pointer or the keyboard.
+    pub pointed: RwSignal<Option<Place>>,
+    /// Until this is mended, no text can be translated.
+    pub breakdown: Memo<Option<String>>,
+}
+
+impl Desk {
+    pub fn new() -> Self {
+        let (source, catalog) = (RwSignal::<String>::default(), Catalog::open());
+        let (engines, wanted) = (
+            Engines::new(catalog),
+            RwSignal::<Option<Direction>>::default(),
+        );
+        let direction = Memo::new(move |_| {
+            let offered = wanted
+                .get()
+                .filter(|it| engines.cpu.directions.read().contains(it));
+            offered.or_else(|| Some(catalog.chosen.read().as_ref()?.direction()))
+        });
+        let choices = RwSignal::<Choices>::default();
+        // They are one model's tokens.
+        Effect::new(move || {
+            catalog.chosen.track();
+            choices.write().clear();
+        });
+        let crash = move || {
+            Some(format!(
+                "The model could not be run: {}.",
+                engines.cpu.failure()?
+            ))
+        };
+        Self {
+            source,
+            catalog,
+            engines,
+            wanted,
+            direction,
+            choices,
+            output: live::follow(source.into(), direction, move || engines.active(), choices),
+            pointed: RwSignal::default(),
+            breakdown: Memo::new(move |_| catalog.problem.get().or_else(crash)),
+        }
+    }
+
+    /// The other direction, if the model has it.
+    pub fn reverse(self) -> Option<Direction> {
+        let reverse = self.direction.read().as_ref()?.reversed();
+        self.engines
+            .cpu
+            .directions
+            .read()
+            .contains(&reverse)
+            .then_some(reverse)
+    }
+
+    /// Turns the direction round, and translates the translation back if it is whole.
+    pub fn swap(self) {
+        let (Some(reverse), output) = (self.reverse(), self.output.get()) else {
+            return;
+        };
+        if !output.is_pending && output.problem.is_none() && !output.seems_reversed {
+            self.source.set(output.text());
+        }
+        self.wanted.set(Some(reverse));
+    }
+}

@@ -1,0 +1,74 @@
+//! A sentence's attention, as a table of squares.
+
+use leptos::prelude::*;
+
+use super::desk::Desk;
+use super::live::Place;
+use crate::protocol::{Sentence, Word};
+
+/// A longer sentence would be unreadable, and slow to draw at each keystroke.
+const MAX_WORDS: usize = 60;
+/// A smaller share has no square.
+const FAINTEST: f32 = 0.02;
+
+/// Of the sentence that was last pointed at, or else of the first.
+#[component]
+pub fn Attention(desk: Desk) -> impl IntoView {
+    let shown = Memo::new(move |before: Option<&Option<Place>>| {
+        let output = desk.output.read();
+        let place = desk.pointed.get().or(before.copied().flatten());
+        let place = place.filter(|place| output.sentence(*place).is_some());
+        Some(Place {
+            word: 0,
+            ..place.or_else(|| output.places().next())?
+        })
+    });
+    let sentence = Memo::new(move |_| desk.output.read().sentence(shown.get()?).cloned());
+    let pointed = Signal::derive(move || Some(desk.pointed.get()?.word));
+    view! {
+        <section>
+            <h2>"Where it looked"</h2>
+            <p class="note">
+                "A row for each word that the model wrote. The larger a square, the more it attended to that word of the source."
+            </p>
+            {move || sentence.get().map(|sentence| heat_map("Attention", &sentence, pointed))}
+        </section>
+    }
+}
+
+/// `pointed` is the number of a row to bring out.
+pub fn heat_map(name: &str, sentence: &Sentence, pointed: Signal<Option<usize>>) -> AnyView {
+    if sentence.words.len().max(sentence.source.len()) > MAX_WORDS {
+        let note = format!("The map is drawn for sentences of up to {MAX_WORDS} words.");
+        return view! { <p class="note">{note}</p> }.into_any();
+    }
+    let column = |word: &String| view! { <th scope="col"><span>{word.clone()}</span></th> };
+    let cell = |&share: &f32| {
+        let square = (share >= FAINTEST).then(|| {
+            let (percent, style) = (
+                format!("{:.0}%", 100.0 * share),
+                format!("--side: {:.2}", share.sqrt()),
+            );
+            view! { <i role="img" title=percent style=style></i> }
+        });
+        view! { <td>{square}</td> }
+    };
+    let row = |(at, word): (usize, &Word)| {
+        view! {
+            <tr class:pointed=move || pointed.get() == Some(at)>
+                <th scope="row">{word.text.trim().to_owned()}</th>
+                {word.attention.iter().map(cell).collect_view()}
+            </tr>
+        }
+    };
+    view! {
+        // Focusable, so that the keyboard can scroll a table that is wider than the screen.
+        <div class="heat-map" role="group" aria-label=name.to_owned() tabindex="0">
+            <table>
+                <thead><tr><td></td>{sentence.source.iter().map(column).collect_view()}</tr></thead>
+                <tbody>{sentence.words.iter().enumerate().map(row).collect_view()}</tbody>
+            </table>
+        </div>
+    }
+    .into_any()
+}

@@ -1,0 +1,14 @@
+//! The models on offer: where they come from, and how they are chosen.
+
+mod adding;
+mod catalog;
+mod download;
+mod index;
+mod picker;
+mod shelf;
+
+pub use adding::{Adding, AddingNotice};
+pub use catalog::{Catalog, fetch};
+pub use download::Progress;
+pub use index::Model;
+pub use picker::{About, ModelPicker};

@@ -1,0 +1,192 @@
+// The Score view on whole files. Its numbers must be those of the command that it shows.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { BINARY, folder } from "./support/models.js";
+import {
+  button,
+  copied,
+  downloaded,
+  drop,
+  labelled,
+  rows,
+  says,
+  visitor,
+} from "./support/visit.js";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+const visit = await visitor();
+const view = "#score";
+
+/**
+ * Forty sentences, in which about one word in `period` is wrong.
+ * @param {number} period
+ */
+function corpus(period) {
+  const words = "The old dog, a Cat and (two) birds sat on my red mat today".split(" ");
+  const line = (/** @type {number} */ at) =>
+    words
+      .slice(at % 3, 8 + (at % 7))
+      .map((word, place) => ((at * 7 + place * place) % period === 0 ? "wrong" : word))
+      .join(" ");
+  return Array.from({ length: 40 }, (_, at) => `${line(at)} ${at}.\n`).join("");
+}
+
+const FILES = { "it's $new.txt": corpus(7), "-old.txt": corpus(5), "ref.txt": corpus(1009) };
+for (const [name, text] of Object.entries(FILES)) writeFileSync(join(folder, name), text);
+
+/**
+ * @param {import("node:test").TestContext} t
+ * @param {boolean} isPair
+ */
+async function withFiles(t, isPair) {
+  const { page } = await visit(t, { view });
+  // As Notepad saves it.
+  const windows = `\ufeff${FILES["-old.txt"].replaceAll("\n", "\r\n")}\r\n`;
+  await drop(labelled(page, "Candidate"), "-old.txt", windows);
+  if (isPair) {
+    await button(page, "Compare with a second candidate").click();
+    await drop(labelled(page, "Candidate 2"), "it's $new.txt", FILES["it's $new.txt"]);
+  }
+  const chooser = page.waitForEvent("filechooser");
+  await button(page, "Open a file as reference 1").press("Enter");
+  await (await chooser).setFiles(join(folder, "ref.txt"));
+  await page.locator("[aria-busy=false] #bleu", { hasText: "." }).waitFor();
+  return page;
+}
+
+/**
+ * What the page's command prints.
+ * @param {Page} page
+ */
+async function native(page) {
+  await page.locator("[aria-busy=false] #bleu").waitFor();
+  const script = `bleuprint() { "$0" "$@"; }; ${await page.locator("#command").textContent()}`;
+  return execFileSync("bash", ["-c", script, BINARY], {
+    cwd: folder,
+    encoding: "utf8",
+    stdio: "pipe",
+  });
+}
+
+/** @type {Record<string, string | true>[]} */
+const SETTINGS = [
+  {},
+  { Tokeniser: "intl", "Ignore case": true, Smoothing: "add-k", "Smoothing value": "50" },
+  { "Longest n-gram": "2", "Word order": "2", Beta: "1", "Count white space": true, Seed: "7" },
+  { "Character order": "3", "Epsilon smoothing": true, "Remove punctuation": true, Samples: "50" },
+  { Convention: "multi-bleu", "Ignore case": true },
+  { Convention: "NLTK", Weights: "0.5, 0.3, 0.2", "Smoothing method": "2" },
+];
+test("under each setting, a corpus has the scores and the interval of its command", async (t) => {
+  const page = await withFiles(t, false);
+  await page.getByText("More settings").click();
+  const seen = new Set();
+  for (const settings of SETTINGS) {
+    await button(page, "Reset all settings").click();
+    for (const [name, value] of Object.entries(settings)) {
+      const control = labelled(page, name);
+      if (value === true) await control.check();
+      else if (await control.evaluate((it) => it.tagName === "INPUT")) await control.fill(value);
+      else await control.selectOption(value);
+    }
+    const printed = await native(page);
+    const scores = await page.locator("#bleu, .figures dd").allInnerTexts();
+    assert.deepEqual(scores, printed.match(/(?<=(?:bleuprint-\S+|^BLEU) = )\d+\.\d\d/gm), printed);
+    const [interval] = (await page.locator("#interval").innerText()).match(/± \S+/) ?? ["none"];
+    if (settings.Convention !== "multi-bleu") assert.ok(printed.includes(interval), printed);
+    seen.add(scores.join());
+  }
+  assert.equal(seen.size, SETTINGS.length);
+});
+
+test("two candidates have the p-values of their command, by either test", async (t) => {
+  const page = await withFiles(t, true);
+  await page.getByText("More settings").click();
+  for (const kind of ["bootstrap", "randomisation"]) {
+    await labelled(page, "Paired test").selectOption(kind);
+    const printed = await native(page);
+    const [, ...metrics] = await rows(page, "Comparison");
+    const values = metrics.map((cells) => cells[5]);
+    assert.deepEqual(values, printed.match(/(?<=p = )[\d.]+/g), printed);
+    assert.ok(
+      metrics.every(([, first, second]) => printed.includes(first) && printed.includes(second)),
+    );
+    assert.match(metrics[0][4], /^[+−][\d.]+ to \+[\d.]+$/);
+  }
+  assert.match(
+    await page.locator("#verdict").innerText(),
+    /^The second candidate is [\d.]+ BLEU ahead/,
+  );
+  assert.equal(await copied(page, "Copy the command"), await page.locator("#command").innerText());
+});
+
+test("segments are sorted, paged and opened by keyboard", async (t) => {
+  const page = await withFiles(t, true);
+  const { segments } = JSON.parse(await downloaded(page, "Download JSON"));
+  /** @type {number[]} */
+  const gains = segments.map((/** @type {{ bleu: number[] }} */ it) => it.bleu[1] - it.bleu[0]);
+  const wins = gains.filter((gain) => gain > 0).length;
+  await says(page, "#wins", `the second wins ${wins},`);
+
+  await button(page, "Gain").press("Enter");
+  await page.locator("[aria-sort=ascending] button").press("Enter");
+  const best = gains.indexOf(Math.max(...gains));
+  const [, top] = await rows(page, "Segments");
+  assert.deepEqual([top[0], top[4]], [String(best + 1), `+${gains[best].toFixed(2)}`]);
+
+  await button(page, `Working of line ${best + 1}`).press("Enter");
+  await labelled(page, "Show the second candidate's working").check();
+  await says(
+    page,
+    "#segment-score",
+    `Line ${best + 1} scores ${segments[best].bleu[1].toFixed(2)}`,
+  );
+  await button(page, "Next").press("Enter");
+  await says(page, ".pages", "11 to 20 of 40");
+});
+
+test("markup stays text in the table, and formulas in the CSV", async (t) => {
+  const { page } = await visit(t, { view });
+  const lines = ['=HYPERLINK("x")', " @a,b", "<img src=x>", "1/2"].join("\n");
+  await labelled(page, "Candidate").fill(lines);
+  await drop(labelled(page, "Reference 1"), "<img src=x>.txt", lines);
+  await page.getByRole("table", { name: "Segments" }).waitFor();
+  assert.equal(await page.locator("main img").count(), 0);
+  assert.deepEqual((await downloaded(page, "Download CSV")).split("\r\n"), [
+    "\ufeffLine,BLEU of Candidate,Candidate,Reference 1",
+    `1,100.00,"'=HYPERLINK(""x"")","'=HYPERLINK(""x"")"`,
+    `2,100.00,"' @a,b","' @a,b"`,
+    '3,100.00,"<img src=x>","<img src=x>"',
+    `4,100.00,"'1/2","'1/2"`,
+    "",
+  ]);
+});
+
+test("a long paste is kept like a file, and can be edited", async (t) => {
+  const { page } = await visit(t, { view });
+  const text = corpus(5).repeat(20);
+  await page.evaluate((text) => navigator.clipboard.writeText(text), text);
+  for (const name of ["Candidate", "Reference 1"]) await labelled(page, name).press("Control+v");
+  await says(page, ".file:has(#candidate)", "800 lines");
+  await says(page, "#bleu", "100.00");
+  await says(page, ".part .note", "A link holds up to");
+  await button(page, "Edit candidate").click();
+  assert.equal(await labelled(page, "Candidate").inputValue(), text);
+});
+
+test("a file that cannot be scored gets a message, and the text stays", async (t) => {
+  const files = { "scorer_loader.js": () => null };
+  const { page } = await visit(t, { view, files });
+  await labelled(page, "Candidate").fill("a\nb");
+  await drop(labelled(page, "Candidate"), "latin.txt", Buffer.from("Bär", "latin1"));
+  await says(page, "[role=alert]", "latin.txt is not text in UTF-8");
+  await drop(labelled(page, "Reference 1"), "mac.txt", "a\rb\r");
+  await button(page, /^Take the carriage returns in Reference 1/).click();
+  await says(page, ".summary [role=alert]", "could not be downloaded");
+  assert.equal(await labelled(page, "Candidate").inputValue(), "a\nb");
+});

@@ -1,0 +1,170 @@
+// Text files, and models of the user's: dropped, fetched, imported and remembered.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { INSECURE_HOST, serve } from "../harness.js";
+import {
+  bleuprint,
+  folder,
+  importedModel,
+  microModel,
+  nativeTranslation,
+  offering,
+} from "./support/models.js";
+import {
+  button,
+  downloaded,
+  drop,
+  labelled,
+  SITE,
+  says,
+  translate,
+  translation,
+  visitor,
+} from "./support/visit.js";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+const visit = await visitor();
+const model = microModel();
+const [GERMAN, ENGLISH] = ["Der Hund sieht die Katze.", "The dog sees the cat."];
+
+/** @param {Page} page */
+const chosen = (page) => page.locator("#model option:checked").innerText();
+
+/**
+ * Another origin, which lets pages read the tests' published models.
+ * @param {import("node:test").TestContext} t
+ * @param {Parameters<typeof serve>[1]} files
+ */
+async function hub(t, files) {
+  const site = await serve("trainer/tests/published", files, {
+    "access-control-allow-origin": "*",
+  });
+  t.after(site.close);
+  return site.url;
+}
+
+test("a text file is translated line for line, and downloaded", async (t) => {
+  const { page } = await visit(t, { files: offering(model) });
+  await translate(page, GERMAN);
+  const text = `${GERMAN}\n\nDie Katze sieht den Hund.\n`.repeat(50);
+  await drop(page.locator("h1"), "a.b.txt", `\ufeff${text.replaceAll("\n", "\r\n")}`);
+  assert.equal(
+    await downloaded(page, "Download a.b.en.txt"),
+    `${nativeTranslation(model, text.trimEnd())}\n`,
+  );
+  assert.equal(await translation(page), ENGLISH);
+
+  await drop(page.locator("h1"), "b.txt", Buffer.from(GERMAN, "utf16le"));
+  await says(page, "[role=alert]", "b.txt could not be translated: it has NUL characters");
+});
+
+test("a megabyte is translated as a file, with progress, until it is cancelled", async (t) => {
+  const { page } = await visit(t, { files: offering(model) });
+  await translate(page, GERMAN);
+  await drop(page.locator("h1"), "long.txt", `${GERMAN}\n`.repeat(40_000));
+  await says(page, "#document", /: [1-9][\d,]* of 40,000 lines/);
+  assert.equal(await translate(page, "Die Katze sieht den Hund."), "The cat sees the dog.");
+  await button(page, "Cancel").click();
+  while (page.workers().length > 1) await page.waitForTimeout(50);
+  assert.equal(await page.locator("#document").innerText(), "");
+
+  await labelled(page, "Source text").fill(`${GERMAN} `.repeat(200));
+  await button(page, "Translate it as a file").click();
+  assert.equal(
+    await downloaded(page, "Download text.en.txt"),
+    `${`${ENGLISH} `.repeat(200).trim()}\n`,
+  );
+});
+
+test("a dropped model is listed and remembered until it is removed, on plain HTTP too", async (t) => {
+  const { page } = await visit(t, { files: offering(model), host: INSECURE_HOST });
+  await translate(page, GERMAN);
+  const file = importedModel("marian");
+  await drop(page.locator("h1"), "<i>mine.safetensors", readFileSync(file));
+  await says(page, "#about", "Origin: marian. Terms: mit.");
+  assert.match(await chosen(page), /^<i>mine · \d+\skB$/);
+
+  await page.reload();
+  await labelled(page, "Model").selectOption("own/<i>mine.safetensors");
+  assert.equal(await translate(page, "The cat sleeps."), "Die Katze schläft.");
+  await labelled(page, "Target language").selectOption("French");
+  assert.equal(await translation(page), "Le chat dort.");
+
+  await button(page, "Remove this model from the browser").click();
+  await says(page, ".pane h2", "German");
+  await page.reload();
+  assert.equal(await translate(page, GERMAN), ENGLISH);
+  assert.equal(await page.locator("#model option").count(), 1);
+});
+
+test("a broken model gets a message, and the model and the text in use stay", async (t) => {
+  const { page } = await visit(t, { files: offering(model) });
+  await translate(page, GERMAN);
+  await drop(page.locator("h1"), "cut.safetensors", readFileSync(model).subarray(0, -9));
+  await says(page, "[role=alert]", /cut could not be added: .*cut short/);
+  assert.equal(await translation(page), ENGLISH);
+  assert.equal(await page.locator("#model option").count(), 1);
+});
+
+test("a model is fetched from its address, and a failure is explained", async (t) => {
+  const allowed = await hub(t, { "my%20t5.safetensors": () => readFileSync(importedModel("t5")) });
+  const { page } = await visit(t, { files: offering(model), allowed });
+  await page.getByText("Use a model of your own").click();
+  const address = labelled(page, "Address of a model file");
+  for (const [url, message] of [
+    ["javascript:1", /starts with https/],
+    [`${allowed}x`, /connection failed.*CORS/],
+  ]) {
+    await address.fill(String(url));
+    await address.press("Enter");
+    await says(page, "[role=alert]", message);
+  }
+  await address.fill(`${allowed}my t5.safetensors`);
+  await address.press("Enter");
+  await says(page, "#about", "Origin: t5");
+  assert.match(await chosen(page), /^my t5 · /);
+  assert.equal(await translate(page, "The dog sleeps."), "Der Hund schläft.");
+});
+
+test("a published model is downloaded only on a click that states its size", async (t) => {
+  /** @type {Record<string, import("../harness.js").Override>} */
+  const faults = { "t5/model.safetensors": () => new Promise(() => {}) };
+  const allowed = await hub(t, faults);
+  const relocate = (/** @type {Buffer | null} */ original) => {
+    const index = JSON.parse(String(original));
+    index.published[0].url = `${allowed}t5/`;
+    return JSON.stringify(index);
+  };
+  const { page, requests } = await visit(t, { files: { "models/index.json": relocate }, allowed });
+  const download = async () => {
+    await labelled(page, "Model").selectOption("published/google-t5/t5-small");
+    await button(page, /^Download T5 small \(243\sMB\)$/).waitFor();
+    assert.match(await chosen(page), /^Everyday/);
+    const before = requests.filter((url) => url.startsWith(allowed)).length;
+    await button(page, /^Download T5/).click();
+    return before;
+  };
+  assert.equal(await download(), 0);
+  await page.locator("#adding progress[value]").waitFor();
+  await button(page, "Cancel").click();
+
+  delete faults["t5/model.safetensors"];
+  await download();
+  await says(page, "#about", "Origin: google-t5/t5-small. Terms: mit.");
+  assert.equal(await translate(page, "The dog sees 🐈."), "Der Hund sieht 🐈.");
+  assert.equal(await page.locator("#model option", { hasText: "T5 small" }).count(), 1);
+});
+
+test("the page of `bleuprint site` opens on the user's languages", async (t) => {
+  const out = join(folder, "site");
+  bleuprint(["site", importedModel("t5"), model, "--page", SITE, "--out", out]);
+  const { page } = await visit(t, { root: out });
+  assert.equal(await translate(page, "The dog sleeps."), "Der Hund schläft.");
+  await labelled(page, "Model").selectOption({ index: 1 });
+  assert.equal(await translate(page, GERMAN), ENGLISH);
+  await says(page, "#about", /From German to English it scores [\d.]+ BLEU/);
+});

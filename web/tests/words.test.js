@@ -1,0 +1,177 @@
+// What the Translate view offers beyond the translation, with the shipped models.
+
+import assert from "node:assert/strict";
+import { readFileSync, statSync } from "node:fs";
+import { test } from "node:test";
+import { bleuprint, nativeTranslation } from "./support/models.js";
+import {
+  button,
+  copied,
+  labelled,
+  says,
+  translate,
+  translation,
+  visitor,
+} from "./support/visit.js";
+
+const visit = await visitor();
+const shipped = (/** @type {string} */ name) => `trainer/models/${name}.safetensors`;
+const EVERYDAY = shipped("everyday");
+
+test("the picker states each model's size, domain and score as its file has them", async (t) => {
+  const { page } = await visit(t);
+  await says(page, "#model option", /Everyday · 3.6\sMB · everyday sentences · BLEU 38.9/);
+  const { models } = JSON.parse(readFileSync("trainer/models/index.json", "utf8"));
+  for (const { file, bytes, scores } of models) {
+    assert.equal(bytes, statSync(`trainer/models/${file}`).size);
+    const { card } = JSON.parse(bleuprint(["inspect", `trainer/models/${file}`, "--json"]));
+    for (const { set, from, bleu } of scores) {
+      // The card's scores are of the weights before they were rounded.
+      const due = card.scores.find((/** @type {any} */ it) => it.set === set && it.from === from);
+      assert.ok(Math.abs(due.bleu - bleu) < 0.2, `${file}, ${set}`);
+    }
+  }
+});
+
+test("swapping translates back, and a hint notices the other language", async (t) => {
+  const { page } = await visit(t);
+  const english = String(await translate(page, "Ich habe keine Zeit.\nDas Haus ist groß."));
+  assert.equal(await copied(page, "Copy"), english);
+  await button(page, "Swap the languages").press("Enter");
+  assert.equal(await labelled(page, "Source text").inputValue(), english);
+  assert.equal(await translation(page), nativeTranslation(EVERYDAY, english, "--from", "en"));
+  assert.deepEqual(await page.locator(".pane h2").allInnerTexts(), ["English", "German"]);
+  assert.equal(await page.locator("#hint").innerText(), "");
+  await button(page, "Can you help me find my keys?").waitFor();
+
+  await translate(page, "Wo ist der Bahnhof?");
+  await says(page, "#hint", "This looks like German");
+  await button(page, "Translate from German").click();
+  assert.equal(await translation(page), nativeTranslation(EVERYDAY, "Wo ist der Bahnhof?"));
+
+  await labelled(page, "Model").selectOption("multi30k-gru.safetensors");
+  await translation(page);
+  assert.ok(await button(page, "Swap the languages").isDisabled());
+});
+
+test("a word lights up its source, by mouse and by keyboard", async (t) => {
+  const { page } = await visit(t);
+  await translate(page, "Danke.\n\n„ES REGNET.“ Mein Hund trinkt Wasser.");
+  const brightest = () =>
+    page.locator(".lights mark").evaluateAll((marks) => {
+      const share = (/** @type {HTMLElement} */ it) => Number(it.style.getPropertyValue("--share"));
+      return marks.toSorted((a, b) => share(b) - share(a))[0]?.textContent;
+    });
+  await button(page, "dog").hover();
+  assert.equal(await brightest(), "Hund");
+  assert.equal(
+    await page.locator(".lights").textContent(),
+    await page.locator("#source").inputValue(),
+  );
+  const map = labelled(page, "Attention");
+  assert.deepEqual(await map.locator("thead th").allInnerTexts(), [
+    "mein",
+    "Hund",
+    "trinkt",
+    "Wasser",
+    ".",
+  ]);
+  assert.equal(await map.locator(".pointed th").innerText(), "dog");
+  assert.ok(
+    Number.parseInt(
+      String(await map.locator(".pointed td:nth-of-type(2) i").getAttribute("title")),
+      10,
+    ) > 40,
+  );
+
+  await page.mouse.move(0, 0);
+  assert.equal(await page.locator(".lights mark").count(), 0);
+  await page.locator(".word").first().press("End");
+  await page.keyboard.press("ArrowLeft");
+  assert.equal(await page.locator(":focus").innerText(), "water");
+  assert.equal(await brightest(), "Wasser");
+});
+
+test("words of a low probability are marked, and no others", async (t) => {
+  const { page } = await visit(t);
+  await translate(page, "Ich habe Zeit. Die Quantenverschränkung widerlegt lokale Theorien kaum.");
+  const words = await page
+    .locator(".word")
+    .evaluateAll((words) =>
+      words.map((it) => [
+        Number.parseInt(it.getAttribute("title") ?? "", 10),
+        it.matches(".unsure"),
+      ]),
+    );
+  assert.equal(new Set(words.map(([, isMarked]) => isMarked)).size, 2);
+  for (const [percent, isMarked] of words)
+    assert.ok(percent === 30 || isMarked === Number(percent) < 30);
+});
+
+test("an alternative keeps what comes before it, and the rest is translated anew", async (t) => {
+  const { page } = await visit(t);
+  const first = String(await translate(page, "Danke. Das Haus ist sehr groß. Wo bist du?"));
+  const word = page.locator("#word-0-1-3");
+  const old = await word.innerText();
+  await word.press("Enter");
+  await page.locator("#alternative-0:focus").press("Escape");
+  await page.locator("#word-0-1-3:focus").press("Enter");
+  await page.locator("#alternative-0:focus").press("ArrowDown");
+  const others = await page.locator(".alternatives b").allInnerTexts();
+  assert.ok(others.length >= 2 && !others.includes(old), String(others));
+  const preview = await page.locator("#alternative-1:focus span").innerText();
+  await page.keyboard.press("Enter");
+
+  const [before, after] = [
+    first.slice(0, first.indexOf(old)),
+    first.slice(first.lastIndexOf(". ") + 1),
+  ];
+  const chosen = before + preview + after;
+  assert.equal(await translation(page), chosen);
+  assert.equal(await page.locator(":focus").innerText(), others[1]);
+  assert.equal(await copied(page, "Copy"), chosen);
+  await button(page, "Undo my choices").click();
+  assert.equal(await translation(page), first);
+});
+
+test("the GRU and the Transformer translate side by side, on request", async (t) => {
+  const { page, requests } = await visit(t);
+  const text = "Eine Gruppe von Männern lädt Baumwolle auf einen Lastwagen.";
+  await translate(page, text);
+  assert.ok(!requests.some((url) => url.includes("multi30k")));
+  await page.getByLabel(/^Compare .*5.4\sMB/).check();
+  for (const [name, file] of [
+    ["Transformer", "transformer"],
+    ["GRU", "gru"],
+  ]) {
+    await labelled(page, `Attention of Multi30k ${name}`).waitFor();
+    const found = await labelled(page, `Multi30k ${name}`).innerText();
+    assert.equal(found, nativeTranslation(shipped(`multi30k-${file}`), text));
+  }
+  await button(page, "Swap the languages").click();
+  await says(page, ".side-by-side", "It does not translate in this direction");
+  await button(page, "Try an example").click();
+  await says(page, ".side-by-side [aria-label='Multi30k GRU']", /old woman/);
+  await page.getByLabel(/^Compare/).uncheck();
+  while (page.workers().length > 1) await page.waitForTimeout(50);
+});
+
+test("a reference gives a BLEU, and one click its breakdown", async (t) => {
+  const { page } = await visit(t);
+  const english = await translate(page, "Ich habe keine Zeit.");
+  await labelled(page, "Your own translation").fill("I have no time & <b>money</b>.");
+  const score = await labelled(page, "BLEU of the translation").innerText();
+  assert.ok(Number(score) > 0 && Number(score) < 100, score);
+  await page.getByRole("link", { name: "See the full breakdown" }).click();
+  assert.equal(await labelled(page, "Candidate").inputValue(), english);
+  assert.equal(await labelled(page, "BLEU score").innerText(), score);
+});
+
+test("markup stays text in the translation, its map and its alternatives", async (t) => {
+  const { page } = await visit(t);
+  const text = 'Das ist <img src=x onerror="alert(1)"> <script>gut</script>.';
+  assert.equal(await translate(page, text), nativeTranslation(EVERYDAY, text));
+  await page.locator(".word").first().click();
+  await page.locator("#alternative-0").waitFor();
+  assert.equal(await page.locator("main img, main script").count(), 0);
+});
