@@ -1,7 +1,7 @@
 """t5-small beside CTranslate2: int8, greedy, English to German on newstest2014, on all cores.
 
-Bleuprint's time is its whole process. CTranslate2's is the call alone, with the model loaded and the
-text tokenised, at its better batch size.
+Bleuprint's time is its whole process. CTranslate2's is the call alone, with the model loaded and
+the text tokenised, at its better batch size.
 """
 
 import os

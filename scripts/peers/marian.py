@@ -38,7 +38,7 @@ def write_vocabulary(folder: Path, sides: dict[str, list[str]]) -> int:
 
 
 def create(folder: Path) -> None:
-    """English to German. It is trained a little, so that its output depends on its input and ends."""
+    """English to German. A little training makes its output depend on its input, and end."""
     english, german = captions("en"), captions("de")
     size = write_vocabulary(folder, {"source": english, "target": german})
     files = [str(folder / name) for name in ("source.spm", "target.spm", "vocab.json")]

@@ -59,7 +59,8 @@ test("a word lights up its source, by mouse and by keyboard", async (t) => {
   await translate(page, "Danke.\n\n„ES REGNET.“ Mein Hund trinkt Wasser.");
   const brightest = () =>
     page.locator(".lights mark").evaluateAll((marks) => {
-      const share = (/** @type {HTMLElement} */ it) => Number(it.style.getPropertyValue("--share"));
+      const share = (/** @type {HTMLElement | SVGElement} */ it) =>
+        Number(it.style.getPropertyValue("--share"));
       return marks.toSorted((a, b) => share(b) - share(a))[0]?.textContent;
     });
   await button(page, "dog").hover();

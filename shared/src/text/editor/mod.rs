@@ -107,7 +107,7 @@ impl Editor {
             let target = self.language(&direction.to);
             passages[first].is_capitalised =
                 self.copies() && target.is_some_and(|target| target.capitalises);
-            passages[first].head = head;
+            passages[first].head.insert_str(0, &head);
             passages.last_mut().expect("a body is never empty").tail = tail;
         }
         passages

@@ -31,7 +31,6 @@ pub struct Passage {
     pub(super) is_shouted: bool,
     /// Whether the translation's first word is to be given a capital.
     pub(super) is_capitalised: bool,
-    verbatim: String,
 }
 
 impl Passage {
@@ -74,9 +73,9 @@ impl Passage {
         }
     }
 
-    pub(super) fn verbatim(verbatim: String) -> Self {
+    pub(super) fn verbatim(text: String) -> Self {
         Self {
-            verbatim,
+            head: text,
             ..Self::default()
         }
     }
@@ -85,7 +84,7 @@ impl Passage {
     pub fn untranslated(&self) -> Option<String> {
         self.ids
             .is_empty()
-            .then(|| [&*self.head, &self.verbatim, &self.tail].concat())
+            .then(|| [&*self.head, &self.tail].concat())
     }
 
     /// The text of each token that the model read, the empty end token last.
@@ -103,16 +102,32 @@ impl Passage {
     }
 
     fn spell(&self, ids: &[u32], side: Side, vocabulary: &Vocabulary) -> Vec<String> {
-        let shouts = self.is_shouted && side == Side::Target;
-        let case = |text: &str| {
-            if shouts {
-                text.to_uppercase()
-            } else {
-                text.to_owned()
-            }
-        };
-        let mut texts = Vec::from_iter(vocabulary.spell(ids, side).iter().map(|text| case(text)));
+        let spelt = vocabulary.spell(ids, side);
+        let mut texts = Vec::from_iter(spelt.iter().map(|text| self.case(text, side)));
+        let left_out = self.put_back(ids, &mut texts, side, vocabulary);
+        if self.is_capitalised && side == Side::Target {
+            self.capitalise(ids, &mut texts);
+        }
+        self.finish(&mut texts, &left_out);
+        texts
+    }
 
+    fn case(&self, text: &str, side: Side) -> String {
+        if self.is_shouted && side == Side::Target {
+            text.to_uppercase()
+        } else {
+            text.to_owned()
+        }
+    }
+
+    /// Gives each marker its text, and returns what no marker asked for.
+    fn put_back(
+        &self,
+        ids: &[u32],
+        texts: &mut [String],
+        side: Side,
+        vocabulary: &Vocabulary,
+    ) -> Vec<&Carried> {
         let mut waiting = Vec::from_iter(&self.carried);
         for (at, &id) in ids.iter().enumerate() {
             let found = waiting.iter().position(|carried| carried.id == id);
@@ -129,7 +144,11 @@ impl Passage {
                     };
                     texts[at] = format!(
                         "{space}{}",
-                        if *is_word { case(text) } else { text.clone() }
+                        if *is_word {
+                            self.case(text, side)
+                        } else {
+                            text.clone()
+                        }
                     );
                 }
                 // The model made a marker up, or wrote one twice.
@@ -142,12 +161,7 @@ impl Passage {
                 None => {}
             }
         }
-
-        if self.is_capitalised && side == Side::Target {
-            self.capitalise(ids, &mut texts);
-        }
-        self.finish(&mut texts, &waiting);
-        texts
+        waiting
     }
 
     fn capitalise(&self, ids: &[u32], texts: &mut [String]) {
