@@ -125,14 +125,8 @@ fn shareable(path: &Path) -> Result<(Header, Vec<u8>)> {
     Ok((model.header, bytes))
 }
 
-fn entry(
-    Header {
-        directions, card, ..
-    }: &Header,
-    name: &str,
-    file: &str,
-    bytes: usize,
-) -> Value {
+fn entry(header: &Header, name: &str, file: &str, bytes: usize) -> Value {
+    let (first, card) = (&header.directions[0], &header.card);
     // The page shows a direction's first score, and a card has its test score last.
     let scores = card.scores.iter().rev();
     let scores =
@@ -140,8 +134,8 @@ fn entry(
     json!({
         "file": file,
         "name": name,
-        "from": directions[0].from,
-        "to": directions[0].to,
+        "from": first.from,
+        "to": first.to,
         "bytes": bytes,
         "about": card.summary(),
         "scores": Vec::from_iter(scores),

@@ -94,17 +94,13 @@ fn import(origin: &str, files: &[(String, Bytes)]) -> Result<Bytes> {
     Ok(Bytes(model.to_bytes()?[..].into()))
 }
 
-fn describe(
-    Header {
-        directions, card, ..
-    }: &Header,
-) -> Description {
-    let directions = directions.iter().map(|it| Direction {
+fn describe(header: &Header) -> Description {
+    let directions = header.directions.iter().map(|it| Direction {
         from: it.from.clone(),
         to: it.to.clone(),
     });
     // The page shows a direction's first score, and a card has its test score last.
-    let scores = card.scores.iter().rev().map(|it| Score {
+    let scores = header.card.scores.iter().rev().map(|it| Score {
         set: it.set.clone(),
         from: it.from.clone(),
         to: it.to.clone(),
@@ -112,7 +108,7 @@ fn describe(
     });
     Description {
         directions: directions.collect(),
-        about: card.summary(),
+        about: header.card.summary(),
         scores: scores.collect(),
     }
 }

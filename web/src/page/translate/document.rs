@@ -109,17 +109,21 @@ pub fn DocumentNotice(document: Document) -> impl IntoView {
     let end = move |label: &'static str| {
         view! { <button class="link" on:click=move |_| document.end(Stage::Idle)>{label}</button> }
     };
+    let done = move || document.lines.get().0;
+    let all = move || document.lines.get().1;
     let count = move || {
-        let (done, all) = document.lines.get();
-        format!("{} of {} lines", format::count(done), format::count(all))
+        format!(
+            "{} of {} lines",
+            format::count(done()),
+            format::count(all())
+        )
     };
-    let notice = move || {
-        match document.stage.get() {
+    let notice = move || match document.stage.get() {
         Stage::Idle => ().into_any(),
         Stage::Working(name) => view! {
             <div class="notice">
                 <p>"Translating " {name} ": " <span aria-live="off">{count}</span></p>
-                <progress aria-label="Lines translated" max=move || document.lines.get().1 value=move || document.lines.get().0></progress>
+                <progress aria-label="Lines translated" max=all value=done></progress>
                 {end("Cancel")}
             </div>
         }
@@ -138,7 +142,6 @@ pub fn DocumentNotice(document: Document) -> impl IntoView {
         Stage::Failed(text) => {
             view! { <p class="problem" role="alert">{text} " " {end("Dismiss")}</p> }.into_any()
         }
-    }
     };
     view! { <div id="document" aria-live="polite">{notice}</div> }
 }
