@@ -28,11 +28,9 @@ fn model_files_translate_as_they_did_and_keep_every_byte() {
 #[test]
 fn a_stopped_run_resumes_and_its_recipe_runs_again() {
     let scratch = Scratch::with_copy(&fixture("released/run-1"), "run");
-    let before = scratch.metrics("run");
-    scratch.succeeds("train --resume --out run");
-    let after = scratch.metrics("run");
-    assert_eq!(after[0], before[0]);
-    assert_eq!(after[after.len() - 1]["update"], 300);
+    let resumed = scratch.succeeds("train --resume --out run").stderr;
+    assert!(resumed.contains("Resuming after update 106."), "{resumed}");
+    assert_eq!(scratch.metrics("run").last().unwrap()["update"], 300);
     assert!(scratch.text("run/result.json").contains("limit"));
 
     scratch.succeeds("train run/recipe.toml --steps 2 --out again");
