@@ -13,20 +13,19 @@ pub type Scored = (String, f32);
 
 pub struct Segmenter {
     model: Unigram,
-    /// The token of each of the model's pieces.
-    ids: Vec<u32>,
+    /// By text and not by piece: a character that this side's pieces lack may still be a token.
+    ids: HashMap<String, u32>,
 }
 
 impl Segmenter {
     pub fn new(pieces: &[Scored], tokens: &HashMap<String, u32>) -> Self {
         // The library needs an entry for unknown text. Tidy text never holds this one.
         let unknown = ("\0".to_owned(), 0.0);
-        let pieces = || [&unknown].into_iter().chain(pieces);
-        let id = |(text, _): &Scored| tokens.get(text).copied().unwrap_or(UNKNOWN);
-        let scored = pieces().map(|(text, score)| (text.clone(), f64::from(*score)));
+        let pieces = [&unknown].into_iter().chain(pieces);
+        let scored = pieces.map(|(text, score)| (text.clone(), f64::from(*score)));
         Self {
             model: Unigram::from(scored.collect(), Some(0), false).expect("entry 0 exists"),
-            ids: pieces().map(id).collect(),
+            ids: tokens.clone(),
         }
     }
 
@@ -43,8 +42,18 @@ impl Segmenter {
             let tokens = self.model.tokenize(&format!(" {word}"));
             tokens.expect("there is an entry for unknown text")
         });
+        let id = |text: &str| self.ids.get(text).copied().unwrap_or(UNKNOWN);
         tokens
-            .map(|token| (self.ids[token.id as usize], token.value))
+            .map(|token| (id(&token.value), token.value))
             .collect()
     }
+}
+
+#[test]
+fn text_that_is_no_piece_is_read_as_the_other_side_s_token() {
+    let pieces = [" B", "r", "x"].map(|text| (text.to_owned(), -1.0));
+    let tokens = [(" B", 4), ("r", 5), ("ä", 6)].map(|(text, id)| (text.to_owned(), id));
+    let cut = Segmenter::new(&pieces, &tokens.into()).cut("Bär Bxrß");
+    let ids = Vec::from_iter(cut.iter().map(|(id, _)| *id));
+    assert_eq!(ids, [4, 6, 5, 4, UNKNOWN, 5, UNKNOWN]);
 }
