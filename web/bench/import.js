@@ -36,7 +36,8 @@ await report(
   async (browser, url, [folder]) => {
     const hub = await serve(folder, {}, { "access-control-allow-origin": "*" });
     hubUrl = hub.url;
-    const context = await browser.newContext();
+    // A service worker would keep the first visit's process, and with it its peak, for the second.
+    const context = await browser.newContext({ serviceWorkers: "block" });
     context.setDefaultTimeout(120_000);
     const first = await context.newPage();
     await first.goto(url);

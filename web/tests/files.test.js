@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
 import { INSECURE_HOST, serve } from "../harness.js";
 import {
   bleuprint,
@@ -128,6 +129,20 @@ test("a model is fetched from its address, and a failure is explained", async (t
   await says(page, "#about", "Origin: t5");
   assert.match(await chosen(page), /^my t5 · /);
   assert.equal(await translate(page, "The dog sleeps."), "Der Hund schläft.");
+});
+
+test("a model that its server compresses is longer than stated, and arrives whole", async (t) => {
+  const headers = { "access-control-allow-origin": "*", "content-encoding": "gzip" };
+  const server = await serve(folder, { packed: () => gzipSync(readFileSync(model)) }, headers);
+  t.after(server.close);
+  const { page } = await visit(t, { allowed: server.url });
+  await page.getByText("Use a model of your own").click();
+  await labelled(page, "Address of a model file").fill(`${server.url}packed`);
+  await page.keyboard.press("Enter");
+  await page
+    .locator("#model option:checked", { hasText: /^packed/ })
+    .waitFor({ state: "attached" });
+  assert.equal(await translate(page, GERMAN), ENGLISH);
 });
 
 test("a published model is downloaded only on a click that states its size", async (t) => {

@@ -1,7 +1,10 @@
 //! Published tensors, and their way into a model file.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use half::{bf16, f16};
-use safetensors::{Dtype, SafeTensors};
+use safetensors::tensor::Metadata;
 
 use crate::error::Error;
 use crate::model_file::{ModelFile, Precision};
@@ -42,23 +45,54 @@ pub trait Weights {
     fn tensor(&self, name: &str) -> Result<Option<Floats>, Error>;
 }
 
-pub struct SafetensorsWeights<'a>(SafeTensors<'a>);
+pub struct SafetensorsWeights<'a> {
+    header: Metadata,
+    /// Where the tensors begin.
+    start: usize,
+    read: Box<dyn Fn(Range<usize>) -> Cow<'a, [u8]> + 'a>,
+}
 
 impl<'a> SafetensorsWeights<'a> {
     pub fn new(bytes: &'a [u8]) -> Result<Self, Error> {
+        Self::in_parts(bytes.len(), |range| bytes[range].into())
+    }
+
+    /// For a file outside the program's memory, such as a browser's buffer, of which a whole copy
+    /// would be too much. `read` is asked only for ranges within `length`.
+    pub fn in_parts(
+        length: usize,
+        read: impl Fn(Range<usize>) -> Cow<'a, [u8]> + 'a,
+    ) -> Result<Self, Error> {
         let broken =
-            |error| Error::Import(format!("the weights are broken or cut short ({error})"));
-        SafeTensors::deserialize(bytes).map(Self).map_err(broken)
+            |why: &str| Error::Import(format!("the weights are broken or cut short ({why})"));
+        let misstated = || broken("the file is not the length that it states");
+        // The file starts with its header's length.
+        let start = (read(0..length.min(8)).first_chunk())
+            .and_then(|&size| usize::try_from(u64::from_le_bytes(size)).ok())
+            .and_then(|size| size.checked_add(8))
+            .filter(|&start| start <= length)
+            .ok_or_else(misstated)?;
+        let header: Metadata =
+            serde_json::from_slice(&read(8..start)).map_err(|why| broken(&why.to_string()))?;
+        if header.data_len() != length - start {
+            return Err(misstated());
+        }
+        Ok(Self {
+            header,
+            start,
+            read: Box::new(read),
+        })
     }
 }
 
 impl Weights for SafetensorsWeights<'_> {
     fn tensor(&self, name: &str) -> Result<Option<Floats>, Error> {
-        let decode = |dtype: Dtype, shape, bytes| Floats::decode(&dtype.to_string(), shape, bytes);
-        match self.0.tensor(name) {
-            Ok(view) => decode(view.dtype(), view.shape(), view.data()).map(Some),
-            Err(_) => Ok(None),
-        }
+        let Some(tensor) = self.header.info(name) else {
+            return Ok(None);
+        };
+        let (from, to) = tensor.data_offsets;
+        let bytes = (self.read)(self.start + from..self.start + to);
+        Floats::decode(&tensor.dtype.to_string(), &tensor.shape, &bytes).map(Some)
     }
 }
 

@@ -220,6 +220,19 @@ fn damaged_files_give_an_error_or_a_model_and_no_panic() {
     assert!((150..300).contains(&refused), "{refused}");
 }
 
+#[test]
+fn weights_of_any_other_length_than_they_state_are_refused() {
+    let mut file = std::fs::read(published("t5").join("model.safetensors")).unwrap();
+    let whole = file.len();
+    file.push(0);
+    for length in [0, 7, 8, 100, whole - 1, whole + 1] {
+        let error = SafetensorsWeights::new(&file[..length]).err().unwrap();
+        assert!(error.to_string().contains("cut short"), "{length}: {error}");
+    }
+    assert!(SafetensorsWeights::new(&file[..whole]).is_ok());
+    assert!(SafetensorsWeights::new(&[0xff; 16]).is_err());
+}
+
 /// Serves the micro T5 as the Hub does or, if `is_mirror`, with the commit only in answer to HEAD.
 fn hub(is_mirror: bool) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();

@@ -2,6 +2,7 @@
 
 use futures::StreamExt;
 use futures::channel::mpsc::{UnboundedReceiver, unbounded};
+use js_sys::Array;
 use serde::{Serialize, de::DeserializeOwned};
 use wasm_bindgen::prelude::*;
 use web_sys::{ErrorEvent, Event, MessageEvent, Worker, WorkerOptions, WorkerType};
@@ -43,8 +44,13 @@ impl Connection {
     }
 
     pub fn send(&self, request: &impl Serialize) -> Result<(), String> {
+        self.hand_over(request, &Array::new())
+    }
+
+    /// Sends a request whose `buffers` move to the worker uncopied, and are left empty here.
+    fn hand_over(&self, request: &impl Serialize, buffers: &Array) -> Result<(), String> {
         let message = serde_wasm_bindgen::to_value(request).expect("requests are plain data");
-        let sent = self.worker.post_message(&message);
+        let sent = self.worker.post_message_with_transfer(&message, buffers);
         sent.map_err(|_| "there is not enough memory".into())
     }
 }
@@ -79,6 +85,16 @@ impl<Reply: DeserializeOwned + 'static> Errand<Reply> {
 
     pub async fn ask(&mut self, request: &impl Serialize) -> Result<Reply, String> {
         self.connection.send(request)?;
+        self.reply().await
+    }
+
+    /// Asks with a request that the worker takes the `buffers` of, and leaves them empty here.
+    pub async fn ask_handing_over(
+        &mut self,
+        request: &impl Serialize,
+        buffers: &Array,
+    ) -> Result<Reply, String> {
+        self.connection.hand_over(request, buffers)?;
         self.reply().await
     }
 

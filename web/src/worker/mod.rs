@@ -6,6 +6,7 @@ mod words;
 
 use std::{cell::OnceCell, error::Error, rc::Rc};
 
+use js_sys::Uint8Array;
 use shared::import::{Importer, SafetensorsWeights};
 use shared::model_file::{Header, Precision};
 use shared::translator::{Options, Translator};
@@ -81,16 +82,16 @@ async fn answer(
 
 fn import(origin: &str, files: &[(String, Bytes)]) -> Result<Bytes> {
     let file = |name: &str| {
-        files
-            .iter()
-            .find(|file| file.0 == name)
-            .map(|file| file.1.0.to_vec())
+        let (_, Bytes(content)) = files.iter().find(|file| file.0 == name)?;
+        Some(content)
     };
-    let importer = Importer::new(origin, &|name| Ok(file(name)))?;
+    let importer = Importer::new(origin, &|name| Ok(file(name).map(Uint8Array::to_vec)))?;
     let weights = file("model.safetensors").ok_or("there is no model.safetensors")?;
-    let model = importer.import(&SafetensorsWeights::new(&weights)?, Precision::Int8)?;
-    // wasm's memory never shrinks, so this room is best used again.
-    drop(weights);
+    let weights = SafetensorsWeights::in_parts(weights.length() as usize, |range| {
+        let part = weights.subarray(range.start as u32, range.end as u32);
+        part.to_vec().into()
+    })?;
+    let model = importer.import(&weights, Precision::Int8)?;
     Ok(Bytes(model.to_bytes()?[..].into()))
 }
 

@@ -209,13 +209,13 @@ impl Helper {
         origin: String,
         files: Vec<(String, Uint8Array)>,
     ) -> Result<Uint8Array, String> {
+        let buffers = files.iter().map(|(_, file)| file.buffer()).collect();
         let files = files.into_iter().map(|(name, file)| (name, Bytes(file)));
-        match Self::start()
-            .await?
-            .ask(Request::Import(origin, files.collect()))
-            .await?
-        {
+        let request = Request::Import(origin, files.collect());
+        let Self(mut errand) = Self::start().await?;
+        match errand.ask_handing_over(&request, &buffers).await? {
             Reply::Imported(Bytes(file)) => Ok(file),
+            Reply::Failed(reason) => Err(reason),
             _ => unreachable!("each request has its own reply"),
         }
     }

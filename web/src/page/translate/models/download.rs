@@ -66,25 +66,32 @@ pub async fn download(url: &str, report: impl Fn(Progress)) -> Result<Uint8Array
         total: length.and_then(|length| length.parse().ok()),
     };
     let reader: ReadableStreamDefaultReader = body.get_reader().unchecked_into();
-    let mut chunks = Vec::new();
+    let fits = |length: f64| match length <= MAX_MODEL_BYTES {
+        true => Ok(length as u32),
+        false => Err(too_large(name)),
+    };
+    // Each chunk is copied as it comes, so that the file is never held twice.
+    let mut whole = Uint8Array::new_with_length(fits(progress.total.unwrap_or(0.0))?);
     loop {
-        if progress.done.max(progress.total.unwrap_or(0.0)) > MAX_MODEL_BYTES {
-            return Err(too_large(name));
-        }
         let read = JsFuture::from(reader.read()).await.map_err(broken)?;
         let chunk = Reflect::get(&read, &"value".into()).map_err(broken)?;
         let Ok(chunk) = chunk.dyn_into::<Uint8Array>() else {
             break;
         };
+        let filled = progress.done as u32;
         progress.done += f64::from(chunk.length());
-        chunks.push(chunk);
+        // A server may state no length, or that of the compressed file.
+        if fits(progress.done)? > whole.length() {
+            let room = (2.0 * progress.done).min(MAX_MODEL_BYTES);
+            let larger = Uint8Array::new_with_length(room as u32);
+            larger.set(&whole, 0);
+            whole = larger;
+        }
+        whole.set(&chunk, filled);
         report(progress);
     }
-
-    let (whole, mut filled) = (Uint8Array::new_with_length(progress.done as u32), 0);
-    for chunk in chunks {
-        whole.set(&chunk, filled);
-        filled += chunk.length();
-    }
-    Ok(whole)
+    Ok(match progress.done as u32 {
+        length if length < whole.length() => whole.slice(0, length),
+        _ => whole,
+    })
 }
