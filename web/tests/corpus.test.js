@@ -125,6 +125,24 @@ test("two candidates have the p-values of their command, by either test", async 
   assert.equal(await copied(page, "Copy the command"), await page.locator("#command").innerText());
 });
 
+test("at any width, the command's lines break between its words", async (t) => {
+  const page = await withFiles(t, true);
+  for (let width = 360; width < 520; width += 8) {
+    await page.setViewportSize({ width, height: 800 });
+    const broken = await page.locator("#command").evaluate((command) => {
+      const words = Array.from(command.children);
+      if (words.map((word) => word.textContent).join(" ") !== command.textContent) return "all";
+      const range = document.createRange();
+      const onTwoLines = words.filter((word) => {
+        range.selectNodeContents(word);
+        return range.getClientRects().length > 1;
+      });
+      return onTwoLines.map((word) => word.textContent);
+    });
+    assert.deepEqual(broken, [], `at ${width} pixels`);
+  }
+});
+
 test("segments are sorted, paged and opened by keyboard", async (t) => {
   const page = await withFiles(t, true);
   const { segments } = JSON.parse(await downloaded(page, "Download JSON"));

@@ -38,6 +38,12 @@ pub fn TakeAway(scoring: Scoring) -> impl IntoView {
         format::bytes(LONGEST_LINKED as f64)
     );
     let command = move || scoring.with_bleu(command).unwrap_or_default();
+    let words = move || {
+        let word = |(at, word): (usize, &str)| {
+            view! { {(at > 0).then_some(" ")} <span>{word.to_owned()}</span> }
+        };
+        command().split(' ').enumerate().map(word).collect_view()
+    };
     view! {
         <section class="part" hidden=move || scoring.with_bleu(|_| ()).is_none()>
             <h2>"Take it with you"</h2>
@@ -48,7 +54,7 @@ pub fn TakeAway(scoring: Scoring) -> impl IntoView {
                 <span class="note" hidden=fits>{too_long}</span>
             </div>
             <div class="sheet command">
-                <code id="command">{command}</code>
+                <code id="command">{words}</code>
                 <CopyButton label="Copy the command" text=command />
             </div>
         </section>
