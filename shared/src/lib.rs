@@ -7,6 +7,9 @@ pub mod metrics;
 #[cfg(feature = "models")]
 pub mod translator;
 
+#[cfg(feature = "documents")]
+#[doc(hidden)]
+pub mod document;
 #[cfg(feature = "models")]
 #[doc(hidden)]
 pub mod engine_check;

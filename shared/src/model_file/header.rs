@@ -25,6 +25,23 @@ pub struct Header {
 const MAX_PREFIX: usize = 64;
 
 impl Header {
+    /// The header of a model that is about to be trained, with an empty card.
+    pub fn new(
+        architecture: Architecture,
+        vocabulary: Vocabulary,
+        lexicons: Lexicons,
+        directions: Vec<Direction>,
+    ) -> Self {
+        Self {
+            architecture,
+            vocabulary,
+            lexicons,
+            directions,
+            card: Card::default(),
+            checkpoint: None,
+        }
+    }
+
     /// The oldest format that can hold it, so that as many releases as possible open the file.
     pub(super) fn format_version(&self) -> u64 {
         let is_imported = self.architecture.is_imported()

@@ -18,14 +18,7 @@ fn random_file(architecture: Architecture) -> (ModelFile, Parameters) {
         Vocabulary::learn_subwords(["ein Hund und ein Huhn"].into_iter(), 300..=300, SPECIALS);
     let parameters = random_parameters(&architecture, vocabulary.sizes());
     let directions = vec![Direction::new("de", "en", START)];
-    let header = Header {
-        architecture,
-        vocabulary,
-        lexicons: Default::default(),
-        directions,
-        card: Card::default(),
-        checkpoint: None,
-    };
+    let header = Header::new(architecture, vocabulary, Default::default(), directions);
     (
         pollster::block_on(ModelFile::new(header, &parameters)).unwrap(),
         parameters,

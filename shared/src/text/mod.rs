@@ -1,6 +1,7 @@
 //! Between raw text and token ids.
 
 mod editor;
+mod inline;
 #[cfg(feature = "train")]
 mod learn;
 mod lexicon;
@@ -11,6 +12,7 @@ mod unigram;
 mod words;
 
 pub use editor::{Editor, Passage, capitalised, truecased};
+pub use inline::Inline;
 pub use lexicon::{Language, Lexicon, Lexicons};
 pub use sentences::{STOPS, join_sentences};
 pub use tokenizer::{Side, Tokenizer, Vocabulary};

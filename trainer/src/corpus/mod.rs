@@ -5,6 +5,7 @@ mod formats;
 mod health;
 pub mod language;
 mod named;
+mod settings;
 mod summary;
 
 use std::io::Write;
@@ -13,7 +14,6 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use crate::recipe::Data;
 use crate::text_file::Encoding;
 pub use formats::{Input, Row};
 pub use health::Fault;
@@ -21,6 +21,7 @@ use health::{Survey, Verdicts};
 pub use language::Languages;
 pub use named::{DEMO, MULTI30K, Unavailable};
 use named::{Part, Split, Store};
+pub use settings::Data;
 pub use summary::Summary;
 
 /// A validation set of fewer pairs says too little, and is added to.

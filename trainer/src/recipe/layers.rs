@@ -6,7 +6,8 @@ use anyhow::{Context, Result, bail};
 use serde_json::json;
 use toml::{Table, Value};
 
-use super::{Data, Recipe, Training};
+use super::{Recipe, Training};
+use crate::corpus::Data;
 use crate::text_file::{Encoding, TextFile};
 
 pub const PRESETS: [(&str, &str); 4] = [

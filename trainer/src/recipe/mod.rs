@@ -7,13 +7,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use shared::model::Architecture;
 use shared::model_file::Direction;
 
-use crate::corpus::Fault;
+use crate::corpus::Data;
 use crate::device::DeviceChoice;
-use crate::text_file::Encoding;
 pub use layers::{PRESETS, read_layer, sets_limit};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,63 +28,6 @@ pub struct Recipe {
     pub vocabulary: VocabularyPlan,
     pub model: Architecture,
     pub training: Training,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Data {
-    #[serde(deserialize_with = "one_or_several")]
-    pub corpus: Vec<String>,
-    /// Each corpus is one file or two.
-    #[serde(deserialize_with = "one_or_several")]
-    pub train: Vec<Vec<PathBuf>>,
-    #[serde(deserialize_with = "one_or_several")]
-    pub valid: Vec<PathBuf>,
-    #[serde(deserialize_with = "one_or_several")]
-    pub test: Vec<PathBuf>,
-    pub encoding: Encoding,
-    pub from: String,
-    pub to: String,
-    pub both_ways: bool,
-    /// The faults that do not cost a pair its place.
-    pub keep: Vec<Fault>,
-    /// The most pairs that are held out for want of a validation set.
-    pub hold_out: usize,
-}
-
-fn one_or_several<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
-    value: D,
-) -> Result<Vec<T>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(
-        untagged,
-        expecting = "a name, or a list of files such as [\"text.de\", \"text.en\"], is due"
-    )]
-    enum Given<T> {
-        Several(Vec<T>),
-        One(T),
-    }
-    Ok(match Given::deserialize(value)? {
-        Given::Several(items) => items,
-        Given::One(item) => vec![item],
-    })
-}
-
-impl Default for Data {
-    fn default() -> Self {
-        Self {
-            corpus: Vec::new(),
-            train: Vec::new(),
-            valid: Vec::new(),
-            test: Vec::new(),
-            encoding: Encoding::default(),
-            from: "de".into(),
-            to: "en".into(),
-            both_ways: false,
-            keep: Vec::new(),
-            hold_out: 1_000,
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

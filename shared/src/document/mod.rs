@@ -1,0 +1,1 @@
+//! A file format to translatable units, and back.
