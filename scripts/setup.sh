@@ -75,6 +75,9 @@ need_trunk() {
             --config=profile.dev.package.{walrus,wasmparser,wasm-encoder}.opt-level=1
 }
 
+# Prints index.html without the WebGPU engine, which takes longer to build than all the rest.
+page_without_webgpu() { grep -v 'data-bin="engine-webgpu"' index.html; }
+
 need_node_modules() {
     has npm || install_packages nodejs npm
     [[ "$(node --print 'parseInt(process.versions.node) >= 20')" == *true* ]] ||

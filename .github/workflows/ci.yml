@@ -29,6 +29,7 @@ jobs:
           key: ${{ runner.os }}-${{ hashFiles('Cargo.lock', 'Cargo.toml') }}
           restore-keys: ${{ runner.os }}-
       - run: .ci/run
+      - run: .ci/run webgpu
       - if: github.event_name == 'push'
         run: CARGO_TARGET_DIR=~/.cache/bleuprint/target scripts/build-archive
       - if: github.event_name == 'push'
