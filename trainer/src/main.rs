@@ -8,7 +8,6 @@ mod corpus;
 mod device;
 #[cfg(feature = "models")]
 mod evaluation;
-#[cfg(feature = "models")]
 mod files;
 mod memory;
 #[cfg(feature = "models")]
@@ -17,7 +16,7 @@ mod published;
 mod recipe;
 mod score;
 mod sgml;
-#[cfg(feature = "models")]
+mod signals;
 mod terminal;
 mod text_file;
 #[cfg(feature = "models")]
@@ -28,15 +27,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-/// `eprintln!` that does not panic when standard error is closed.
-macro_rules! say {
-    ($($format:tt)*) => {{
-        let line = format!($($format)*) + "\n";
-        let _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes());
-    }};
-}
-#[cfg(feature = "models")]
-use say;
+use crate::terminal::say;
 
 /// Train, run and score translation models
 #[derive(Parser)]
@@ -74,29 +65,45 @@ fn main() -> ExitCode {
         // SAFETY: there is no other thread yet.
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
     }
-    let cli = Cli::parse_from(score::rewrite_arguments(std::env::args_os()));
-    let outcome = match cli.command {
-        Some(Command::Score(args)) => score::run(&args),
-        Some(Command::Completions { shell }) => {
-            // The library would panic on a closed pipe.
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "bleuprint", &mut script);
-            io::stdout().write_all(&script).map_err(Into::into)
-        }
-        #[cfg(feature = "models")]
-        Some(Command::Models(command)) => command.run(),
-        #[cfg(feature = "models")]
-        None => commands::train::run(&cli.train),
-        #[cfg(not(feature = "models"))]
-        None => Err(anyhow::anyhow!("this build has only the command `score`")),
-    };
-    match outcome {
+    match run(parse_arguments()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             say!("error: {error:#}");
             score::exit_code(&error)
         }
+    }
+}
+
+fn parse_arguments() -> Cli {
+    Cli::try_parse_from(score::rewrite_arguments(std::env::args_os())).unwrap_or_else(|error| {
+        // clap would repeat a bad argument as it is.
+        let needs_escaping = |text: &str| terminal::escape(text) != text;
+        let mut arguments = std::env::args_os();
+        if error.use_stderr() && arguments.any(|it| needs_escaping(&it.to_string_lossy())) {
+            say!("{}", error.to_string().trim_end());
+            std::process::exit(error.exit_code());
+        }
+        error.exit()
+    })
+}
+
+fn run(cli: Cli) -> anyhow::Result<()> {
+    signals::install()?;
+    match cli.command {
+        Some(Command::Score(args)) => score::run(&args),
+        Some(Command::Completions { shell }) => {
+            // The library would panic on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "bleuprint", &mut script);
+            Ok(io::stdout().write_all(&script)?)
+        }
+        #[cfg(feature = "models")]
+        Some(Command::Models(command)) => command.run(),
+        #[cfg(feature = "models")]
+        None => commands::train::run(&cli.train),
+        #[cfg(not(feature = "models"))]
+        None => anyhow::bail!("this build has only the command `score`"),
     }
 }
 

@@ -8,6 +8,16 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
+/// A file or folder of the public data, for a test that is marked `#[ignore = "needs public data"]`
+/// and has `public_data` in its path. `scripts/test` runs those when it has the data.
+#[track_caller]
+pub fn public_data(name: &str) -> PathBuf {
+    let folder = std::env::var_os("BLEUPRINT_DATA").expect("BLEUPRINT_DATA names the public data");
+    let path = PathBuf::from(folder).join(name);
+    path.canonicalize()
+        .unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}
+
 pub struct Scratch {
     folder: TempDir,
     /// What every command line starts with.
@@ -58,6 +68,15 @@ impl Scratch {
         String::from_utf8_lossy(&self.read(name)).into_owned()
     }
 
+    /// The names in a folder, sorted.
+    pub fn list(&self, folder: &str) -> Vec<String> {
+        let entries = self.path(folder).read_dir().unwrap();
+        let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let mut names = Vec::from_iter(names);
+        names.sort();
+        names
+    }
+
     /// The lines of a run's `metrics.jsonl`.
     pub fn metrics(&self, run: &str) -> Vec<serde_json::Value> {
         let text = self.text(&format!("{run}/metrics.jsonl"));
@@ -84,10 +103,13 @@ impl Scratch {
             "SACREBLEU_SEED",
             "BLEUPRINT_DATA",
             "CARGO",
+            "HF_ENDPOINT",
             "HF_HOME",
             "HF_HUB_CACHE",
             "HF_HUB_OFFLINE",
             "HF_TOKEN",
+            "HF_TOKEN_PATH",
+            "HUGGINGFACE_HUB_CACHE",
         ] {
             command.env_remove(name);
         }
@@ -117,6 +139,23 @@ impl Scratch {
             stdout: String::from_utf8(output.stdout).unwrap(),
             stderr: String::from_utf8(output.stderr).unwrap(),
         }
+    }
+
+    /// A shell that runs `script` in the environment of [`command`](Self::command), with the
+    /// binary as `$BLEUPRINT`.
+    #[cfg(unix)]
+    pub fn shell(&self, script: &str) -> Command {
+        let binary = self.command("");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", script]).current_dir(self.folder.path());
+        for (name, value) in binary.get_envs() {
+            match value {
+                Some(value) => shell.env(name, value),
+                None => shell.env_remove(name),
+            };
+        }
+        shell.env("BLEUPRINT", binary.get_program());
+        shell
     }
 
     /// A run that must succeed.

@@ -1,0 +1,18 @@
+//! The files that commands write, and the model files that they read.
+
+#![cfg_attr(
+    not(feature = "models"),
+    allow(dead_code, unused_imports, reason = "the scorer needs only a part")
+)]
+
+mod distinct;
+#[cfg(feature = "models")]
+mod model;
+mod output;
+mod unfinished;
+
+pub use distinct::{ensure_distinct, ensure_not_stdout};
+#[cfg(feature = "models")]
+pub use model::{RUN_MODEL, read_model, shipped_model};
+pub use output::{OutputFile, ensure_writable, replace_with, write_atomically};
+pub use unfinished::{UNFINISHED, remove_unfinished_and};
