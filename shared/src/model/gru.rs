@@ -10,8 +10,8 @@ use burn::tensor::{Device, Int, Tensor};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Decoder, Init, MAX_LAYERS, MAX_WIDTH, Model, Noise, Pair, Source, Step, VocabularySizes,
-    check_range, joint_size,
+    Decoder, ForwardOptions, Init, MAX_LAYERS, MAX_WIDTH, Model, Pair, Step, VocabularySizes,
+    WeightLoader, check_range, joint_size,
 };
 use crate::error::Error;
 use crate::ops::{self, Attended, Dropout, KeyRows, Linear, Ragged, Weight};
@@ -37,11 +37,11 @@ impl Cell {
         name: &str,
         inputs: usize,
         hidden: usize,
-        source: &mut dyn Source,
+        loader: &mut dyn WeightLoader,
     ) -> Result<Self, Error> {
         Ok(Self {
-            input: source.linear(&format!("{name}.input"), inputs, 3 * hidden)?,
-            state: source.linear(&format!("{name}.state"), hidden, 3 * hidden)?,
+            input: loader.linear(&format!("{name}.input"), inputs, 3 * hidden)?,
+            state: loader.linear(&format!("{name}.state"), hidden, 3 * hidden)?,
         })
     }
 
@@ -230,7 +230,7 @@ impl Gru {
     pub fn new(
         config: &GruConfig,
         vocabulary: VocabularySizes,
-        source: &mut dyn Source,
+        loader: &mut dyn WeightLoader,
     ) -> Result<Self, Error> {
         let GruConfig {
             encoder_layers,
@@ -246,34 +246,45 @@ impl Gru {
                 joint_size(vocabulary)?,
                 Init::Normal((embedding as f32).powf(-0.5)),
             );
-            let weight = source.matrix("embedding.weight", [size, embedding], init)?;
+            let weight = loader.embedding("embedding.weight", [size, embedding], init)?;
             let output = Linear {
                 weight: weight.clone(),
-                bias: source.vector("output.bias", size, Init::Constant(0.0))?,
+                bias: loader.vector("output.bias", size, Init::Constant(0.0))?,
             };
             (
                 weight.clone(),
                 weight,
                 Head {
-                    readout: Some(source.linear("readout", 2 * hidden, embedding)?),
+                    readout: Some(loader.linear("readout", 2 * hidden, embedding)?),
                     output,
                 },
             )
         } else {
             (
-                source.matrix(
+                loader.embedding(
                     "encoder.embedding.weight",
                     [vocabulary.source, embedding],
                     Init::Normal(1.0),
                 )?,
-                source.matrix(
+                loader.embedding(
                     "decoder.embedding.weight",
                     [vocabulary.target, embedding],
                     Init::Normal(1.0),
                 )?,
                 Head {
                     readout: None,
-                    output: source.linear("output", 2 * hidden, vocabulary.target)?,
+                    output: Linear {
+                        weight: loader.embedding(
+                            "output.weight",
+                            [vocabulary.target, 2 * hidden],
+                            Init::FanIn(2 * hidden),
+                        )?,
+                        bias: loader.vector(
+                            "output.bias",
+                            vocabulary.target,
+                            Init::Constant(0.0),
+                        )?,
+                    },
                 },
             )
         };
@@ -281,25 +292,21 @@ impl Gru {
         for layer in 0..encoder_layers {
             let inputs = if layer == 0 { embedding } else { 2 * hidden };
             encoder.push([
-                Cell::new(&format!("encoder.{layer}.forward"), inputs, hidden, source)?,
-                Cell::new(&format!("encoder.{layer}.backward"), inputs, hidden, source)?,
+                Cell::new(&format!("encoder.{layer}.forward"), inputs, hidden, loader)?,
+                Cell::new(&format!("encoder.{layer}.backward"), inputs, hidden, loader)?,
             ]);
         }
         let device = head.output.bias.device();
         let stepper = Stepper {
             embedding: target_embedding,
             query: Linear {
-                weight: source.matrix(
-                    "attention.query.weight",
-                    [hidden, hidden],
-                    Init::FanIn(hidden),
-                )?,
+                weight: loader.hidden("attention.query.weight", hidden, hidden)?,
                 bias: Tensor::zeros([1, hidden], &device),
             },
-            score: source.vector("attention.score", hidden, Init::FanIn(hidden))?,
-            cell: Cell::new("decoder", embedding + hidden, hidden, source)?,
+            score: loader.vector("attention.score", hidden, Init::FanIn(hidden))?,
+            cell: Cell::new("decoder", embedding + hidden, hidden, loader)?,
         };
-        let key = source.linear("attention.key", hidden, hidden)?;
+        let key = loader.linear("attention.key", hidden, hidden)?;
         Ok(Self {
             is_tied: tied,
             source_embedding,
@@ -368,10 +375,10 @@ impl Model for Gru {
         })
     }
 
-    fn teacher_forced(&self, pairs: &[Pair], noise: Noise) -> Tensor<2> {
+    fn teacher_forced(&self, pairs: &[Pair], options: ForwardOptions) -> Tensor<2> {
         let (mut dropout, coins) = (
-            Dropout::new(noise.dropout, noise.key.child(0)),
-            noise.key.child(1),
+            Dropout::new(options.dropout, options.key.child(0)),
+            options.key.child(1),
         );
         let memory = self.memory(
             &Vec::from_iter(pairs.iter().map(|pair| pair.source)),
@@ -391,7 +398,7 @@ impl Model for Gru {
             let running = &walk.order[..size];
             let tokens = match steps.last() {
                 Some(previous)
-                    if coins.child(position as u64).uniform() >= noise.teacher_forcing =>
+                    if coins.child(position as u64).uniform() >= options.teacher_forcing =>
                 {
                     guesser
                         .logits(first_rows(previous.clone().without_autodiff(), size))

@@ -2,6 +2,7 @@
 //! teacher-forced pass.
 
 mod gru;
+mod loader;
 mod parameters;
 #[cfg(all(test, feature = "train"))]
 pub(crate) mod tests;
@@ -14,8 +15,9 @@ use crate::error::Error;
 use crate::ops::{Linear, Loss, cross_entropy};
 use crate::random::Key;
 pub use gru::GruConfig;
-pub(crate) use parameters::{Init, Source};
-pub use parameters::{Parameter, Parameters};
+use loader::{Init, Initialiser, Recorder};
+pub(crate) use loader::{ParameterSpec, WeightLoader};
+pub use parameters::{Parameter, Parameters, Role};
 pub use transformer::{Activation, Normalisation, Positions, TransformerConfig, Variant};
 
 const MAX_WIDTH: usize = 16_384;
@@ -35,22 +37,36 @@ pub struct VocabularySizes {
 }
 
 impl Architecture {
-    /// Builds the model around whatever weights `source` hands out. This is the one description
-    /// of a model's parameters: initialising, training and loading differ only in the source.
+    /// Builds the model around whatever weights `loader` hands out. This is the one description
+    /// of a model's parameters: initialising, training and loading differ only in the loader.
     pub(crate) fn assemble(
         &self,
         vocabulary: VocabularySizes,
-        source: &mut dyn Source,
+        loader: &mut dyn WeightLoader,
     ) -> Result<Box<dyn Model>, Error> {
         Ok(match self {
             Self::Transformer(config) => {
-                Box::new(transformer::Transformer::new(config, vocabulary, source)?)
+                Box::new(transformer::Transformer::new(config, vocabulary, loader)?)
             }
-            Self::Gru(config) => Box::new(gru::Gru::new(config, vocabulary, source)?),
+            Self::Gru(config) => Box::new(gru::Gru::new(config, vocabulary, loader)?),
         })
     }
 
-    /// Whether it has operations that only imported models use, and that have no backward pass.
+    /// The parameters that the model asks of `loader`, in that order, all trainable.
+    pub(crate) fn load_parameters(
+        &self,
+        vocabulary: VocabularySizes,
+        loader: &mut dyn WeightLoader,
+    ) -> Result<Parameters, Error> {
+        let mut recorder = Recorder {
+            loader,
+            parameters: Vec::new(),
+        };
+        self.assemble(vocabulary, &mut recorder)?;
+        Ok(Parameters(recorder.parameters))
+    }
+
+    // TRANSITIONAL
     pub fn is_imported(&self) -> bool {
         matches!(self, Self::Transformer(config) if !config.variant.is_ours())
     }
@@ -62,9 +78,12 @@ impl Architecture {
         key: Key,
         device: &Device,
     ) -> Result<Parameters, Error> {
-        let mut initialiser = parameters::Initialiser::new(key, device);
-        self.assemble(vocabulary, &mut initialiser)?;
-        Ok(initialiser.finish())
+        let mut initialiser = Initialiser {
+            key,
+            device,
+            drawn: 0,
+        };
+        self.load_parameters(vocabulary, &mut initialiser)
     }
 
     /// The model with these parameters. Gradients reach those that require them.
@@ -116,18 +135,28 @@ impl Pair<'_> {
     }
 }
 
-/// Everything that is random in a teacher-forced pass.
+// TRANSITIONAL
+pub type Noise = ForwardOptions;
+
+/// The settings of a teacher-forced pass.
 #[derive(Clone, Copy, Debug)]
-pub struct Noise {
+pub struct ForwardOptions {
     pub dropout: f32,
     /// The probability that a step is fed the true token and not the model's own. The Transformer
     /// takes all steps at once, so it is always fed the truth.
     pub teacher_forcing: f32,
+    /// Decides the dropout masks, and which steps are teacher-forced.
     pub key: Key,
 }
 
-impl Noise {
+impl ForwardOptions {
+    // TRANSITIONAL
     pub fn none() -> Self {
+        Self::inference()
+    }
+
+    /// No dropout, and always the true token.
+    pub fn inference() -> Self {
         Self {
             dropout: 0.0,
             teacher_forcing: 1.0,
@@ -142,14 +171,14 @@ pub trait Model: Send + Sync {
 
     /// What [`Model::output`] turns into logits: a row for each target token in order, and on a
     /// GPU filler rows after them.
-    fn teacher_forced(&self, pairs: &[Pair], noise: Noise) -> Tensor<2>;
+    fn teacher_forced(&self, pairs: &[Pair], options: ForwardOptions) -> Tensor<2>;
 
     fn output(&self) -> &Linear;
 
-    fn loss(&self, pairs: &[Pair], noise: Noise, label_smoothing: f32) -> Loss {
+    fn loss(&self, pairs: &[Pair], options: ForwardOptions, label_smoothing: f32) -> Loss {
         let targets: Vec<u32> = pairs.iter().flat_map(|pair| pair.target).copied().collect();
         cross_entropy(
-            self.teacher_forced(pairs, noise),
+            self.teacher_forced(pairs, options),
             self.output(),
             &targets,
             label_smoothing,

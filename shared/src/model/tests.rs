@@ -89,12 +89,12 @@ fn for_each_model(test: impl Fn(&dyn Model, &[Pair], &str)) {
     }
 }
 
-pub fn logits(model: &dyn Model, pairs: &[Pair], noise: Noise) -> Vec<f32> {
+pub fn logits(model: &dyn Model, pairs: &[Pair], options: ForwardOptions) -> Vec<f32> {
     let tokens = pairs.iter().map(|pair| pair.target.len()).sum();
     values(
         model
             .output()
-            .forward(model.teacher_forced(pairs, noise))
+            .forward(model.teacher_forced(pairs, options))
             .narrow(0, 0, tokens),
     )
 }
@@ -106,9 +106,14 @@ fn padding_and_batch_order_change_nothing() {
             let alone = Vec::from_iter(
                 batch
                     .iter()
-                    .flat_map(|&pair| logits(model, &[pair], Noise::none())),
+                    .flat_map(|&pair| logits(model, &[pair], ForwardOptions::inference())),
             );
-            assert_close(&logits(model, &batch, Noise::none()), &alone, 1e-5, context);
+            assert_close(
+                &logits(model, &batch, ForwardOptions::inference()),
+                &alone,
+                1e-5,
+                context,
+            );
         }
     });
 }
@@ -119,7 +124,7 @@ fn stepwise_decoding_equals_the_full_pass() {
         let full = Vec::from_iter(
             pairs
                 .iter()
-                .map(|&pair| logits(model, &[pair], Noise::none())),
+                .map(|&pair| logits(model, &[pair], ForwardOptions::inference())),
         );
         let mut decoder = model.encode(&Vec::from_iter(pairs.iter().map(|pair| pair.source)));
         let mut rows = Vec::from_iter(0..pairs.len());
@@ -258,9 +263,9 @@ fn without_teacher_forcing_the_gru_reads_its_own_guesses() {
             logits(
                 model.as_ref(),
                 &pairs(sentences),
-                Noise {
+                ForwardOptions {
                     teacher_forcing,
-                    ..Noise::none()
+                    ..ForwardOptions::inference()
                 },
             )
         };
@@ -281,7 +286,7 @@ fn the_tuned_and_the_plain_model_have_the_same_gradients() {
         let parameters = random_parameters(&architecture, SIZES);
         let gradients = || {
             let fork = parameters.fork(&Device::flex());
-            let noise = Noise {
+            let options = ForwardOptions {
                 dropout: 0.2,
                 teacher_forcing: 0.5,
                 key: Key::new(11),
@@ -289,7 +294,7 @@ fn the_tuned_and_the_plain_model_have_the_same_gradients() {
             let gradients = architecture
                 .build(SIZES, &fork)
                 .unwrap()
-                .loss(&pairs(&sentences()), noise, 0.1)
+                .loss(&pairs(&sentences()), options, 0.1)
                 .smoothed
                 .backward();
             Vec::from_iter(

@@ -17,7 +17,7 @@ use safetensors::{Dtype, SafeTensorError, SafeTensors};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::model::{Init, Model, Parameter, Parameters, Source};
+use crate::model::{Model, Parameter, ParameterSpec, Parameters, Role, WeightLoader};
 use crate::ops::{self, Weight};
 pub use header::{Card, Compute, Direction, Header, Score};
 pub use stored::Precision;
@@ -38,20 +38,12 @@ impl ModelFile {
     /// Copies the parameters from their device, as `f32`.
     pub async fn new(header: Header, parameters: &Parameters) -> Result<Self, Error> {
         let mut tensors = BTreeMap::new();
-        for Parameter {
-            name,
-            is_vector,
-            values,
-        } in &parameters.0
-        {
-            let shape = values.dims()[usize::from(*is_vector)..].to_vec();
-            tensors.insert(
-                name.clone(),
-                Stored {
-                    shape,
-                    values: Values::F32(ops::read(values.clone()).await?),
-                },
-            );
+        for parameter in &parameters.0 {
+            let stored = Stored {
+                shape: stored_shape(parameter.role, parameter.values.dims()),
+                values: Values::F32(ops::read(parameter.values.clone()).await?),
+            };
+            tensors.insert(parameter.name.clone(), stored);
         }
         Ok(Self { header, tensors })
     }
@@ -172,12 +164,30 @@ impl ModelFile {
             .sum()
     }
 
-    /// The parameters as floats, to train on.
+    /// The parameters that the architecture asks for, as floats to train on. Any other tensor, such
+    /// as a checkpoint's optimiser state, is left out.
+    pub fn trainable_parameters(&self, device: &Device) -> Result<Parameters, Error> {
+        let mut loader = FileLoader { file: self, device };
+        let sizes = self.header.vocabulary.sizes();
+        self.header.architecture.load_parameters(sizes, &mut loader)
+    }
+
+    /// Any stored tensor by its name, such as a checkpoint's moments. A vector is `[1, length]`.
+    pub fn optimizer_state(&self, name: &str, device: &Device) -> Option<Tensor<2>> {
+        Some(self.tensors.get(name)?.to_tensor(device))
+    }
+
+    // TRANSITIONAL: use `trainable_parameters` and `optimizer_state`.
     pub fn parameters(&self, device: &Device) -> Parameters {
-        let parameter = |(name, stored): (&String, &Stored)| Parameter {
-            name: name.clone(),
-            is_vector: stored.shape.len() == 1,
-            values: stored.to_tensor(device),
+        let parameter = |(name, stored): (&String, &Stored)| {
+            let role = if stored.shape.len() == 1 {
+                Role::Vector
+            } else if name.ends_with("embedding.weight") || name == "output.weight" {
+                Role::Embedding
+            } else {
+                Role::Hidden
+            };
+            Parameter::new(name, role, stored.to_tensor(device))
         };
         Parameters(self.tensors.iter().map(parameter).collect())
     }
@@ -186,7 +196,7 @@ impl ModelFile {
     pub fn model(&self, device: &Device) -> Result<Box<dyn Model>, Error> {
         self.header.architecture.assemble(
             self.header.vocabulary.sizes(),
-            &mut Loader { file: self, device },
+            &mut FileLoader { file: self, device },
         )
     }
 }
@@ -238,13 +248,23 @@ fn seal(json: String, raws: &[Raw]) -> Result<Vec<u8>, Error> {
         .map_err(|error| Error::InvalidModel(error.to_string()))
 }
 
-struct Loader<'a> {
+/// A file holds a vector as `[length]`, where a model has `[1, length]`.
+fn stored_shape(role: Role, [rows, columns]: [usize; 2]) -> Vec<usize> {
+    match role {
+        Role::Vector => vec![columns],
+        Role::Embedding | Role::Hidden => vec![rows, columns],
+    }
+}
+
+struct FileLoader<'a> {
     file: &'a ModelFile,
     device: &'a Device,
 }
 
-impl Loader<'_> {
-    fn find(&self, name: &str, shape: &[usize]) -> Result<&Stored, Error> {
+impl FileLoader<'_> {
+    fn find(&self, spec: ParameterSpec) -> Result<&Stored, Error> {
+        let name = spec.name;
+        let shape = stored_shape(spec.role, spec.dims);
         match self.file.tensors.get(name) {
             Some(stored) if stored.shape == shape => Ok(stored),
             Some(stored) => Err(Error::InvalidModel(format!(
@@ -256,18 +276,18 @@ impl Loader<'_> {
     }
 }
 
-impl Source for Loader<'_> {
-    fn matrix(&mut self, name: &str, dims: [usize; 2], _: Init) -> Result<Weight, Error> {
-        let stored = self.find(name, &dims)?;
+impl WeightLoader for FileLoader<'_> {
+    fn tensor(&mut self, spec: ParameterSpec) -> Result<Tensor<2>, Error> {
+        Ok(self.find(spec)?.to_tensor(self.device))
+    }
+
+    fn weight(&mut self, spec: ParameterSpec) -> Result<Weight, Error> {
+        let stored = self.find(spec)?;
         Ok(match &stored.values {
             Values::Int8 { values, scales } if ops::is_tuned(self.device) => {
                 Weight::int8(values, scales)
             }
             _ => Weight::float(stored.to_tensor(self.device)).reused(),
         })
-    }
-
-    fn vector(&mut self, name: &str, length: usize, _: Init) -> Result<Tensor<2>, Error> {
-        Ok(self.find(name, &[length])?.to_tensor(self.device))
     }
 }

@@ -2,8 +2,8 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::model::tests::{architectures, logits, random_parameters};
-use crate::model::{Architecture, Noise, Pair};
-use crate::ops::tests::assert_close;
+use crate::model::{Architecture, ForwardOptions, Pair};
+use crate::ops::tests::{assert_close, values};
 use crate::text::{END, SPECIALS, START, Vocabulary};
 use crate::translator::{Options, Translator};
 
@@ -52,7 +52,7 @@ fn export_and_load_keep_the_logits() {
                 (&file.header, precision, parameters.count())
             );
             let [found, expected] = [&loaded.model(&Device::flex()).unwrap(), &original]
-                .map(|model| logits(model.as_ref(), &[PAIR], Noise::none()));
+                .map(|model| logits(model.as_ref(), &[PAIR], ForwardOptions::inference()));
             assert_close(
                 &found,
                 &expected,
@@ -60,6 +60,33 @@ fn export_and_load_keep_the_logits() {
                 &format!("{architecture} as {precision}"),
             );
         }
+    }
+}
+
+#[test]
+fn optimiser_state_is_not_taken_for_parameters() {
+    let device = Device::flex();
+    let describe = |it: &Parameter| (it.name.clone(), it.role, values(it.values.clone()));
+    for architecture in architectures() {
+        let (file, parameters) = random_file(architecture);
+        let moment = Tensor::<2>::from_data([[1.0, 2.0]], &device);
+        let mut state = parameters.clone();
+        state
+            .0
+            .push(Parameter::new("output.bias.mean", Role::Vector, moment));
+        let checkpoint = pollster::block_on(ModelFile::new(file.header, &state)).unwrap();
+
+        let loaded = checkpoint.trainable_parameters(&device).unwrap();
+        assert!(
+            loaded
+                .0
+                .iter()
+                .map(describe)
+                .eq(parameters.0.iter().map(describe))
+        );
+        let stored = |name| checkpoint.optimizer_state(name, &device).map(values);
+        assert_eq!(stored("output.bias.mean"), Some(vec![1.0, 2.0]));
+        assert_eq!(stored("output.bias.other"), None);
     }
 }
 

@@ -28,6 +28,8 @@ mod top_k;
 use burn::tensor::Tensor;
 
 use crate::error::Error;
+#[cfg(feature = "train")]
+pub use adam::{Adam, Moments, sum_gradients};
 pub use additive_attention::additive_attention;
 pub use attention::{Pairing, attention};
 pub use cpu::{instruction_set, is_tuned};
@@ -36,6 +38,8 @@ pub use dropout::Dropout;
 pub use gru_cell::gru_cell;
 pub use layer_norm::LayerNorm;
 pub use linear::{Linear, Weight, relu, swish};
+#[cfg(feature = "train")]
+pub use muon::Muon;
 pub use position_bias::PositionBias;
 pub use ragged::{KeyRows, Ragged};
 pub use rms_norm::RmsNorm;

@@ -4,7 +4,7 @@ use burn::tensor::Tensor;
 
 use super::config::{Activation, Normalisation, TransformerConfig};
 use crate::error::Error;
-use crate::model::{Init, Source};
+use crate::model::{Init, WeightLoader};
 use crate::ops::{self, Dropout, LayerNorm, Linear, RmsNorm};
 
 /// A norm and its place in a block.
@@ -15,13 +15,17 @@ pub enum Norm {
 }
 
 impl Norm {
-    fn new(name: &str, config: &TransformerConfig, source: &mut dyn Source) -> Result<Self, Error> {
+    fn new(
+        name: &str,
+        config: &TransformerConfig,
+        loader: &mut dyn WeightLoader,
+    ) -> Result<Self, Error> {
         let (name, width) = (format!("{name}.norm"), config.width);
         Ok(match config.variant.norm {
-            Normalisation::Before => Self::Before(source.layer_norm(&name, width)?),
-            Normalisation::After => Self::After(source.layer_norm(&name, width)?),
+            Normalisation::Before => Self::Before(loader.layer_norm(&name, width)?),
+            Normalisation::After => Self::After(loader.layer_norm(&name, width)?),
             Normalisation::Rms => Self::Rms(RmsNorm {
-                gain: source.vector(&format!("{name}.weight"), width, Init::Constant(1.0))?,
+                gain: loader.vector(&format!("{name}.weight"), width, Init::Constant(1.0))?,
             }),
         })
     }
@@ -30,11 +34,11 @@ impl Norm {
     pub fn last(
         name: &str,
         config: &TransformerConfig,
-        source: &mut dyn Source,
+        loader: &mut dyn WeightLoader,
     ) -> Result<Option<Self>, Error> {
         let is_needed = config.variant.norm != Normalisation::After;
         is_needed
-            .then(|| Self::new(name, config, source))
+            .then(|| Self::new(name, config, loader))
             .transpose()
     }
 
@@ -70,14 +74,14 @@ impl Attention {
     pub fn new(
         name: &str,
         config: &TransformerConfig,
-        source: &mut dyn Source,
+        loader: &mut dyn WeightLoader,
     ) -> Result<Self, Error> {
         let width = config.width;
         Ok(Self {
-            norm: Norm::new(name, config, source)?,
-            query: source.linear(&format!("{name}.query"), width, width)?,
-            key_value: source.linear(&format!("{name}.key_value"), width, 2 * width)?,
-            output: source.linear(&format!("{name}.output"), width, width)?,
+            norm: Norm::new(name, config, loader)?,
+            query: loader.linear(&format!("{name}.query"), width, width)?,
+            key_value: loader.linear(&format!("{name}.key_value"), width, 2 * width)?,
+            output: loader.linear(&format!("{name}.output"), width, width)?,
         })
     }
 
@@ -107,17 +111,17 @@ impl FeedForward {
     pub fn new(
         name: &str,
         config: &TransformerConfig,
-        source: &mut dyn Source,
+        loader: &mut dyn WeightLoader,
     ) -> Result<Self, Error> {
         let (width, hidden) = (config.width, config.feed_forward);
         Ok(Self {
-            norm: Norm::new(name, config, source)?,
-            expand: source.linear(&format!("{name}.expand"), width, hidden)?,
+            norm: Norm::new(name, config, loader)?,
+            expand: loader.linear(&format!("{name}.expand"), width, hidden)?,
             activation: match config.variant.activation {
                 Activation::Relu => ops::relu,
                 Activation::Swish => ops::swish,
             },
-            contract: source.linear(&format!("{name}.contract"), hidden, width)?,
+            contract: loader.linear(&format!("{name}.contract"), hidden, width)?,
         })
     }
 

@@ -13,7 +13,9 @@ use std::ops::Range;
 
 use burn::tensor::{Device, Int, Tensor, TensorData};
 
-use super::{Decoder, Init, Model, Noise, Pair, Source, Step, VocabularySizes, joint_size};
+use super::{
+    Decoder, ForwardOptions, Init, Model, Pair, Step, VocabularySizes, WeightLoader, joint_size,
+};
 use crate::error::Error;
 use crate::ops::{self, Cache, Dropout, KeyRows, Linear, Pairing, PositionBias, Ragged};
 use blocks::{Attention, FeedForward, Norm};
@@ -49,42 +51,42 @@ impl Transformer {
     pub fn new(
         config: &TransformerConfig,
         vocabulary: VocabularySizes,
-        source: &mut dyn Source,
+        loader: &mut dyn WeightLoader,
     ) -> Result<Self, Error> {
         config.check()?;
         let (vocabulary, width) = (joint_size(vocabulary)?, config.width);
         let output = Linear {
-            weight: source.matrix(
+            weight: loader.embedding(
                 "embedding.weight",
                 [vocabulary, width],
                 Init::Normal((width as f32).powf(-0.5)),
             )?,
-            bias: source.vector("output.bias", vocabulary, Init::Constant(0.0))?,
+            bias: loader.vector("output.bias", vocabulary, Init::Constant(0.0))?,
         };
         let mut encoder = Vec::new();
         for layer in 0..config.encoder_layers {
             encoder.push(EncoderLayer {
-                attention: Attention::new(&format!("encoder.{layer}.attention"), config, source)?,
+                attention: Attention::new(&format!("encoder.{layer}.attention"), config, loader)?,
                 feed_forward: FeedForward::new(
                     &format!("encoder.{layer}.feed_forward"),
                     config,
-                    source,
+                    loader,
                 )?,
             });
         }
         let mut decoder = Vec::new();
         for layer in 0..config.decoder_layers {
             decoder.push(DecoderLayer {
-                attention: Attention::new(&format!("decoder.{layer}.attention"), config, source)?,
+                attention: Attention::new(&format!("decoder.{layer}.attention"), config, loader)?,
                 cross_attention: Attention::new(
                     &format!("decoder.{layer}.cross_attention"),
                     config,
-                    source,
+                    loader,
                 )?,
                 feed_forward: FeedForward::new(
                     &format!("decoder.{layer}.feed_forward"),
                     config,
-                    source,
+                    loader,
                 )?,
             });
         }
@@ -92,7 +94,7 @@ impl Transformer {
             Positions::Sinusoidal => Ok(None),
             Positions::Relative { reach } => {
                 let (name, length) = (format!("{stack}.position_bias"), 2 * reach + 1);
-                let table = source.vector(&name, config.heads * length, Init::Constant(0.0));
+                let table = loader.vector(&name, config.heads * length, Init::Constant(0.0));
                 table.map(|table| Some(PositionBias { table, reach }))
             }
         };
@@ -103,9 +105,9 @@ impl Transformer {
             device: output.bias.device(),
             output,
             encoder,
-            encoder_norm: Norm::last("encoder", config, source)?,
+            encoder_norm: Norm::last("encoder", config, loader)?,
             decoder,
-            decoder_norm: Norm::last("decoder", config, source)?,
+            decoder_norm: Norm::last("decoder", config, loader)?,
             frequencies: (0..width / 2)
                 .map(|index| 10_000f32.powf(-2.0 * index as f32 / width as f32))
                 .collect(),
@@ -205,8 +207,8 @@ impl Model for Transformer {
         })
     }
 
-    fn teacher_forced(&self, pairs: &[Pair], noise: Noise) -> Tensor<2> {
-        let mut dropout = Dropout::new(noise.dropout, noise.key);
+    fn teacher_forced(&self, pairs: &[Pair], options: ForwardOptions) -> Tensor<2> {
+        let mut dropout = Dropout::new(options.dropout, options.key);
         let (sources, memory) = self.memory(
             &Vec::from_iter(pairs.iter().map(|pair| pair.source)),
             &mut dropout,
