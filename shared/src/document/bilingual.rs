@@ -1,0 +1,33 @@
+//! The translations that a PO or XLIFF file already holds, as a corpus.
+
+use super::Languages;
+
+#[derive(Debug, Default)]
+pub struct Bilingual {
+    pub pairs: Vec<Pair>,
+    /// How many entries were left out as fuzzy, untranslated, obsolete or not to be translated.
+    pub skipped: usize,
+}
+
+/// A text and its translation, without inline codes. Either may hold line breaks.
+#[derive(Debug, PartialEq)]
+pub struct Pair {
+    /// Where the entry starts, counting from 1.
+    pub line: usize,
+    pub source: String,
+    pub target: String,
+    pub source_language: Option<String>,
+    pub target_language: Option<String>,
+}
+
+impl Pair {
+    pub(super) fn new(line: usize, source: String, target: String, declared: &Languages) -> Self {
+        Self {
+            line,
+            source,
+            target,
+            source_language: declared.source.clone(),
+            target_language: declared.target.clone(),
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! The directives of printf-style format strings, such as `%s`, `%2$5.1f` and `%(name)s`.
+//!
+//! A program fills unnumbered directives in order, so a translation that swaps `%s` and `%d`
+//! would crash it.
+
+use super::super::edits::Span;
+
+/// The `-format` flags of the languages whose directives start with `%`, and of those among them
+/// that can number their arguments as `%2$s`.
+const NUMBERING: [&str; 9] = [
+    "c",
+    "objc",
+    "php",
+    "perl",
+    "awk",
+    "tcl",
+    "javascript",
+    "java-printf",
+    "elisp",
+];
+const NOT_NUMBERING: [&str; 4] = ["python", "ruby", "lua", "gcc-internal"];
+
+/// What an entry's flags say of its `%` signs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Printf {
+    No,
+    /// Unnumbered directives must keep their order.
+    InOrder,
+    /// Directives can be numbered, and then stand in any order.
+    Numbering,
+}
+
+impl Printf {
+    pub fn of(flags: &[&str]) -> Self {
+        let has = |languages: &[&str]| {
+            let mut named = flags.iter().filter_map(|flag| flag.strip_suffix("-format"));
+            named.any(|language| languages.contains(&language))
+        };
+        if has(&NUMBERING) {
+            Self::Numbering
+        } else if has(&NOT_NUMBERING) {
+            Self::InOrder
+        } else {
+            Self::No
+        }
+    }
+}
+
+/// The directives of a format string. `%%` is none.
+pub fn directives(text: &str) -> Vec<Span> {
+    let mut found = Vec::new();
+    let mut end = 0;
+    while let Some(start) = text[end..].find('%').map(|at| end + at) {
+        let rest = &text[start + 1..];
+        if rest.starts_with('%') {
+            end = start + 2;
+        } else {
+            end = text.len() - after_directive(rest).len();
+            found.push(start..end);
+        }
+    }
+    found
+}
+
+/// What follows the directive whose `%` stood before `text`.
+fn after_directive(text: &str) -> &str {
+    let after_name = |text, open, close| {
+        let is_name = |c: char| c.is_alphanumeric() || "_-. ".contains(c);
+        let name = str::strip_prefix(text, open)?;
+        name.trim_start_matches(is_name).strip_prefix(close)
+    };
+    if let Some(rest) = after_name(text, '{', '}') {
+        return rest;
+    }
+    let rest = after_name(text, '(', ')').unwrap_or(text);
+    let rest = rest.trim_start_matches(|c: char| c.is_ascii_digit() || "$-+ #'.*".contains(c));
+    // `%<PRIu64>` in C is whole, and `%<name>d` in Ruby has a conversion to come.
+    let rest = match after_name(rest, '<', '>') {
+        Some(after) if rest.starts_with("<PRI") => return after,
+        after => after.unwrap_or(rest),
+    };
+    let is_conversion = |c: char| c.is_ascii_alphabetic() || c == '@';
+    let conversion = rest.trim_start_matches(['h', 'l', 'L', 'q', 'j', 'z', 't']);
+    conversion.strip_prefix(is_conversion).unwrap_or(conversion)
+}
+
+/// Whether a directive takes the next argument, and not one that it names or numbers.
+pub fn takes_next(directive: &str) -> bool {
+    let is_named = directive[1..].starts_with(['(', '{'])
+        || directive.contains('<') && !directive.contains("<PRI");
+    !is_named && !directive.contains('$') && directive != "%m"
+}
