@@ -75,14 +75,11 @@ fn header(
     directions: Vec<Direction>,
 ) -> Result<Header, Error> {
     config.check()?;
-    Ok(Header {
-        architecture: Architecture::Transformer(config),
+    Ok(Header::imported(
+        Architecture::Transformer(config),
         vocabulary,
-        lexicons: Default::default(),
         directions,
-        card: Card::default(),
-        checkpoint: None,
-    })
+    ))
 }
 
 fn unsupported(what: &str) -> Error {

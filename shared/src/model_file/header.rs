@@ -3,26 +3,102 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::model::Architecture;
-use crate::text::{Lexicons, Vocabulary};
+use crate::model::{Architecture, Variant};
+pub use crate::text::Direction;
+use crate::text::{Lexicons, PlaceholderMode, Preprocessing, Preprocessor, Version, Vocabulary};
+
+/// The most tokens that a direction may put before each source.
+const MAX_PREFIX: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredHeader", into = "StoredHeader")]
 pub struct Header {
     pub architecture: Architecture,
     pub vocabulary: Vocabulary,
-    /// None in a model of plain text.
-    #[serde(default, skip_serializing_if = "Lexicons::is_empty")]
+    /// Empty in a model of plain text.
     pub lexicons: Lexicons,
+    pub preprocessing: Preprocessing,
+    pub decoding: Decoding,
     /// The first is the default.
     pub directions: Vec<Direction>,
     pub card: Card,
     /// In a checkpoint only: how far the trainer had come.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub checkpoint: Option<serde_json::Value>,
 }
 
-/// The most tokens that a direction may put before each source.
-const MAX_PREFIX: usize = 64;
+/// How the search treats this model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Decoding {
+    /// Whether a hypothesis is kept from repeating itself more than its source does.
+    pub avoid_loops: bool,
+}
+
+/// A header as JSON. Files from before `preprocessing` and `decoding` existed lack them: they are
+/// filled in on reading, and left out again on writing, so that such a file keeps its bytes.
+#[derive(Serialize, Deserialize)]
+struct StoredHeader {
+    architecture: Architecture,
+    vocabulary: Vocabulary,
+    #[serde(default, skip_serializing_if = "Lexicons::is_empty")]
+    lexicons: Lexicons,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    preprocessing: Option<Preprocessing>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    decoding: Option<Decoding>,
+    directions: Vec<Direction>,
+    card: Card,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    checkpoint: Option<serde_json::Value>,
+}
+
+/// What a file that states neither means. Only imported models had a variant then.
+fn unstated(
+    architecture: &Architecture,
+    vocabulary: &Vocabulary,
+    lexicons: &Lexicons,
+) -> (Preprocessing, Decoding) {
+    let preprocessing = Preprocessing::new(Version::V1, vocabulary, lexicons);
+    let avoid_loops = !has_variant(architecture);
+    (preprocessing, Decoding { avoid_loops })
+}
+
+fn has_variant(architecture: &Architecture) -> bool {
+    matches!(architecture, Architecture::Transformer(config) if config.variant != Variant::default())
+}
+
+impl From<StoredHeader> for Header {
+    fn from(stored: StoredHeader) -> Self {
+        let (preprocessing, decoding) =
+            unstated(&stored.architecture, &stored.vocabulary, &stored.lexicons);
+        Self {
+            architecture: stored.architecture,
+            vocabulary: stored.vocabulary,
+            lexicons: stored.lexicons,
+            preprocessing: stored.preprocessing.unwrap_or(preprocessing),
+            decoding: stored.decoding.unwrap_or(decoding),
+            directions: stored.directions,
+            card: stored.card,
+            checkpoint: stored.checkpoint,
+        }
+    }
+}
+
+impl From<Header> for StoredHeader {
+    fn from(header: Header) -> Self {
+        let is_stated = (header.preprocessing, header.decoding)
+            != unstated(&header.architecture, &header.vocabulary, &header.lexicons);
+        Self {
+            architecture: header.architecture,
+            vocabulary: header.vocabulary,
+            lexicons: header.lexicons,
+            preprocessing: is_stated.then_some(header.preprocessing),
+            decoding: is_stated.then_some(header.decoding),
+            directions: header.directions,
+            card: header.card,
+            checkpoint: header.checkpoint,
+        }
+    }
+}
 
 impl Header {
     /// The header of a model that is about to be trained, with an empty card.
@@ -33,6 +109,8 @@ impl Header {
         directions: Vec<Direction>,
     ) -> Self {
         Self {
+            preprocessing: Preprocessing::new(Version::NEWEST, &vocabulary, &lexicons),
+            decoding: Decoding { avoid_loops: true },
             architecture,
             vocabulary,
             lexicons,
@@ -42,11 +120,31 @@ impl Header {
         }
     }
 
+    /// The header of a published model, whose search is to find what it finds elsewhere.
+    pub fn imported(
+        architecture: Architecture,
+        vocabulary: Vocabulary,
+        directions: Vec<Direction>,
+    ) -> Self {
+        Self {
+            decoding: Decoding { avoid_loops: false },
+            ..Self::new(architecture, vocabulary, Lexicons::new(), directions)
+        }
+    }
+
+    /// What turns text into this model's ids.
+    pub fn preprocessor(&self) -> Result<Preprocessor, Error> {
+        Preprocessor::with_settings(&self.vocabulary, &self.lexicons, self.preprocessing)
+    }
+
     /// The oldest format that can hold it, so that as many releases as possible open the file.
     pub(super) fn format_version(&self) -> u64 {
-        let is_imported = self.architecture.is_imported()
-            || matches!(self.vocabulary, Vocabulary::Unigram { .. });
-        if is_imported { 2 } else { 1 }
+        let is_unigram = matches!(self.vocabulary, Vocabulary::Unigram { .. });
+        if is_unigram || has_variant(&self.architecture) {
+            2
+        } else {
+            1
+        }
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {
@@ -61,6 +159,12 @@ impl Header {
                 "it has no direction, or one that starts from no special token or has a prefix that is not allowed".into(),
             ));
         }
+        let has_bytes = matches!(self.vocabulary, Vocabulary::Subwords { .. });
+        if self.preprocessing.placeholders == PlaceholderMode::Trained && !has_bytes {
+            return Err(Error::InvalidModel(
+                "it claims placeholder tokens, which its vocabulary lacks".into(),
+            ));
+        }
         let mut codes = self.directions.iter().flat_map(|it| [&it.from, &it.to]);
         match codes.find(|code| !Direction::is_language_code(code)) {
             Some(code) => Err(Error::InvalidModel(format!(
@@ -68,48 +172,6 @@ impl Header {
             ))),
             None => Ok(()),
         }
-    }
-}
-
-/// A pair of languages that a model translates between.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Direction {
-    /// The source language's code, such as `de`.
-    pub from: String,
-    /// The target language's code.
-    pub to: String,
-    /// The decoder's first input.
-    #[doc(hidden)]
-    pub start: u32,
-    /// What an imported model reads before each source, to know its task.
-    #[doc(hidden)]
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub prefix: Vec<u32>,
-}
-
-impl Direction {
-    #[doc(hidden)]
-    pub fn new(from: &str, to: &str, start: u32) -> Self {
-        Self {
-            from: from.into(),
-            to: to.into(),
-            start,
-            prefix: Vec::new(),
-        }
-    }
-
-    /// Whether `code` looks like `de` or `pt-BR`, and so is safe in a message or a folder's name.
-    #[doc(hidden)]
-    pub fn is_language_code(code: &str) -> bool {
-        let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
-        (1..=35).contains(&code.len()) && code.bytes().all(is_allowed)
-    }
-}
-
-impl std::fmt::Display for Direction {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}→{}", self.from, self.to)
     }
 }
 

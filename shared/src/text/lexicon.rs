@@ -1,5 +1,5 @@
 //! How a language is written in a model's training data: its words in their usual case, and what a
-//! tidy sentence looks like. It says nothing of how anything is translated.
+//! usual sentence looks like. It says nothing of how anything is translated.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -19,7 +19,7 @@ pub struct Lexicon {
     pub stop: String,
     /// The words, in capitals, that start a question more often than not.
     pub question_words: Vec<String>,
-    /// The characters of the longest sentence but for one in a thousand.
+    /// The length in characters that 999 training sentences in 1,000 do not exceed.
     pub longest: usize,
 }
 
@@ -29,20 +29,26 @@ pub struct Language {
     pub longest: usize,
     pub stop: String,
     words: HashSet<String>,
-    /// By the word in capitals, which is all that is known of a shouted one: "ß" has become "SS".
-    usual: HashMap<String, String>,
+    /// The spellings of each word in capitals, commonest first. "MASSE" has "Maße" and "Masse".
+    spellings: HashMap<String, Vec<String>>,
     question_words: HashSet<String>,
 }
 
 impl Language {
     pub fn new(lexicon: &Lexicon) -> Self {
-        let words = lexicon.words.iter().cloned();
+        let mut spellings = HashMap::<String, Vec<String>>::with_capacity(lexicon.words.len());
+        for word in &lexicon.words {
+            spellings
+                .entry(word.to_uppercase())
+                .or_default()
+                .push(word.clone());
+        }
         Self {
             capitalises: lexicon.capitalises,
             longest: lexicon.longest,
             stop: lexicon.stop.chars().take(2).collect(),
-            usual: HashMap::from_iter(words.clone().rev().map(|word| (word.to_uppercase(), word))),
-            words: words.collect(),
+            words: lexicon.words.iter().cloned().collect(),
+            spellings,
             question_words: lexicon.question_words.iter().cloned().collect(),
         }
     }
@@ -52,9 +58,27 @@ impl Language {
         self.words.contains(word)
     }
 
-    /// The word as it is most often written inside a sentence.
+    /// The commonest word that is the same in capitals, as it is written inside a sentence.
     pub fn usual(&self, word: &str) -> Option<&str> {
-        self.usual.get(&word.to_uppercase()).map(String::as_str)
+        Some(&self.spellings.get(&word.to_uppercase())?[0])
+    }
+
+    /// The same, but keeping what small letters tell and capitals do not: "masse" is not "Maße",
+    /// nor Turkish "sık" "sik". Only where no word has these letters may "ß" and "ss" be swapped,
+    /// as in "daß" and "strasse".
+    pub fn usual_case(&self, word: &str) -> Option<&str> {
+        let spellings = self.spellings.get(&word.to_uppercase())?;
+        let lower_case = word.to_lowercase();
+        let has_same_letters = |spelling: &&String| spelling.to_lowercase() == lower_case;
+        let folded = |word: &str| word.to_lowercase().replace('ß', "ss");
+        let found = spellings.iter().find(has_same_letters);
+        found
+            .or_else(|| {
+                spellings
+                    .iter()
+                    .find(|spelling| folded(spelling) == folded(word))
+            })
+            .map(String::as_str)
     }
 
     /// The mark that a sentence with this first word most likely ends with. It may be empty.
@@ -64,131 +88,5 @@ impl Language {
         } else {
             self.stop.clone()
         }
-    }
-}
-
-#[cfg(feature = "train")]
-mod learning {
-    use std::cmp::Reverse;
-
-    use super::super::pieces::{Kind, initials, pieces};
-    use super::super::sentences::STOPS;
-    use super::super::words::tidy;
-    use super::*;
-
-    /// About half a megabyte.
-    const MAX_WORDS: usize = 50_000;
-    /// A word seen once is left out. So training meets unfamiliar words about as often as a new
-    /// text will, and learns what to do with them.
-    const MIN_COUNT: u32 = 2;
-    /// A word's second case is listed if it makes up one in this many of its uses.
-    const RAREST_CASE: u32 = 50;
-
-    #[derive(Default)]
-    struct Uses {
-        /// The count of each spelling, inside a sentence and at its start.
-        spellings: BTreeMap<String, [u32; 2]>,
-        /// How many sentences it is the first word of, and how many of those are questions.
-        opens: u32,
-        asks: u32,
-    }
-
-    impl Uses {
-        fn count(&self) -> u32 {
-            self.spellings.values().flatten().sum()
-        }
-
-        /// The spellings to list, with their counts. A capital at a sentence's start tells nothing,
-        /// so it counts only for a word that is never seen elsewhere.
-        fn listed(&self) -> impl Iterator<Item = (Reverse<u32>, &String)> {
-            let inside: u32 = self.spellings.values().map(|counts| counts[0]).sum();
-            let (place, total) = if inside > 0 {
-                (0, inside)
-            } else {
-                (1, self.count())
-            };
-            let spellings = self.spellings.iter();
-            spellings
-                .filter(move |(_, counts)| counts[place] * RAREST_CASE >= total)
-                .map(move |(word, counts)| (Reverse(counts[place] + self.count() - total), word))
-        }
-    }
-
-    impl Lexicon {
-        pub fn learn<'a>(sentences: impl Iterator<Item = &'a str>) -> Self {
-            let mut uses = HashMap::<String, Uses>::new();
-            let (mut lengths, mut capitalised) = (Vec::new(), 0);
-            let mut endings = BTreeMap::<String, usize>::new();
-            for sentence in sentences {
-                let sentence = tidy(sentence);
-                let pieces = pieces(&sentence, |_| true);
-                lengths.push(sentence.chars().count());
-                let stop = pieces.last().filter(|last| last.text.starts_with(STOPS));
-                *endings
-                    .entry(stop.map(ToString::to_string).unwrap_or_default())
-                    .or_default() += 1;
-
-                let words = pieces.iter().zip(initials(&pieces));
-                let words = words.filter(|(piece, _)| piece.kind == Kind::Word);
-                for (index, (word, is_initial)) in words.enumerate() {
-                    let uses = uses.entry(word.text.to_uppercase()).or_default();
-                    let counts = uses.spellings.entry(word.text.to_string()).or_default();
-                    counts[usize::from(is_initial)] += 1;
-                    if index == 0 {
-                        capitalised += usize::from(word.text.starts_with(char::is_uppercase));
-                        uses.opens += 1;
-                        uses.asks += u32::from(sentence.ends_with('?'));
-                    }
-                }
-            }
-            uses.retain(|_, uses| uses.count() >= MIN_COUNT);
-
-            let mut words = Vec::from_iter(uses.values().flat_map(Uses::listed));
-            words.sort_unstable();
-            let asking = uses
-                .iter()
-                .filter(|(_, uses)| uses.asks >= MIN_COUNT && 2 * uses.asks > uses.opens);
-            let mut question_words = Vec::from_iter(asking.map(|(word, _)| word.clone()));
-            question_words.sort_unstable();
-            lengths.sort_unstable();
-            let commonest_ending = endings.into_iter().max_by_key(|(_, count)| *count);
-            Self {
-                words: words
-                    .iter()
-                    .take(MAX_WORDS)
-                    .map(|(_, word)| word.to_string())
-                    .collect(),
-                capitalises: 2 * capitalised > lengths.len(),
-                stop: commonest_ending.unwrap_or_default().0,
-                question_words,
-                longest: lengths
-                    .get(lengths.len() * 999 / 1000)
-                    .copied()
-                    .unwrap_or(0),
-            }
-        }
-    }
-
-    #[test]
-    fn a_lexicon_knows_case_stops_and_questions() {
-        let sentences = [
-            "Die Straße ist da.",
-            "Ist die Straße da?",
-            "Ist sie da?",
-            "Sie ist da, wo Sie sind und sie war.",
-            "Einmal ist keinmal.",
-        ];
-        let language = Language::new(&Lexicon::learn(sentences.into_iter()));
-        let usual = ["STRASSE", "DIE", "Sie", "einmal"].map(|word| language.usual(word));
-        assert_eq!(usual, [Some("Straße"), Some("die"), Some("sie"), None]);
-        assert!(language.has("Sie") && !language.has("Die") && language.capitalises);
-        assert_eq!(
-            ["ist", "sie"].map(|word| language.stop_after(word)),
-            ["?", "."]
-        );
-
-        let tokenised = Lexicon::learn(["a dog .", "a cat .", "a cow"].into_iter());
-        assert_eq!((tokenised.capitalises, &*tokenised.stop), (false, " ."));
-        assert_eq!(Lexicon::learn(["Open", "Save as"].into_iter()).stop, "");
     }
 }

@@ -2,19 +2,9 @@
 //! translations.
 
 use super::lexicon::Language;
+use super::punctuation::{CLOSERS, FULL_WIDTH_STOPS, STOPS, is_abbreviation};
 
-pub const STOPS: [char; 10] = ['.', '!', '?', '…', '。', '！', '？', '؟', '।', '۔'];
-/// The stops that no space follows.
-const FULL_WIDTH_STOPS: [char; 3] = ['。', '！', '？'];
-pub const CLAUSE_MARKS: [char; 9] = [',', ';', ':', '，', '；', '：', '、', '،', '؛'];
-pub const CLOSERS: [char; 11] = ['"', '\'', ')', '“', '”', '’', '«', '»', '」', '』', '）'];
-
-/// German and English abbreviations of more than one letter that a capital or a number often follows.
-const ABBREVIATIONS: &str = "abb abs approx apr aug bd bspw bzgl bzw ca capt cf co col corp dec dept dez dipl dr etc evtl feb fig \
-    fr gebr gem gen ggf gov hr hrsg inc ing inkl insb jan jr kap lt ltd max min mind mio mr mrd mrs ms mt nov nr oct okt pp \
-    prof rev sen sep sept sgt sog sr st str tel usw vgl vol vs zzgl";
-
-/// The sentences of tidy text, trimmed. In doubt it does not cut: a model copes with two sentences
+/// The sentences of normalized text, trimmed. In doubt it does not cut: a model copes with two sentences
 /// better than with half of one.
 pub fn split_sentences<'a>(line: &'a str, language: Option<&Language>) -> Vec<&'a str> {
     let has_capitals = line.contains(char::is_uppercase);
@@ -85,17 +75,6 @@ fn is_full_stop(text: &str, next: &str, language: Option<&Language>) -> bool {
     };
     !is_abbreviation(word)
         || (word.starts_with(char::is_numeric) && text.trim() != word && is_only_initial())
-}
-
-/// Whether a dot after `word` may mark an initial, an abbreviation or a German ordinal.
-pub fn is_abbreviation(word: &str) -> bool {
-    let is_ordinal =
-        (1..=3).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_digit());
-    is_ordinal
-        || word.chars().count() == 1
-        || ABBREVIATIONS
-            .split(' ')
-            .any(|known| known.eq_ignore_ascii_case(word))
 }
 
 /// One line again, with a space between sentences unless the script uses none.

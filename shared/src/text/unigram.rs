@@ -19,7 +19,7 @@ pub struct Segmenter {
 
 impl Segmenter {
     pub fn new(pieces: &[Scored], tokens: &HashMap<String, u32>) -> Self {
-        // The library needs an entry for unknown text. Tidy text never holds this one.
+        // The library needs an entry for unknown text. Normalized text never holds this one.
         let unknown = ("\0".to_owned(), 0.0);
         let pieces = [&unknown].into_iter().chain(pieces);
         let scored = pieces.map(|(text, score)| (text.clone(), f64::from(*score)));
@@ -29,14 +29,14 @@ impl Segmenter {
         }
     }
 
-    /// Each token of tidy text, with the text that it stands for.
-    pub fn cut(&self, tidy: &str) -> Vec<(u32, String)> {
+    /// Each token of normalized text, with the text that it stands for.
+    pub fn segment(&self, text: &str) -> Vec<(u32, String)> {
         // SentencePiece's rule `nmt_nfkc` also takes these for spaces.
         let is_space = |character: char| {
             character.is_whitespace()
                 || "\u{200c}\u{200e}\u{200f}\u{2581}\u{fffd}".contains(character)
         };
-        let normal = String::from_iter(tidy.nfkc());
+        let normal = String::from_iter(text.nfkc());
         let words = normal.split(is_space).filter(|word| !word.is_empty());
         let tokens = words.flat_map(|word| {
             let tokens = self.model.tokenize(&format!(" {word}"));
@@ -53,7 +53,7 @@ impl Segmenter {
 fn text_that_is_no_piece_is_read_as_the_other_side_s_token() {
     let pieces = [" B", "r", "x"].map(|text| (text.to_owned(), -1.0));
     let tokens = [(" B", 4), ("r", 5), ("ä", 6)].map(|(text, id)| (text.to_owned(), id));
-    let cut = Segmenter::new(&pieces, &tokens.into()).cut("Bär Bxrß");
-    let ids = Vec::from_iter(cut.iter().map(|(id, _)| *id));
+    let tokens = Segmenter::new(&pieces, &tokens.into()).segment("Bär Bxrß");
+    let ids = Vec::from_iter(tokens.iter().map(|(id, _)| *id));
     assert_eq!(ids, [4, 6, 5, 4, UNKNOWN, 5, UNKNOWN]);
 }

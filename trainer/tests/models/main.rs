@@ -5,6 +5,7 @@
 mod behaviour;
 mod corpus;
 mod import;
+mod preprocessing;
 mod released;
 mod resume;
 #[path = "../scratch/mod.rs"]

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::text::pieces::{Kind, Piece, initials};
-use crate::text::sentences::{CLAUSE_MARKS, STOPS};
+use super::pretokenize::{Kind, Piece, initials};
+use super::punctuation::{CLAUSE_MARKS, STOPS};
 
 /// The sentence itself: without a bullet, a list's number or emoji before it, or what follows its
 /// last stop. There is none if no word is left.

@@ -1,15 +1,15 @@
 //! One sentence on its way through a model, and how its translation is given back what was taken
-//! from it: the text behind its markers, its capitals, and its own ending.
+//! from it: the text behind its placeholders, its capitals, and its own ending.
 
-use super::casing::capitalised;
-use super::markers::is_marker;
-use crate::text::pieces::narrowed;
-use crate::text::sentences::STOPS;
+use super::placeholders::is_placeholder;
+use super::punctuation::STOPS;
+use super::punctuation::narrowed;
+use super::truecase::capitalised;
 use crate::text::{END, Side, UNKNOWN, Vocabulary};
 
-/// Text that a marker stands for.
-pub(super) struct Carried {
-    /// The marker's token.
+/// Text that a placeholder stands for.
+pub(super) struct Placeholder {
+    /// The placeholder's token.
     pub id: u32,
     pub text: String,
     /// A word may be translated instead. Anything else must be in the translation.
@@ -17,24 +17,24 @@ pub(super) struct Carried {
 }
 
 #[derive(Default)]
-pub struct Passage {
+pub struct Segment {
     /// What the model reads. Empty if there is nothing to translate.
     pub ids: Vec<u32>,
     /// How many of the `ids` name the task, and are not the writer's.
     prefix: usize,
-    carried: Vec<Carried>,
+    carried: Vec<Placeholder>,
     /// If the model was given a stop that the writer did not write: what the writer did, if anything.
     ending: Option<String>,
     /// What stands before and after the translation, as it stood.
     pub(super) head: String,
     pub(super) tail: String,
-    pub(super) is_shouted: bool,
+    pub(super) is_all_caps: bool,
     /// Whether the translation's first word is to be given a capital.
     pub(super) is_capitalised: bool,
 }
 
-impl Passage {
-    pub(super) fn new(ids: Vec<u32>, carried: Vec<Carried>, ending: Option<String>) -> Self {
+impl Segment {
+    pub(super) fn new(ids: Vec<u32>, carried: Vec<Placeholder>, ending: Option<String>) -> Self {
         Self {
             ids,
             carried,
@@ -53,7 +53,7 @@ impl Passage {
             .iter()
             .enumerate()
             .filter(|(_, (id, _))| *id == UNKNOWN);
-        let carried = unknown.map(|(at, (id, text))| Carried {
+        let carried = unknown.map(|(at, (id, text))| Placeholder {
             id: *id,
             text: text.clone(),
             // A letter of a word that was translated would mean nothing by itself.
@@ -88,21 +88,21 @@ impl Passage {
     }
 
     /// The text of each token that the model read, the empty end token last.
-    pub fn spell_source(&self, vocabulary: &Vocabulary) -> Vec<String> {
+    pub fn decode_source(&self, vocabulary: &Vocabulary) -> Vec<String> {
         let own = &self.ids[self.prefix..self.ids.len() - 1];
         let mut texts = vec![String::new(); self.prefix];
-        texts.extend(self.spell(own, Side::Source, vocabulary));
+        texts.extend(self.decode(own, Side::Source, vocabulary));
         texts.push(String::new());
         texts
     }
 
     /// The text of each token that the model wrote. `ids` is not empty.
-    pub fn spell_target(&self, ids: &[u32], vocabulary: &Vocabulary) -> Vec<String> {
-        self.spell(ids, Side::Target, vocabulary)
+    pub fn decode_target(&self, ids: &[u32], vocabulary: &Vocabulary) -> Vec<String> {
+        self.decode(ids, Side::Target, vocabulary)
     }
 
-    fn spell(&self, ids: &[u32], side: Side, vocabulary: &Vocabulary) -> Vec<String> {
-        let spelt = vocabulary.spell(ids, side);
+    fn decode(&self, ids: &[u32], side: Side, vocabulary: &Vocabulary) -> Vec<String> {
+        let spelt = vocabulary.decode(ids, side);
         let mut texts = Vec::from_iter(spelt.iter().map(|text| self.case(text, side)));
         let left_out = self.put_back(ids, &mut texts, side, vocabulary);
         if self.is_capitalised && side == Side::Target {
@@ -113,21 +113,21 @@ impl Passage {
     }
 
     fn case(&self, text: &str, side: Side) -> String {
-        if self.is_shouted && side == Side::Target {
+        if self.is_all_caps && side == Side::Target {
             text.to_uppercase()
         } else {
             text.to_owned()
         }
     }
 
-    /// Gives each marker its text, and returns what no marker asked for.
+    /// Gives each placeholder its text, and returns what no placeholder asked for.
     fn put_back(
         &self,
         ids: &[u32],
         texts: &mut [String],
         side: Side,
         vocabulary: &Vocabulary,
-    ) -> Vec<&Carried> {
+    ) -> Vec<&Placeholder> {
         let mut waiting = Vec::from_iter(&self.carried);
         for (at, &id) in ids.iter().enumerate() {
             let found = waiting.iter().position(|carried| carried.id == id);
@@ -136,7 +136,7 @@ impl Passage {
                 Some(carried) if carried.is_word && id != UNKNOWN && side == Side::Source => {
                     texts[at].clear()
                 }
-                Some(Carried { text, is_word, .. }) => {
+                Some(Placeholder { text, is_word, .. }) => {
                     let space = if id == UNKNOWN && vocabulary.unknown_is_a_word() {
                         " "
                     } else {
@@ -151,8 +151,8 @@ impl Passage {
                         }
                     );
                 }
-                // The model made a marker up, or wrote one twice.
-                None if vocabulary.byte(id).is_some_and(is_marker) => {
+                // The model made a placeholder up, or wrote one twice.
+                None if vocabulary.byte(id).is_some_and(is_placeholder) => {
                     texts[at].clear();
                     if at > 0 && texts[at - 1] == " " {
                         texts[at - 1].clear();
@@ -181,7 +181,7 @@ impl Passage {
     }
 
     /// Adds what the model left out and must not be lost, and the writer's own start and end.
-    fn finish(&self, texts: &mut [String], left_out: &[&Carried]) {
+    fn finish(&self, texts: &mut [String], left_out: &[&Placeholder]) {
         let is_stop =
             |text: &str| !text.trim().is_empty() && text.trim().chars().all(|c| STOPS.contains(&c));
         let last = texts.len() - 1;

@@ -1,29 +1,29 @@
-//! Carrying text through a model unchanged. A marker stands in for it, the model writes the marker
+//! Placeholders carry text through a model unchanged. One stands in for the text, the model writes it
 //! where it belongs in the translation, and the text is put back.
 //!
-//! A marker is a control character, which tidy text never holds. Subwords spell it with one byte
+//! A placeholder is a control character, which normalized text never holds. Subwords spell it with one byte
 //! token. In a vocabulary of words it is the unknown word.
 
 use std::ops::Range;
 
-use crate::text::pieces::{Kind, Piece};
+use super::pretokenize::{Kind, Piece};
 
 /// For numbers, for other things that must be copied, and for words that may be. A sentence with
-/// more of a kind uses its markers again, and they are then filled in order.
+/// more of a kind uses its placeholders again, and they are then filled in order.
 const FAMILIES: [Range<u8>; 3] = [1..5, 5..9, 14..20];
 
-pub fn is_marker(byte: u8) -> bool {
+pub fn is_placeholder(byte: u8) -> bool {
     FAMILIES.iter().any(|family| family.contains(&byte))
 }
 
-/// A marker for each piece that `wants` one. Each family is used from its member `first` on.
+/// A placeholder for each piece that `wants` one. Each family is used from its member `first` on.
 pub fn assign(
     pieces: &[Piece],
     first: usize,
     mut wants: impl FnMut(usize, &Piece) -> bool,
 ) -> Vec<Option<u8>> {
     let mut next = [first; 3];
-    let marker = |(index, piece): (usize, &Piece)| {
+    let placeholder = |(index, piece): (usize, &Piece)| {
         let family = match piece.kind {
             _ if !wants(index, piece) => return None,
             Kind::Number => 0,
@@ -35,19 +35,19 @@ pub fn assign(
             .clone()
             .nth((next[family] - 1) % FAMILIES[family].len())
     };
-    pieces.iter().enumerate().map(marker).collect()
+    pieces.iter().enumerate().map(placeholder).collect()
 }
 
-/// The text with markers in place of their pieces. If `shows_words`, an unfamiliar word stays before
-/// its marker, so that the model can choose: it copies a name, and translates a compound by its parts.
-pub fn render(pieces: &[Piece], markers: &[Option<u8>], shows_words: bool) -> String {
+/// The text with placeholders in place of their pieces. If `shows_words`, an unfamiliar word stays before
+/// its placeholder, so that the model can choose: it copies a name, and translates a compound by its parts.
+pub fn mask(pieces: &[Piece], placeholders: &[Option<u8>], shows_words: bool) -> String {
     let mut text = String::new();
-    for (piece, marker) in pieces.iter().zip(markers) {
+    for (piece, placeholder) in pieces.iter().zip(placeholders) {
         text += piece.space();
-        if marker.is_none() || (shows_words && piece.kind == Kind::Unfamiliar) {
+        if placeholder.is_none() || (shows_words && piece.kind == Kind::Unfamiliar) {
             text += &piece.text;
         }
-        text.extend(marker.map(char::from));
+        text.extend(placeholder.map(char::from));
     }
     text
 }

@@ -1,12 +1,13 @@
-//! Giving each word the case that a model has seen it in, and finding those that it has not seen.
+//! Truecasing: giving each word the case that a model has seen it in, and finding those that it has not seen.
 
-use crate::text::lexicon::Language;
-use crate::text::pieces::{Kind, Piece, initials, pieces};
-use crate::text::tokenizer::Tokenizer;
-use crate::text::words::tidy;
+use super::lexicon::Language;
+use super::normalize::normalize;
+use super::pretokenize::{Kind, Piece, initials, pretokenize};
+use super::settings::Version;
+use super::tokenizer::Tokenizer;
 
 /// Whether all the words are in capitals.
-pub fn is_shouted(pieces: &[Piece]) -> bool {
+pub fn is_all_caps(pieces: &[Piece]) -> bool {
     let words = pieces.iter().filter(|piece| piece.kind == Kind::Word);
     // "ß" is often left as it is.
     let mut letters = words
@@ -29,11 +30,16 @@ fn has_inner_capital(word: &str) -> bool {
 
 /// Mends the case of the words, and changes the kind of those that `language` lacks. Where the
 /// writer has used both cases, any case that the language allows is taken to be meant.
-pub fn recase(pieces: &mut [Piece], language: Option<&Language>, tokenizer: &Tokenizer) {
-    let is_shouted = is_shouted(pieces);
+pub fn recase(
+    pieces: &mut [Piece],
+    language: Option<&Language>,
+    tokenizer: &Tokenizer,
+    version: Version,
+) {
+    let is_all_caps = is_all_caps(pieces);
     let has_capital =
         |piece: &Piece| piece.kind == Kind::Word && piece.text.contains(char::is_uppercase);
-    let is_caseless = is_shouted || !pieces.iter().any(has_capital);
+    let is_caseless = is_all_caps || !pieces.iter().any(has_capital);
     let initials = initials(pieces);
     let words = pieces
         .iter_mut()
@@ -42,21 +48,24 @@ pub fn recase(pieces: &mut [Piece], language: Option<&Language>, tokenizer: &Tok
     for (word, is_initial) in words {
         let Some(language) = language else {
             if is_caseless {
-                word.text = best_spelt(&word.text, is_initial, tokenizer).into();
+                word.text = likeliest_case(&word.text, is_initial, tokenizer).into();
             }
             continue;
         };
         let is_name_like =
             word.text.starts_with(char::is_uppercase) && !has_inner_capital(&word.text);
         if is_caseless || !language.has(&word.text) {
-            match language.usual(&word.text) {
+            let usual = if version == Version::V1 || !word.text.contains(char::is_lowercase) {
+                language.usual(&word.text)
+            } else {
+                language.usual_case(&word.text)
+            };
+            match usual {
                 Some(usual) if is_caseless || !is_name_like => word.text = usual.to_owned().into(),
                 Some(_) if is_initial => {}
-                _ if is_shouted => {
-                    (word.text, word.kind) = (
-                        capitalised(&word.text.to_lowercase()).into(),
-                        Kind::Unfamiliar,
-                    );
+                _ if is_all_caps => {
+                    word.text = capitalised(&word.text.to_lowercase()).into();
+                    word.kind = Kind::Unfamiliar;
                 }
                 _ if has_inner_capital(&word.text) || tokenizer.needs_bytes(&word.text) => {
                     word.kind = Kind::Opaque
@@ -73,7 +82,7 @@ pub fn recase(pieces: &mut [Piece], language: Option<&Language>, tokenizer: &Tok
 }
 
 /// Takes from a word the capital that it has only for starting a sentence. A small model then has
-/// one form to learn and not two, of which one is rare and spelt in scraps.
+/// one form to learn and not two, of which one is rare and split into many tokens.
 pub fn truecase(word: &mut Piece, language: &Language) {
     let usual = language
         .usual(&word.text)
@@ -95,8 +104,8 @@ pub fn truecase_first(pieces: &mut [Piece], language: &Language) {
 
 /// A text as a model with lexicons writes it, to learn a vocabulary from.
 pub fn truecased(text: &str, language: &Language) -> String {
-    let text = tidy(text);
-    let mut pieces = pieces(&text, |_| true);
+    let text = normalize(text, Version::NEWEST);
+    let mut pieces = pretokenize(&text, |_| true);
     truecase_first(&mut pieces, language);
     pieces
         .iter()
@@ -105,7 +114,7 @@ pub fn truecased(text: &str, language: &Language) -> String {
 }
 
 /// Without a lexicon, the case that takes fewer tokens is the one that the model saw more of.
-fn best_spelt(word: &str, is_initial: bool, tokenizer: &Tokenizer) -> String {
+fn likeliest_case(word: &str, is_initial: bool, tokenizer: &Tokenizer) -> String {
     let lower = word.to_lowercase();
     let mut cases = [capitalised(&lower), lower];
     if !is_initial {

@@ -2,11 +2,10 @@
 
 use std::borrow::Cow;
 
-use unicode_normalization::UnicodeNormalization;
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
-use super::sentences::{STOPS, is_abbreviation};
-use super::words::is_unspaced;
+use super::normalize::is_unspaced;
+use super::punctuation::{STOPS, is_abbreviation, plain_quote};
 
 /// In bytes. A longer run of letters is no word.
 const LONGEST_WORD: usize = 64;
@@ -56,15 +55,15 @@ impl std::fmt::Display for Piece<'_> {
     }
 }
 
-/// Cuts tidy text so that joining gives it back. `is_known` says whether a letter's script is.
-pub fn pieces(tidy: &str, is_known: impl Fn(char) -> bool) -> Vec<Piece<'_>> {
+/// Cuts normalized text so that joining gives it back. `is_known` says whether a letter's script is.
+pub fn pretokenize(text: &str, is_known: impl Fn(char) -> bool) -> Vec<Piece<'_>> {
     let mut pieces: Vec<Piece> = Vec::new();
     // No address starts before `searched`. Looking again at each piece would take quadratic time.
     let (mut at, mut searched) = (0, 0);
-    while at < tidy.len() {
-        let is_spaced = tidy[at..].starts_with(' ');
+    while at < text.len() {
+        let is_spaced = text[at..].starts_with(' ');
         let start = at + usize::from(is_spaced);
-        let (rest, mut found) = (&tidy[start..], None);
+        let (rest, mut found) = (&text[start..], None);
         if start >= searched
             && rest.starts_with(|c: char| c.is_ascii_alphanumeric() || "@#/~".contains(c))
         {
@@ -86,10 +85,10 @@ pub fn pieces(tidy: &str, is_known: impl Fn(char) -> bool) -> Vec<Piece<'_>> {
             .last_mut()
             .filter(|last| is_copied && last.kind == kind)
         {
-            Some(last) => last.text = tidy[at - last.text.len()..end].into(),
+            Some(last) => last.text = text[at - last.text.len()..end].into(),
             None => pieces.push(Piece {
                 is_spaced,
-                text: tidy[start..end].into(),
+                text: text[start..end].into(),
                 kind,
             }),
         }
@@ -118,20 +117,6 @@ pub fn initials(pieces: &[Piece]) -> Vec<bool> {
     initials
 }
 
-/// The typewriter's form of a quotation mark or an apostrophe.
-pub fn plain_quote(mark: &str) -> Option<&'static str> {
-    match mark {
-        "\"" | "„" | "“" | "”" | "«" | "»" => Some("\""),
-        "'" | "’" | "‘" | "‚" | "‹" | "›" | "´" | "`" => Some("'"),
-        _ => None,
-    }
-}
-
-/// Full-width marks and the ellipsis, as a language with ASCII's punctuation writes them.
-pub fn narrowed(marks: &str) -> String {
-    marks.replace('。', ".").replace('、', ",").nfkc().collect()
-}
-
 /// The bytes at the start of `text` whose characters all satisfy `belongs`.
 fn span(text: &str, belongs: impl Fn(char) -> bool) -> usize {
     text.find(|c| !belongs(c)).unwrap_or(text.len())
@@ -157,7 +142,7 @@ fn scan(text: &str, is_spaced: bool, is_known: impl Fn(char) -> bool) -> (usize,
     let first = text
         .chars()
         .next()
-        .expect("tidy text does not end with a space");
+        .expect("normalized text does not end with a space");
     let (one, after) = (first.len_utf8(), &text[first.len_utf8()..]);
     let in_word = |c: char| is_cased(c) || c.is_numeric() || is_attached(c);
     if is_cased(first) && first.is_alphabetic() {
@@ -274,11 +259,12 @@ fn is_address(run: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::super::words::tidy;
+    use super::super::Version;
+    use super::super::normalize::normalize;
     use super::*;
 
     fn cut(text: &str) -> Vec<Piece<'_>> {
-        pieces(text, |c| c < 'Ͱ' || is_unspaced(c))
+        pretokenize(text, |c| c < 'Ͱ' || is_unspaced(c))
     }
 
     #[test]
@@ -291,7 +277,7 @@ mod tests {
             "Er sagt „⟦Доброе утро⟧“, don’t.",
             "请看⟦example.org⟧上的⟦3⟧本书。",
         ] {
-            let text = tidy(&marked.replace(['⟦', '⟧'], ""));
+            let text = normalize(&marked.replace(['⟦', '⟧'], ""), Version::NEWEST);
             let shown = cut(&text).into_iter().map(|piece| match piece.kind {
                 Kind::Number | Kind::Symbol | Kind::Opaque => {
                     format!("{}⟦{}⟧", piece.space(), piece.text)
@@ -307,9 +293,10 @@ mod tests {
         let alphabet = Vec::from_iter("aZß1½ .,:@#/~<>{}()-$%'„😀\u{200d}\u{301}ª中яⒶ".chars());
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..5_000 {
-            let text = tidy(&String::from_iter(
-                (0..rng.usize(..12)).map(|_| rng.choice(&alphabet).unwrap()),
-            ));
+            let text = normalize(
+                &String::from_iter((0..rng.usize(..12)).map(|_| rng.choice(&alphabet).unwrap())),
+                Version::NEWEST,
+            );
             assert_eq!(
                 String::from_iter(cut(&text).iter().map(Piece::to_string)),
                 text

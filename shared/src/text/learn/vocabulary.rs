@@ -1,4 +1,4 @@
-//! Learning a vocabulary from text. The same text always gives the same one.
+//! Learning a vocabulary from text.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -8,9 +8,9 @@ use std::ops::RangeInclusive;
 use tokenizers::Model;
 use tokenizers::models::bpe::{BPE, BpeTrainer};
 
-use super::Vocabulary;
-use super::tokenizer::{BYTES, MAX_TOKEN_LEN};
-use super::words::{is_unspaced, tidy, words};
+use crate::text::normalize::{is_unspaced, normalize, split_words};
+use crate::text::settings::Version;
+use crate::text::vocabulary::{BYTES, MAX_TOKEN_LEN, Vocabulary};
 
 /// An alphabet of more characters than this adds the rest to the vocabulary's size.
 const SMALL_ALPHABET: usize = 200;
@@ -18,29 +18,29 @@ const SMALL_ALPHABET: usize = 200;
 /// a whole sentence, which teaches little and would publish that sentence with the model.
 const UNSPACED_TOKEN: usize = 4;
 
-/// The word, or if it may be a whole clause its pieces.
-fn pieces(mut word: &str) -> impl Iterator<Item = &str> {
+/// The word itself or, in a script without spaces, where it may be a whole clause, short chunks of it.
+fn chunks(mut word: &str) -> impl Iterator<Item = &str> {
     let length = if word.contains(is_unspaced) {
         UNSPACED_TOKEN
     } else {
         usize::MAX
     };
     std::iter::from_fn(move || {
-        let piece;
-        (piece, word) = word.split_at(
+        let chunk;
+        (chunk, word) = word.split_at(
             word.char_indices()
                 .nth(length)
                 .map_or(word.len(), |(at, _)| at),
         );
-        Some(piece).filter(|piece| !piece.is_empty())
+        Some(chunk).filter(|chunk| !chunk.is_empty())
     })
 }
 
 fn count_words(texts: impl Iterator<Item = impl AsRef<str>>) -> HashMap<String, u64> {
     let mut counts = HashMap::<String, u64>::new();
     for text in texts {
-        for word in words(&tidy(text.as_ref()))
-            .flat_map(pieces)
+        for word in split_words(&normalize(text.as_ref(), Version::NEWEST))
+            .flat_map(chunks)
             .filter(|word| word.len() <= MAX_TOKEN_LEN)
         {
             match counts.get_mut(word) {
@@ -133,8 +133,8 @@ impl Vocabulary {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{END, SPECIALS, Side, Tokenizer, UNKNOWN};
     use super::*;
+    use crate::text::{END, SPECIALS, Side, Tokenizer, UNKNOWN};
 
     const TEXTS: [&str; 3] = [
         "Der Hund sieht den Hund.",
@@ -156,7 +156,7 @@ mod tests {
             {
                 let ids = tokenizer.encode(text, Side::Source);
                 assert_eq!(
-                    vocabulary.spell(&ids, Side::Source).concat(),
+                    vocabulary.decode(&ids, Side::Source).concat(),
                     format!(" {text}")
                 );
             }
@@ -169,7 +169,7 @@ mod tests {
         let ids = Tokenizer::new(&vocabulary)
             .unwrap()
             .encode("sieht", Side::Source);
-        assert_eq!(vocabulary.spell(&ids, Side::Source), [" sieht", ""]);
+        assert_eq!(vocabulary.decode(&ids, Side::Source), [" sieht", ""]);
     }
 
     #[test]
@@ -202,7 +202,7 @@ mod tests {
         let vocabulary = Vocabulary::learn_subwords(TEXTS.into_iter(), 300..=300, SPECIALS);
         let ids = b"a\nb\r\xe2\x80\xa8\xff".map(|byte| u32::from(SPECIALS) + u32::from(byte));
         assert_eq!(
-            vocabulary.spell(&ids, Side::Target).concat(),
+            vocabulary.decode(&ids, Side::Target).concat(),
             "a b  \u{fffd}"
         );
     }

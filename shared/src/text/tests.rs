@@ -1,7 +1,6 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::*;
-use crate::text::{END, Lexicon, SPECIALS, START};
 
 const GERMAN: [&str; 3] = [
     "Der Hund sieht die Straße.",
@@ -16,7 +15,7 @@ const ENGLISH: [&str; 3] = [
 
 struct Setting {
     vocabulary: Vocabulary,
-    editor: Editor,
+    preprocessor: Preprocessor,
     direction: Direction,
 }
 
@@ -30,7 +29,7 @@ impl Setting {
             .filter(|_| !is_plain)
             .map(lexicon);
         Self {
-            editor: Editor::new(&vocabulary, &lexicons.collect()).unwrap(),
+            preprocessor: Preprocessor::new(&vocabulary, &lexicons.collect()).unwrap(),
             vocabulary,
             direction: Direction::new("de", "en", START),
         }
@@ -52,17 +51,20 @@ impl Setting {
     }
 
     fn ids(&self, line: &str) -> Vec<Vec<u32>> {
-        let passages = self.editor.passages(line, &self.direction);
-        passages.into_iter().map(|passage| passage.ids).collect()
+        let segments = self.preprocessor.segments(line, &self.direction);
+        segments.into_iter().map(|segment| segment.ids).collect()
     }
 
     /// The translation of one sentence, if the model writes `written`.
     fn restored(&self, line: &str, written: &str) -> String {
-        let mut ids = self.editor.tokenizer.encode_tidy(written, Side::Target);
+        let mut ids = self
+            .preprocessor
+            .tokenizer()
+            .encode_normalized(written, Side::Target);
         assert_eq!(ids.pop(), Some(END));
-        let passage = self.editor.passages(line, &self.direction).remove(0);
-        passage
-            .spell_target(&ids, &self.vocabulary)
+        let segment = self.preprocessor.segments(line, &self.direction).remove(0);
+        segment
+            .decode_target(&ids, &self.vocabulary)
             .concat()
             .trim()
             .into()
@@ -97,7 +99,7 @@ fn untidy_forms_are_read_as_the_tidy_one() {
 }
 
 #[test]
-fn markers_are_filled_in_any_order_and_none_is_lost_or_made_up() {
+fn placeholders_are_filled_in_any_order_and_none_is_lost_or_made_up() {
     let setting = Setting::subwords(false);
     let line = "Der Hund 12 sieht Toto, 3,5 und a@example.org.";
     for (written, due) in [
@@ -119,7 +121,7 @@ fn markers_are_filled_in_any_order_and_none_is_lost_or_made_up() {
 }
 
 #[test]
-fn models_without_markers_lose_nothing_either() {
+fn models_without_placeholders_lose_nothing_either() {
     assert_eq!(
         Setting::words().restored("Toto sieht 12.", " \u{1} sees \u{1}."),
         "Toto sees 12."
@@ -134,9 +136,9 @@ fn models_without_markers_lose_nothing_either() {
 fn training_marks_only_what_the_target_copies() {
     let setting = Setting::subwords(false);
     let shown = |ids: Vec<u32>| {
-        let texts = setting.vocabulary.spell(&ids, Side::Source);
+        let texts = setting.vocabulary.decode(&ids, Side::Source);
         let show = |(&id, text): (&u32, String)| match setting.vocabulary.byte(id) {
-            Some(byte) if markers::is_marker(byte) => "¤".into(),
+            Some(byte) if placeholders::is_placeholder(byte) => "¤".into(),
             _ => text,
         };
         String::from_iter(ids.iter().zip(texts).map(show))
@@ -146,7 +148,10 @@ fn training_marks_only_what_the_target_copies() {
         "The dog sees Toto and 7, 3rd and two.",
     ];
     assert_eq!(
-        setting.editor.pair(pair, &setting.direction).map(shown),
+        setting
+            .preprocessor
+            .pair(pair, &setting.direction)
+            .map(shown),
         [
             " der Hund sieht Toto¤ und Totos¤ ¤, 3 und 2.",
             " the dog sees ¤ and ¤, 3rd and two."
@@ -155,7 +160,7 @@ fn training_marks_only_what_the_target_copies() {
 }
 
 #[test]
-fn any_line_is_read_whole_in_passages_of_bounded_length() {
+fn any_line_is_read_whole_in_segments_of_bounded_length() {
     let scraps = [
         "der", "Hund", "TOTO", " ", " ", ".", ",", "?", "7", "a@b.org", "😀", "„", "-", "猫", "ß",
         "。", "\u{301}",
@@ -178,16 +183,29 @@ fn any_line_is_read_whole_in_passages_of_bounded_length() {
         for length in (0..300).map(|round| if round % 50 == 0 { 1_000 } else { round % 12 }) {
             let line = String::from_iter((0..length).map(|_| rng.choice(scraps).unwrap()));
             let read = setting
-                .editor
-                .passages(&line, &setting.direction)
+                .preprocessor
+                .segments(&line, &setting.direction)
                 .into_iter()
-                .map(|passage| {
-                    assert!(passage.ids.len() <= MAX_SOURCE_TOKENS);
-                    passage
+                .map(|segment| {
+                    assert!(segment.ids.len() <= 200);
+                    segment
                         .untranslated()
-                        .unwrap_or_else(|| passage.spell_source(&setting.vocabulary).concat())
+                        .unwrap_or_else(|| segment.decode_source(&setting.vocabulary).concat())
                 });
             assert_eq!(kept(&String::from_iter(read)), kept(&line), "{line}");
         }
     }
+}
+
+#[test]
+fn a_small_letter_is_not_read_as_another() {
+    let words = ["Maße", "Masse", "Straße", "sik"].map(String::from).into();
+    let language = Language::new(&Lexicon {
+        words,
+        ..Lexicon::default()
+    });
+    assert_eq!(
+        ["masse", "maße", "strasse", "sık"].map(|word| language.usual_case(word)),
+        [Some("Masse"), Some("Maße"), Some("Straße"), None]
+    );
 }

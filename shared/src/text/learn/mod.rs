@@ -1,0 +1,4 @@
+//! Learning a vocabulary and lexicons from a corpus. The same text always gives the same ones.
+
+mod lexicon;
+mod vocabulary;
