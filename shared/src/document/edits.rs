@@ -61,6 +61,12 @@ pub fn span_of(text: &str, part: &str) -> Span {
     start..start + part.len()
 }
 
+/// The index of the span that holds `offset`, among spans that follow each other.
+pub fn span_at(spans: &[Span], offset: usize) -> Option<usize> {
+    let index = spans.partition_point(|span| span.end <= offset);
+    spans.get(index)?.contains(&offset).then_some(index)
+}
+
 /// The lines of a text without their endings, which may be LF, CRLF or CR, or its byte-order mark.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     let text = text.trim_start_matches('\u{feff}');

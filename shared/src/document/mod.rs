@@ -5,12 +5,17 @@
 //! copied from the source. Nothing else in the file is written anew.
 
 mod bilingual;
+mod docx;
 mod edits;
 mod error;
+mod html;
 mod languages;
+mod markdown;
 mod paragraph;
 mod pieces;
 mod po;
+mod subtitles;
+mod tags;
 mod wrap;
 mod xliff;
 mod xml;
@@ -31,14 +36,24 @@ const MAX_TEXT_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
+    Srt,
+    Vtt,
+    Markdown,
+    Html,
     Po,
     Xliff,
+    Docx,
 }
 
 impl Format {
     /// The format of the files with this extension.
     pub fn of_extension(extension: &str) -> Option<Self> {
         Some(match extension.to_ascii_lowercase().as_str() {
+            "srt" => Self::Srt,
+            "vtt" => Self::Vtt,
+            "md" | "markdown" => Self::Markdown,
+            "html" | "htm" | "xhtml" => Self::Html,
+            "docx" | "docm" | "dotx" => Self::Docx,
             "po" | "pot" => Self::Po,
             "xlf" | "xliff" | "sdlxliff" | "mqxliff" => Self::Xliff,
             _ => return None,
@@ -66,6 +81,12 @@ impl<'a> Document<'a> {
     /// Parses a file. Every format but docx must be in UTF-8, whatever it declares.
     pub fn read(bytes: &'a [u8], format: Format) -> Result<Self, Error> {
         Ok(Self(match format {
+            Format::Srt | Format::Vtt => {
+                Box::new(subtitles::Subtitles::read(as_text(bytes)?, format)?)
+            }
+            Format::Markdown => Box::new(markdown::Markdown::read(as_text(bytes)?)),
+            Format::Html => Box::new(html::Html::read(as_text(bytes)?)?),
+            Format::Docx => Box::new(docx::Docx::read(bytes)?),
             Format::Po => Box::new(po::Po::read(as_text(bytes)?)?),
             Format::Xliff => Box::new(xliff::Xliff::read(as_text(bytes)?)?),
         }))

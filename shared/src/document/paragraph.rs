@@ -65,11 +65,7 @@ impl Paragraph {
             return Ok(None);
         }
         let mut inlines = translation.to_vec();
-        // Anchors can depend on each other, as the two ends of a bookmark do.
-        restore_order(&mut inlines, |inline| match inline {
-            Inline::Anchor(mark) => Some(mark),
-            _ => None,
-        });
+        sort_anchors(&mut inlines);
         Ok(Some(wrap::insert(self.unnest(inlines), &self.wraps)))
     }
 
@@ -165,9 +161,13 @@ pub fn changed<'a>(
     pairs.filter_map(|(paragraph, inlines)| Some((paragraph, inlines.as_deref()?)))
 }
 
-/// Gives the places of the marks that `select` picks to the same marks in the source's order.
-pub fn restore_order(inlines: &mut [Inline], select: impl Fn(&mut Inline) -> Option<&mut usize>) {
-    let places = Vec::from_iter(inlines.iter_mut().filter_map(select));
+/// Puts the anchors into the source's order, since they can depend on each other as the two ends of
+/// a bookmark do.
+fn sort_anchors(inlines: &mut [Inline]) {
+    let places = Vec::from_iter(inlines.iter_mut().filter_map(|inline| match inline {
+        Inline::Anchor(mark) => Some(mark),
+        _ => None,
+    }));
     let mut marks = Vec::from_iter(places.iter().map(|mark| **mark));
     marks.sort_unstable();
     for (place, mark) in places.into_iter().zip(marks) {

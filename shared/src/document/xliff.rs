@@ -1,12 +1,12 @@
 //! XLIFF 1.2 and 2: each segment without a translation gets a `<target>`.
 
 use super::bilingual::{Bilingual, Pair};
-use super::edits::{Edits, Span};
+use super::edits::{Edits, Span, span_at, span_of};
 use super::languages::{ensure_same_target, is_same_language};
 use super::paragraph::{Kind, Paragraph, Translated, changed};
 use super::pieces::{Pieces, Role};
 use super::xml::{self, Element, Node};
-use super::{Error, Languages, Layout};
+use super::{Error, Languages, Layout, tags};
 
 /// The attributes that declare the languages: of a `<file>` in 1.2, and of the root in 2.
 const SOURCE_LANGUAGE: [&str; 2] = ["source-language", "srcLang"];
@@ -18,6 +18,8 @@ pub struct Xliff<'a> {
     text: &'a str,
     root: Element<'a>,
     paragraphs: Vec<Paragraph>,
+    /// The content of the sources' CDATA sections.
+    sections: Vec<Span>,
 }
 
 /// A `<trans-unit>` of 1.2, or a `<segment>` of 2.
@@ -187,14 +189,18 @@ impl<'a> Xliff<'a> {
     pub fn read(text: &'a str) -> Result<Self, Error> {
         let root = parse(text)?;
         let mut paragraphs = Vec::new();
+        let mut sections = Vec::new();
         for segment in segments(text, &root)? {
             if segment.needs_translation(text) {
                 let mut reader = InlineReader {
                     text,
                     pieces: Pieces::default(),
+                    sections: Vec::new(),
                     protected_until: None,
                 };
                 reader.read(segment.source);
+                tags::settle(&mut reader.pieces);
+                sections.extend(reader.sections);
                 paragraphs.extend(reader.pieces.into_paragraphs());
             }
         }
@@ -202,6 +208,7 @@ impl<'a> Xliff<'a> {
             text,
             root,
             paragraphs,
+            sections,
         })
     }
 }
@@ -221,7 +228,10 @@ impl Layout for Xliff<'_> {
         // The sources stay, so their translations are kept apart from the file's edits.
         let mut targets = Edits::new(self.text);
         for (paragraph, inlines) in changed(&self.paragraphs, translations) {
-            let rendered = paragraph.render(inlines, &targets, xml::encode);
+            let rendered = match span_at(&self.sections, paragraph.span.start) {
+                Some(_) => paragraph.render(inlines, &targets, xml::encode_in_section),
+                None => paragraph.render(inlines, &targets, xml::encode),
+            };
             targets.replace(&paragraph.span, rendered);
         }
         let mut edits = Edits::new(self.text);
@@ -253,6 +263,7 @@ impl Layout for Xliff<'_> {
 struct InlineReader<'a> {
     text: &'a str,
     pieces: Pieces,
+    sections: Vec<Span>,
     /// The id of an `<sm translate="no">` whose `<em>` is still to come.
     protected_until: Option<&'a str>,
 }
@@ -267,30 +278,51 @@ impl<'a> InlineReader<'a> {
                     self.pieces.push(span.clone(), Role::Atom(Kind::Plain));
                 }
                 Node::Text(span) => self.read_text(span),
-                Node::Data(span) => {
-                    let text = xml::section_text(&self.text[span.clone()]);
-                    let text = Vec::from_iter(text.lines()).join(" ");
-                    self.pieces.push(span.clone(), Role::text(text));
-                }
+                Node::Data(span) => self.read_section(span),
             }
         }
     }
 
     fn read_text(&mut self, span: &Span) {
-        let raw = &self.text[span.clone()];
-        // A line break that is written as a reference is meant.
-        let breaks = ["&#10;", "&#13;", "&#xA;", "&#xa;", "&#xD;", "&#xd;"];
-        let mut start = 0;
-        for (at, _) in raw.match_indices("&#") {
-            if let Some(reference) = breaks.iter().find(|it| raw[at..].starts_with(**it)) {
-                self.pieces
-                    .push_lines(&raw[start..at], span.start + start, xml::decode);
-                self.pieces.end_paragraph();
-                start = at + reference.len();
-            }
-        }
-        self.pieces
-            .push_lines(&raw[start..], span.start + start, xml::decode);
+        let text = self.text;
+        tags::push_html(
+            &mut self.pieces,
+            text,
+            span,
+            tags::IN_XML,
+            |pieces, span| {
+                // A line break that is written as a reference is meant.
+                let breaks = ["&#10;", "&#13;", "&#xA;", "&#xa;", "&#xD;", "&#xd;"];
+                let mut start = span.start;
+                for (at, _) in text[span.clone()].match_indices("&#") {
+                    let at = span.start + at;
+                    if let Some(reference) = breaks.iter().find(|it| text[at..].starts_with(**it)) {
+                        pieces.push_lines(&text[start..at], start, xml::decode);
+                        pieces.end_paragraph();
+                        start = at + reference.len();
+                    }
+                }
+                pieces.push_lines(&text[start..span.end], start, xml::decode);
+            },
+        );
+    }
+
+    /// Reads a CDATA section, whose paragraphs stay within it.
+    fn read_section(&mut self, span: &Span) {
+        let text = self.text;
+        let content = span_of(text, xml::section_text(&text[span.clone()]));
+        self.pieces.end_paragraph();
+        tags::push_html(
+            &mut self.pieces,
+            text,
+            &content,
+            tags::PLAIN,
+            |pieces, span| {
+                pieces.push_lines(&text[span.clone()], span.start, str::to_owned);
+            },
+        );
+        self.pieces.end_paragraph();
+        self.sections.push(content);
     }
 
     fn read_code(&mut self, code: &Element<'a>) {

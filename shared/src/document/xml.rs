@@ -10,6 +10,8 @@ use super::edits::{Edits, Span, span_of};
 
 /// The deepest nesting that is read, so that walking the tree cannot exhaust the stack.
 const MAX_DEPTH: usize = 256;
+/// What XML cannot hold, besides control characters.
+const NONCHARACTERS: [char; 2] = ['\u{fffe}', '\u{ffff}'];
 
 pub struct Element<'a> {
     /// With its prefix.
@@ -199,9 +201,15 @@ pub fn section_text(section: &str) -> &str {
     &section["<![CDATA[".len()..section.len() - "]]>".len()]
 }
 
-/// Text as XML, without the two characters besides controls that XML cannot hold.
+/// Text as XML.
 pub fn encode(text: &str) -> String {
-    partial_escape(text).replace(['\u{fffe}', '\u{ffff}'], "")
+    partial_escape(text).replace(NONCHARACTERS, "")
+}
+
+/// Text for a CDATA section, which is ended and started again around what would end it.
+pub fn encode_in_section(text: &str) -> String {
+    text.replace(NONCHARACTERS, "")
+        .replace("]]>", "]]]]><![CDATA[>")
 }
 
 /// Makes the XML declaration, if the text has one, name the encoding that is written.

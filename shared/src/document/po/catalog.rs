@@ -1,7 +1,7 @@
 //! The syntax of a PO file, as the GNU gettext manual gives it.
 
-use super::super::edits::{Span, lines, span_of};
-use super::super::{Error, Languages};
+use crate::document::edits::{Span, lines, span_of};
+use crate::document::{Error, Languages};
 
 /// The escapes of one letter, and the characters that they stand for.
 const ESCAPES: [(u8, u8); 9] = [

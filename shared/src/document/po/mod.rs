@@ -9,11 +9,10 @@ use printf::Printf;
 use super::bilingual::{Bilingual, Pair};
 use super::edits::{Edits, Span, line_ending, span_of};
 use super::languages::{ensure_same_target, is_same_language, primary_subtag};
-use super::paragraph::{Kind, Paragraph, Translated, changed, restore_order};
+use super::paragraph::{Kind, Paragraph, Translated, changed};
 use super::pieces::{Pieces, Role};
 use super::wrap::Pause;
-use super::{Error, Languages, Layout};
-use crate::text::Inline;
+use super::{Error, Languages, Layout, tags};
 
 /// A line this long that stops in mid-sentence was wrapped to fit a terminal.
 const FULL_LINE: usize = 50;
@@ -104,43 +103,57 @@ impl<'a> Po<'a> {
     fn translate(&self, message: &Message, translations: &[Translated]) -> String {
         let paragraphs = &self.paragraphs[message.paragraphs.clone()];
         let translations = &translations[message.paragraphs.clone()];
-        let source = &self.sources[message.span.clone()];
-        let mut edits = Edits::new(&self.sources);
-        let takes_next = |span: &Span| printf::takes_next(&self.sources[span.clone()]);
-        let is_reordered = changed(paragraphs, translations).any(|(paragraph, inlines)| {
-            let atoms = inlines.iter().filter(|it| matches!(it, Inline::Atom(_)));
-            let spans = atoms.map(|atom| paragraph.markup(atom));
-            !spans.filter(takes_next).is_sorted_by_key(|span| span.start)
-        });
-        // A width of `*` takes an argument of its own.
-        let is_numbered = is_reordered
-            && message.printf == Printf::Numbering
-            && !printf::directives(source)
-                .into_iter()
-                .any(|it| source[it].contains('*'));
-        if is_numbered {
-            let offset = message.span.start;
-            let spans = printf::directives(source).into_iter();
-            let spans = spans.map(|span| offset + span.start..offset + span.end);
-            for (number, span) in (1..).zip(spans.filter(takes_next)) {
-                edits.replace(&(span.start + 1..span.start + 1), format!("{number}$"));
-            }
-        }
-        for (paragraph, inlines) in changed(paragraphs, translations) {
-            let mut inlines = inlines.to_vec();
-            if is_reordered && !is_numbered {
-                restore_order(&mut inlines, |inline| match inline {
-                    Inline::Atom(mark) if takes_next(&paragraph.marks[*mark].open) => Some(mark),
-                    _ => None,
+        let render = |edits: &mut Edits| {
+            for (paragraph, inlines) in changed(paragraphs, translations) {
+                let rendered = paragraph.render(inlines, edits, |text| match message.printf {
+                    Printf::No => text.to_owned(),
+                    _ => text.replace('%', "%%"),
                 });
+                edits.replace(&paragraph.span, rendered);
             }
-            let rendered = paragraph.render(&inlines, &edits, |text| match message.printf {
-                Printf::No => text.to_owned(),
-                _ => text.replace('%', "%%"),
-            });
-            edits.replace(&paragraph.span, rendered);
+            edits.copy(&message.span)
+        };
+        let mut edits = Edits::new(&self.sources);
+        if message.printf == Printf::No {
+            return render(&mut edits);
         }
-        edits.copy(&message.span)
+        let unnumbered = |span: &Span| printf::unnumbered(&self.sources, span);
+        // The directives of each paragraph, in the order of its translation.
+        let orders = Vec::from_iter(changed(paragraphs, translations).map(
+            |(paragraph, inlines)| {
+                Vec::from_iter(
+                    inlines
+                        .iter()
+                        .flat_map(|it| unnumbered(&paragraph.markup(it))),
+                )
+            },
+        ));
+        if orders
+            .iter()
+            .all(|order| order.is_sorted_by_key(|span| span.start))
+        {
+            return render(&mut edits);
+        }
+        let all = unnumbered(&message.span);
+        // A width of `*` takes an argument of its own.
+        let has_star = all
+            .iter()
+            .any(|span| self.sources[span.clone()].contains('*'));
+        if message.printf == Printf::Numbering && !has_star {
+            for (number, span) in (1..).zip(&all) {
+                let rest = &self.sources[span.start + 1..span.end];
+                edits.replace(span, format!("%{number}${rest}"));
+            }
+        } else {
+            for order in orders {
+                let mut sorted = order.clone();
+                sorted.sort_by_key(|span| span.start);
+                for (place, directive) in order.iter().zip(sorted) {
+                    edits.replace(place, &self.sources[directive]);
+                }
+            }
+        }
+        render(&mut edits)
     }
 
     /// The header's text, with the language, the encoding and a template's plural forms filled in.
@@ -225,10 +238,14 @@ fn read_message(sources: &str, start: usize, printf: Printf) -> Pieces {
             if index > 0 {
                 pieces.end_paragraph();
             }
-            read_column(&mut pieces, sources, column, printf);
+            let span = span_of(sources, column);
+            tags::push_html(&mut pieces, sources, &span, tags::PLAIN, |pieces, span| {
+                push_text(pieces, sources, span, printf);
+            });
         }
         previous = Some(line);
     }
+    tags::settle(&mut pieces);
     pieces
 }
 
@@ -244,18 +261,18 @@ fn continues(previous: &str, line: &str) -> bool {
     is_open && is_running && !starts_row
 }
 
-fn read_column(pieces: &mut Pieces, sources: &str, column: &str, printf: Printf) {
-    let span = span_of(sources, column);
+/// Adds text that holds no tags, with each directive of a format string as an atom.
+fn push_text(pieces: &mut Pieces, sources: &str, span: Span, printf: Printf) {
     if printf == Printf::No {
-        return pieces.push(span, Role::text(column));
+        return pieces.push(span.clone(), Role::text(&sources[span]));
     }
     let text = |span: &Span| Role::text(sources[span.clone()].replace("%%", "%"));
     let mut end = span.start;
-    for directive in printf::directives(column) {
-        let before = end..span.start + directive.start;
-        end = span.start + directive.end;
+    for directive in printf::directives(sources, &span) {
+        let before = end..directive.start;
+        end = directive.end;
         pieces.push(before.clone(), text(&before));
-        pieces.push(before.end..end, Role::Atom(Kind::Plain));
+        pieces.push(directive, Role::Atom(Kind::Plain));
     }
     pieces.push(end..span.end, text(&(end..span.end)));
 }

@@ -3,7 +3,7 @@
 //! A program fills unnumbered directives in order, so a translation that swaps `%s` and `%d`
 //! would crash it.
 
-use super::super::edits::Span;
+use crate::document::edits::Span;
 
 /// The `-format` flags of the languages whose directives start with `%`, and of those among them
 /// that can number their arguments as `%2$s`.
@@ -46,10 +46,11 @@ impl Printf {
     }
 }
 
-/// The directives of a format string. `%%` is none.
-pub fn directives(text: &str) -> Vec<Span> {
+/// The directives in a span of a format string. `%%` is none.
+pub fn directives(text: &str, span: &Span) -> Vec<Span> {
+    let text = &text[..span.end];
     let mut found = Vec::new();
-    let mut end = 0;
+    let mut end = span.start;
     while let Some(start) = text[end..].find('%').map(|at| end + at) {
         let rest = &text[start + 1..];
         if rest.starts_with('%') {
@@ -84,9 +85,14 @@ fn after_directive(text: &str) -> &str {
     conversion.strip_prefix(is_conversion).unwrap_or(conversion)
 }
 
-/// Whether a directive takes the next argument, and not one that it names or numbers.
-pub fn takes_next(directive: &str) -> bool {
-    let is_named = directive[1..].starts_with(['(', '{'])
-        || directive.contains('<') && !directive.contains("<PRI");
-    !is_named && !directive.contains('$') && directive != "%m"
+/// Those that take the next argument, and not one that they name or number.
+pub fn unnumbered(text: &str, span: &Span) -> Vec<Span> {
+    let mut found = directives(text, span);
+    found.retain(|span| {
+        let directive = &text[span.clone()];
+        let is_named = directive[1..].starts_with(['(', '{'])
+            || directive.contains('<') && !directive.contains("<PRI");
+        !is_named && !directive.contains('$') && directive != "%m"
+    });
+    found
 }

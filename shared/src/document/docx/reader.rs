@@ -1,0 +1,249 @@
+//! From WordprocessingML's paragraphs, runs and fields to pieces.
+
+use std::collections::HashMap;
+
+use super::part::Part;
+use crate::document::Error;
+use crate::document::edits::{Span, span_of};
+use crate::document::paragraph::{Kind, Paragraph};
+use crate::document::pieces::{Pieces, Role};
+use crate::document::xml::{self, Element};
+
+/// A style whose id holds one of these is for code, as pandoc's and Word's own are.
+const CODE_STYLES: [&str; 3] = ["Code", "Verbatim", "Preformatted"];
+
+/// Parses a part, and adds its paragraphs to `paragraphs`.
+pub fn read(text: &str, paragraphs: &mut Vec<Paragraph>) -> Result<Part, Error> {
+    let root = xml::parse(text)?;
+    let mut reader = Reader {
+        text,
+        prefix: root.prefix(),
+        part: Part::default(),
+        style_numbers: HashMap::new(),
+        paragraphs: Vec::new(),
+    };
+    reader.find_paragraphs(&root);
+    reader.paragraphs.sort_by_key(|it| it.span.start);
+    paragraphs.append(&mut reader.paragraphs);
+    Ok(Part {
+        text: text.to_owned(),
+        prefix: root.prefix().to_owned(),
+        ..reader.part
+    })
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    prefix: &'a str,
+    part: Part,
+    /// The index in [`Part::styles`] of each set of run properties.
+    style_numbers: HashMap<String, usize>,
+    paragraphs: Vec<Paragraph>,
+}
+
+/// A field that has begun and not ended. Its instruction comes first, then what Word last showed.
+struct Field {
+    start: usize,
+    /// How many pieces came before it.
+    pieces_before: usize,
+    instruction: String,
+    is_link: bool,
+}
+
+impl<'a> Reader<'a> {
+    /// The name of a WordprocessingML element without its prefix, and nothing for any other.
+    fn name(&self, element: &Element<'a>) -> &'a str {
+        let is_ours = element.prefix() == self.prefix;
+        if is_ours { element.local_name() } else { "" }
+    }
+
+    fn attribute(&self, element: &Element<'a>, name: &str) -> Option<&'a str> {
+        element.attribute(&format!("{}{name}", self.prefix))
+    }
+
+    /// Reads the paragraphs at any depth: in tables, and in text boxes within other paragraphs.
+    fn find_paragraphs(&mut self, element: &Element<'a>) {
+        match self.name(element) {
+            "p" if !self.has_code_style(element.child("pPr"), "pStyle") => {
+                let mut pieces = Pieces::default();
+                self.read_content(element, &mut pieces);
+                self.paragraphs.extend(pieces.into_paragraphs());
+            }
+            "lang" => {
+                let value = self.attribute(element, "val");
+                let span = value.map(|value| span_of(self.text, value));
+                self.part.language_values.extend(span);
+            }
+            _ => {}
+        }
+        for child in element.elements() {
+            self.find_paragraphs(child);
+        }
+    }
+
+    fn has_code_style(&self, properties: Option<&Element<'a>>, name: &str) -> bool {
+        let style = properties.and_then(|properties| properties.child(name));
+        let id = style.and_then(|style| self.attribute(style, "val"));
+        id.is_some_and(|id| CODE_STYLES.iter().any(|word| id.contains(word)))
+    }
+
+    /// Reads the runs of a paragraph or of a container in one.
+    fn read_content(&mut self, parent: &Element<'a>, pieces: &mut Pieces) {
+        let mut fields = Vec::new();
+        for child in parent.elements() {
+            let span = child.span.clone();
+            match self.name(child) {
+                "r" => self.read_run(child, pieces, &mut fields),
+                // The spelling checker's marks, which Word makes anew.
+                "proofErr" => {}
+                name if name.ends_with("Pr") => {}
+                "hyperlink" => self.read_container(child, child, Kind::Link, pieces),
+                "ins" | "moveTo" | "smartTag" | "customXml" | "dir" | "bdo" => {
+                    self.read_container(child, child, Kind::Container, pieces);
+                }
+                "sdt" if let Some(content) = child.child("sdtContent") => {
+                    self.read_container(child, content, Kind::Container, pieces);
+                }
+                "del" | "moveFrom" => pieces.push(span, Role::Anchor(Kind::Container)),
+                name if name.ends_with("Start") || name.ends_with("End") => {
+                    pieces.push(span, Role::Anchor(Kind::Plain));
+                }
+                _ => pieces.push(span, Role::Atom(Kind::Container)),
+            }
+        }
+    }
+
+    /// Reads `container`, whose runs are the children of `inner`.
+    fn read_container(
+        &mut self,
+        container: &Element<'a>,
+        inner: &Element<'a>,
+        kind: Kind,
+        pieces: &mut Pieces,
+    ) {
+        let span = &container.span;
+        let Some(first) = inner.elements().find(|it| !it.name.ends_with("Pr")) else {
+            return pieces.push(span.clone(), Role::Anchor(kind));
+        };
+        pieces.push(
+            span.start..first.span.start,
+            Role::open(container.name, kind),
+        );
+        self.read_content(inner, pieces);
+        pieces.push(inner.content.end..span.end, Role::close(container.name));
+    }
+
+    fn read_run(&mut self, run: &Element<'a>, pieces: &mut Pieces, fields: &mut Vec<Field>) {
+        let properties = run.child("rPr");
+        let head = run.span.start..properties.map_or(run.content.start, |it| it.span.end);
+        let is_code = self.has_code_style(properties, "rStyle");
+        let style = self.style(properties, &head);
+        let is_content =
+            |it: &&Element| !matches!(it.local_name(), "rPr" | "lastRenderedPageBreak");
+        let mut children = run.elements().filter(is_content).peekable();
+        let mut start = run.span.start;
+        while let Some(child) = children.next() {
+            let mut span = start..run.span.end;
+            if children.peek().is_some() {
+                span.end = child.span.end;
+                self.part.cuts.insert(span.end, head.clone());
+            }
+            start = span.end;
+            let text = |text: &str| Role::Text {
+                text: text.replace(['\n', '\r'], " "),
+                style,
+            };
+            let role = match self.name(child) {
+                "t" if is_code => Role::Atom(Kind::Plain),
+                "t" => match child.text(self.text, &|_| false) {
+                    // Spaces that are layout, or underlined for a reader to write on.
+                    blank if blank.len() > 2 && blank.trim().is_empty() => Role::Break,
+                    words => text(&words),
+                },
+                "noBreakHyphen" => text("\u{2011}"),
+                "softHyphen" => text(""),
+                "tab" | "ptab" | "br" | "cr" => Role::Break,
+                "fldChar" => {
+                    self.read_field_character(child, span, pieces, fields);
+                    continue;
+                }
+                "instrText" => {
+                    if let Some(field) = fields.last_mut() {
+                        field.instruction += &child.text(self.text, &|_| false);
+                    }
+                    Role::Break
+                }
+                name if name.ends_with("Reference") || name.ends_with("Ref") => {
+                    Role::Anchor(Kind::Plain)
+                }
+                _ if is_floating(child) => Role::Anchor(Kind::Plain),
+                _ => Role::Atom(Kind::Plain),
+            };
+            pieces.push(span, role);
+        }
+    }
+
+    /// A hyperlink's field becomes a pair around its text, and any other field one atom. One that
+    /// goes on in other paragraphs, such as a table of contents, is left as breaks, which never move.
+    fn read_field_character(
+        &self,
+        character: &Element<'a>,
+        span: Span,
+        pieces: &mut Pieces,
+        fields: &mut Vec<Field>,
+    ) {
+        match (self.attribute(character, "fldCharType"), fields.last_mut()) {
+            (Some("begin"), _) => {
+                fields.push(Field {
+                    start: span.start,
+                    pieces_before: pieces.0.len(),
+                    instruction: String::new(),
+                    is_link: false,
+                });
+                pieces.end_paragraph();
+            }
+            (Some("separate"), Some(field))
+                if field.instruction.trim_start().starts_with("HYPERLINK") =>
+            {
+                field.is_link = true;
+                pieces.0.truncate(field.pieces_before);
+                pieces.push(field.start..span.end, Role::open("field", Kind::Link));
+            }
+            (Some("end"), Some(field)) => {
+                if field.is_link {
+                    pieces.push(span, Role::close("field"));
+                } else {
+                    // An index entry, or another field that shows nothing, is no word.
+                    let is_shown = pieces
+                        .0
+                        .drain(field.pieces_before..)
+                        .any(|it| !matches!(it.role, Role::Break));
+                    let role = if is_shown { Role::Atom } else { Role::Anchor };
+                    pieces.push(field.start..span.end, role(Kind::Plain));
+                }
+                fields.pop();
+            }
+            _ => pieces.end_paragraph(),
+        }
+    }
+
+    /// The number of a run's formatting. Word splits runs wherever the proofing differs, which is
+    /// no difference to a reader.
+    fn style(&mut self, properties: Option<&Element<'a>>, head: &Span) -> usize {
+        let visible = properties.into_iter().flat_map(Element::elements);
+        let visible = visible.filter(|it| !matches!(it.local_name(), "lang" | "noProof"));
+        let key = String::from_iter(visible.map(|it| &self.text[it.span.clone()]));
+        *self.style_numbers.entry(key).or_insert_with(|| {
+            self.part.styles.push(head.clone());
+            self.part.styles.len() - 1
+        })
+    }
+}
+
+/// Whether a drawing is placed on the page, and not in the line like a word.
+fn is_floating(element: &Element) -> bool {
+    match element.local_name() {
+        "AlternateContent" | "Choice" | "drawing" => element.elements().any(is_floating),
+        name => name == "anchor",
+    }
+}

@@ -1,0 +1,84 @@
+//! HTML, read as tokens so that every tag stays as it was written.
+
+pub mod elements;
+mod reader;
+
+use html5gum::{State, Token, Tokenizer};
+pub use reader::{Attributes, Reader};
+
+use super::edits::Edits;
+use super::paragraph::{Paragraph, Translated, changed};
+use super::{Error, Languages, Layout, xml};
+
+pub struct Html<'a> {
+    text: &'a str,
+    paragraphs: Vec<Paragraph>,
+    attributes: Attributes,
+}
+
+impl<'a> Html<'a> {
+    /// Browsers read any text as HTML, so only a file that ends in a tag or a comment is refused.
+    pub fn read(text: &'a str) -> Result<Self, Error> {
+        let body = text.trim_start_matches('\u{feff}');
+        let mut reader = Reader::default();
+        reader
+            .feed(body, text.len() - body.len())
+            .map_err(|offset| {
+                let reason =
+                    "a tag or a comment is never closed, so the file may have been cut short";
+                Error::at(text, offset, reason)
+            })?;
+        let (mut paragraphs, attributes) = reader.finish();
+        paragraphs.sort_by_key(|paragraph| paragraph.span.start);
+        Ok(Self {
+            text,
+            paragraphs,
+            attributes,
+        })
+    }
+}
+
+impl Layout for Html<'_> {
+    fn paragraphs(&self) -> &[Paragraph] {
+        &self.paragraphs
+    }
+
+    fn languages(&self) -> Languages {
+        Languages {
+            source: self.attributes.language.clone(),
+            target: None,
+        }
+    }
+
+    fn write(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, Error> {
+        let mut edits = Edits::new(self.text);
+        xml::declare_utf8(&mut edits);
+        self.attributes.declare(&mut edits, language);
+        for (paragraph, inlines) in changed(&self.paragraphs, translations) {
+            let rendered = self.attributes.render(paragraph, inlines, &edits);
+            edits.replace(&paragraph.span, rendered);
+        }
+        Ok(edits.finish())
+    }
+}
+
+/// Text with its character references resolved.
+pub fn decode(raw: &str) -> String {
+    if !raw.contains('&') {
+        return raw.to_owned();
+    }
+    let mut tokenizer = Tokenizer::new(raw);
+    tokenizer.set_state(State::RcData);
+    let mut text = String::new();
+    for Ok(token) in tokenizer {
+        if let Token::String(part) = token {
+            text += &String::from_utf8_lossy(&part.value);
+        }
+    }
+    text.replace(['\n', '\r'], " ")
+}
+
+/// Text as HTML. A no-break space is written by number, which XHTML also knows.
+fn escape(text: &str) -> String {
+    xml::encode(text).replace('\u{a0}', "&#160;")
+}

@@ -1,0 +1,271 @@
+//! From Markdown's events to pieces.
+
+use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
+
+use super::{Block, Emphasis, Markdown, Shortcut, parse};
+use crate::document::edits::Span;
+use crate::document::html;
+use crate::document::paragraph::Kind;
+use crate::document::pieces::{Pieces, Role};
+
+/// What a line starts with that a site generator reads as a directive, and CommonMark as text.
+const DIRECTIVES: [&str; 5] = [":::", "!!! ", "??? ", "{%", "{{<"];
+
+pub fn read(text: &str) -> Markdown<'_> {
+    let (events, offset) = parse(text);
+    let mut events = events.map(|(event, span)| (event, offset + span.start..offset + span.end));
+    let mut reader = Reader {
+        text,
+        html: html::Reader::default(),
+        descriptions: Pieces::default(),
+        blocks: Vec::new(),
+        block: None,
+        open: Vec::new(),
+        end: 0,
+        wrap_start: None,
+        is_directive: false,
+    };
+    while let Some((event, span)) = events.next() {
+        match event {
+            Event::Start(Tag::HtmlBlock) => {
+                reader.end_block();
+                let lines = content(&mut events).map(|(_, line)| line);
+                reader.read_html_block(span, lines);
+            }
+            Event::Start(Tag::CodeBlock(_) | Tag::MetadataBlock(_)) => {
+                reader.end_block();
+                content(&mut events).for_each(drop);
+            }
+            Event::Start(Tag::Image { link_type, .. }) => {
+                reader.read_image(span, link_type, content(&mut events));
+            }
+            Event::Start(Tag::Link {
+                link_type: LinkType::Autolink | LinkType::Email,
+                ..
+            }) => {
+                content(&mut events).for_each(drop);
+                reader.push(span, Role::Atom(Kind::Link));
+            }
+            event => reader.read(event, span),
+        }
+    }
+    reader.end_block();
+    let (mut paragraphs, attributes) = reader.html.finish();
+    paragraphs.extend(reader.descriptions.into_paragraphs());
+    paragraphs.sort_by_key(|paragraph| paragraph.span.start);
+    Markdown {
+        text,
+        paragraphs,
+        blocks: reader.blocks,
+        attributes,
+    }
+}
+
+/// The events up to the end of the element that has just started, which is used up too.
+fn content<'a>(
+    events: &mut impl Iterator<Item = (Event<'a>, Span)>,
+) -> impl Iterator<Item = (Event<'a>, Span)> {
+    let mut depth = 1;
+    events.take_while(move |(event, _)| {
+        match event {
+            Event::Start(_) => depth += 1,
+            Event::End(_) => depth -= 1,
+            _ => {}
+        }
+        depth > 0
+    })
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    /// It holds the pieces, and knows which of them lie in an element that stays as it is.
+    html: html::Reader,
+    /// The descriptions of images, each a paragraph within an atom.
+    descriptions: Pieces,
+    blocks: Vec<Block>,
+    /// The block being read.
+    block: Option<Block>,
+    /// The opening markup of the emphases and links being read, and the label of each shortcut.
+    open: Vec<(Span, Option<String>)>,
+    /// Where the last inline thing ended.
+    end: usize,
+    /// Where a line break started, which runs on to the next inline thing.
+    wrap_start: Option<usize>,
+    /// Whether the line being read is one of the `DIRECTIVES`.
+    is_directive: bool,
+}
+
+impl Reader<'_> {
+    fn read(&mut self, event: Event, span: Span) {
+        match event {
+            Event::Text(text) => {
+                let span = with_escape(self.text, span, self.end);
+                self.note_unescaped(&span, &text);
+                self.push(span, Role::text(text.replace(['\n', '\r', '\t'], " ")));
+            }
+            Event::Code(_) | Event::InlineMath(_) => self.push(span, Role::Atom(Kind::Plain)),
+            Event::FootnoteReference(_) => self.push(span, Role::Anchor(Kind::Link)),
+            Event::DisplayMath(_) | Event::HardBreak => self.push(span, Role::Break),
+            Event::SoftBreak => self.wrap_start = Some(self.end),
+            Event::InlineHtml(_) => {
+                self.advance(&span);
+                self.html.is_in_prose = true;
+                if self
+                    .html
+                    .feed(&self.text[span.clone()], span.start)
+                    .is_err()
+                    || self.is_directive
+                {
+                    self.html.pieces.end_paragraph();
+                }
+            }
+            Event::Start(Tag::Link { link_type, id, .. }) => {
+                let is_shortcut = matches!(link_type, LinkType::Shortcut | LinkType::Collapsed);
+                let open = span.start..span.start + 1;
+                self.open
+                    .push((open.clone(), is_shortcut.then(|| id.into_string())));
+                self.push(open, Role::open("[", Kind::Link));
+            }
+            Event::End(TagEnd::Link) => {
+                let (open, label) = self.open.pop().expect("events are balanced");
+                let bracket = self.text[self.end..span.end].find(']');
+                let close = bracket.map_or(span.end - 1, |at| self.end + at);
+                let close = close..end_of_link(self.text, span.end, label.is_some());
+                self.push(close.clone(), Role::close("["));
+                let text = open.end..close.start;
+                let shortcut = label.map(|label| Shortcut { text, close, label });
+                self.block
+                    .get_or_insert_default()
+                    .shortcuts
+                    .extend(shortcut);
+            }
+            Event::Start(tag @ (Tag::Emphasis | Tag::Strong | Tag::Strikethrough)) => {
+                let length = match tag {
+                    Tag::Emphasis => 1,
+                    Tag::Strikethrough if !self.text[span.clone()].starts_with("~~") => 1,
+                    _ => 2,
+                };
+                let open = span.start..span.start + length;
+                self.open.push((open.clone(), None));
+                self.push(open, Role::open("*", Kind::Plain));
+            }
+            Event::End(TagEnd::Emphasis) => self.end_emphasis(span, "em"),
+            Event::End(TagEnd::Strong) => self.end_emphasis(span, "strong"),
+            Event::End(TagEnd::Strikethrough) => self.end_emphasis(span, "del"),
+            _ => self.end_block(),
+        }
+    }
+
+    fn end_emphasis(&mut self, span: Span, element: &'static str) {
+        let (open, _) = self.open.pop().expect("events are balanced");
+        let close = span.end - open.len()..span.end;
+        self.push(close.clone(), Role::close("*"));
+        let emphasis = Emphasis {
+            open,
+            close,
+            element,
+        };
+        self.block.get_or_insert_default().emphases.push(emphasis);
+    }
+
+    fn push(&mut self, span: Span, role: Role) {
+        self.advance(&span);
+        let role = if self.is_directive { Role::Break } else { role };
+        self.html.push(span, role);
+    }
+
+    /// Takes `span` into the block, after any line break that comes before it.
+    fn advance(&mut self, span: &Span) {
+        if self.block.is_none() || self.wrap_start.is_some() {
+            let line = &self.text[span.start..];
+            self.is_directive = DIRECTIVES.iter().any(|start| line.starts_with(start));
+        }
+        if let Some(start) = self.wrap_start.take() {
+            self.html
+                .push(start..span.start, Role::Wrap { is_firm: false });
+        }
+        let block = self.block.get_or_insert_with(|| Block {
+            span: span.clone(),
+            ..Block::default()
+        });
+        block.span.end = span.end;
+        self.end = span.end;
+    }
+
+    fn note_unescaped(&mut self, span: &Span, text: &str) {
+        self.advance(span);
+        if let Some(block) = &mut self.block
+            && self.text[span.clone()] == *text
+        {
+            block.unescaped.extend(text);
+        }
+    }
+
+    fn end_block(&mut self) {
+        self.wrap_start = None;
+        if let Some(block) = self.block.take() {
+            self.html.end_since(block.span.start);
+            self.blocks.push(block);
+        }
+        self.html.pieces.end_paragraph();
+    }
+
+    fn read_image<'e>(
+        &mut self,
+        mut span: Span,
+        link_type: LinkType,
+        content: impl Iterator<Item = (Event<'e>, Span)>,
+    ) {
+        let is_shortcut = matches!(link_type, LinkType::Shortcut | LinkType::Collapsed);
+        span.end = end_of_link(self.text, span.end, is_shortcut);
+        self.push(span.clone(), Role::Atom(Kind::Plain));
+        // The description of a shortcut is also the name of its definition.
+        let is_kept = is_shortcut || self.html.is_kept() || self.is_directive;
+        let mut end = span.start;
+        let mut depth = 0;
+        for (event, part) in content {
+            match event {
+                Event::Text(text) if depth == 0 && !is_kept => {
+                    let part = with_escape(self.text, part, end);
+                    end = part.end;
+                    self.descriptions
+                        .push(part, Role::text(text.replace(['\n', '\r'], " ")));
+                    continue;
+                }
+                Event::Start(_) => depth += 1,
+                Event::End(_) => depth -= 1,
+                _ => {}
+            }
+            self.descriptions.end_paragraph();
+        }
+        self.descriptions.end_paragraph();
+    }
+
+    fn read_html_block(&mut self, span: Span, lines: impl Iterator<Item = Span>) {
+        // What stands before each line, such as the `>` of a quotation, is read as spaces.
+        let mut html = String::new();
+        for line in lines {
+            let Some(gap) = line.start.checked_sub(span.start + html.len()) else {
+                continue;
+            };
+            html += &" ".repeat(gap);
+            html += &self.text[line];
+        }
+        self.html.is_in_prose = false;
+        // A tag that a blank line cuts short stays as it is, with all that follows it in the block.
+        _ = self.html.feed(&html, span.start);
+        self.html.pieces.end_paragraph();
+    }
+}
+
+/// The span of a text with the backslash that escapes its start, which the parser leaves out.
+fn with_escape(text: &str, span: Span, previous_end: usize) -> Span {
+    let is_escaped = span.start > previous_end && text[..span.start].ends_with('\\');
+    span.start - usize::from(is_escaped)..span.end
+}
+
+/// The end of a link or an image, with the `[]` that the parser leaves out of its span.
+fn end_of_link(text: &str, end: usize, is_shortcut: bool) -> usize {
+    let is_cut = is_shortcut && !text[..end].ends_with("[]") && text[end..].starts_with("[]");
+    if is_cut { end + 2 } else { end }
+}

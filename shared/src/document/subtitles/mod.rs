@@ -1,0 +1,135 @@
+//! SRT and WebVTT subtitles. A sentence over several lines or cues is one paragraph, whose wraps
+//! hold the timings and whatever else stands between its lines.
+
+mod cues;
+mod line;
+
+use cues::Cue;
+use line::Line;
+
+use super::edits::{Edits, lines, span_of};
+use super::languages::is_same_language;
+use super::paragraph::{Paragraph, Translated, changed};
+use super::pieces::{Pieces, Role};
+use super::wrap::Pause;
+use super::{Error, Format, Languages, Layout};
+
+/// The longest silence within a sentence, in seconds.
+const MAX_SILENCE: f64 = 2.0;
+/// The most cues that are translated together, which bounds how far words stray from their time.
+const MAX_CUES: usize = 6;
+
+pub struct Subtitles<'a> {
+    text: &'a str,
+    format: Format,
+    paragraphs: Vec<Paragraph>,
+}
+
+impl<'a> Subtitles<'a> {
+    pub fn read(text: &'a str, format: Format) -> Result<Self, Error> {
+        let cues = match format {
+            Format::Vtt => cues::read_vtt(text)?,
+            _ => cues::read_srt(text)?,
+        };
+        let is_punctuated = is_punctuated(&cues);
+        let mut pieces = Pieces::default();
+        let mut previous: Option<Line> = None;
+        let mut previous_end = 0.0;
+        let mut joined_cues = 0;
+        for cue in &cues {
+            let is_near = cue.start - previous_end <= MAX_SILENCE && joined_cues < MAX_CUES;
+            previous_end = cue.end;
+            joined_cues += 1;
+            previous.take_if(|_| cue.lines.is_empty());
+            for (index, mut line) in line::read(text, cue, format).into_iter().enumerate() {
+                let is_continued = |previous: &Line| {
+                    let may_join = match index {
+                        0 => is_near && !previous.is_pinned && !line.is_pinned,
+                        _ => true,
+                    };
+                    may_join && line.continues(previous, is_punctuated || index > 0)
+                };
+                if let Some(previous) = previous.filter(is_continued) {
+                    let gap = previous.words.end..line.words.start;
+                    let is_firm = !text[gap.clone()].trim().is_empty();
+                    pieces.push(gap, Role::Wrap { is_firm });
+                } else {
+                    pieces.end_paragraph();
+                    joined_cues = 1;
+                }
+                pieces.0.append(&mut line.pieces);
+                previous = Some(line);
+            }
+        }
+        Ok(Self {
+            text,
+            format,
+            paragraphs: pieces.into_paragraphs(),
+        })
+    }
+
+    /// The value of `Language:` in a WebVTT header.
+    fn declared_language(&self) -> Option<&str> {
+        let mut header =
+            lines(self.text).take_while(|line| !line.is_empty() && !line.contains("-->"));
+        header.find_map(|line| Some(line.strip_prefix("Language:")?.trim()))
+    }
+}
+
+impl Layout for Subtitles<'_> {
+    fn paragraphs(&self) -> &[Paragraph] {
+        &self.paragraphs
+    }
+
+    fn languages(&self) -> Languages {
+        Languages {
+            source: self.declared_language().map(str::to_owned),
+            target: None,
+        }
+    }
+
+    fn write(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, Error> {
+        let mut edits = Edits::new(self.text);
+        if let Some(old) = self.declared_language()
+            && !is_same_language(old, language)
+        {
+            edits.replace(&span_of(self.text, old), language);
+        }
+        let escape = match self.format {
+            Format::Vtt => escape_vtt,
+            _ => escape_srt,
+        };
+        for (paragraph, inlines) in changed(&self.paragraphs, translations) {
+            edits.replace(&paragraph.span, paragraph.render(inlines, &edits, escape));
+        }
+        Ok(edits.finish())
+    }
+}
+
+/// Whether enough cues end a sentence for the lack of a stop to mean that one goes on.
+fn is_punctuated(cues: &[Cue]) -> bool {
+    let has_stop = |cue: &&Cue| {
+        cue.lines.last().is_some_and(|line| {
+            let before_tags = line.split("</").next().unwrap_or(line);
+            Pause::after(before_tags) == Pause::Sentence
+        })
+    };
+    4 * cues.iter().filter(has_stop).count() >= cues.len()
+}
+
+fn escape_vtt(text: &str) -> String {
+    let text = text.replace('&', "&amp;");
+    text.replace('<', "&lt;").replace('>', "&gt;")
+}
+
+/// SRT has no escapes, so what a player would take for a tag or a timing gets a look-alike.
+fn escape_srt(text: &str) -> String {
+    let text = text.replace("-->", "→").replace("{\\", "{ \\");
+    let mut stretches = text.split('<');
+    let mut escaped = stretches.next().unwrap_or_default().to_owned();
+    for after in stretches {
+        escaped.push(if after.starts_with(' ') { '<' } else { '‹' });
+        escaped += after;
+    }
+    escaped
+}
