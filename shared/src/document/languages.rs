@@ -1,7 +1,5 @@
 //! The languages that a file declares.
 
-use super::Error;
-
 /// Language tags as a file spells them, such as `en-US` or `de_DE`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Languages {
@@ -16,15 +14,4 @@ pub fn is_same_language(one: &str, other: &str) -> bool {
 
 pub(super) fn primary_subtag(tag: &str) -> &str {
     tag.split(['-', '_', '@', '.']).next().unwrap_or(tag)
-}
-
-/// Refuses to add translations into `wanted` to those that a file holds in the language `found`.
-pub(super) fn ensure_same_target(found: Option<&str>, wanted: &str) -> Result<(), Error> {
-    match found {
-        Some(found) if !is_same_language(found, wanted) => Err(Error::OtherLanguage {
-            found: found.escape_debug().to_string(),
-            wanted: wanted.to_owned(),
-        }),
-        _ => Ok(()),
-    }
 }

@@ -16,6 +16,8 @@ mod pieces;
 mod po;
 mod subtitles;
 mod tags;
+#[cfg(test)]
+mod tests;
 mod wrap;
 mod xliff;
 mod xml;
@@ -73,6 +75,11 @@ trait Layout {
         Languages::default()
     }
 
+    /// The languages of the translations that it holds already.
+    fn translated_into(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// The file with a translation for each paragraph, into `language`.
     fn write(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, Error>;
 }
@@ -103,8 +110,21 @@ impl<'a> Document<'a> {
         self.0.languages()
     }
 
+    /// Refuses to add translations into `language` to a file that holds some into another.
+    pub fn check_target(&self, language: &str) -> Result<(), Error> {
+        let mut held = self.0.translated_into().into_iter();
+        match held.find(|held| !is_same_language(held, language)) {
+            Some(found) => Err(Error::OtherLanguage {
+                found,
+                wanted: language.to_owned(),
+            }),
+            None => Ok(()),
+        }
+    }
+
     /// The file with a translation into `language` in the place of each paragraph.
     pub fn write(&self, translations: &[Vec<Inline>], language: &str) -> Result<Vec<u8>, Error> {
+        self.check_target(language)?;
         let paragraphs = self.0.paragraphs();
         if translations.len() != paragraphs.len() {
             return Err(Error::LostMarkup);

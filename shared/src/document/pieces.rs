@@ -319,7 +319,7 @@ impl Builder {
         });
         let is_stopped = |text: &str| {
             let word = text.strip_suffix(['.', ',', ';', '!', '?']);
-            word.is_some_and(|word| word.ends_with(char::is_alphanumeric))
+            word.is_some_and(|word| !word.ends_with(char::is_whitespace))
         };
         let last = self.paragraph.inlines.last();
         ends_word && matches!(last, Some(Inline::Text(text)) if is_stopped(text))

@@ -12,8 +12,8 @@ use crate::text::Inline;
 const SENTENCE_PULL: usize = 24;
 /// The same for a comma or the like.
 const CLAUSE_PULL: usize = 12;
-/// How many it moves to follow other punctuation, or to stay out of a pair of marks.
-const WEAK_PULL: usize = 5;
+/// How many it moves to follow other punctuation, or so as not to cut a pair of marks in two.
+const WEAK_PULL: usize = 4;
 
 /// A line break in a paragraph.
 pub struct Wrap {
@@ -173,7 +173,11 @@ fn choose<'a>(wraps: &'a [Wrap], gaps: &'a [Gap], length: usize) -> Vec<(&'a Wra
                 Pause::Clause => CLAUSE_PULL,
                 Pause::Sentence => SENTENCE_PULL,
             };
-            let push = if gap.is_in_pair { WEAK_PULL } else { 0 };
+            let push = if gap.is_in_pair && wrap.is_firm {
+                WEAK_PULL
+            } else {
+                0
+            };
             gap.position.abs_diff(ideal) + SENTENCE_PULL + push - pull
         };
         let best = (next_gap..gaps.len() - firm_left)

@@ -2,7 +2,7 @@
 
 use super::bilingual::{Bilingual, Pair};
 use super::edits::{Edits, Span, span_at, span_of};
-use super::languages::{ensure_same_target, is_same_language};
+use super::languages::is_same_language;
 use super::paragraph::{Kind, Paragraph, Translated, changed};
 use super::pieces::{Pieces, Role};
 use super::xml::{self, Element, Node};
@@ -224,6 +224,16 @@ impl Layout for Xliff<'_> {
         first.unwrap_or_default()
     }
 
+    fn translated_into(&self) -> Vec<String> {
+        let mut segments = segments(self.text, &self.root).unwrap_or_default();
+        segments.retain(|it| it.is_translatable && it.translation(self.text).is_some());
+        segments.dedup_by(|a, b| std::ptr::eq(a.scope, b.scope));
+        segments
+            .iter()
+            .filter_map(|it| languages(it.scope).target)
+            .collect()
+    }
+
     fn write(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, Error> {
         // The sources stay, so their translations are kept apart from the file's edits.
         let mut targets = Edits::new(self.text);
@@ -240,12 +250,6 @@ impl Layout for Xliff<'_> {
         for of_scope in segments.chunk_by(|a, b| std::ptr::eq(a.scope, b.scope)) {
             let first = &of_scope[0];
             let declared = languages(first.scope).target;
-            if of_scope
-                .iter()
-                .any(|it| it.is_translatable && it.translation(self.text).is_some())
-            {
-                ensure_same_target(declared.as_deref(), language)?;
-            }
             if declared.is_none_or(|old| !is_same_language(&old, language)) {
                 let name = TARGET_LANGUAGE[usize::from(first.is_version_2())];
                 first.scope.set_attribute(&mut edits, name, language);

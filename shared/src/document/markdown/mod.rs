@@ -44,6 +44,14 @@ struct Shortcut {
     label: String,
 }
 
+/// What the parser finds in a block.
+#[derive(Clone, Default, PartialEq)]
+struct Inventory {
+    /// The kind and the first byte of each piece of markup, sorted.
+    markup: Vec<(&'static str, u8)>,
+    has_text: bool,
+}
+
 impl<'a> Markdown<'a> {
     /// Any text is Markdown.
     pub fn read(text: &'a str) -> Self {
@@ -63,18 +71,13 @@ impl<'a> Markdown<'a> {
     ) -> (String, Vec<Span>) {
         let mut edits = Edits::new(self.text);
         self.attributes.declare(&mut edits, language);
-        let mut starts =
-            Vec::from_iter(changed(&self.paragraphs, translations).map(|it| it.0.span.start));
-        starts.reverse();
-        let mut ends =
-            Vec::from_iter(changed(&self.paragraphs, translations).map(|it| it.0.span.end));
-        ends.sort_unstable();
-        let is_changed = |span: &Span| {
-            starts.partition_point(|&start| start < span.end)
-                > ends.partition_point(|&end| end <= span.start)
-        };
+        let mut is_changed = vec![false; self.text.len()];
+        for (paragraph, _) in changed(&self.paragraphs, translations) {
+            is_changed[paragraph.span.clone()].fill(true);
+        }
+        let has_changed = |link: &&Shortcut| is_changed[link.text.clone()].contains(&true);
         for (block, &strictness) in self.blocks.iter().zip(strictness) {
-            for link in block.shortcuts.iter().filter(|link| is_changed(&link.text)) {
+            for link in block.shortcuts.iter().filter(has_changed) {
                 edits.replace(&link.close, format!("][{}]", link.label));
             }
             if strictness == Strictness::Html {
@@ -162,31 +165,34 @@ fn parse(text: &str) -> (OffsetIter<'_>, usize) {
     )
 }
 
-/// How many of each kind of markup the parser finds in each block, and whether it finds text.
-fn inventories(text: &str, blocks: &[Span]) -> Vec<[u32; 10]> {
-    let mut inventories = vec![[0; 10]; blocks.len()];
+fn inventories(text: &str, blocks: &[Span]) -> Vec<Inventory> {
+    let mut inventories = vec![Inventory::default(); blocks.len()];
     let (events, offset) = parse(text);
     for (event, span) in events {
-        let Some(index) = span_at(blocks, offset + span.start) else {
+        let start = offset + span.start;
+        let Some(inventory) = span_at(blocks, start).map(|index| &mut inventories[index]) else {
             continue;
         };
-        let kind = match event {
+        let name = match event {
             Event::Text(_) => {
-                inventories[index][0] = 1;
+                inventory.has_text = true;
                 continue;
             }
             Event::End(_) | Event::SoftBreak => continue,
-            Event::Start(Tag::Emphasis) => 1,
-            Event::Start(Tag::Strong) => 2,
-            Event::Start(Tag::Strikethrough) => 3,
-            Event::Start(Tag::Link { .. }) => 4,
-            Event::Start(Tag::Image { .. }) => 5,
-            Event::Code(_) => 6,
-            Event::InlineHtml(_) => 7,
-            Event::FootnoteReference(_) => 8,
-            _ => 9,
+            Event::Start(Tag::Emphasis) => "emphasis",
+            Event::Start(Tag::Strong) => "strong",
+            Event::Start(Tag::Strikethrough | Tag::Link { .. } | Tag::Image { .. }) => "span",
+            Event::Code(_) | Event::InlineMath(_) | Event::FootnoteReference(_) => "atom",
+            Event::InlineHtml(_) => "tag",
+            _ => {
+                inventory.markup.push(("block", 0));
+                continue;
+            }
         };
-        inventories[index][kind] += 1;
+        inventory.markup.push((name, text.as_bytes()[start]));
+    }
+    for inventory in &mut inventories {
+        inventory.markup.sort_unstable();
     }
     inventories
 }

@@ -8,7 +8,7 @@ use printf::Printf;
 
 use super::bilingual::{Bilingual, Pair};
 use super::edits::{Edits, Span, line_ending, span_of};
-use super::languages::{ensure_same_target, is_same_language, primary_subtag};
+use super::languages::{is_same_language, primary_subtag};
 use super::paragraph::{Kind, Paragraph, Translated, changed};
 use super::pieces::{Pieces, Role};
 use super::wrap::Pause;
@@ -197,11 +197,13 @@ impl Layout for Po<'_> {
         declared
     }
 
-    fn write(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, Error> {
+    fn translated_into(&self) -> Vec<String> {
         let mut targets = self.catalog.entries.iter().flat_map(|entry| &entry.targets);
-        if targets.any(|target| !target.text.is_empty()) {
-            ensure_same_target(self.catalog.languages().target.as_deref(), language)?;
-        }
+        let has_translation = targets.any(|target| !target.text.is_empty());
+        Vec::from_iter(self.catalog.languages().target.filter(|_| has_translation))
+    }
+
+    fn write(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, Error> {
         let ending = line_ending(self.text);
         let mut edits = Edits::new(self.text);
         if let Some(header) = &self.catalog.header {

@@ -128,7 +128,8 @@ fn escape_srt(text: &str) -> String {
     let mut stretches = text.split('<');
     let mut escaped = stretches.next().unwrap_or_default().to_owned();
     for after in stretches {
-        escaped.push(if after.starts_with(' ') { '<' } else { '‹' });
+        let is_tag = after.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/');
+        escaped.push(if is_tag { '‹' } else { '<' });
         escaped += after;
     }
     escaped

@@ -1,0 +1,532 @@
+//! What is particular to each format.
+
+use super::*;
+use crate::document::{Error, po_pairs, xliff_pairs};
+
+/// The paragraphs of a text, with `«»` for a pair, `■` for an atom and `†` for an anchor.
+fn paragraphs(text: &str, format: Format) -> Vec<String> {
+    let file = file_of(text, format);
+    let document = Document::read(&file, format).unwrap();
+    let show = |inline| match inline {
+        &Inline::Text(ref text) => text.as_str(),
+        Inline::Open(_) => "«",
+        Inline::Close(_) => "»",
+        Inline::Atom(_) => "■",
+        Inline::Anchor(_) => "†",
+    };
+    let paragraphs = document.paragraphs().into_iter();
+    paragraphs.map(|it| it.iter().map(show).collect()).collect()
+}
+
+/// A text whose paragraphs are translated as given. Between two `^`, `0` is the mark of that number
+/// in the source, and `/0` its end.
+fn translated(text: &str, format: Format, translations: &[&str]) -> String {
+    let file = file_of(text, format);
+    let document = Document::read(&file, format).unwrap();
+    let parse = |(source, translation): (&[Inline], &&str)| {
+        let is_mark = |it: &&Inline| !matches!(it, Inline::Text(_) | Inline::Close(_));
+        let marks = Vec::from_iter(source.iter().filter(is_mark));
+        let inline = |(index, part): (usize, &str)| match part.strip_prefix('/') {
+            _ if index % 2 == 0 => Inline::Text(part.to_owned()),
+            Some(number) => match marks[number.parse::<usize>().unwrap()] {
+                Inline::Open(mark) => Inline::Close(*mark),
+                other => panic!("{other:?} has no end"),
+            },
+            None => marks[part.parse::<usize>().unwrap()].clone(),
+        };
+        Vec::from_iter(translation.split('^').enumerate().map(inline))
+    };
+    let sources = document.paragraphs().into_iter();
+    let translations = Vec::from_iter(sources.zip(translations).map(parse));
+    text_of(&document.write(&translations, "de").unwrap(), format)
+}
+
+fn capitals(text: &str, format: Format) -> String {
+    let file = file_of(text, format);
+    text_of(
+        &in_capitals(&Document::read(&file, format).unwrap()),
+        format,
+    )
+}
+
+fn refusal(file: &[u8], format: Format) -> String {
+    Document::read(file, format).err().unwrap().to_string()
+}
+
+#[track_caller]
+fn assert_holds(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part}\nis not in\n{text}");
+    }
+}
+
+/// An SRT file of cues that last a second and follow each other.
+fn srt(cues: &[&str]) -> String {
+    let cue = |(n, text)| format!("{n}\n00:00:{n:02},000 --> 00:00:{n:02},900\n{text}\n\n");
+    (1..).zip(cues).map(cue).collect()
+}
+
+#[test]
+fn subtitles_give_whole_sentences() {
+    assert_eq!(
+        paragraphs(SRT, Format::Srt),
+        [
+            "When the train left the station, we were still standing on the platform.",
+            "Who is it?",
+            "It's «only me» again.",
+            "[door slams]",
+            "ANNA: I waited for «the last bus» until the night came.",
+            "I love the rain",
+            "1984",
+        ]
+    );
+    assert_eq!(
+        paragraphs(VTT, Format::Vtt),
+        [
+            "Tom & Mary walk to the «old harbour» today.",
+            "We †sing †this song",
+            "Is 1 < 2?",
+            "Of course it is.",
+        ]
+    );
+    let after_a_silence = srt(&["I went", "home."]).replace("00:00:02", "00:00:09");
+    assert_eq!(paragraphs(&after_a_silence, Format::Srt).len(), 2);
+    assert_eq!(paragraphs(&srt(&["and so on"; 13]), Format::Srt).len(), 3);
+}
+
+#[test]
+fn a_sentence_is_shared_back_over_its_cues() {
+    for (cues, translation, expected) in [
+        (
+            [
+                "<i>When the train left,</i>",
+                "we were still\nstanding there.",
+            ],
+            "Als der Zug endlich abfuhr, standen wir immer noch dort.",
+            [
+                "<i>Als der Zug endlich abfuhr,</i>",
+                "standen wir\nimmer noch dort.",
+            ],
+        ),
+        (
+            ["I saw <b>it</b> there", "with my eyes."],
+            "Ich ^0^sah es dort selbst^/0^ an.",
+            ["Ich <b>sah es dort</b>", "<b>selbst</b> an."],
+        ),
+        (["Thank you", "very much."], "Danke.", ["Danke.", "…"]),
+        (
+            ["The cat is", "asleep now."],
+            "猫が寝ている",
+            ["猫が寝", "ている"],
+        ),
+    ] {
+        assert_eq!(
+            translated(&srt(&cues), Format::Srt, &[translation]),
+            srt(&expected)
+        );
+    }
+    assert_holds(
+        &capitals(VTT, Format::Vtt),
+        &[
+            "Language: de",
+            "NOTE This is not",
+            "<v Anna>TOM &amp; MARY",
+            "IS 1 &lt; 2?</v>",
+        ],
+    );
+}
+
+#[test]
+fn subtitles_are_read_as_people_save_them() {
+    let clean = paragraphs(SRT, Format::Srt);
+    for saved in [
+        SRT.replace('\n', "\r"),
+        SRT.replace('\n', "\r\r\n"),
+        SRT.replace('\n', " \n\n"),
+        SRT.replace("\n\n", "\n"),
+        SRT.replace(",000", ".000"),
+    ] {
+        assert_eq!(paragraphs(&saved, Format::Srt), clean, "{saved}");
+    }
+}
+
+#[test]
+fn markdown_gives_its_prose() {
+    assert_eq!(
+        paragraphs(MARKDOWN, Format::Markdown).join("\n"),
+        "The «new» house\nbuild status\nDocs
+A paragraph that is «wrapped over two lines», with ■, a «link», a «shortcut», a «collapsed» one, \
+a «full one» and ■.† It costs 5 * 3 & «more» less.
+After a hard break, press ■ or «this «key»» † now.\na hint\nSetext heading
+A quotation that goes on, with ■ and «its» ■ name.\na black cat
+First item\nBuy milk.\n«Bold:» and plain\nshortcut\nName\nUse\neither «this» | that
+Click here\nInside ■ stays.\nUse a Vec■ here.\nThe text of a footnote."
+    );
+    assert_holds(
+        &capitals(MARKDOWN, Format::Markdown),
+        &[
+            "[SHORTCUT][shortcut],",
+            "[COLLAPSED][collapsed] ",
+            "\n> WITH ![A BLACK CAT](cat.png)",
+        ],
+    );
+}
+
+#[test]
+fn markdown_is_escaped_only_where_it_must_be() {
+    for (source, translation, expected) in [
+        (
+            "See [[Page]] at x.org/~a/_b",
+            "Siehe [[Seite]] x.org/~a/_b",
+            "Siehe [[Seite]] x.org/~a/_b",
+        ),
+        ("## 1. The start", "1. Der Anfang", "## 1. Der Anfang"),
+        (
+            "On May 1st",
+            "1. Mai *frei* <b>",
+            "1\\. Mai \\*frei\\* \\<b>",
+        ),
+        ("A star * here", "Ein *Stern*", "Ein \\*Stern\\*"),
+        (
+            "The _house_ door",
+            "Die ^0^Haus^/0^tür",
+            "Die <em>Haus</em>tür",
+        ),
+        (
+            "> one two\n> three four",
+            "eins zwei - drei vier",
+            "> eins zwei\n> \\- drei vier",
+        ),
+        ("[a](1) or [b](2)", "^0^x ^1^y^/1^ z^/0^", "[x ](1)[y](2) z"),
+    ] {
+        assert_eq!(
+            translated(source, Format::Markdown, &[translation]),
+            expected
+        );
+    }
+}
+
+#[test]
+fn html_gives_its_text_and_attributes() {
+    assert_eq!(
+        paragraphs(HTML, Format::Html).join("\n"),
+        "A small shop\nTom & Mary\nHome\nAbout\nAbout us\nGood morning
+I like «red «and green»» apples, «this book» and «that one».† Run ■† now.\nIt's a \"link\"
+A new line\nbut not this\nWe sell ■ and ■ ■ here.\na black cat\nBuy milk.
+Badly\nnested\ntags\nstay\nput.\nYour name\nSend\nYour words\nNo scripts here."
+    );
+    assert_holds(
+        &capitals(&HTML.replace("utf-8", "windows-1252"), Format::Html),
+        &[
+            "<html lang=\"de\">",
+            "<meta charset=\"utf-8\">",
+            "<a href=/about title=\"ABOUT\">",
+            "title='IT&#39;S A &quot;LINK&quot;'",
+            "<span lang=\"fr\">crème",
+        ],
+    );
+}
+
+#[test]
+fn po_gets_only_its_empty_targets_filled() {
+    assert_holds(
+        &capitals(PO, Format::Po),
+        &[
+            "msgstr \"Öffne die Tür.\"",
+            "msgstr \"Schließ sie.\"",
+            r#"msgstr "COPIED %s TO <b>%d DISKS</b>, 100%% \"FULL\".\n""#,
+            "msgstr[0] \"%d LETTER FROM %s\"\nmsgstr[1] \"%d LETTERS FROM %s\"",
+            "msgstr \"\"\n\"USAGE: COPY <file>\\n\"\n\"  -A\\tCOPY ALL THE FILES THAT\\n\"\n",
+        ],
+    );
+    let template = r#"msgid ""
+msgstr "Language: \nContent-Type: text/plain; charset=CHARSET\n"
+"Plural-Forms: nplurals=INTEGER; plural=EXPRESSION;\n""#;
+    assert_holds(
+        &capitals(template, Format::Po),
+        &[
+            "Language: de\\n",
+            "charset=UTF-8\\n",
+            "nplurals=2; plural=(n != 1);\\n",
+        ],
+    );
+}
+
+#[test]
+fn reordered_directives_still_get_their_own_arguments() {
+    for (flag, source, expected) in [
+        ("c", "%s has %5lu", "%2$5lu von 9%% hat %1$s"),
+        ("c", "%s has %*d", "%s von 9%% hat %*d"),
+        ("c", "%1$s has %2$d", "%2$d von 9%% hat %1$s"),
+        ("python", "%s has %d", "%s von 9%% hat %d"),
+        ("python", "%(who)s has %(n)d", "%(n)d von 9%% hat %(who)s"),
+    ] {
+        let entry = format!("#, {flag}-format\nmsgid \"{source}\"\nmsgstr \"\"");
+        let result = translated(&entry, Format::Po, &["^1^ von 9% hat ^0^"]);
+        assert_holds(&result, &[&format!("msgstr \"{expected}\"")]);
+    }
+}
+
+#[test]
+fn xliff_gets_a_target_with_its_codes() {
+    assert_eq!(
+        paragraphs(XLIFF_1, Format::Xliff),
+        [
+            "Tom & ■ like «red» and «green» ■ cakes.",
+            "Press «this key» now.",
+            "It rains.",
+            "It snows.",
+            "Read «this book» today.",
+        ]
+    );
+    assert_holds(
+        &capitals(
+            &XLIFF_1.replace(" target-language=\"de\"", ""),
+            Format::Xliff,
+        ),
+        &[
+            "datatype=\"html\" target-language=\"de\">",
+            "<target>Öffne <g id=\"1\">die Tür</g>",
+            "</source>\n        <target state=\"needs-review-translation\">TOM &amp; <x id=\"1\"/>",
+            "<target state=\"needs-review-translation\">PRESS &lt;b&gt;THIS KEY&lt;/b&gt; NOW.<",
+            "<mrk mtype=\"seg\" mid=\"2\">IT SNOWS.</mrk></target>",
+            "<![CDATA[<p>READ <a href=\"b\">THIS BOOK</a> TODAY.</p>]]></target>",
+            "<source>Kept</source></trans-unit>",
+        ],
+    );
+    assert_holds(
+        &translated(XLIFF_2, Format::Xliff, &["^3^ ^1^grün^/1^ ^2^ ^0^rot^/0^"]),
+        &[
+            "<segment state=\"translated\">",
+            "<target><sm id=\"4\" translate=\"no\"/>Big Apple<em startRef=\"4\"/> <sc id=\"2\"/>grün\
+             <ec startRef=\"2\"/> <ph id=\"3\"/> <pc id=\"1\">rot</pc></target>",
+        ],
+    );
+}
+
+#[test]
+fn bilingual_files_give_their_approved_pairs() {
+    for (found, expected, skipped) in [
+        (
+            po_pairs(PO),
+            &[
+                "9 Open the door.|Öffne die Tür.",
+                "29 One apple|Ein Apfel",
+                "29 Many apples|Viele Äpfel",
+            ][..],
+            5,
+        ),
+        (
+            xliff_pairs(XLIFF_1),
+            &["5 Open the door.|Öffne die Tür."],
+            5,
+        ),
+        (
+            xliff_pairs(XLIFF_2),
+            &["4 Open the door.|Öffne die Tür."],
+            2,
+        ),
+    ] {
+        let found = found.unwrap();
+        let pairs = found.pairs.iter();
+        let pairs = pairs.map(|pair| format!("{} {}|{}", pair.line, pair.source, pair.target));
+        assert_eq!(Vec::from_iter(pairs), expected);
+        assert_eq!(found.skipped, skipped);
+        assert_eq!(found.pairs[0].target_language.as_deref(), Some("de"));
+    }
+}
+
+#[test]
+fn two_target_languages_are_not_mixed() {
+    for (format, text) in [
+        (Format::Po, PO),
+        (Format::Xliff, XLIFF_1),
+        (Format::Xliff, XLIFF_2),
+    ] {
+        let document = Document::read(text.as_bytes(), format).unwrap();
+        assert!(document.check_target("de-AT").is_ok());
+        assert!(matches!(
+            document.check_target("fr"),
+            Err(Error::OtherLanguage { .. })
+        ));
+    }
+}
+
+#[test]
+fn docx_gives_sentences_across_runs() {
+    assert_eq!(
+        paragraphs(DOCX, Format::Docx),
+        [
+            "Good morning",
+            "I like †«red†» apples & ««this book»».",
+            "After a tab",
+            "See page ■ or «our site»†« today»",
+            "First chapter",
+            "Last chapter",
+            "Run ■† in a cell",
+            "In a box",
+        ]
+    );
+    let part = |root, runs| format!("<w:{root} xmlns:w=\"w\"><w:p>{runs}</w:p></w:{root}>");
+    let run = |format, text| format!("<w:r>{format}<w:t xml:space=\"preserve\">{text}</w:t></w:r>");
+    let bold = "<w:rPr><w:b/></w:rPr>";
+    let source = part("document", run("", "A door that is ") + &run(bold, "red"));
+    let expected = run("", "Eine ") + &run(bold, "rote") + &run("", " Tür");
+    assert_eq!(
+        translated(&source, Format::Docx, &["Eine ^0^rote^/0^ Tür"]),
+        part("document", expected)
+    );
+
+    let file = archive(&[
+        (MAIN_PART, DOCX),
+        ("word/header2.xml", &part("hdr", run("", "top"))),
+        ("word/footnotes.xml", &part("footnotes", run("", "note"))),
+        (
+            "word/styles.xml",
+            "<w:styles><w:lang w:val=\"en-US\"/></w:styles>",
+        ),
+        ("word/media/a.png", "image"),
+    ]);
+    let result = in_capitals(&Document::read(&file, Format::Docx).unwrap());
+    for (name, expected) in [
+        (MAIN_PART, ">IN A BOX<"),
+        ("word/header2.xml", ">TOP<"),
+        ("word/footnotes.xml", ">NOTE<"),
+        ("word/styles.xml", "w:val=\"de\""),
+        ("word/media/a.png", "image"),
+    ] {
+        assert_holds(&member(&result, name), &[expected]);
+    }
+}
+
+#[test]
+fn an_archive_is_not_unpacked_past_its_limit() {
+    for (name, declared, expected) in [
+        (
+            MAIN_PART,
+            65_u32 << 20,
+            "the unpacked text is larger than the limit of 64 MiB",
+        ),
+        (
+            "a.png",
+            257 << 20,
+            "the unpacked archive is larger than the limit of 256 MiB",
+        ),
+        (MAIN_PART, 10, "not a complete docx"),
+    ] {
+        let mut file = archive(&[(name, DOCX)]);
+        // The unpacked size stands 24 bytes into a member's record in the central directory.
+        let record = file.windows(4).rposition(|it| it == b"PK\x01\x02").unwrap();
+        file[record + 24..][..4].copy_from_slice(&declared.to_le_bytes());
+        assert_holds(&refusal(&file, Format::Docx), &[expected]);
+    }
+}
+
+#[test]
+fn a_malformed_file_is_refused_at_its_line() {
+    let cut = |text: &str, at| text[..text.find(at).unwrap()].to_owned();
+    for (format, text, expected) in [
+        (
+            Format::Srt,
+            "Just a text.".to_owned(),
+            "line 1: a cue's timing was expected",
+        ),
+        (
+            Format::Srt,
+            SRT.replace("03,200 -->", "03,200 ->"),
+            "line 6: a cue's timing",
+        ),
+        (
+            Format::Srt,
+            cut(SRT, "> 00:00:05"),
+            "line 6: a cue's timing",
+        ),
+        (
+            Format::Vtt,
+            SRT.to_owned(),
+            "line 1: a WebVTT file starts with WEBVTT",
+        ),
+        (
+            Format::Vtt,
+            VTT.replace("00:05.000", "soon"),
+            "line 15: a cue's timing",
+        ),
+        (
+            Format::Html,
+            cut(HTML, "about title"),
+            "line 10: a tag or a comment is never closed",
+        ),
+        (
+            Format::Markdown,
+            "a\nb\0".to_owned(),
+            "line 2: there is a zero byte",
+        ),
+        (
+            Format::Po,
+            cut(PO, "die Tür"),
+            "line 10: a string in quotation marks was expected",
+        ),
+        (
+            Format::Po,
+            cut(PO, "msgstr \"Öffne"),
+            "line 9: the last entry has no msgstr",
+        ),
+        (
+            Format::Po,
+            PO.replace("msgstr[1]", "msgstr[2]"),
+            "line 27: a msgid or a comment",
+        ),
+        (
+            Format::Po,
+            PO.replace("\\t", "\\q"),
+            "line 36: a string has an unknown escape",
+        ),
+        (
+            Format::Xliff,
+            cut(XLIFF_2, "  </file>"),
+            "line 14: the file ends before its closing",
+        ),
+        (
+            Format::Xliff,
+            XLIFF_2.replace("</pc>", "</g>"),
+            "line 10: ill-formed",
+        ),
+        (
+            Format::Xliff,
+            XLIFF_1.replace("&amp;", "&nbsp;"),
+            "line 10: \"&nbsp;\" is not an entity",
+        ),
+        (
+            Format::Xliff,
+            DOCX.to_owned(),
+            "line 2: the root element is not <xliff>",
+        ),
+        (
+            Format::Docx,
+            cut(DOCX, "</w:body>"),
+            "word/document.xml, line 10: the file ends",
+        ),
+    ] {
+        assert_holds(&refusal(&file_of(&text, format), format), &[expected]);
+    }
+    assert_holds(&refusal(b"text", Format::Docx), &["not a complete docx"]);
+    assert_holds(
+        &refusal(&archive(&[("a", "b")]), Format::Docx),
+        &["no word/document.xml"],
+    );
+}
+
+#[test]
+fn a_translation_that_loses_a_mark_is_refused() {
+    let document = Document::read(b"a <b>b</b> c", Format::Html).unwrap();
+    let text = || Inline::Text("x".into());
+    for inlines in [
+        vec![text()],
+        vec![Inline::Close(0), text(), Inline::Open(0)],
+    ] {
+        assert!(matches!(
+            document.write(&[inlines], "de"),
+            Err(Error::LostMarkup)
+        ));
+    }
+}

@@ -1,0 +1,10 @@
+<?xml version="1.0" encoding="UTF-8" standalone="yes"?>
+<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" xmlns:r="r" xmlns:wp="wp"><w:body>
+<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:rPr><w:b/></w:rPr><w:t>Good mor</w:t></w:r><w:proofErr w:type="spellStart"/><w:r w:rsidR="1"><w:rPr><w:b/><w:lang w:val="en-GB"/></w:rPr><w:t>ning</w:t></w:r></w:p>
+<w:p><w:r><w:t xml:space="preserve">I like </w:t></w:r><w:bookmarkStart w:id="0" w:name="a"/><w:r><w:rPr><w:i/></w:rPr><w:t>red</w:t></w:r><w:bookmarkEnd w:id="0"/><w:r><w:t xml:space="preserve"> apples &amp; </w:t></w:r><w:hyperlink r:id="rId1"><w:r><w:rPr><w:u w:val="single"/></w:rPr><w:t>this book</w:t></w:r></w:hyperlink><w:r><w:t>.</w:t><w:footnoteReference w:id="1"/><w:tab/><w:t>After a tab</w:t><w:br/></w:r></w:p>
+<w:p><w:r><w:t xml:space="preserve">See page </w:t><w:fldChar w:fldCharType="begin"/></w:r><w:r><w:instrText>PAGEREF a</w:instrText></w:r><w:r><w:fldChar w:fldCharType="separate"/></w:r><w:r><w:t>7</w:t></w:r><w:r><w:fldChar w:fldCharType="end"/><w:t xml:space="preserve"> or </w:t></w:r><w:r><w:fldChar w:fldCharType="begin"/></w:r><w:r><w:instrText> HYPERLINK "https://example.org"</w:instrText></w:r><w:r><w:fldChar w:fldCharType="separate"/></w:r><w:r><w:t>our site</w:t></w:r><w:r><w:fldChar w:fldCharType="end"/></w:r><w:del w:id="2"><w:r><w:delText>never</w:delText></w:r></w:del><w:ins w:id="3"><w:r><w:t xml:space="preserve"> today</w:t></w:r></w:ins></w:p>
+<w:p><w:r><w:fldChar w:fldCharType="begin"/><w:instrText>TOC</w:instrText><w:fldChar w:fldCharType="separate"/><w:t>First chapter</w:t></w:r></w:p>
+<w:p><w:r><w:t>Last chapter</w:t><w:fldChar w:fldCharType="end"/></w:r></w:p>
+<w:tbl><w:tr><w:tc><w:p><w:r><w:t xml:space="preserve">Run </w:t></w:r><w:r><w:rPr><w:rStyle w:val="VerbatimChar"/></w:rPr><w:t>ls</w:t></w:r><w:r><w:drawing><wp:anchor><w:txbxContent><w:p><w:r><w:t>In a box</w:t></w:r></w:p></w:txbxContent></wp:anchor></w:drawing><w:t xml:space="preserve"> in a cell</w:t></w:r></w:p></w:tc></w:tr></w:tbl>
+<w:p><w:pPr><w:pStyle w:val="SourceCode"/></w:pPr><w:r><w:t>let kept</w:t></w:r></w:p>
+</w:body></w:document>
