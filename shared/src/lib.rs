@@ -35,3 +35,6 @@ mod search;
 #[cfg(feature = "models")]
 #[doc(hidden)]
 pub mod text;
+#[cfg(feature = "train")]
+#[doc(hidden)]
+pub mod train;

@@ -10,7 +10,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use mimalloc::MiMalloc;
 
-/// Smaller blocks are many and add up to little, so they are not counted.
+/// The smallest block that is counted, in bytes. Tensors and a corpus's tokens come in larger ones,
+/// and counting every block would slow all the threads.
 const COUNTED: usize = 16 << 10;
 
 static IN_USE: AtomicUsize = AtomicUsize::new(0);
@@ -52,11 +53,12 @@ pub fn keep_freed() {
     /// `mi_option_purge_delay` in `mimalloc.h`, which the bindings do not name.
     const PURGE_DELAY: libmimalloc_sys::mi_option_t = 15;
     const NEVER: std::ffi::c_long = -1;
-    // SAFETY: it stores one word, and the caller has no other thread at work.
+    // SAFETY: the index is an option's, and it takes no pointer. mimalloc reads its options without
+    // a lock, so another thread sees either delay, and both are valid.
     unsafe { libmimalloc_sys::mi_option_set(PURGE_DELAY, NEVER) }
 }
 
-/// Neither allocates nor unwinds.
+/// Ends the process with the remedy. As part of the allocator, it may neither allocate nor unwind.
 fn run_out() -> ! {
     let remedy = BUDGET
         .get()

@@ -1,13 +1,14 @@
-//! From layers of TOML to a checked recipe.
+//! From layers of TOML to one recipe.
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::json;
 use toml::{Table, Value};
 
 use super::{Recipe, Training};
 use crate::corpus::Data;
+use crate::terminal::excerpt;
 use crate::text_file::{Encoding, TextFile};
 
 pub const PRESETS: [(&str, &str); 4] = [
@@ -25,13 +26,55 @@ const ALTERNATIVES: [(&str, &[&str]); 3] = [
     ("data", &["corpus", "train"]),
 ];
 
+/// A second name for a key. Runs and cards store the first, which every release reads.
+struct Alias {
+    section: &'static str,
+    stored: &'static str,
+    alias: &'static str,
+}
+
+const ALIASES: [Alias; 5] = [
+    Alias {
+        section: "",
+        stored: "limits",
+        alias: "limitations",
+    },
+    Alias {
+        section: "data",
+        stored: "keep",
+        alias: "allow",
+    },
+    Alias {
+        section: "vocabulary",
+        stored: "plain",
+        alias: "plain_text",
+    },
+    Alias {
+        section: "training",
+        stored: "average",
+        alias: "ema",
+    },
+    Alias {
+        section: "training",
+        stored: "optimiser",
+        alias: "optimizer",
+    },
+];
+
 /// A recipe file, not yet checked.
 pub fn read_layer(path: &Path) -> Result<Table> {
     let lines: Vec<String> = TextFile::open(path, Encoding::default())?.collect::<Result<_>>()?;
-    lines
-        .join("\n")
-        .parse()
-        .with_context(|| format!("{} is not a TOML recipe", path.display()))
+    let text = lines.join("\n");
+    // The parser's own message would repeat the line, however long it is.
+    text.parse().map_err(|error: toml::de::Error| {
+        let before = text.bytes().take(error.span().unwrap_or_default().start);
+        let line = 1 + before.filter(|&byte| byte == b'\n').count();
+        anyhow!(
+            "{} is not a TOML recipe: line {line}: {}",
+            path.display(),
+            excerpt(error.message())
+        )
+    })
 }
 
 /// Whether a layer says when the run ends.
@@ -43,7 +86,8 @@ pub fn sets_limit(layer: &Table) -> bool {
 }
 
 impl Recipe {
-    /// Lays each of `layers` in turn over the preset that the last of them names.
+    /// Lays each of `layers` in turn over the preset that the last of them names. The values'
+    /// ranges are left to [`Recipe::check`].
     pub fn resolve(layers: &[Table]) -> Result<Self> {
         let name = layers
             .iter()
@@ -60,7 +104,7 @@ impl Recipe {
         merged.insert("preset".into(), name.into());
         for layer in layers {
             check_keys(layer)?;
-            overlay(&mut merged, layer);
+            overlay(&mut merged, &without_aliases(layer)?);
         }
         // One corpus in one file needs no list.
         if let Some(train @ Value::String(_)) = merged
@@ -69,12 +113,35 @@ impl Recipe {
         {
             *train = vec![train.clone()].into();
         }
-        let recipe: Self = merged
-            .try_into()
-            .map_err(|error| anyhow::anyhow!("{}", error.to_string().trim().replace('\n', " ")))?;
-        recipe.check()?;
-        Ok(recipe)
+        merged.try_into().map_err(|error| {
+            let words = error.to_string();
+            anyhow!(Vec::from_iter(words.split_whitespace()).join(" "))
+        })
     }
+}
+
+fn without_aliases(layer: &Table) -> Result<Table> {
+    let mut layer = layer.clone();
+    for Alias {
+        section,
+        stored,
+        alias,
+    } in ALIASES
+    {
+        let table = match section {
+            "" => Some(&mut layer),
+            _ => layer.get_mut(section).and_then(Value::as_table_mut),
+        };
+        if let Some(table) = table
+            && let Some(value) = table.remove(alias)
+        {
+            ensure!(
+                table.insert(stored.into(), value).is_none(),
+                "{alias} and {stored} are one setting: give only one of them"
+            );
+        }
+    }
+    Ok(layer)
 }
 
 /// Every key of a recipe, after its section. The top level is `""`.
@@ -91,6 +158,7 @@ fn known_keys() -> Vec<(&'static str, String)> {
         ]
         .map(|key| ("", key.to_owned())),
     );
+    keys.extend(ALIASES.map(|alias| (alias.section, alias.alias.to_owned())));
     let mut add = |section, table: serde_json::Value| {
         keys.extend(
             table
@@ -188,9 +256,9 @@ mod tests {
     use super::*;
 
     fn resolve(layers: &[&str]) -> Result<Recipe> {
-        Recipe::resolve(&Vec::from_iter(
-            layers.iter().map(|layer| layer.parse().unwrap()),
-        ))
+        let layers = Vec::from_iter(layers.iter().map(|layer| layer.parse().unwrap()));
+        let recipe = Recipe::resolve(&layers)?;
+        recipe.check().map(|()| recipe)
     }
 
     #[test]
@@ -224,7 +292,8 @@ mod tests {
     fn a_later_limit_replaces_the_earlier_ones() {
         let training = resolve(&["training = { steps = 9, seed = 7 }", "training.epochs = 3"])
             .unwrap()
-            .training;
+            .training
+            .config;
         assert_eq!(
             (
                 training.max_time,
@@ -233,6 +302,19 @@ mod tests {
                 training.seed
             ),
             (None, None, NonZero::new(3), 7)
+        );
+    }
+
+    #[test]
+    fn an_alias_is_the_same_setting_as_its_key() {
+        let stored = "limits = 'x'\ndata.keep = ['overlap']\nvocabulary.plain = true\ntraining = { average = 7, optimiser = 'adamw' }";
+        let aliased = "limitations = 'x'\ndata.allow = ['overlap']\nvocabulary.plain_text = true\ntraining = { ema = 7, optimizer = 'adamw' }";
+        let expected = resolve(&[stored]).unwrap();
+        assert_eq!(expected.training.config.ema_updates, 7);
+        assert_eq!(resolve(&[aliased]).unwrap(), expected);
+        assert_eq!(
+            resolve(&["training.average = 1", aliased]).unwrap(),
+            expected
         );
     }
 
@@ -264,6 +346,9 @@ mod tests {
             ("trainig.seed = 1", r#"did you mean "training"?"#),
             ("data.keep = ['empty']", "keep may name only"),
             ("data.encoding = 'klingon'", "unknown encoding"),
+            ("training = { ema = 1, average = 2 }", "one setting"),
+            ("training.dropout = 'half'", "dropout"),
+            ("training.threads = 0", "threads"),
             ("training.dropout = 1.0", "dropout is 1"),
             ("training.learning_rate = nan", "learning_rate is NaN"),
             ("training.max_time = '5'", "such as 90s"),

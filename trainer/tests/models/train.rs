@@ -236,3 +236,57 @@ fn english_to_chinese_is_learnt_from_a_legacy_spreadsheet_and_scored_as_chinese(
         due
     );
 }
+
+#[test]
+fn settings_are_checked_against_the_architecture_of_init() {
+    let scratch = Scratch::with_recipes();
+    scratch.write("de", GERMAN).write("en", ENGLISH);
+    for kind in ["gru", "transformer"] {
+        scratch.succeeds(&format!(
+            "train {kind}.toml --train de en --steps 1 --out {kind}"
+        ));
+    }
+    let tune = "--train de en --steps 1 --device cpu --out tuned --init";
+    scratch.refuses(
+        &format!("train --preset seq2seq {tune} transformer"),
+        1,
+        "teacher_forcing is for the GRU",
+    );
+    scratch
+        .write("forcing.toml", "training.teacher_forcing = [0.5, 0.5]")
+        .succeeds(&format!("train forcing.toml {tune} gru"));
+    scratch.succeeds("train --resume --out tuned --steps 2");
+}
+
+#[test]
+fn an_unusable_test_or_validation_set_is_refused_before_any_work() {
+    let scratch = Scratch::with_recipes();
+    scratch.write("de", GERMAN).write("en", ENGLISH);
+    for (name, text) in [("page.de", GERMAN), ("page.en", ENGLISH)] {
+        scratch.write(name, text.replace('\n', " ").repeat(25));
+    }
+    for (flag, set) in [("--test", "test"), ("--valid", "validation")] {
+        scratch.refuses(
+            &format!(
+                "train gru.toml --train de en --keep overlap {flag} page.de page.en --out run"
+            ),
+            1,
+            "in page.de and page.en: every pair has a side of more than 256 tokens",
+        );
+        assert!(!scratch.path("run").exists(), "{set}");
+    }
+    scratch.refuses("evaluate --test page.de page.en", 1, "more than 256 tokens");
+}
+
+#[test]
+fn a_broken_recipe_is_named_by_its_line_and_not_repeated() {
+    let scratch = Scratch::with_recipes();
+    let recipe = format!("preset = 'gru'\nlimits = {}", "[".repeat(50_000));
+    let run = scratch.write("deep.toml", recipe).run("train deep.toml");
+    assert_eq!(run.code, Some(1));
+    assert!(
+        run.stderr
+            .contains("deep.toml is not a TOML recipe: line 2")
+    );
+    assert!(run.stderr.len() < 300, "{}", run.stderr);
+}

@@ -69,10 +69,8 @@ impl Display for Chart {
                 .map(|point| point[axis])
                 .fold(0.0, f64::max)
         };
-        let (epochs, values) = (
-            Scale::Linear.ticks(highest(0)),
-            self.scale.ticks(highest(1)),
-        );
+        let epochs = Scale::Linear.ticks(highest(0));
+        let values = self.scale.ticks(highest(1));
         let x = |epoch| LEFT + (RIGHT - LEFT) * Scale::Linear.share(epoch, &epochs);
         let y = |value| BOTTOM - (BOTTOM - TOP) * self.scale.share(value, &values);
 
@@ -82,14 +80,12 @@ impl Display for Chart {
             "<figure><figcaption>{title}</figcaption><svg viewBox=\"0 0 340 230\" role=img aria-label=\"{title} by epoch. The figures are under Every validation.\">"
         )?;
         for &value in &values {
-            let (y, label) = (
-                y(value),
-                if value < 1e5 {
-                    format!("{value}")
-                } else {
-                    format!("{value:e}")
-                },
-            );
+            let y = y(value);
+            let label = if value < 1e5 {
+                format!("{value}")
+            } else {
+                format!("{value:e}")
+            };
             write!(
                 f,
                 "<path class=grid d=\"M{LEFT} {y:.1}H{RIGHT}\"/><text x={} y={:.1} text-anchor=end>{label}</text>",

@@ -6,6 +6,7 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use quick_xml::escape::escape;
+use shared::train::Evaluation;
 
 use super::TestResult;
 use super::folder::Record;
@@ -13,13 +14,13 @@ use crate::terminal::{grouped, rounded};
 use chart::{Chart, Scale};
 
 /// The most validations whose translations are shown.
-const MOMENTS: usize = 8;
+const MAX_SAMPLED_VALIDATIONS: usize = 8;
 
 pub struct Report {
     pub facts: Vec<(&'static str, String)>,
     /// The summary of the corpus.
     pub corpus: String,
-    /// Those given before the first update.
+    /// The warnings given before the first update.
     pub opening_warnings: Vec<String>,
     pub records: Vec<Record>,
     pub test: Option<TestResult>,
@@ -27,11 +28,6 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn add(&mut self, mut record: Record) {
-        record.validation.evaluation.translations = Vec::new();
-        self.records.push(record);
-    }
-
     pub fn warnings(&self) -> impl Iterator<Item = &String> {
         self.opening_warnings
             .iter()
@@ -65,7 +61,7 @@ impl Report {
         let tests = self.test.iter().flat_map(|test| {
             test.directions
                 .iter()
-                .map(|measured| ("Test", format!("{}: {}", test.set, measured.evaluation)))
+                .map(|result| ("Test", format!("{}: {}", test.set, result.evaluation)))
         });
         f.write_str("<dl>")?;
         for (label, text) in self.facts.iter().cloned().chain(progress).chain(tests) {
@@ -90,10 +86,7 @@ impl Display for Report {
             .iter()
             .take_while(|record| Some(record.update) == first)
         {
-            let (from, to) = (
-                &opening.validation.evaluation.from,
-                &opening.validation.evaluation.to,
-            );
+            let Evaluation { from, to, .. } = &opening.validation.evaluation;
             let records = Vec::from_iter(
                 self.records
                     .iter()
@@ -160,10 +153,8 @@ fn write_curves(f: &mut Formatter, records: &[&Record]) -> fmt::Result {
 }
 
 fn write_samples(f: &mut Formatter, records: &[&Record]) -> fmt::Result {
-    let (step, best) = (
-        records.len().div_ceil(MOMENTS),
-        best(records).map(|record| record.update),
-    );
+    let step = records.len().div_ceil(MAX_SAMPLED_VALIDATIONS);
+    let best = best(records).map(|record| record.update);
     f.write_str("<h3>Translations over time</h3>")?;
     for (index, sample) in records[0].validation.samples.iter().enumerate() {
         f.write_str("<table class=samples>")?;
@@ -224,20 +215,16 @@ fn write_table(f: &mut Formatter, records: &[&Record]) -> fmt::Result {
         ..
     } in records
     {
-        let (new, known) = (
-            &validation.evaluation,
-            validation
-                .on_training
-                .map(|known| format!("{:.1}", known.bleu)),
-        );
+        let evaluation = &validation.evaluation;
+        let training_bleu = validation.on_training.map(|it| format!("{:.1}", it.bleu));
         write!(
             f,
             "<tr><td>{epoch:.1}<td>{update}<td>{:.1}<td>{}<td>{:.1}<td>{:.3}<td>{train_loss:.3}<td>{:.2}",
-            new.bleu,
-            known.unwrap_or_default(),
-            new.chrf,
-            new.loss,
-            new.perplexity
+            evaluation.bleu,
+            training_bleu.unwrap_or_default(),
+            evaluation.chrf,
+            evaluation.loss,
+            evaluation.perplexity
         )?;
     }
     f.write_str("</table></details>")

@@ -1,28 +1,32 @@
-//! What changes over a run: the learning rate and the teacher-forcing ratio.
+//! What changes over a run: the learning rate and the teacher-forcing ratio. Both follow `done`,
+//! the share of the run that is over, so that a run limited by time finishes its schedule too.
 
-use crate::recipe::{Decay, Training};
+use super::config::{Decay, TrainingConfig};
 
 /// A warm-up takes at most this share of a run, however short the run.
 const MAX_WARMUP: f64 = 0.25;
 /// Linear decay ends at this share of the peak.
 const FLOOR: f64 = 0.02;
 
-/// `update` counts from 1; `done` is the share of the run that is over.
-pub fn learning_rate(training: &Training, update: u64, done: f64) -> f64 {
-    let (update, warmup) = (update as f64, training.warmup.max(1) as f64);
-    // Both grow in step with the run, so at this pace the warm-up ends when `done` is `done / warm`.
-    let warm = (update / warmup).max(done / MAX_WARMUP);
-    training.learning_rate
-        * match training.decay {
-            _ if warm <= 1.0 => warm,
-            Decay::Linear => FLOOR + (1.0 - FLOOR) * (1.0 - done) / (1.0 - done / warm),
-            Decay::InverseSqrt => warm.sqrt().recip(),
-            Decay::None => 1.0,
+/// The learning rate of an update, counted from 1.
+pub fn learning_rate(config: &TrainingConfig, update: u64, done: f64) -> f64 {
+    // How many lengths of the warm-up have passed.
+    let warmups = (update as f64 / config.warmup.max(1) as f64).max(done / MAX_WARMUP);
+    let share_of_peak = match config.decay {
+        _ if warmups <= 1.0 => warmups,
+        Decay::Linear => {
+            // The share of the run that the warm-up took, if the pace has been even.
+            let warmup_share = done / warmups;
+            FLOOR + (1.0 - FLOOR) * (1.0 - done) / (1.0 - warmup_share)
         }
+        Decay::InverseSqrt => warmups.sqrt().recip(),
+        Decay::None => 1.0,
+    };
+    config.learning_rate * share_of_peak
 }
 
-pub fn teacher_forcing(training: &Training, done: f64) -> f64 {
-    let [start, end] = training.teacher_forcing;
+pub fn teacher_forcing(config: &TrainingConfig, done: f64) -> f64 {
+    let [start, end] = config.teacher_forcing;
     start + (end - start) * done
 }
 
@@ -31,14 +35,14 @@ mod tests {
     use super::*;
 
     fn assert_rates(decay: Decay, warmup: u64, steps: u64, expected: &[(u64, f64)]) {
-        let training = Training {
+        let config = TrainingConfig {
             learning_rate: 2.0,
             warmup,
             decay,
-            ..Training::default()
+            ..TrainingConfig::default()
         };
         for &(update, share) in expected {
-            let rate = learning_rate(&training, update, update as f64 / steps as f64);
+            let rate = learning_rate(&config, update, update as f64 / steps as f64);
             assert!(
                 (rate - 2.0 * share).abs() < 1e-9,
                 "{decay:?} at {update}: {rate}"
@@ -75,12 +79,12 @@ mod tests {
 
     #[test]
     fn teacher_forcing_moves_between_its_ends() {
-        let training = Training {
+        let config = TrainingConfig {
             teacher_forcing: [1.0, 0.5],
-            ..Training::default()
+            ..TrainingConfig::default()
         };
         assert_eq!(
-            [0.0, 0.5, 1.0].map(|done| teacher_forcing(&training, done)),
+            [0.0, 0.5, 1.0].map(|done| teacher_forcing(&config, done)),
             [1.0, 0.75, 0.5]
         );
     }

@@ -1,21 +1,22 @@
-//! Finding words that translate each other, from how often they share a pair.
+//! Inducing a bilingual dictionary from co-occurrence counts.
 
 use std::collections::HashMap;
 
-/// Longer sentences say little about any one word, and cost the most to count.
-const LONGEST: usize = 16;
-/// The most meetings of two words that are counted, which bounds time and memory.
-const MEETINGS: usize = 8_000_000;
-const FEWEST_MEETINGS: u32 = 3;
-/// Dice's coefficient: twice the pairs with both words, over those with one plus those with the other.
-const WEAKEST: f32 = 0.25;
+/// The most words in a sentence. Longer ones say little about any one word, and cost the most.
+const MAX_WORDS: usize = 16;
+/// The most co-occurrences that are counted, which bounds time and memory.
+const MAX_COOCCURRENCES: usize = 8_000_000;
+const MIN_COOCCURRENCES: u32 = 3;
+/// The lowest Dice coefficient of an entry. It is twice the pairs with both words, over those with
+/// one plus those with the other.
+const MIN_DICE: f32 = 0.25;
 
 /// The words that are each other's best match, commonest first. `pairs` are the words of each side.
-pub fn find<'a>(pairs: impl Iterator<Item = [Vec<&'a str>; 2]>) -> Vec<[&'a str; 2]> {
+pub fn induce<'a>(pairs: impl Iterator<Item = [Vec<&'a str>; 2]>) -> Vec<[&'a str; 2]> {
     let mut ids = [HashMap::<&str, u32>::new(), HashMap::new()];
     let mut words: [Vec<(&str, u32)>; 2] = Default::default();
-    let mut meetings: Vec<[u32; 2]> = Vec::new();
-    for pair in pairs.filter(|pair| pair.iter().all(|side| side.len() <= LONGEST)) {
+    let mut cooccurrences: Vec<[u32; 2]> = Vec::new();
+    for pair in pairs.filter(|pair| pair.iter().all(|side| side.len() <= MAX_WORDS)) {
         let [left, right] = [0, 1].map(|side| {
             let mut found = Vec::from_iter(pair[side].iter().map(|&word| {
                 *ids[side].entry(word).or_insert_with(|| {
@@ -28,22 +29,22 @@ pub fn find<'a>(pairs: impl Iterator<Item = [Vec<&'a str>; 2]>) -> Vec<[&'a str;
             found.iter().for_each(|&id| words[side][id as usize].1 += 1);
             found
         });
-        meetings.extend(
+        cooccurrences.extend(
             left.iter()
                 .flat_map(|&one| right.iter().map(move |&other| [one, other])),
         );
-        if meetings.len() >= MEETINGS {
+        if cooccurrences.len() >= MAX_COOCCURRENCES {
             break;
         }
     }
 
-    meetings.sort_unstable();
+    cooccurrences.sort_unstable();
     let mut best = words
         .each_ref()
-        .map(|words| vec![(WEAKEST, None); words.len()]);
-    for same in meetings
+        .map(|words| vec![(MIN_DICE, None); words.len()]);
+    for same in cooccurrences
         .chunk_by(PartialEq::eq)
-        .filter(|same| same.len() as u32 >= FEWEST_MEETINGS)
+        .filter(|same| same.len() as u32 >= MIN_COOCCURRENCES)
     {
         let pair = same[0].map(|id| id as usize);
         let dice = 2.0 * same.len() as f32 / (words[0][pair[0]].1 + words[1][pair[1]].1) as f32;
@@ -58,16 +59,16 @@ pub fn find<'a>(pairs: impl Iterator<Item = [Vec<&'a str>; 2]>) -> Vec<[&'a str;
             .filter(|&right| best[1][right].1 == Some(left))
             .map(|right| [words[0][left], words[1][right]])
     };
-    let mut glossary = Vec::from_iter(best[0].iter().enumerate().filter_map(mutual));
-    glossary.sort_by_key(|[(_, count), _]| std::cmp::Reverse(*count));
-    glossary
+    let mut dictionary = Vec::from_iter(best[0].iter().enumerate().filter_map(mutual));
+    dictionary.sort_by_key(|[(_, count), _]| std::cmp::Reverse(*count));
+    dictionary
         .into_iter()
         .map(|pair| pair.map(|(word, _)| word))
         .collect()
 }
 
 #[test]
-fn words_that_keep_meeting_are_paired() {
+fn words_that_keep_occurring_together_are_paired() {
     let nouns = [["Hund", "dog"], ["Katze", "cat"]];
     let verbs = [["isst", "eats"], ["rennt", "runs"], ["liegt", "lies"]];
     let pairs = nouns.iter().flat_map(|noun| {
@@ -76,5 +77,5 @@ fn words_that_keep_meeting_are_paired() {
             .map(move |verb| [0, 1].map(|side| vec![noun[side], verb[side]]))
     });
     // Each verb is seen only twice.
-    assert_eq!(find(pairs), nouns);
+    assert_eq!(induce(pairs), nouns);
 }

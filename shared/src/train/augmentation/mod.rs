@@ -1,28 +1,30 @@
-//! Extra pairs, made from a corpus's own, that teach what people type and corpora lack: names that
-//! no model has seen, addresses and numbers, single words, and long sentences.
+//! Data augmentation: extra pairs, made from a corpus's own, that teach what people type and
+//! corpora lack. They have names that no model has seen, addresses and numbers, single words, and
+//! long sentences.
+
+mod dictionary;
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use fastrand::Rng;
-use shared::text::{Language, STOPS, capitalised};
 
-use super::glossary;
-use crate::corpus::TextPair;
+use super::TextPair;
+use crate::text::{Language, STOPS, capitalised};
 
-/// For each thousand pairs of the corpus, the most lessons of each kind.
+/// For each thousand pairs of the corpus, the most extra pairs of each kind.
 const NAMES: usize = 40;
 const NUMBERS: usize = 12;
 const ASIDES: usize = 6;
 const JOINED: usize = 20;
 const WORDS: usize = 40;
-/// In bytes. A lesson is as well learnt from a short pair, at less cost.
+/// The longest side, in bytes, of a pair that is augmented. Short pairs teach as well, at less cost.
 const LONGEST: usize = 120;
-/// Any address will do, as the model sees only its marker.
+/// Any address will do, as the model sees only its placeholder.
 const ADDRESS: &str = "example.org";
 
-/// The same corpus always gives the same lessons, and the run's seed only shuffles them.
-pub fn make(pairs: &[TextPair], languages: [&Language; 2]) -> Vec<TextPair> {
+/// The extra pairs. The same corpus always gives the same ones, and the run's seed only shuffles them.
+pub fn augment(pairs: &[TextPair], languages: [&Language; 2]) -> Vec<TextPair> {
     let rng = &mut Rng::with_seed(1);
     let share = |per_thousand: usize| pairs.len() * per_thousand / 1000;
     let mut short = Vec::from_iter(
@@ -38,34 +40,35 @@ pub fn make(pairs: &[TextPair], languages: [&Language; 2]) -> Vec<TextPair> {
     let usual_words = |pair: &&TextPair| {
         [0, 1].map(|side| {
             Vec::from_iter(
-                words(&pair[side]).filter_map(|word| languages[side].usual(&pair[side][word])),
+                word_ranges(&pair[side])
+                    .filter_map(|word| languages[side].usual(&pair[side][word])),
             )
         })
     };
-    let glossary = glossary::find(short.iter().map(usual_words));
+    let dictionary = dictionary::induce(short.iter().map(usual_words));
     let translations =
-        HashMap::from_iter(glossary.iter().map(|&[source, target]| (source, target)));
+        HashMap::from_iter(dictionary.iter().map(|&[source, target]| (source, target)));
 
     // A name takes the place of a word that both sides spell alike. A corpus with few of those uses
-    // each pair several times, and then its nouns that the glossary has.
+    // each pair several times, and then its nouns that the dictionary has.
     let rounds = || short.iter().cycle().take(4 * short.len());
-    let (mut lessons, alike) = (Vec::new(), HashMap::new());
-    for translations in [&alike, &translations] {
+    let mut extra = Vec::new();
+    for translations in [&HashMap::new(), &translations] {
         let named =
             rounds().filter_map(|pair| with_new_name(pair, translations, &short, languages, rng));
-        lessons.extend(named.take(share(NAMES) - lessons.len()));
+        extra.extend(named.take(share(NAMES) - extra.len()));
     }
     let has_number = |pair: &&&TextPair| {
         pair.iter()
             .all(|side| side.contains(|c: char| c.is_ascii_digit()))
     };
-    lessons.extend(
+    extra.extend(
         rounds()
             .filter(has_number)
             .take(share(NUMBERS))
             .map(|&pair| pair.clone()),
     );
-    lessons.extend(
+    extra.extend(
         short
             .iter()
             .rev()
@@ -73,32 +76,32 @@ pub fn make(pairs: &[TextPair], languages: [&Language; 2]) -> Vec<TextPair> {
             .map(|pair| with_aside(pair, rng)),
     );
 
-    // Half are joined from lessons, which puts several markers in one sentence.
-    let mut draw = || match rng.choice(&lessons) {
-        Some(lesson) if rng.bool() => lesson,
+    // Half are joined from extra pairs, which puts several placeholders in one sentence.
+    let mut draw = || match rng.choice(&extra) {
+        Some(pair) if rng.bool() => pair,
         _ => short[rng.usize(..short.len())],
     };
     let joined = Vec::from_iter(
         (0..share(JOINED)).map(|index| join([draw(), draw()], index % 2 == 0, languages)),
     );
-    lessons.extend(joined);
+    extra.extend(joined);
 
-    // What is cut off at an apostrophe is no word.
-    let entries = glossary
+    // Single words, twice over. A lone letter is only what an apostrophe cut off, as in "it's".
+    let entries = dictionary
         .iter()
         .filter(|entry| entry.iter().all(|word| word.chars().count() > 1));
-    lessons.extend(
+    extra.extend(
         entries
             .clone()
             .chain(entries)
             .take(share(WORDS))
-            .map(|entry| [0, 1].map(|side| alone(entry[side], languages[side]))),
+            .map(|entry| [0, 1].map(|side| single_word(entry[side], languages[side]))),
     );
-    lessons
+    extra
 }
 
-/// Where the runs of letters are.
-fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
+/// The byte ranges of the runs of letters.
+fn word_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
     let runs = text
         .split(|c: char| !c.is_alphabetic())
         .filter(|run| !run.is_empty());
@@ -108,7 +111,7 @@ fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// The pair with something unheard of in place of the names and nouns that are found on both sides.
+/// The pair with a made-up name or an address in place of the names and nouns that are found on both sides.
 fn with_new_name(
     pair: &TextPair,
     translations: &HashMap<&str, &str>,
@@ -116,8 +119,8 @@ fn with_new_name(
     languages: [&Language; 2],
     rng: &mut Rng,
 ) -> Option<TextPair> {
-    let mut lesson = pair.clone();
-    for word in words(&pair[0])
+    let mut changed = pair.clone();
+    for word in word_ranges(&pair[0])
         .map(|word| &pair[0][word])
         .filter(|word| word.len() > 2)
     {
@@ -128,34 +131,34 @@ fn with_new_name(
         };
         let only_place = |text: &String, word: &str| {
             let mut places =
-                words(text).filter(|place| text[place.clone()].eq_ignore_ascii_case(word));
+                word_ranges(text).filter(|place| text[place.clone()].eq_ignore_ascii_case(word));
             places.next().filter(|_| places.next().is_none())
         };
         let translation = translations.get(word).unwrap_or(&word);
         if let [Some(source), Some(target)] = [
-            only_place(&lesson[0], word),
-            only_place(&lesson[1], translation),
+            only_place(&changed[0], word),
+            only_place(&changed[1], translation),
         ] && languages.iter().any(is_noun)
         {
             let name = match rng.u8(..10) {
                 0..2 => ADDRESS.to_owned(),
                 2..4 => format!(
                     "{} {}",
-                    capitalised(&made_up(pairs, rng)),
-                    capitalised(&made_up(pairs, rng))
+                    capitalised(&pseudo_word(pairs, rng)),
+                    capitalised(&pseudo_word(pairs, rng))
                 ),
-                4 => made_up(pairs, rng),
-                _ => capitalised(&made_up(pairs, rng)),
+                4 => pseudo_word(pairs, rng),
+                _ => capitalised(&pseudo_word(pairs, rng)),
             };
-            lesson[0].replace_range(source, &name);
-            lesson[1].replace_range(target, &name);
+            changed[0].replace_range(source, &name);
+            changed[1].replace_range(target, &name);
         }
     }
-    (lesson != *pair).then_some(lesson)
+    (changed != *pair).then_some(changed)
 }
 
-/// A few scraps of the corpus's words, which look like a word and mean nothing.
-fn made_up(pairs: &[&TextPair], rng: &mut Rng) -> String {
+/// A pseudo-word: a few fragments of the corpus's words, joined.
+fn pseudo_word(pairs: &[&TextPair], rng: &mut Rng) -> String {
     let mut name = String::new();
     for _ in 0..rng.u8(2..=4) {
         let text = &pairs[rng.usize(..pairs.len())][rng.usize(..2)];
@@ -172,7 +175,8 @@ fn made_up(pairs: &[&TextPair], rng: &mut Rng) -> String {
 
 /// The pair with an address or a number where any language could have one.
 fn with_aside(pair: &TextPair, rng: &mut Rng) -> TextPair {
-    let (aside, place) = (if rng.bool() { ADDRESS } else { "1" }, rng.u8(..4));
+    let aside = if rng.bool() { ADDRESS } else { "1" };
+    let place = rng.u8(..4);
     pair.each_ref().map(|text| {
         let (sentence, stop) = text.split_at(text.trim_end_matches(STOPS).len());
         match place {
@@ -188,11 +192,12 @@ fn with_aside(pair: &TextPair, rng: &mut Rng) -> TextPair {
 fn join([first, second]: [&TextPair; 2], as_clauses: bool, languages: [&Language; 2]) -> TextPair {
     let as_clauses = as_clauses && first.iter().all(|side| side.ends_with('.'));
     [0, 1].map(|side| {
-        let (first, mut second) = (&first[side], second[side].clone());
+        let first = &first[side];
+        let mut second = second[side].clone();
         if !as_clauses {
             return format!("{first} {second}");
         }
-        let word = words(&second).next().unwrap_or_default();
+        let word = word_ranges(&second).next().unwrap_or_default();
         if let Some(usual) = languages[side].usual(&second[word.clone()]) {
             second.replace_range(word, usual);
         }
@@ -201,7 +206,7 @@ fn join([first, second]: [&TextPair; 2], as_clauses: bool, languages: [&Language
 }
 
 /// A word as the model is given it when someone types nothing else.
-fn alone(word: &str, language: &Language) -> String {
+fn single_word(word: &str, language: &Language) -> String {
     let word = if language.capitalises {
         capitalised(word)
     } else {
@@ -212,9 +217,8 @@ fn alone(word: &str, language: &Language) -> String {
 
 #[cfg(test)]
 mod tests {
-    use shared::text::Lexicon;
-
     use super::*;
+    use crate::text::Lexicon;
 
     #[test]
     fn each_kind_is_made_and_both_sides_get_the_same_name() {
@@ -233,10 +237,10 @@ mod tests {
         );
         let languages = [0, 1]
             .map(|side| Language::new(&Lexicon::learn(pairs.iter().map(|pair| &*pair[side]))));
-        let lessons = make(&pairs, languages.each_ref());
-        assert_eq!(lessons, make(&pairs, languages.each_ref()));
+        let extra = augment(&pairs, languages.each_ref());
+        assert_eq!(extra, augment(&pairs, languages.each_ref()));
 
-        let asked = lessons[..NAMES]
+        let asked = extra[..NAMES]
             .iter()
             .filter_map(|[german, english]| Some((german.strip_prefix("Wo ist ")?, english)));
         assert!(asked.clone().count() > 5);
@@ -244,9 +248,9 @@ mod tests {
             assert!(name != "Tom?" && *english == format!("Where is {name}"));
         }
         let has = |german: &str, english: &str| {
-            lessons
+            extra
                 .iter()
-                .any(|lesson| lesson[0].starts_with(german) && lesson[1].starts_with(english))
+                .any(|pair| pair[0].starts_with(german) && pair[1].starts_with(english))
         };
         assert!(
             has("Hunde.", "Dogs.") && has("Hunde bellen, ", "Dogs bark, ") && has("1: ", "1: ")

@@ -1,0 +1,200 @@
+//! The training pairs as token ids.
+
+use rayon::prelude::*;
+
+use super::augmentation::augment;
+use super::{Error, TextPair, require};
+use crate::model::Pair;
+use crate::model_file::{Direction, Header};
+use crate::text::Editor;
+
+/// A pair with a longer side is not trained on.
+pub const MAX_TOKENS: usize = 256;
+/// Ids are held in 16 bits, which halves the memory of a large corpus.
+pub(super) const MAX_VOCABULARY: usize = 1 << 16;
+
+/// One pair in one direction. Its ids are the source's and then the target's.
+struct Example {
+    block: u32,
+    /// Where its ids start in the block.
+    offset: u32,
+    source_len: u16,
+    target_len: u16,
+    /// The decoder's first input.
+    start: u32,
+}
+
+#[derive(Default)]
+pub struct Dataset {
+    /// The ids of many examples end to end. Blocks, unlike one list, are never copied to grow.
+    blocks: Vec<Box<[u16]>>,
+    /// The corpus's own examples, and then the augmented ones.
+    examples: Vec<Example>,
+    augmented: usize,
+}
+
+/// An example with its ids widened to what a model takes.
+pub struct EncodedPair {
+    pub source: Vec<u32>,
+    pub target: Vec<u32>,
+    pub start: u32,
+}
+
+impl EncodedPair {
+    /// Nothing if a side has more than [`MAX_TOKENS`].
+    pub(super) fn new(
+        preprocessor: &Editor,
+        texts: [&str; 2],
+        direction: &Direction,
+    ) -> Option<Self> {
+        let [source, target] = preprocessor.pair(texts, direction);
+        (source.len().max(target.len()) <= MAX_TOKENS).then_some(Self {
+            source,
+            target,
+            start: direction.start,
+        })
+    }
+
+    pub fn as_pair(&self) -> Pair<'_> {
+        Pair {
+            source: &self.source,
+            target: &self.target,
+            start: self.start,
+        }
+    }
+}
+
+/// The error for a set in which [`EncodedPair::new`] takes no pair.
+pub(super) fn all_too_long() -> Error {
+    Error::Invalid(format!(
+        "every pair has a side of more than {MAX_TOKENS} tokens: put one sentence on each line"
+    ))
+}
+
+impl Dataset {
+    /// Adds examples as one block.
+    pub(super) fn extend<'a>(&mut self, pairs: impl Iterator<Item = &'a EncodedPair>) {
+        let mut block = Vec::new();
+        for pair in pairs {
+            self.examples.push(Example {
+                block: self.blocks.len() as u32,
+                offset: block.len() as u32,
+                source_len: pair.source.len() as u16,
+                target_len: pair.target.len() as u16,
+                start: pair.start,
+            });
+            block.extend(pair.source.iter().chain(&pair.target).map(|&id| id as u16));
+        }
+        self.blocks.push(block.into());
+    }
+
+    /// The number of examples: each pair in each direction, augmented ones included.
+    pub fn example_count(&self) -> usize {
+        self.examples.len()
+    }
+
+    /// How many of the examples augmentation made. They come last.
+    pub fn augmented_count(&self) -> usize {
+        self.augmented
+    }
+
+    pub fn target_tokens(&self) -> usize {
+        let lengths = self.examples.iter().map(|example| example.target_len);
+        lengths.map(usize::from).sum()
+    }
+
+    pub(super) fn source_len(&self, index: u32) -> usize {
+        self.examples[index as usize].source_len.into()
+    }
+
+    pub(super) fn target_len(&self, index: u32) -> usize {
+        self.examples[index as usize].target_len.into()
+    }
+
+    /// An example's source and target.
+    pub(super) fn ids(&self, index: u32) -> [&[u16]; 2] {
+        let example = &self.examples[index as usize];
+        let ids = &self.blocks[example.block as usize][example.offset as usize..];
+        let (source, rest) = ids.split_at(example.source_len.into());
+        [source, &rest[..example.target_len.into()]]
+    }
+
+    /// The examples with these indices.
+    pub fn select(&self, indices: &[u32]) -> Vec<EncodedPair> {
+        let widen = |ids: &[u16]| ids.iter().copied().map(u32::from).collect();
+        let example = |&index: &u32| {
+            let [source, target] = self.ids(index).map(widen);
+            EncodedPair {
+                source,
+                target,
+                start: self.examples[index as usize].start,
+            }
+        };
+        indices.iter().map(example).collect()
+    }
+}
+
+/// Tokenises a corpus chunk by chunk, on the current rayon pool, so that it is never all held as text.
+pub struct DatasetBuilder<'a> {
+    preprocessor: Editor,
+    /// The first reads a pair from left to right, and a second from right to left.
+    directions: &'a [Direction],
+    dataset: Dataset,
+}
+
+impl<'a> DatasetBuilder<'a> {
+    pub fn new(header: &Header, directions: &'a [Direction]) -> Result<Self, Error> {
+        let sizes = header.vocabulary.sizes();
+        require!(
+            sizes.source.max(sizes.target) <= MAX_VOCABULARY,
+            "a vocabulary of {} is past the limit of {MAX_VOCABULARY} for training",
+            header.vocabulary
+        );
+        Ok(Self {
+            preprocessor: Editor::new(&header.vocabulary, &header.lexicons)?,
+            directions,
+            dataset: Dataset::default(),
+        })
+    }
+
+    /// A pair's example in each direction, unless one of them is too long.
+    fn encode(&self, [left, right]: &TextPair) -> Option<Vec<EncodedPair>> {
+        let ways = [[left.as_str(), right], [right, left]];
+        let examples = ways.into_iter().zip(self.directions);
+        examples
+            .map(|(texts, direction)| EncodedPair::new(&self.preprocessor, texts, direction))
+            .collect()
+    }
+
+    /// Adds the pairs that are short enough, and returns for each whether it was.
+    pub fn add(&mut self, pairs: &[&TextPair]) -> Vec<bool> {
+        let encoded: Vec<_> = pairs.par_iter().map(|pair| self.encode(pair)).collect();
+        self.dataset.extend(encoded.iter().flatten().flatten());
+        encoded.iter().map(Option::is_some).collect()
+    }
+
+    /// Checks that a validation or test set has a pair that a loss can be measured on.
+    pub fn check_held_out(&self, pairs: &[TextPair]) -> Result<(), Error> {
+        let usable = pairs.iter().find(|pair| self.encode(pair).is_some());
+        usable.map(drop).ok_or_else(all_too_long)
+    }
+
+    /// Ends the corpus's own pairs. A model that copies placeholders also gets augmented pairs,
+    /// made from `sample`.
+    pub fn finish(mut self, sample: &[TextPair]) -> Result<Dataset, Error> {
+        let own = self.dataset.example_count();
+        if own == 0 {
+            return Err(all_too_long());
+        }
+        let direction = &self.directions[0];
+        if self.preprocessor.copies()
+            && let Some(source) = self.preprocessor.language(&direction.from)
+            && let Some(target) = self.preprocessor.language(&direction.to)
+        {
+            let extra = augment(sample, [source, target]);
+            self.add(&Vec::from_iter(&extra));
+        }
+        self.dataset.augmented = self.dataset.example_count() - own;
+        Ok(self.dataset)
+    }
+}

@@ -1,0 +1,159 @@
+//! Running a model over many sentences, and measuring it.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::dataset::{EncodedPair, all_too_long};
+use super::executor::Executor;
+use super::{Error, Replicas, TextPair, read};
+use crate::metrics::{
+    Bleu, BleuOptions, Bootstrap, Checker, Chrf, Interval, Metric, Problem, Resampling, Tokenizer,
+};
+use crate::model::ForwardOptions;
+use crate::translator::{Options, Translation, Translator};
+
+/// The pairs in one teacher-forced pass.
+const LOSS_BATCH: usize = 64;
+
+/// A translator and the threads that run it.
+#[derive(Clone, Copy)]
+pub struct Evaluator<'a> {
+    pub translator: &'a Translator,
+    pub replicas: &'a Replicas,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Evaluation {
+    pub from: String,
+    pub to: String,
+    pub pairs: usize,
+    pub beam: usize,
+    pub bleu: f64,
+    /// The 95% confidence interval, as `sacrebleu --confidence` gives it.
+    pub bleu_interval: Interval,
+    pub signature: String,
+    pub chrf: f64,
+    pub chrf_signature: String,
+    /// The negative log-likelihood of a target token given the true ones before it, in nats.
+    pub loss: f64,
+    pub perplexity: f64,
+}
+
+impl Evaluator<'_> {
+    pub fn translate(self, lines: &[&str], options: &Options) -> Result<Vec<Translation>, Error> {
+        let translate =
+            |lines: &[&str]| pollster::block_on(self.translator.translate(lines, options));
+        Ok(self.replicas.map_chunks(lines, translate)?)
+    }
+
+    /// The figures and the translations. `pairs` are source then target, in the direction that
+    /// `options` choose.
+    pub fn evaluate(
+        self,
+        pairs: &[TextPair],
+        options: &Options,
+    ) -> Result<(Evaluation, Vec<String>), Error> {
+        let direction = self.translator.check(options)?;
+        // The loss comes first, as it is quick and refuses a set that is unusable.
+        let loss = self.loss(pairs, options, ForwardOptions::inference())?;
+        let sources = Vec::from_iter(pairs.iter().map(|[source, _]| source.as_str()));
+        let translations = self.translate(&sources, options)?;
+        let translations = Vec::from_iter(translations.into_iter().map(|it| it.text));
+
+        let bleu = bleu_for(&direction.to, pairs);
+        let chrf = Chrf::default();
+        let segments = || translations.iter().zip(pairs.iter().map(|pair| &pair[1..]));
+        let by_segment = Vec::from_iter(segments().map(|(text, refs)| bleu.count(text, refs)));
+        let counts = by_segment.iter().sum();
+        let characters = segments().map(|(text, refs)| chrf.count(text, refs)).sum();
+        let evaluation = Evaluation {
+            from: direction.from.clone(),
+            to: direction.to.clone(),
+            pairs: pairs.len(),
+            beam: options.beam,
+            bleu: bleu.score(&counts).score,
+            bleu_interval: Bootstrap::new(&bleu, &by_segment, Resampling::BOOTSTRAP)
+                .map_err(|error| Error::Invalid(error.to_string()))?
+                .unpaired_interval(),
+            signature: bleu.signature(&counts).to_string(),
+            chrf: chrf.value(&characters),
+            chrf_signature: chrf.signature(&characters).to_string(),
+            loss,
+            // JSON has no infinity.
+            perplexity: loss.exp().min(f64::MAX),
+        };
+        Ok((evaluation, translations))
+    }
+
+    /// The mean loss over the target tokens of the pairs that are short enough to train on.
+    pub(super) fn loss(
+        self,
+        pairs: &[TextPair],
+        options: &Options,
+        forward: ForwardOptions,
+    ) -> Result<f64, Error> {
+        let direction = self.translator.check(options)?;
+        let (preprocessor, model) = self.translator.parts();
+        let encode = |[source, target]: &TextPair| {
+            EncodedPair::new(preprocessor, [source, target], direction)
+        };
+        let nll_and_tokens = |texts: &[TextPair]| {
+            let examples = Vec::from_iter(texts.iter().filter_map(encode));
+            let pairs = Vec::from_iter(examples.iter().map(EncodedPair::as_pair));
+            if pairs.is_empty() {
+                return Ok((0.0, 0));
+            }
+            let nll = read(model.loss(&pairs, forward, 0.0).nll)?[0];
+            let tokens: usize = pairs.iter().map(|pair| pair.target.len()).sum();
+            Ok((f64::from(nll), tokens))
+        };
+        let batches = pairs.par_chunks(LOSS_BATCH).map(nll_and_tokens);
+        let sums: Vec<_> = (self.replicas).install(|| batches.collect::<Result<_, Error>>())?;
+        let tokens: usize = sums.iter().map(|(_, tokens)| tokens).sum();
+        if tokens == 0 {
+            return Err(all_too_long());
+        }
+        Ok(sums.iter().map(|(nll, _)| nll).sum::<f64>() / tokens as f64)
+    }
+}
+
+// TRANSITIONAL
+fn bleu_for(language: &str, pairs: &[TextPair]) -> Bleu {
+    let (mut checker, mut options) = (Checker::default(), BleuOptions::default());
+    match language {
+        "zh" => options.tokenizer = Tokenizer::Chinese,
+        "ja" | "th" => options.tokenizer = Tokenizer::Character,
+        _ => {}
+    }
+    pairs.iter().for_each(|pair| checker.add("", &pair[1..]));
+    for warning in checker.warnings(Some(&Bleu::default())) {
+        if let Problem::Unspaced(tokenizer) = warning.problem {
+            options.tokenizer = tokenizer;
+        }
+    }
+    Bleu::new(options).unwrap()
+}
+
+impl std::fmt::Display for Evaluation {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Interval {
+            mean, half_width, ..
+        } = self.bleu_interval;
+        writeln!(
+            f,
+            "{}→{}, {} pairs, beam {}",
+            self.from, self.to, self.pairs, self.beam
+        )?;
+        writeln!(
+            f,
+            "  BLEU        {:.2} (95% interval {mean:.2} ± {half_width:.2})  {}",
+            self.bleu, self.signature
+        )?;
+        writeln!(f, "  chrF        {:.2}  {}", self.chrf, self.chrf_signature)?;
+        write!(
+            f,
+            "  Perplexity  {:.2} (loss {:.3})",
+            self.perplexity, self.loss
+        )
+    }
+}

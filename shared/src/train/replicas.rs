@@ -1,0 +1,112 @@
+//! Data parallelism on one machine: a batch is shared among the CPU's cores, or among its GPUs.
+
+use std::num::NonZero;
+use std::sync::Arc;
+
+use burn::tensor::Device;
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
+
+use super::executor::{Executor, Gradients, Objective, shard};
+use super::{Error, require};
+use crate::model::Pair;
+
+const MAX_THREADS: usize = 1024;
+/// [`Replicas::map_chunks`] gives each core several chunks, so that all finish together.
+const CHUNKS_PER_CORE: usize = 4;
+const MAX_CHUNK: usize = 256;
+
+/// A replica is a thread with a device, on which it works with its own fork of the parameters.
+pub struct Replicas {
+    /// One for each replica: the CPU once for each thread, or each GPU.
+    devices: Vec<Device>,
+    /// A thread for each replica.
+    pool: ThreadPool,
+    is_cpu: bool,
+}
+
+impl Replicas {
+    pub fn on_cpu(threads: NonZero<usize>) -> Result<Self, Error> {
+        require!(
+            threads.get() <= MAX_THREADS,
+            "{threads} threads are more than the limit of {MAX_THREADS}"
+        );
+        Self::new(vec![Device::flex(); threads.get()], true)
+    }
+
+    /// There must be at least one.
+    pub fn on_gpus(devices: Vec<Device>) -> Result<Self, Error> {
+        Self::new(devices, false)
+    }
+
+    fn new(devices: Vec<Device>, is_cpu: bool) -> Result<Self, Error> {
+        let pool = ThreadPoolBuilder::new().num_threads(devices.len()).build();
+        Ok(Self {
+            pool: pool.map_err(|error| Error::Invalid(format!("cannot start threads: {error}")))?,
+            devices,
+            is_cpu,
+        })
+    }
+
+    /// The device that holds the parameters.
+    pub fn device(&self) -> &Device {
+        &self.devices[0]
+    }
+
+    /// Waits until the work that has been queued is done. A GPU runs behind its thread.
+    pub fn wait(&self) -> Result<(), Error> {
+        let waited = self.install(|| self.device().sync());
+        Ok(waited.map_err(|error| crate::error::Error::Computation(error.to_string()))?)
+    }
+
+    /// Runs inference on chunks of `items` over the CPU's cores, and joins the results in order.
+    /// A GPU gets them all at once.
+    pub fn map_chunks<T: Sync, U: Send, E: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&[T]) -> Result<Vec<U>, E> + Sync,
+    ) -> Result<Vec<U>, E> {
+        let threads = self.devices.len();
+        if threads == 1 || items.len() <= 1 || !self.is_cpu {
+            return work(items);
+        }
+        let size = items.len().div_ceil(CHUNKS_PER_CORE * threads);
+        let chunks = items.par_chunks(size.min(MAX_CHUNK));
+        let results: Vec<_> = self.install(|| chunks.map(&work).collect::<Result<_, E>>())?;
+        Ok(results.into_iter().flatten().collect())
+    }
+
+    /// Runs `work` once on each thread, with its number. Cores are seldom equally fast, so a thread
+    /// that has finished stays awake and takes whatever matrix products the others offer.
+    fn on_each_thread<T: Send>(&self, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
+        let working = Arc::new(());
+        self.pool.broadcast(|thread| {
+            // A panic drops this too, where it would leave a counter up and the others waiting.
+            let token = Arc::clone(&working);
+            let result = work(thread.index());
+            drop(token);
+            while Arc::strong_count(&working) > 1 {
+                if rayon::yield_now() != Some(Yield::Executed) {
+                    std::thread::yield_now();
+                }
+            }
+            result
+        })
+    }
+}
+
+impl Executor for Replicas {
+    fn gradients(&self, objective: &Objective, batch: &[Pair]) -> Gradients {
+        let replicas = self.devices.len();
+        let shards = shard(batch, objective.accumulate.get().saturating_mul(replicas));
+        let sums = self.on_each_thread(|replica| {
+            let own = shards.iter().enumerate().skip(replica).step_by(replicas);
+            objective.accumulate_shards(own, &self.devices[replica])
+        });
+        self.install(|| Gradients::reduce(sums.into_iter().flatten().collect(), self.device()))
+    }
+
+    fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.pool.install(work)
+    }
+}

@@ -1,0 +1,147 @@
+//! The signs that a run is going wrong, and the remedies to suggest.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::{self, Display, Formatter};
+
+use serde::{Deserialize, Serialize};
+
+use super::validation::Quality;
+use super::{Dataset, TextPair};
+
+/// The parameters that a target token can support, in text that repeats itself as captions do.
+const PARAMETERS_PER_REPETITIVE_TOKEN: usize = 80;
+/// The same in text as varied as news.
+const PARAMETERS_PER_VARIED_TOKEN: usize = 3;
+/// The [`trigram_novelty`] above which text is varied. Multi30k has about 0.4, toy-ende 0.67.
+const VARIED: f64 = 0.55;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum WarningKind {
+    Overfitting,
+    SameOutput,
+}
+
+/// A model that starts from nothing has too many parameters for its corpus.
+pub struct TooLarge {
+    pub parameters: usize,
+    pub target_tokens: usize,
+}
+
+impl TooLarge {
+    pub fn detect(parameters: usize, dataset: &Dataset) -> Option<Self> {
+        let target_tokens = dataset.target_tokens();
+        let is_too_large = parameters > PARAMETERS_PER_REPETITIVE_TOKEN * target_tokens
+            || (parameters > PARAMETERS_PER_VARIED_TOKEN * target_tokens
+                && trigram_novelty(dataset) > VARIED);
+        is_too_large.then_some(Self {
+            parameters,
+            target_tokens,
+        })
+    }
+}
+
+/// The share of the corpus's target trigrams that occur only once. It estimates the chance that the
+/// next trigram of a new text is unseen (Good 1953).
+fn trigram_novelty(dataset: &Dataset) -> f64 {
+    let mut counts = HashMap::<&[u16], usize>::new();
+    for index in 0..dataset.example_count() - dataset.augmented_count() {
+        let [_, target] = dataset.ids(index as u32);
+        for trigram in target.windows(3) {
+            *counts.entry(trigram).or_default() += 1;
+        }
+    }
+    let singletons = counts.values().filter(|&&count| count == 1).count();
+    singletons as f64 / counts.values().sum::<usize>().max(1) as f64
+}
+
+/// A warning, if the model is far better on training pairs than on validation pairs. A healthy
+/// model is somewhat better on them too.
+pub fn overfitting(training: Quality, validation: Quality) -> Option<String> {
+    // BLEU alone would not do: early on it jumps about on so few sentences, while the losses agree.
+    let bleu_is_far_ahead = training.bleu > validation.bleu + (validation.bleu + 5.0).min(40.0)
+        && validation.loss > training.loss + 0.5;
+    let loss_is_far_ahead =
+        training.bleu > 1.5 * validation.bleu + 1.0 && validation.loss > training.loss + 1.25;
+    (bleu_is_far_ahead || loss_is_far_ahead).then(|| format!(
+        "the model is overfitting: BLEU is {:.1} on sentences that it trains on and {:.1} on the validation set (loss {:.2} and {:.2}). It is learning the corpus by heart, and more time will help little. Add data, fine-tune a trained model with --init, raise dropout, or choose a smaller model. Check too that the validation set is the same kind of text.",
+        training.bleu, validation.bleu, training.loss, validation.loss
+    ))
+}
+
+/// Nine in ten inputs get the same output, though their references differ.
+#[derive(Clone, Copy)]
+pub struct SameOutput {
+    same: usize,
+    total: usize,
+}
+
+impl SameOutput {
+    pub fn detect(pairs: &[TextPair], translations: &[String]) -> Option<Self> {
+        let mut counts = HashMap::<String, usize>::new();
+        for ([source, _], translation) in pairs.iter().zip(translations) {
+            let output = without_copied_words(source, translation);
+            *counts.entry(output).or_default() += 1;
+        }
+        let same = counts.into_values().max()?;
+        let total = pairs.len();
+        let references: HashSet<_> = pairs.iter().map(|[_, reference]| reference).collect();
+        (10 * same >= 9 * total && references.len() >= (total / 2).max(3))
+            .then_some(Self { same, total })
+    }
+}
+
+/// The words of a translation that are not in its source. Copied names and numbers would otherwise
+/// make one output look like many.
+fn without_copied_words(source: &str, translation: &str) -> String {
+    fn words(text: &str) -> impl Iterator<Item = &str> {
+        text.split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+    }
+    let copied: HashSet<&str> = words(source).collect();
+    let rest = Vec::from_iter(words(translation).filter(|word| !copied.contains(word)));
+    // Translations that are all copy would be left empty, and so count as the same.
+    if rest.is_empty() {
+        translation.into()
+    } else {
+        rest.join(" ")
+    }
+}
+
+impl Display for SameOutput {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let Self { same, total } = self;
+        write!(
+            f,
+            "nearly every input gets the same output: {same} of {total} validation sentences. The model is ignoring its source. Train for longer if it has only begun; otherwise lower --lr, and check with `inspect` that the two sides are in step."
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn quality((bleu, loss): (f64, f64)) -> Quality {
+        Quality { bleu, loss }
+    }
+
+    #[test]
+    fn only_a_wide_gap_is_overfitting() {
+        for (training, validation, is_due) in [
+            ((99.0, 0.1), (9.0, 6.0), true),
+            ((99.0, 0.1), (55.0, 1.0), true),
+            ((7.4, 2.85), (4.1, 4.18), true),
+            ((12.3, 2.09), (1.8, 2.3), false),
+            ((0.9, 4.0), (0.1, 5.5), false),
+            ((70.0, 0.6), (41.0, 1.7), false),
+            ((4.0, 4.0), (0.5, 4.2), false),
+        ] {
+            assert_eq!(
+                overfitting(quality(training), quality(validation)).is_some(),
+                is_due,
+                "{training:?} against {validation:?}"
+            );
+        }
+    }
+}

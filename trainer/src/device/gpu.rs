@@ -1,0 +1,72 @@
+//! Finding GPUs through burn, and hearing of their errors.
+
+use std::sync::OnceLock;
+
+use anyhow::{Result, anyhow};
+use burn::tensor::Device;
+
+use super::Gpus;
+
+/// The card that wgpu prefers, and any others of its make. A slower one would hold them back.
+pub fn real() -> Option<Gpus> {
+    show_logged_errors();
+    let mut cards = Device::enumerate_physical();
+    let first = cards.first()?.name.clone();
+    let preferred = Device::wgpu_options().init().ok();
+    let name = preferred
+        .and_then(|device| Some(device.identity()?.name))
+        .filter(|name| cards.iter().any(|card| card.name == *name))
+        .unwrap_or(first);
+    cards.retain(|card| card.name == name);
+    Some(Gpus {
+        description: format!("{} × {name}", cards.len()),
+        devices: Vec::from_iter(cards.iter().map(|card| card.devices[0].clone())),
+    })
+}
+
+/// wgpu's default adapter. Without a [`real`] GPU, it is one that is emulated in software.
+pub fn any() -> Result<Gpus> {
+    show_logged_errors();
+    let device = Device::wgpu_options()
+        .init()
+        .map_err(|error| anyhow!("no GPU can be opened ({error}): use --device cpu"))?;
+    let name = device.identity().map(|identity| identity.name);
+    Ok(Gpus {
+        description: format!("{}, in software", name.unwrap_or_default()),
+        devices: vec![device],
+    })
+}
+
+static FIRST_ERROR: OnceLock<String> = OnceLock::new();
+
+/// The first error that cubecl or burn has logged. That is all that they tell of a shader which the
+/// driver rejects (<https://github.com/tracel-ai/cubecl/issues/1641>).
+pub fn first_logged_error() -> Option<&'static str> {
+    FIRST_ERROR.get().map(String::as_str)
+}
+
+fn show_logged_errors() {
+    if log::set_logger(&ErrorLog).is_ok() {
+        log::set_max_level(log::LevelFilter::Error);
+    }
+}
+
+struct ErrorLog;
+
+impl log::Log for ErrorLog {
+    fn enabled(&self, metadata: &log::Metadata) -> bool {
+        metadata.level() == log::Level::Error
+    }
+
+    fn log(&self, record: &log::Record) {
+        let library = record.target().split("::").next().unwrap_or_default();
+        let message = record.args();
+        crate::say!("warning: {library} reports an error: {message}");
+        // wgpu also logs the drivers that it tried and could not use, which harms no other.
+        if !library.starts_with("wgpu") {
+            FIRST_ERROR.get_or_init(|| message.to_string());
+        }
+    }
+
+    fn flush(&self) {}
+}

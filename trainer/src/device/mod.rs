@@ -1,0 +1,109 @@
+//! Where the work runs: the CPU's cores, or the machine's GPUs.
+
+#[cfg(feature = "gpu")]
+mod gpu;
+mod trial;
+
+use std::num::NonZero;
+
+use anyhow::Result;
+use burn::tensor::Device;
+use serde::{Deserialize, Serialize};
+use shared::model_file::ModelFile;
+use shared::train::Replicas;
+
+pub use trial::faster_for_training;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum DeviceChoice {
+    /// A real GPU if it agrees with the CPU and, in training, is faster; otherwise the CPU
+    #[default]
+    Auto,
+    Cpu,
+    /// A GPU, untried, even one emulated in software
+    Gpu,
+}
+
+pub struct Hardware {
+    pub replicas: Replicas,
+    pub description: String,
+}
+
+impl Hardware {
+    /// With all the cores, unless `threads` says how many.
+    pub fn cpu(threads: Option<NonZero<usize>>) -> Result<Self> {
+        let threads = threads
+            .or(std::thread::available_parallelism().ok())
+            .unwrap_or(NonZero::<usize>::MIN);
+        let plural = if threads.get() == 1 { "" } else { "s" };
+        let instructions = shared::ops::instruction_set();
+        Ok(Self {
+            replicas: Replicas::on_cpu(threads)?,
+            description: format!("CPU, {threads} thread{plural}, {instructions}"),
+        })
+    }
+
+    /// The real GPUs or, failing those, a software adapter.
+    pub fn gpu() -> Result<Self> {
+        if let Some(gpus) = gpu::real() {
+            return gpus.open();
+        }
+        let software = gpu::any()?;
+        crate::say!(
+            "warning: the GPU is {}, and far slower than --device cpu",
+            software.description
+        );
+        software.open()
+    }
+
+    /// Where to translate with `model`.
+    pub fn for_model(
+        choice: DeviceChoice,
+        threads: Option<NonZero<usize>>,
+        model: &ModelFile,
+    ) -> Result<Self> {
+        match choice {
+            DeviceChoice::Cpu => Self::cpu(threads),
+            DeviceChoice::Gpu => Self::gpu(),
+            DeviceChoice::Auto => {
+                trial::sound_gpu_for(model)?.map_or_else(|| Self::cpu(threads), Ok)
+            }
+        }
+    }
+}
+
+/// GPUs of one make.
+#[derive(Clone)]
+struct Gpus {
+    devices: Vec<Device>,
+    description: String,
+}
+
+impl Gpus {
+    fn open(self) -> Result<Hardware> {
+        Ok(Hardware {
+            replicas: Replicas::on_gpus(self.devices)?,
+            description: self.description,
+        })
+    }
+}
+
+#[cfg(not(feature = "gpu"))]
+mod gpu {
+    use super::Gpus;
+
+    pub fn real() -> Option<Gpus> {
+        None
+    }
+
+    pub fn any() -> anyhow::Result<Gpus> {
+        anyhow::bail!(
+            "this build has no GPU support: build it with the feature `gpu`, or use --device cpu"
+        )
+    }
+
+    pub fn first_logged_error() -> Option<&'static str> {
+        None
+    }
+}

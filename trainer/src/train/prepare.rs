@@ -1,0 +1,191 @@
+//! From a recipe and a corpus to a trainer that is ready for its next update.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use shared::model_file::{Card, Direction, Header, ModelFile};
+use shared::train::{Dataset, DatasetBuilder, Fingerprint, TextPair, Trainer};
+
+use super::Start;
+use crate::corpus::{Corpus, Fault, Input, Set, list_dropped};
+use crate::files::read_model;
+use crate::recipe::Recipe;
+
+/// How many pairs are read before they are tokenised together.
+const CHUNK: usize = 1 << 14;
+
+pub struct Prepared {
+    pub trainer: Trainer,
+    /// The model's directions that the run trains.
+    pub directions: Vec<Direction>,
+    /// How many pairs passed the corpus's checks, and have too many tokens.
+    pub too_long: usize,
+}
+
+/// Lists the pairs that are left out in `dropped`.
+pub fn prepare(
+    recipe: &Recipe,
+    corpus: &Corpus,
+    start: &Start,
+    dropped: &mut impl Write,
+) -> Result<Prepared> {
+    let config = &recipe.training.config;
+    let mut encode_for = |header: &Header| encode(recipe, corpus, header, dropped);
+    let encoded;
+    let mut trainer = match (start, &recipe.init) {
+        (Start::Resume(_, checkpoint), _) => {
+            encoded = encode_for(&checkpoint.header)?;
+            Trainer::resume(config, checkpoint, encoded.dataset)?
+        }
+        (Start::Extend(_, finished), _) => {
+            encoded = encode_for(&finished.model.header)?;
+            let mut model = finished.model.clone();
+            model.header.card.recipe = recipe.for_card()?;
+            model.header.card.scores.clear();
+            let mut trainer = Trainer::from_model(config, &model, encoded.dataset)?;
+            trainer.extend_from(finished.end, finished.best);
+            trainer.state.data_fingerprint = finished.data_fingerprint.clone();
+            trainer
+        }
+        (_, Some(path)) => {
+            let model = to_fine_tune(read_model(path)?, recipe, corpus)?;
+            encoded = encode_for(&model.header)?;
+            Trainer::from_model(config, &model, encoded.dataset)?
+        }
+        (_, None) => {
+            let header = new_header(recipe, corpus)?;
+            encoded = encode_for(&header)?;
+            Trainer::from_scratch(config, header, encoded.dataset)?
+        }
+    };
+    trainer.check_data(encoded.fingerprint, &corpus.valid.pairs)?;
+    Ok(Prepared {
+        trainer,
+        directions: encoded.directions,
+        too_long: encoded.too_long,
+    })
+}
+
+/// Learns a vocabulary, and describes the model that the recipe asks for.
+pub fn new_header(recipe: &Recipe, corpus: &Corpus) -> Result<Header> {
+    let mut header = shared::train::new_header(
+        recipe.model.clone(),
+        &recipe.vocabulary,
+        recipe.task(),
+        &corpus.sample,
+    )?;
+    header.card = card(recipe, corpus)?;
+    Ok(header)
+}
+
+/// The model with this run's card, which keeps the credit and terms of its earlier data.
+fn to_fine_tune(mut model: ModelFile, recipe: &Recipe, corpus: &Corpus) -> Result<ModelFile> {
+    let earlier = &model.header.card;
+    let mut card = card(recipe, corpus)?;
+    if earlier.data != card.data {
+        card.data = format!("{}; then {}", earlier.data, card.data);
+        card.terms = format!("{}; then {}", earlier.terms, card.terms);
+    }
+    model.header.card = card;
+    Ok(model)
+}
+
+fn card(recipe: &Recipe, corpus: &Corpus) -> Result<Card> {
+    Ok(Card {
+        data: corpus.credit.clone(),
+        terms: corpus.terms.clone(),
+        limits: recipe.limitations.clone().unwrap_or_default(),
+        recipe: recipe.for_card()?,
+        ..Card::default()
+    })
+}
+
+/// A corpus as token ids.
+pub struct Encoded {
+    pub dataset: Dataset,
+    directions: Vec<Direction>,
+    fingerprint: String,
+    too_long: usize,
+}
+
+/// A pair that has been read, and waits to be tokenised.
+struct Pending<'a> {
+    input: &'a Input,
+    line: usize,
+    pair: TextPair,
+    /// Why the corpus's checks drop it, if they do.
+    reason: Option<Fault>,
+}
+
+/// Reads the corpus once more and tokenises it. Lists the pairs that are left out in `dropped`.
+pub fn encode(
+    recipe: &Recipe,
+    corpus: &Corpus,
+    header: &Header,
+    dropped: &mut impl Write,
+) -> Result<Encoded> {
+    let directions = recipe.task().directions_in(header)?;
+    let mut builder = DatasetBuilder::new(header, &directions)?;
+    if let Some(test) = &corpus.test {
+        check_held_out(&builder, test, &recipe.data.test)?;
+    }
+
+    let mut too_long = 0;
+    let mut flush = |chunk: &mut Vec<Pending>| {
+        let kept = chunk.iter().filter(|row| row.reason.is_none());
+        let mut were_added = builder
+            .add(&Vec::from_iter(kept.map(|row| &row.pair)))
+            .into_iter();
+        for mut row in chunk.drain(..) {
+            if row.reason.is_none() && were_added.next() == Some(false) {
+                row.reason = Some(Fault::TooLong);
+                too_long += 1;
+            }
+            if let Some(reason) = row.reason {
+                let [source, target] = &row.pair;
+                list_dropped(dropped, row.input, row.line, [source, target], reason)?;
+            }
+        }
+        anyhow::Ok(())
+    };
+    let mut fingerprint = Fingerprint::default();
+    let mut chunk = Vec::new();
+    corpus.for_each(|input, row, reason| {
+        fingerprint.add(row.sides);
+        chunk.push(Pending {
+            input,
+            line: row.line,
+            pair: row.sides.map(str::to_owned),
+            reason,
+        });
+        // A pair that is too long may take megabytes, so it is not kept waiting.
+        if chunk.len() == CHUNK || reason == Some(Fault::TooLong) {
+            flush(&mut chunk)?;
+        }
+        Ok(())
+    })?;
+    flush(&mut chunk)?;
+
+    check_held_out(&builder, &corpus.valid, &recipe.data.valid)?;
+    for [source, target] in &corpus.valid.pairs {
+        fingerprint.add([source, target]);
+    }
+    Ok(Encoded {
+        dataset: builder.finish(&corpus.sample)?,
+        directions,
+        fingerprint: fingerprint.finish(),
+        too_long,
+    })
+}
+
+/// Refuses a set that would fail the run only when it came to be measured.
+fn check_held_out(builder: &DatasetBuilder, set: &Set, paths: &[PathBuf]) -> Result<()> {
+    builder.check_held_out(&set.pairs).with_context(|| {
+        let files = Vec::from_iter(paths.iter().map(|path| path.display().to_string()));
+        match files.is_empty() {
+            true => format!("cannot use the {}", set.name),
+            false => format!("cannot use the {} set in {}", set.name, files.join(" and ")),
+        }
+    })
+}
