@@ -8,7 +8,7 @@ use crate::model_file::{ModelFile, Precision};
 use crate::ops;
 use crate::text::END;
 
-/// Rounding differs between devices by far less than this; a broken shader by far more.
+/// The most that a logit may differ by. Rounding causes far less, and a broken shader far more.
 const TOLERANCE: f32 = 0.02;
 
 /// Compares two decoding steps of the model in `bytes` on `device` with the CPU's.
@@ -16,12 +16,12 @@ pub async fn check(bytes: &[u8], device: &Device) -> Result<(), Error> {
     let mut file = ModelFile::from_bytes(bytes)?;
     // Otherwise the CPU would round its activations to int8, and the device not.
     file.convert(Precision::F32);
-    let known = probe(&file, &Device::flex()).await?;
+    let expected = probe(&file, &Device::flex()).await?;
     let found = probe(&file, device).await?;
-    let agrees = |(known, found): &(&f32, &f32)| (*known - *found).abs() <= TOLERANCE;
-    match known.iter().zip(&found).find(|pair| !agrees(pair)) {
-        Some((known, found)) => Err(Error::Computation(format!(
-            "the device gives a logit of {found} where {known} is due"
+    let agrees = |(expected, found): &(&f32, &f32)| (*expected - *found).abs() <= TOLERANCE;
+    match expected.iter().zip(&found).find(|pair| !agrees(pair)) {
+        Some((expected, found)) => Err(Error::Computation(format!(
+            "the device gives a logit of {found} where {expected} is due"
         ))),
         None => Ok(()),
     }

@@ -68,7 +68,7 @@ impl Architecture {
 
     // TRANSITIONAL
     pub fn is_imported(&self) -> bool {
-        matches!(self, Self::Transformer(config) if !config.variant.is_ours())
+        matches!(self, Self::Transformer(config) if !config.variant.is_default())
     }
 
     /// Random parameters to start training from.

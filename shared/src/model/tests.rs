@@ -4,7 +4,7 @@ use burn::tensor::{Device, Tensor, TensorData, activation};
 use fastrand::Rng;
 
 use super::*;
-use crate::ops::tests::{assert_close, levels, using, values};
+use crate::ops::tests::{Engine, assert_close, values};
 use crate::search::{Search, max_length};
 use crate::text::{END, START};
 
@@ -72,17 +72,17 @@ fn pairs(sentences: &[[Vec<u32>; 2]]) -> Vec<Pair<'_>> {
         .collect()
 }
 
-/// Runs `test` on each architecture, with the tuned operations and with the plain ones, which pad.
+/// Runs `test` on each architecture, in the CPU tier and in the GPU tier, which pads.
 fn for_each_model(test: impl Fn(&dyn Model, &[Pair], &str)) {
     for architecture in architectures() {
         let parameters = random_parameters(&architecture, SIZES);
-        for level in [Some(levels()[0]), None] {
+        for engine in Engine::in_use() {
             let model = architecture.build(SIZES, &parameters).unwrap();
-            using(level, || {
+            engine.run(|| {
                 test(
                     model.as_ref(),
                     &pairs(&sentences()),
-                    &format!("{architecture}, {level:?}"),
+                    &format!("{architecture}, {engine:?}"),
                 )
             });
         }
@@ -280,41 +280,103 @@ fn without_teacher_forcing_the_gru_reads_its_own_guesses() {
     }
 }
 
+/// Transformers with the norms, positions and activations of T5 and of Marian.
+fn variants() -> [Architecture; 2] {
+    let t5 = Variant {
+        norm: Normalisation::Rms,
+        positions: Positions::Relative { reach: 3 },
+        activation: Activation::Relu,
+    };
+    let marian = Variant {
+        norm: Normalisation::After,
+        positions: Positions::Sinusoidal,
+        activation: Activation::Swish,
+    };
+    [t5, marian].map(|variant| {
+        Architecture::Transformer(TransformerConfig {
+            encoder_layers: 1,
+            decoder_layers: 1,
+            width: 12,
+            feed_forward: 17,
+            heads: 3,
+            variant,
+        })
+    })
+}
+
+/// The gradient of each parameter that gets one, from a pass with dropout and scheduled sampling.
+fn gradients(architecture: &Architecture, parameters: &Parameters) -> Vec<Option<Vec<f32>>> {
+    let fork = parameters.fork(&Device::flex());
+    let options = ForwardOptions {
+        dropout: 0.2,
+        teacher_forcing: 0.5,
+        key: Key::new(11),
+    };
+    let model = architecture.build(SIZES, &fork).unwrap();
+    let gradients = model
+        .loss(&pairs(&sentences()), options, 0.1)
+        .smoothed
+        .backward();
+    let gradient = |parameter: &Parameter| parameter.values.grad(&gradients).map(values);
+    fork.0.iter().map(gradient).collect()
+}
+
 #[test]
-fn the_tuned_and_the_plain_model_have_the_same_gradients() {
-    for architecture in architectures() {
+fn every_tier_gives_every_parameter_the_same_gradient() {
+    for architecture in architectures().into_iter().chain(variants()) {
         let parameters = random_parameters(&architecture, SIZES);
-        let gradients = || {
-            let fork = parameters.fork(&Device::flex());
-            let options = ForwardOptions {
-                dropout: 0.2,
-                teacher_forcing: 0.5,
-                key: Key::new(11),
+        let expected = Engine::Reference.run(|| gradients(&architecture, &parameters));
+        for engine in Engine::in_use() {
+            let found = engine.run(|| gradients(&architecture, &parameters));
+            for (index, parameter) in parameters.0.iter().enumerate() {
+                let context = format!("{} of {architecture:?}, {engine:?}", parameter.name);
+                let expected = expected[index].as_ref().expect(&context);
+                assert!(
+                    expected.iter().any(|value| value.abs() > 1e-4),
+                    "{context} learns nothing"
+                );
+                assert_close(
+                    found[index].as_ref().expect(&context),
+                    expected,
+                    1e-4,
+                    &context,
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn freezing_parameters_leaves_the_gradients_of_the_others() {
+    for architecture in architectures().into_iter().chain(variants()) {
+        let mut parameters = random_parameters(&architecture, SIZES);
+        let unfrozen = gradients(&architecture, &parameters);
+        for role in [Role::Embedding, Role::Hidden, Role::Vector] {
+            for parameter in &mut parameters.0 {
+                parameter.trainable = parameter.role != role;
+            }
+            let found = gradients(&architecture, &parameters);
+            for (index, parameter) in parameters.0.iter().enumerate() {
+                let name = &parameter.name;
+                assert_eq!(found[index].is_some(), parameter.trainable, "{name}");
+                if let Some(found) = &found[index] {
+                    assert_close(found, unfrozen[index].as_ref().unwrap(), 1e-4, name);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_matrix_is_an_embedding_if_it_has_a_row_for_each_token() {
+    for architecture in architectures() {
+        for parameter in random_parameters(&architecture, SIZES).0 {
+            let expected = match parameter.values.dims() {
+                [1, _] => Role::Vector,
+                [rows, _] if rows == SIZES.target => Role::Embedding,
+                _ => Role::Hidden,
             };
-            let gradients = architecture
-                .build(SIZES, &fork)
-                .unwrap()
-                .loss(&pairs(&sentences()), options, 0.1)
-                .smoothed
-                .backward();
-            Vec::from_iter(
-                fork.0
-                    .iter()
-                    .map(|parameter| values(parameter.values.grad(&gradients).unwrap())),
-            )
-        };
-        for ((parameter, tuned), plain) in parameters
-            .0
-            .iter()
-            .zip(gradients())
-            .zip(using(None, gradients))
-        {
-            assert!(
-                plain.iter().any(|value| value.abs() > 1e-4),
-                "{} learns nothing",
-                parameter.name
-            );
-            assert_close(&tuned, &plain, 1e-4, &parameter.name);
+            assert_eq!(parameter.role, expected, "{}", parameter.name);
         }
     }
 }

@@ -21,7 +21,7 @@ use crate::model::{Model, Parameter, ParameterSpec, Parameters, Role, WeightLoad
 use crate::ops::{self, Weight};
 pub use header::{Card, Compute, Direction, Header, Score};
 pub use stored::Precision;
-use stored::{Raw, SCALE_SUFFIX, Stored, Values};
+use stored::{RawTensor, SCALE_SUFFIX, Stored, Values};
 
 /// The newest that this release reads.
 pub const FORMAT_VERSION: u64 = 2;
@@ -134,7 +134,7 @@ impl ModelFile {
             format_version: self.header.format_version(),
             header: &self.header,
         });
-        let raws: Vec<Raw> = self
+        let raws: Vec<RawTensor> = self
             .tensors
             .iter()
             .flat_map(|(name, stored)| stored.to_raw(name))
@@ -229,7 +229,7 @@ fn checksum(json: &str, tensors: &BTreeMap<&str, TensorView>) -> [u8; 4] {
 }
 
 /// Adds the checksum and lays out the file.
-fn seal(json: String, raws: &[Raw]) -> Result<Vec<u8>, Error> {
+fn seal(json: String, raws: &[RawTensor]) -> Result<Vec<u8>, Error> {
     let view = |dtype, shape, bytes| {
         TensorView::new(dtype, shape, bytes).expect("the bytes fill the shape")
     };
@@ -283,11 +283,11 @@ impl WeightLoader for FileLoader<'_> {
 
     fn weight(&mut self, spec: ParameterSpec) -> Result<Weight, Error> {
         let stored = self.find(spec)?;
-        Ok(match &stored.values {
-            Values::Int8 { values, scales } if ops::is_tuned(self.device) => {
-                Weight::int8(values, scales)
-            }
-            _ => Weight::float(stored.to_tensor(self.device)).reused(),
-        })
+        if let Values::Int8 { values, scales } = &stored.values
+            && let Some(weight) = Weight::int8(values, scales, self.device)
+        {
+            return Ok(weight);
+        }
+        Ok(Weight::float(stored.to_tensor(self.device)).packed())
     }
 }

@@ -46,7 +46,7 @@ pub enum Values {
 }
 
 /// A tensor as safetensors sees it.
-pub struct Raw {
+pub struct RawTensor {
     pub name: String,
     pub dtype: Dtype,
     pub shape: Vec<usize>,
@@ -126,8 +126,8 @@ impl Stored {
         }
     }
 
-    pub fn to_raw(&self, name: &str) -> Vec<Raw> {
-        let raw = |dtype, bytes| Raw {
+    pub fn to_raw(&self, name: &str) -> Vec<RawTensor> {
+        let raw = |dtype, bytes| RawTensor {
             name: name.into(),
             dtype,
             shape: self.shape.clone(),
@@ -144,7 +144,7 @@ impl Stored {
             )],
             Values::Int8 { values, scales } => vec![
                 raw(Dtype::I8, bytemuck::cast_slice(values).to_vec()),
-                Raw {
+                RawTensor {
                     name: format!("{name}{SCALE_SUFFIX}"),
                     dtype: Dtype::F32,
                     shape: vec![scales.len()],

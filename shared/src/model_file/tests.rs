@@ -111,9 +111,11 @@ fn a_file_cut_short_or_added_to_is_refused() {
 
 #[test]
 fn any_altered_bit_is_noticed() {
-    let (bytes, mut rng) = (int8_file().to_bytes().unwrap(), fastrand::Rng::with_seed(1));
+    let bytes = int8_file().to_bytes().unwrap();
+    let mut rng = fastrand::Rng::with_seed(1);
     for _ in 0..2_000 {
-        let (mut altered, at) = (bytes.clone(), rng.usize(..bytes.len()));
+        let mut altered = bytes.clone();
+        let at = rng.usize(..bytes.len());
         altered[at] ^= 1 << rng.u8(..8);
         assert!(Translator::load(&altered).is_err(), "byte {at}");
     }
@@ -123,7 +125,7 @@ fn any_altered_bit_is_noticed() {
 fn load_forged(
     pointer: &str,
     value: Value,
-    forge: impl Fn(&mut Vec<Raw>),
+    forge: impl Fn(&mut Vec<RawTensor>),
 ) -> Result<Translator, Error> {
     let file = int8_file();
     let mut json = json!(file.header);
@@ -187,7 +189,7 @@ fn a_header_cannot_claim_what_the_file_lacks() {
 
 #[test]
 fn unusable_tensors_are_named() {
-    let forged = |forge: fn(&mut Vec<Raw>)| {
+    let forged = |forge: fn(&mut Vec<RawTensor>)| {
         load_forged("/card/data", json!(""), forge)
             .map(drop)
             .map_err(|error| error.to_string())

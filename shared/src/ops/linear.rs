@@ -1,14 +1,11 @@
-//! Projections, and the one weight type behind all of them.
+//! Projections and embeddings, and the one weight type behind both.
 
 use std::sync::Arc;
 
-use burn::tensor::{Int, Tensor, activation};
+use burn::tensor::{Device, Int, Tensor};
 
-use super::cpu::gemm::View;
-use super::cpu::int8::Int8Weight;
-use super::cpu::{Matrix, fused, is_tuned, share, vector, vectorised};
-use super::reused::Reused;
-use super::rows::{gather_rows, read_indices};
+use super::cpu::{Int8Weight, PackedWeight, any_tracked, read_indices};
+use super::{dispatch, gather_rows, is_cpu};
 
 /// A matrix `[outputs, inputs]`: a projection, an embedding table, or both.
 #[derive(Clone)]
@@ -21,7 +18,9 @@ pub struct Weight(Storage);
 )]
 enum Storage {
     Float(Tensor<2>),
-    Reused(Arc<Reused>),
+    /// On the CPU only.
+    Packed(Arc<PackedWeight>),
+    /// On the CPU only.
     Int8(Arc<Int8Weight>),
 }
 
@@ -30,16 +29,17 @@ impl Weight {
         Self(Storage::Float(matrix))
     }
 
-    /// A weight for inference on the CPU. `values` is row-major, with one of `scales` for each row.
-    pub fn int8(values: &[i8], scales: &[f32]) -> Self {
-        Self(Storage::Int8(Arc::new(Int8Weight::new(values, scales))))
+    /// A quantised weight, or `None` if `device` has no int8 product. `values` is row-major, with
+    /// one of `scales` for each row.
+    pub fn int8(values: &[i8], scales: &[f32], device: &Device) -> Option<Self> {
+        is_cpu(device).then(|| Self(Storage::Int8(Arc::new(Int8Weight::new(values, scales)))))
     }
 
     /// The same weight, prepared for many small products, such as one at each time step.
-    pub fn reused(&self) -> Self {
+    pub fn packed(&self) -> Self {
         match &self.0 {
-            Storage::Float(matrix) if is_tuned(&matrix.device()) => {
-                Self(Storage::Reused(Arc::new(Reused::new(matrix.clone()))))
+            Storage::Float(matrix) if is_cpu(&matrix.device()) => {
+                Self(Storage::Packed(Arc::new(PackedWeight::new(matrix.clone()))))
             }
             _ => self.clone(),
         }
@@ -48,10 +48,8 @@ impl Weight {
     pub(super) fn to_float(&self) -> Tensor<2> {
         match &self.0 {
             Storage::Float(matrix) => matrix.clone(),
-            Storage::Reused(reused) => reused.original.clone(),
-            Storage::Int8(weight) => weight
-                .rows(&Vec::from_iter(0..weight.outputs as u32))
-                .into(),
+            Storage::Packed(weight) => weight.original.clone(),
+            Storage::Int8(weight) => weight.dequantise(),
         }
     }
 
@@ -59,8 +57,8 @@ impl Weight {
     pub fn embed(&self, ids: Tensor<1, Int>) -> Tensor<2> {
         match &self.0 {
             Storage::Float(matrix) => gather_rows(matrix.clone(), ids),
-            Storage::Reused(reused) => reused.embed(read_indices(ids)),
-            Storage::Int8(weight) => weight.rows(&read_indices(ids)).into(),
+            Storage::Packed(weight) => weight.embed(read_indices(ids)),
+            Storage::Int8(weight) => weight.embed(&read_indices(ids)),
         }
     }
 }
@@ -74,19 +72,19 @@ pub struct Linear {
 }
 
 impl Linear {
-    /// See [`Weight::reused`].
-    pub fn reused(&self) -> Self {
+    /// See [`Weight::packed`].
+    pub fn packed(&self) -> Self {
         Self {
-            weight: self.weight.reused(),
+            weight: self.weight.packed(),
             bias: self.bias.clone(),
         }
     }
 
-    /// A copy for many small products, through which no gradient flows to the parameters.
-    pub fn frozen(&self) -> Self {
+    /// A packed copy through which no gradient flows to the parameters.
+    pub fn detached(&self) -> Self {
         let weight = match &self.weight.0 {
-            Storage::Float(matrix) => Weight::float(matrix.clone().without_autodiff()).reused(),
-            _ => self.weight.clone(),
+            Storage::Int8(_) => self.weight.clone(),
+            _ => Weight::float(self.weight.to_float().without_autodiff()).packed(),
         };
         Self {
             weight,
@@ -98,77 +96,10 @@ impl Linear {
     pub fn forward(&self, input: Tensor<2>) -> Tensor<2> {
         let bias = self.bias.clone();
         match &self.weight.0 {
-            Storage::Float(weight) if is_tuned(&input.device()) => {
-                project(input, weight.clone(), bias)
-            }
-            Storage::Float(weight) => input.matmul(weight.clone().transpose()) + bias,
-            Storage::Reused(reused) => reused.project(input, bias),
-            Storage::Int8(weight) => weight
-                .project(&input.into(), Matrix::from(bias).values())
-                .into(),
+            Storage::Packed(weight) => weight.linear(input, bias),
+            // The int8 product has no backward pass.
+            Storage::Int8(weight) if !any_tracked([&input, &bias]) => weight.linear(input, bias),
+            _ => dispatch!(input, linear(input, self.weight.to_float(), bias)),
         }
     }
-}
-
-fn project(input: Tensor<2>, weight: Tensor<2>, bias: Tensor<2>) -> Tensor<2> {
-    fused([input, weight, bias], |[input, weight, bias]| {
-        let mut output = bias.repeat(input.rows);
-        output
-            .view_mut()
-            .add_product(input.view(), weight.view().t());
-        (output, move |gradient: Matrix| {
-            let product = |left: View, right: &Matrix, dims| {
-                let mut product = Matrix::zeros(dims);
-                product.view_mut().add_product(left, right.view());
-                product
-            };
-            let (d_input, (d_weight, d_bias)) = share(
-                || product(gradient.view(), &weight, input.dims()),
-                || {
-                    (
-                        product(gradient.view().t(), &input, weight.dims()),
-                        gradient.sum_rows(),
-                    )
-                },
-            );
-            [d_input, d_weight, d_bias]
-        })
-    })
-}
-
-pub fn relu(input: Tensor<2>) -> Tensor<2> {
-    if !is_tuned(&input.device()) {
-        return activation::relu(input);
-    }
-    fused([input], |[mut output]| {
-        vectorised!(|_| {
-            for value in output.values_mut() {
-                *value = if *value < 0.0 { 0.0 } else { *value };
-            }
-        });
-        (output.clone(), move |mut gradient: Matrix| {
-            vectorised!(|_| {
-                for (gradient, &output) in gradient.values_mut().iter_mut().zip(output.values()) {
-                    *gradient = if output > 0.0 { *gradient } else { 0.0 };
-                }
-            });
-            [gradient]
-        })
-    })
-}
-
-/// `x · sigmoid(x)`. Inference only.
-pub fn swish(input: Tensor<2>) -> Tensor<2> {
-    if !is_tuned(&input.device()) {
-        return activation::silu(input);
-    }
-    let input = Matrix::from(input);
-    let mut output = input.clone();
-    vectorised!(|simd| {
-        vector::sigmoid(simd, output.values_mut());
-        for (output, input) in output.values_mut().iter_mut().zip(input.values()) {
-            *output *= input;
-        }
-    });
-    output.into()
 }

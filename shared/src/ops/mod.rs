@@ -1,55 +1,72 @@
-//! Fused tensor operations. Each has a plain definition in burn's own operations, which runs on
-//! any device, and a tuned one with a hand-written backward pass, which runs on the CPU.
+//! The tensor operations that models and optimisers are made of, in three tiers:
 //!
-//! Every operand is a matrix; a vector is a matrix of one row.
+//! - `reference` defines each operation in burn's own. It runs on any device, and the tests hold
+//!   the other tiers to it, in values and gradients.
+//! - `cpu` has fused kernels with hand-written backward passes.
+//! - `gpu` has what only a GPU needs, such as padding, and takes the rest from `reference`.
+//!
+//! The files beside this one are the interface. Each function there passes its arguments to the
+//! function of the same name in the device's tier. Every operand is a matrix; a vector is a matrix
+//! of one row.
 
+mod activation;
 #[cfg(feature = "train")]
-pub mod adam;
-mod additive_attention;
+pub mod adam; // TRANSITIONAL: `pub`
 mod attention;
 mod cpu;
-mod cross_entropy;
 mod dropout;
-mod gru_cell;
-mod layer_norm;
+mod gpu;
 mod linear;
 #[cfg(feature = "train")]
-pub mod muon;
-mod position_bias;
-mod ragged;
-mod reused;
-mod rms_norm;
+pub mod muon; // TRANSITIONAL: `pub`
+mod norm;
+mod operands;
+mod output;
+mod reference;
 mod rows;
-mod step_attention;
 #[cfg(all(test, feature = "train"))]
 pub(crate) mod tests;
-mod top_k;
+mod tier;
 
-use burn::tensor::Tensor;
+use burn::tensor::{Device, Tensor};
 
 use crate::error::Error;
+pub use activation::{gru_cell, relu, swish};
 #[cfg(feature = "train")]
 pub use adam::{Adam, Moments, sum_gradients};
-pub use additive_attention::additive_attention;
-pub use attention::{Pairing, attention};
-pub use cpu::{instruction_set, is_tuned};
-pub use cross_entropy::{Loss, cross_entropy};
+pub use attention::{additive_attention, attention, step_attention};
+pub use cpu::instruction_set;
 pub use dropout::Dropout;
-pub use gru_cell::gru_cell;
-pub use layer_norm::LayerNorm;
-pub use linear::{Linear, Weight, relu, swish};
+pub use linear::{Linear, Weight};
 #[cfg(feature = "train")]
 pub use muon::Muon;
-pub use position_bias::PositionBias;
-pub use ragged::{KeyRows, Ragged};
-pub use rms_norm::RmsNorm;
-pub use rows::{Cache, gather_rows, indices, split_rows};
-pub use step_attention::{Attended, step_attention};
-pub use top_k::top_k;
+pub use norm::{LayerNorm, RmsNorm};
+pub use operands::{Attended, AttentionMask, KeyRows, Loss, PositionBias, Ragged, indices};
+pub use output::{cross_entropy, top_k};
+pub use reference::split_rows;
+pub use rows::{KvCache, gather_rows};
+use tier::Tier;
 
-/// Added to the attention score of a key that must not be seen. Finite, because WGSL has no
-/// infinity.
-const MASKED: f32 = -1e9;
+/// Calls the function `$name` of the tier that serves the device of `$tensor`.
+macro_rules! dispatch {
+    ($tensor:expr, $name:ident($($argument:expr),* $(,)?)) => {
+        match $crate::ops::Tier::of(&$tensor.device()) {
+            #[cfg(test)]
+            $crate::ops::Tier::Reference => $crate::ops::reference::$name($($argument),*),
+            $crate::ops::Tier::Cpu => $crate::ops::cpu::$name($($argument),*),
+            $crate::ops::Tier::Gpu => $crate::ops::gpu::$name($($argument),*),
+        }
+    };
+}
+use dispatch;
+
+/// Whether `device` computes on the calling thread, so that more threads get more done.
+pub fn is_cpu(device: &Device) -> bool {
+    Tier::of(device) == Tier::Cpu
+}
+
+// TRANSITIONAL
+pub use is_cpu as is_tuned;
 
 /// Brings a tensor's values to the host, row by row. Asynchronous, because a browser cannot wait.
 pub async fn read(tensor: Tensor<2>) -> Result<Vec<f32>, Error> {

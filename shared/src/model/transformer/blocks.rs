@@ -5,13 +5,15 @@ use burn::tensor::Tensor;
 use super::config::{Activation, Normalisation, TransformerConfig};
 use crate::error::Error;
 use crate::model::{Init, WeightLoader};
-use crate::ops::{self, Dropout, LayerNorm, Linear, RmsNorm};
+use crate::ops::{
+    self, AttentionMask, Dropout, KeyRows, KvCache, LayerNorm, Linear, PositionBias, RmsNorm,
+};
 
-/// A norm and its place in a block.
+/// A block's norm, which applies either to its input or to its sum with the residual.
 pub enum Norm {
-    Before(LayerNorm),
-    After(LayerNorm),
-    Rms(RmsNorm),
+    Pre(LayerNorm),
+    PreRms(RmsNorm),
+    Post(LayerNorm),
 }
 
 impl Norm {
@@ -20,54 +22,64 @@ impl Norm {
         config: &TransformerConfig,
         loader: &mut dyn WeightLoader,
     ) -> Result<Self, Error> {
-        let (name, width) = (format!("{name}.norm"), config.width);
+        let name = format!("{name}.norm");
+        let width = config.width;
         Ok(match config.variant.norm {
-            Normalisation::Before => Self::Before(loader.layer_norm(&name, width)?),
-            Normalisation::After => Self::After(loader.layer_norm(&name, width)?),
-            Normalisation::Rms => Self::Rms(RmsNorm {
+            Normalisation::Before => Self::Pre(loader.layer_norm(&name, width)?),
+            Normalisation::After => Self::Post(loader.layer_norm(&name, width)?),
+            Normalisation::Rms => Self::PreRms(RmsNorm {
                 gain: loader.vector(&format!("{name}.weight"), width, Init::Constant(1.0))?,
             }),
         })
     }
 
-    /// The norm that ends a stack, unless its last block ends with one.
-    pub fn last(
-        name: &str,
-        config: &TransformerConfig,
-        loader: &mut dyn WeightLoader,
-    ) -> Result<Option<Self>, Error> {
-        let is_needed = config.variant.norm != Normalisation::After;
-        is_needed
-            .then(|| Self::new(name, config, loader))
-            .transpose()
-    }
-
-    pub fn forward(&self, x: Tensor<2>) -> Tensor<2> {
+    fn pre(&self, x: Tensor<2>) -> Tensor<2> {
         match self {
-            Self::Before(norm) | Self::After(norm) => norm.forward(x),
-            Self::Rms(norm) => norm.forward(x),
+            Self::Pre(norm) => norm.forward(x),
+            Self::PreRms(norm) => norm.forward(x),
+            Self::Post(_) => x,
         }
     }
 
-    fn residual(
-        &self,
-        x: Tensor<2>,
-        dropout: &mut Dropout,
-        branch: impl FnOnce(Tensor<2>) -> Tensor<2>,
-    ) -> Tensor<2> {
-        if let Self::After(_) = self {
-            return self.forward(dropout.add(x.clone(), branch(x)));
+    fn post(&self, x: Tensor<2>) -> Tensor<2> {
+        match self {
+            Self::Post(norm) => norm.forward(x),
+            Self::Pre(_) | Self::PreRms(_) => x,
         }
-        let change = branch(self.forward(x.clone()));
-        dropout.add(x, change)
     }
 }
 
+/// The norm that ends a pre-norm stack. A post-norm stack has none, as its last block ends with one.
+pub struct FinalNorm(Option<Norm>);
+
+impl FinalNorm {
+    pub fn new(
+        name: &str,
+        config: &TransformerConfig,
+        loader: &mut dyn WeightLoader,
+    ) -> Result<Self, Error> {
+        Ok(Self(match config.variant.norm {
+            Normalisation::After => None,
+            Normalisation::Before | Normalisation::Rms => Some(Norm::new(name, config, loader)?),
+        }))
+    }
+
+    pub fn forward(&self, x: Tensor<2>) -> Tensor<2> {
+        match &self.0 {
+            Some(norm) => norm.pre(x),
+            None => x,
+        }
+    }
+}
+
+/// A block of self-attention or of cross-attention.
 pub struct Attention {
     norm: Norm,
     query: Linear,
+    /// In cross-attention this is applied to the encoder's output, once for all decoding steps.
     pub key_value: Linear,
     output: Linear,
+    heads: usize,
 }
 
 impl Attention {
@@ -82,28 +94,71 @@ impl Attention {
             query: loader.linear(&format!("{name}.query"), width, width)?,
             key_value: loader.linear(&format!("{name}.key_value"), width, 2 * width)?,
             output: loader.linear(&format!("{name}.output"), width, width)?,
+            heads: config.heads,
         })
     }
 
-    /// `attend` maps the block's input and its queries to the context: where the keys come from is
-    /// all that differs between uses.
-    pub fn forward(
+    /// Self-attention over whole sentences.
+    pub fn forward(&self, x: Tensor<2>, mask: &AttentionMask, dropout: &mut Dropout) -> Tensor<2> {
+        let input = self.norm.pre(x.clone());
+        let queries = self.query.forward(input.clone());
+        let keys_values = self.key_value.forward(input);
+        let context = ops::attention(queries, keys_values, self.heads, mask);
+        self.add_output(x, context, dropout)
+    }
+
+    /// Cross-attention over whole sentences, to the source's keys and values in `memory`.
+    pub fn forward_cross(
         &self,
         x: Tensor<2>,
+        memory: Tensor<2>,
+        mask: &AttentionMask,
         dropout: &mut Dropout,
-        attend: impl FnOnce(Tensor<2>, Tensor<2>) -> Tensor<2>,
     ) -> Tensor<2> {
-        self.norm.residual(x, dropout, |input| {
-            let context = attend(input.clone(), self.query.forward(input));
-            self.output.forward(context)
-        })
+        let queries = self.query.forward(self.norm.pre(x.clone()));
+        let context = ops::attention(queries, memory, self.heads, mask);
+        self.add_output(x, context, dropout)
+    }
+
+    /// Self-attention at one decoding step. `key_rows` includes the rows that this step appends to
+    /// the `cache`.
+    pub fn step(
+        &self,
+        x: Tensor<2>,
+        cache: &mut KvCache,
+        key_rows: &KeyRows,
+        bias: Option<&PositionBias>,
+    ) -> Tensor<2> {
+        let input = self.norm.pre(x.clone());
+        let queries = self.query.forward(input.clone());
+        let keys_values = cache.append(self.key_value.forward(input));
+        let attended = ops::step_attention(queries, keys_values, self.heads, key_rows, bias);
+        self.add_output(x, attended.context, &mut Dropout::off())
+    }
+
+    /// Cross-attention at one decoding step. Returns the block's output and the attention weights.
+    pub fn step_cross(
+        &self,
+        x: Tensor<2>,
+        memory: Tensor<2>,
+        key_rows: &KeyRows,
+    ) -> (Tensor<2>, Tensor<2>) {
+        let queries = self.query.forward(self.norm.pre(x.clone()));
+        let attended = ops::step_attention(queries, memory, self.heads, key_rows, None);
+        let output = self.add_output(x, attended.context, &mut Dropout::off());
+        (output, attended.weights)
+    }
+
+    /// Projects the heads' `context` and adds it to the residual `x`.
+    fn add_output(&self, x: Tensor<2>, context: Tensor<2>, dropout: &mut Dropout) -> Tensor<2> {
+        self.norm.post(dropout.add(x, self.output.forward(context)))
     }
 }
 
 pub struct FeedForward {
     norm: Norm,
     expand: Linear,
-    activation: fn(Tensor<2>) -> Tensor<2>,
+    activation: Activation,
     contract: Linear,
 }
 
@@ -113,22 +168,23 @@ impl FeedForward {
         config: &TransformerConfig,
         loader: &mut dyn WeightLoader,
     ) -> Result<Self, Error> {
-        let (width, hidden) = (config.width, config.feed_forward);
+        let width = config.width;
+        let hidden = config.feed_forward;
         Ok(Self {
             norm: Norm::new(name, config, loader)?,
             expand: loader.linear(&format!("{name}.expand"), width, hidden)?,
-            activation: match config.variant.activation {
-                Activation::Relu => ops::relu,
-                Activation::Swish => ops::swish,
-            },
+            activation: config.variant.activation,
             contract: loader.linear(&format!("{name}.contract"), hidden, width)?,
         })
     }
 
     pub fn forward(&self, x: Tensor<2>, dropout: &mut Dropout) -> Tensor<2> {
-        self.norm.residual(x, dropout, |input| {
-            let hidden = (self.activation)(self.expand.forward(input));
-            self.contract.forward(hidden)
-        })
+        let hidden = self.expand.forward(self.norm.pre(x.clone()));
+        let hidden = match self.activation {
+            Activation::Relu => ops::relu(hidden),
+            Activation::Swish => ops::swish(hidden),
+        };
+        self.norm
+            .post(dropout.add(x, self.contract.forward(hidden)))
     }
 }

@@ -1,4 +1,4 @@
-//! A Transformer's sizes, and the ways in which an imported one may differ from ours.
+//! A Transformer's sizes, and its choice of norm, positions and activation.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,11 +13,11 @@ pub struct TransformerConfig {
     pub width: usize,
     pub feed_forward: usize,
     pub heads: usize,
-    #[serde(default, skip_serializing_if = "Variant::is_ours")]
+    #[serde(default, skip_serializing_if = "Variant::is_default")]
     pub variant: Variant,
 }
 
-/// The default is the one that can be trained.
+/// The choices in which Transformers differ. The default is pre-norm, sinusoids and ReLU.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Variant {
@@ -29,12 +29,12 @@ pub struct Variant {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Normalisation {
-    /// Of each block's input, and of each stack's output.
+    /// Pre-norm: layer norm of each block's input, and of each stack's output.
     #[default]
     Before,
-    /// Of each block's sum, as in the paper.
+    /// Post-norm: layer norm of each block's sum, as in the paper.
     After,
-    /// As `Before`, by the root mean square alone.
+    /// Pre-norm with RMS norm.
     Rms,
 }
 
@@ -56,7 +56,12 @@ pub enum Activation {
 }
 
 impl Variant {
+    // TRANSITIONAL
     pub fn is_ours(&self) -> bool {
+        self.is_default()
+    }
+
+    pub fn is_default(&self) -> bool {
         *self == Self::default()
     }
 }

@@ -1,25 +1,25 @@
 //! The Transformer of Vaswani et al. (2017), "Attention is all you need".
 //!
 //! Departures: each block normalises its input and not its sum (Xiong et al. 2020), which trains
-//! at higher rates; a position's sines come before its cosines; the output has a bias. An
-//! imported model may differ from this by its [`Variant`].
+//! at higher rates; a position's sines come before its cosines; the output has a bias. A
+//! [`Variant`] chooses other norms, positions and activations, as T5 and Marian have them.
 //!
 //! Activations are `[tokens, width]`, with sentences end to end and no padding.
 
 mod blocks;
 mod config;
+mod embedding;
 
-use std::ops::Range;
-
-use burn::tensor::{Device, Int, Tensor, TensorData};
+use burn::tensor::{Device, Tensor};
 
 use super::{
     Decoder, ForwardOptions, Init, Model, Pair, Step, VocabularySizes, WeightLoader, joint_size,
 };
 use crate::error::Error;
-use crate::ops::{self, Cache, Dropout, KeyRows, Linear, Pairing, PositionBias, Ragged};
-use blocks::{Attention, FeedForward, Norm};
+use crate::ops::{AttentionMask, Dropout, KeyRows, KvCache, Linear, PositionBias, Ragged};
+use blocks::{Attention, FeedForward, FinalNorm};
 pub use config::{Activation, Normalisation, Positions, TransformerConfig, Variant};
+use embedding::Embedding;
 
 struct EncoderLayer {
     attention: Attention,
@@ -32,18 +32,23 @@ struct DecoderLayer {
     feed_forward: FeedForward,
 }
 
+/// The encoded sources: computed once, read at every decoding step.
+struct Memory {
+    sentences: Ragged,
+    /// For each decoder layer, `[source tokens, 2 · width]`.
+    keys_values: Vec<Tensor<2>>,
+}
+
 pub struct Transformer {
-    config: TransformerConfig,
-    /// Its weight is also the embedding of both languages.
-    output: Linear,
+    /// It serves both languages, and shares its weight with `output`.
+    embedding: Embedding,
     encoder: Vec<EncoderLayer>,
-    encoder_norm: Option<Norm>,
     encoder_bias: Option<PositionBias>,
+    encoder_norm: FinalNorm,
     decoder: Vec<DecoderLayer>,
-    decoder_norm: Option<Norm>,
     decoder_bias: Option<PositionBias>,
-    /// In radians a position, one for each sine.
-    frequencies: Vec<f32>,
+    decoder_norm: FinalNorm,
+    output: Linear,
     device: Device,
 }
 
@@ -54,180 +59,112 @@ impl Transformer {
         loader: &mut dyn WeightLoader,
     ) -> Result<Self, Error> {
         config.check()?;
-        let (vocabulary, width) = (joint_size(vocabulary)?, config.width);
+        let vocabulary = joint_size(vocabulary)?;
+        let init = Init::Normal((config.width as f32).powf(-0.5));
         let output = Linear {
-            weight: loader.embedding(
-                "embedding.weight",
-                [vocabulary, width],
-                Init::Normal((width as f32).powf(-0.5)),
-            )?,
+            weight: loader.embedding("embedding.weight", [vocabulary, config.width], init)?,
             bias: loader.vector("output.bias", vocabulary, Init::Constant(0.0))?,
         };
+        let device = output.bias.device();
         let mut encoder = Vec::new();
         for layer in 0..config.encoder_layers {
+            let name = |block| format!("encoder.{layer}.{block}");
             encoder.push(EncoderLayer {
-                attention: Attention::new(&format!("encoder.{layer}.attention"), config, loader)?,
-                feed_forward: FeedForward::new(
-                    &format!("encoder.{layer}.feed_forward"),
-                    config,
-                    loader,
-                )?,
+                attention: Attention::new(&name("attention"), config, loader)?,
+                feed_forward: FeedForward::new(&name("feed_forward"), config, loader)?,
             });
         }
         let mut decoder = Vec::new();
         for layer in 0..config.decoder_layers {
+            let name = |block| format!("decoder.{layer}.{block}");
             decoder.push(DecoderLayer {
-                attention: Attention::new(&format!("decoder.{layer}.attention"), config, loader)?,
-                cross_attention: Attention::new(
-                    &format!("decoder.{layer}.cross_attention"),
-                    config,
-                    loader,
-                )?,
-                feed_forward: FeedForward::new(
-                    &format!("decoder.{layer}.feed_forward"),
-                    config,
-                    loader,
-                )?,
+                attention: Attention::new(&name("attention"), config, loader)?,
+                cross_attention: Attention::new(&name("cross_attention"), config, loader)?,
+                feed_forward: FeedForward::new(&name("feed_forward"), config, loader)?,
             });
         }
-        let mut bias = |stack: &str| match config.variant.positions {
-            Positions::Sinusoidal => Ok(None),
-            Positions::Relative { reach } => {
-                let (name, length) = (format!("{stack}.position_bias"), 2 * reach + 1);
-                let table = loader.vector(&name, config.heads * length, Init::Constant(0.0));
-                table.map(|table| Some(PositionBias { table, reach }))
-            }
-        };
         Ok(Self {
-            encoder_bias: bias("encoder")?,
-            decoder_bias: bias("decoder")?,
-            config: config.clone(),
-            device: output.bias.device(),
-            output,
+            embedding: Embedding::new(output.weight.clone(), config, &device),
             encoder,
-            encoder_norm: Norm::last("encoder", config, loader)?,
             decoder,
-            decoder_norm: Norm::last("decoder", config, loader)?,
-            frequencies: (0..width / 2)
-                .map(|index| 10_000f32.powf(-2.0 * index as f32 / width as f32))
-                .collect(),
+            encoder_bias: position_bias("encoder.position_bias", config, loader)?,
+            decoder_bias: position_bias("decoder.position_bias", config, loader)?,
+            encoder_norm: FinalNorm::new("encoder", config, loader)?,
+            decoder_norm: FinalNorm::new("decoder", config, loader)?,
+            output,
+            device,
         })
     }
 
-    /// `[positions, width]`
-    fn sinusoids(&self, positions: Range<usize>) -> Tensor<2> {
-        let dims = [positions.len(), self.config.width];
-        let mut values = Vec::with_capacity(dims[0] * dims[1]);
-        for position in positions {
-            let angles = self
-                .frequencies
-                .iter()
-                .map(|frequency| frequency * position as f32);
-            values.extend(angles.clone().map(f32::sin).chain(angles.map(f32::cos)));
-        }
-        Tensor::from_data(TensorData::new(values, dims), &self.device)
-    }
-
-    /// The tokens' scaled embeddings, and their `sinusoids` if the model has those.
-    fn place(&self, tokens: Tensor<1, Int>, sinusoids: impl FnOnce() -> Tensor<2>) -> Tensor<2> {
-        let embedded = self.output.weight.embed(tokens) * (self.config.width as f32).sqrt();
-        match self.config.variant.positions {
-            Positions::Sinusoidal => embedded + sinusoids(),
-            Positions::Relative { .. } => embedded,
-        }
-    }
-
-    fn embed(&self, tokens: impl Iterator<Item = u32>, sentences: &Ragged) -> Tensor<2> {
-        self.place(sentences.per_row(tokens, &self.device), || {
-            let positions = sentences.spans().flat_map(|span| 0..span.len() as u32);
-            let positions = sentences.per_row(positions, &self.device);
-            ops::gather_rows(self.sinusoids(0..sentences.longest()), positions)
-        })
-    }
-
-    /// Each decoder layer's keys and values of the encoded sources, `[source tokens, 2 · width]`.
-    fn memory(&self, sources: &[&[u32]], dropout: &mut Dropout) -> (Ragged, Vec<Tensor<2>>) {
+    fn run_encoder(&self, sources: &[&[u32]], dropout: &mut Dropout) -> Memory {
         let sentences = Ragged::new(sources.iter().map(|source| source.len()), &self.device);
-        let pairing = Pairing::full(&sentences, &sentences).with_bias(self.encoder_bias.as_ref());
-        let mut x =
-            dropout.apply(self.embed(sources.iter().copied().flatten().copied(), &sentences));
-        for EncoderLayer {
-            attention,
-            feed_forward,
-        } in &self.encoder
-        {
-            x = attention.forward(x, dropout, |input, queries| {
-                ops::attention(
-                    queries,
-                    attention.key_value.forward(input),
-                    self.config.heads,
-                    &pairing,
-                )
-            });
-            x = feed_forward.forward(x, dropout);
-        }
-        let encoded = self.encoder_norm.iter().fold(x, |x, norm| norm.forward(x));
-        let project =
-            |layer: &DecoderLayer| layer.cross_attention.key_value.forward(encoded.clone());
-        (sentences, self.decoder.iter().map(project).collect())
-    }
+        let mask =
+            AttentionMask::full(&sentences, &sentences).with_bias(self.encoder_bias.as_ref());
+        let tokens = sources.iter().copied().flatten().copied();
 
-    /// The decoder's layers. `to_target` and `to_source` are given the layer's number and its
-    /// queries (and `to_target` its new keys and values), and return the context.
-    fn decode(
-        &self,
-        mut x: Tensor<2>,
-        dropout: &mut Dropout,
-        mut to_target: impl FnMut(usize, Tensor<2>, Tensor<2>) -> Tensor<2>,
-        mut to_source: impl FnMut(usize, Tensor<2>) -> Tensor<2>,
-    ) -> Tensor<2> {
-        for (index, layer) in self.decoder.iter().enumerate() {
-            x = layer.attention.forward(x, dropout, |input, queries| {
-                to_target(index, queries, layer.attention.key_value.forward(input))
-            });
-            x = layer
-                .cross_attention
-                .forward(x, dropout, |_, queries| to_source(index, queries));
+        let mut x = dropout.apply(self.embedding.forward(tokens, &sentences));
+        for layer in &self.encoder {
+            x = layer.attention.forward(x, &mask, dropout);
             x = layer.feed_forward.forward(x, dropout);
         }
-        self.decoder_norm.iter().fold(x, |x, norm| norm.forward(x))
+        let encoded = self.encoder_norm.forward(x);
+
+        let project =
+            |layer: &DecoderLayer| layer.cross_attention.key_value.forward(encoded.clone());
+        Memory {
+            sentences,
+            keys_values: self.decoder.iter().map(project).collect(),
+        }
     }
+}
+
+fn position_bias(
+    name: &str,
+    config: &TransformerConfig,
+    loader: &mut dyn WeightLoader,
+) -> Result<Option<PositionBias>, Error> {
+    let Positions::Relative { reach } = config.variant.positions else {
+        return Ok(None);
+    };
+    let table = loader.vector(name, config.heads * (2 * reach + 1), Init::Constant(0.0))?;
+    Ok(Some(PositionBias { table, reach }))
 }
 
 impl Model for Transformer {
     fn encode(&self, sources: &[&[u32]]) -> Box<dyn Decoder + '_> {
-        let (sentences, memory) = self.memory(sources, &mut Dropout::off());
-        Box::new(Decoding {
+        let memory = self.run_encoder(sources, &mut Dropout::off());
+        let sentences = Vec::from_iter(0..sources.len());
+        Box::new(DecoderState {
             model: self,
-            source_rows: KeyRows::of_sentences(&sentences, &Vec::from_iter(0..sources.len())),
-            target_rows: KeyRows::new(sources.iter().map(|_| [])),
-            caches: memory.iter().map(|_| Cache::default()).collect(),
+            source_rows: KeyRows::of_sentences(&memory.sentences, &sentences),
             memory,
-            cached: 0,
+            caches: self.decoder.iter().map(|_| KvCache::default()).collect(),
+            cached_rows: 0,
+            target_rows: KeyRows::new(sources.iter().map(|_| [])),
         })
     }
 
     fn teacher_forced(&self, pairs: &[Pair], options: ForwardOptions) -> Tensor<2> {
-        let mut dropout = Dropout::new(options.dropout, options.key);
-        let (sources, memory) = self.memory(
-            &Vec::from_iter(pairs.iter().map(|pair| pair.source)),
-            &mut dropout,
-        );
+        let dropout = &mut Dropout::new(options.dropout, options.key);
+        let sources = Vec::from_iter(pairs.iter().map(|pair| pair.source));
+        let memory = self.run_encoder(&sources, dropout);
+
         let targets = Ragged::new(pairs.iter().map(|pair| pair.target.len()), &self.device);
-        let inputs = pairs
+        let causal_mask = AttentionMask::causal(&targets).with_bias(self.decoder_bias.as_ref());
+        let cross_mask = AttentionMask::full(&targets, &memory.sentences);
+        let tokens = pairs
             .iter()
             .flat_map(|pair| (0..pair.target.len()).map(|position| pair.input(position)));
-        let (causal, cross, heads) = (
-            Pairing::causal(&targets).with_bias(self.decoder_bias.as_ref()),
-            Pairing::full(&targets, &sources),
-            self.config.heads,
-        );
-        self.decode(
-            dropout.apply(self.embed(inputs, &targets)),
-            &mut dropout,
-            |_, queries, keys_values| ops::attention(queries, keys_values, heads, &causal),
-            |layer, queries| ops::attention(queries, memory[layer].clone(), heads, &cross),
-        )
+
+        let mut x = dropout.apply(self.embedding.forward(tokens, &targets));
+        for (layer, memory) in self.decoder.iter().zip(memory.keys_values) {
+            x = layer.attention.forward(x, &causal_mask, dropout);
+            x = layer
+                .cross_attention
+                .forward_cross(x, memory, &cross_mask, dropout);
+            x = layer.feed_forward.forward(x, dropout);
+        }
+        self.decoder_norm.forward(x)
     }
 
     fn output(&self) -> &Linear {
@@ -235,54 +172,46 @@ impl Model for Transformer {
     }
 }
 
-struct Decoding<'a> {
+struct DecoderState<'a> {
     model: &'a Transformer,
-    memory: Vec<Tensor<2>>,
+    memory: Memory,
     /// Each row's sentence in `memory`.
     source_rows: KeyRows,
-    /// Each layer's keys and values of every token fed so far: `cached` rows.
-    caches: Vec<Cache>,
-    cached: u32,
+    /// One for each layer.
+    caches: Vec<KvCache>,
+    /// How many rows each of the `caches` holds.
+    cached_rows: u32,
     /// Each row's own past in `caches`.
     target_rows: KeyRows,
 }
 
-impl Decoder for Decoding<'_> {
+impl Decoder for DecoderState<'_> {
     fn step(&mut self, tokens: &[u32]) -> Step {
         let model = self.model;
         let position = self.target_rows.of(0).len();
-        let pasts = self.target_rows.iter().zip(self.cached..);
+        let pasts = self.target_rows.iter().zip(self.cached_rows..);
         self.target_rows = KeyRows::new(pasts.map(|(past, new)| past.iter().copied().chain([new])));
-        self.cached += tokens.len() as u32;
+        self.cached_rows += tokens.len() as u32;
+        let bias = model.decoder_bias.as_ref();
 
-        let tokens = ops::indices(tokens.iter().copied(), &model.device);
-        // The last layer but one aligns best (Garg et al. 2019).
-        let (aligning, mut attention) = (model.decoder.len().saturating_sub(2), None);
-        let features = model.decode(
-            model.place(tokens, || model.sinusoids(position..position + 1)),
-            &mut Dropout::off(),
-            |layer, queries, keys_values| {
-                let past = self.caches[layer].append(keys_values);
-                let (heads, bias) = (model.config.heads, model.decoder_bias.as_ref());
-                ops::step_attention(queries, past, heads, &self.target_rows, bias).context
-            },
-            |layer, queries| {
-                let attended = ops::step_attention(
-                    queries,
-                    self.memory[layer].clone(),
-                    model.config.heads,
-                    &self.source_rows,
-                    None,
-                );
-                if layer == aligning {
-                    attention = Some(attended.weights);
-                }
-                attended.context
-            },
-        );
+        let mut x = model.embedding.step(tokens, position);
+        let mut attentions = Vec::new();
+        for (index, layer) in model.decoder.iter().enumerate() {
+            let memory = self.memory.keys_values[index].clone();
+            let attention;
+            x = layer
+                .attention
+                .step(x, &mut self.caches[index], &self.target_rows, bias);
+            (x, attention) = layer
+                .cross_attention
+                .step_cross(x, memory, &self.source_rows);
+            x = layer.feed_forward.forward(x, &mut Dropout::off());
+            attentions.push(attention);
+        }
         Step {
-            logits: model.output.forward(features),
-            attention: attention.expect("there is a decoder layer"),
+            logits: model.output.forward(model.decoder_norm.forward(x)),
+            // The last layer but one aligns best (Garg et al. 2019).
+            attention: attentions.swap_remove(model.decoder.len().saturating_sub(2)),
         }
     }
 

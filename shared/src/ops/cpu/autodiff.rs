@@ -1,4 +1,4 @@
-//! Enters a tuned operation into burn's graph.
+//! Enters a fused kernel into burn's graph.
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -17,7 +17,7 @@ type Pullback<const N: usize> = Box<dyn FnOnce(Matrix) -> [Matrix; N] + Send>;
 /// The inputs' values and, if any of them is on an autodiff device, their nodes.
 pub fn unwrap<const N: usize>(inputs: [Tensor<2>; N]) -> ([Matrix; N], Option<[NodeGuard; N]>) {
     if !inputs.iter().any(Tensor::is_autodiff) {
-        return (inputs.map(Matrix::from), None);
+        return (inputs.map(Matrix::constant), None);
     }
     let inputs = inputs.map(|input| {
         let primitive = input.autodiff().try_into_primitive::<Autodiff<Flex>>();
@@ -30,6 +30,7 @@ pub fn unwrap<const N: usize>(inputs: [Tensor<2>; N]) -> ([Matrix; N], Option<[N
     )
 }
 
+/// Makes `output` a child of `parents`, with `pullback` as its backward pass.
 pub fn record<const N: usize>(
     parents: [NodeGuard; N],
     output: Matrix,
@@ -52,7 +53,7 @@ pub fn record<const N: usize>(
 #[derive(Debug)]
 struct Fused;
 
-/// burn wants a state that can be cloned, though it runs each backward pass once.
+/// A backward pass that has yet to run. It is shared because burn wants a state that can be cloned.
 #[derive(Clone)]
 struct Pending<const N: usize>(Arc<Mutex<Option<Pullback<N>>>>);
 

@@ -6,7 +6,9 @@ use burn::backend::Flex;
 use burn::backend::flex::FlexTensor;
 use burn::tensor::{Tensor, TensorData};
 
-use super::gemm::{View, ViewMut};
+use super::any_tracked;
+use super::simd::gemm::{View, ViewMut};
+use super::simd::{vector, vectorised};
 
 /// Row-major `f32` values, shared with the tensor they came from and copied on write.
 #[derive(Clone)]
@@ -31,6 +33,37 @@ impl Matrix {
 
     pub fn zeros([rows, columns]: [usize; 2]) -> Self {
         Self::new(vec![0.0; rows * columns], [rows, columns])
+    }
+
+    pub fn scalar(value: f32) -> Self {
+        Self::new(vec![value], [1, 1])
+    }
+
+    /// A stand-in for a value or a gradient that nothing reads.
+    pub fn unused() -> Self {
+        Self::scalar(0.0)
+    }
+
+    /// `left · right`
+    pub fn product(left: View, right: View) -> Self {
+        let mut product = Self::zeros([left.rows, right.columns]);
+        product.view_mut().add_product(left, right);
+        product
+    }
+
+    /// The values of a tensor that is owed no gradient.
+    ///
+    /// # Panics
+    /// If it is owed one, which would otherwise vanish. To cut it off on purpose, call
+    /// `without_autodiff` first.
+    #[track_caller]
+    pub fn constant(tensor: Tensor<2>) -> Self {
+        assert!(
+            !any_tracked([&tensor]),
+            "a kernel without a backward pass was given a tensor that needs a gradient"
+        );
+        let primitive = tensor.without_autodiff().try_into_primitive::<Flex>();
+        Self::from_flex(primitive.expect("all operands are on the CPU"))
     }
 
     pub fn from_flex(tensor: FlexTensor) -> Self {
@@ -91,20 +124,12 @@ impl Matrix {
     /// The sum of the rows, `[1, columns]`.
     pub fn sum_rows(&self) -> Self {
         let mut sum = vec![0.0; self.columns];
-        super::vectorised!(|_| {
+        vectorised!(|_| {
             for row in self.iter() {
-                super::vector::add_scaled(&mut sum, 1.0, row);
+                vector::add_scaled(&mut sum, 1.0, row);
             }
         });
         Self::new(sum, [1, self.columns])
-    }
-}
-
-/// Takes the values alone: no gradient flows back through the result.
-impl From<Tensor<2>> for Matrix {
-    fn from(tensor: Tensor<2>) -> Self {
-        let primitive = tensor.without_autodiff().try_into_primitive::<Flex>();
-        Self::from_flex(primitive.expect("all operands are on the CPU"))
     }
 }
 

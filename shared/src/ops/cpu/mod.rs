@@ -1,71 +1,51 @@
-//! What the tuned operations stand on: burn's CPU tensors as slices, the choice of instruction
-//! set, and the products.
+//! The operations of the CPU: fused kernels on slices, with hand-written backward passes.
+//!
+//! A kernel gets its inputs from [`fused`], which enters it into burn's graph, or from
+//! [`Matrix::constant`], which refuses a tensor that is owed a gradient. An operation without a
+//! backward pass of its own calls the reference when [`any_tracked`] says that one is needed.
 
+mod activation;
+mod additive_attention;
+mod attention;
 #[cfg(feature = "train")]
 mod autodiff;
-pub mod gemm;
-pub mod int8;
+mod cross_entropy;
+mod dropout;
+mod int8_weight;
+mod linear;
 mod matrix;
-mod registers;
-pub mod vector;
+mod norm;
+#[cfg(feature = "train")]
+mod optimizer;
+mod packed_weight;
+mod position_bias;
+mod rows;
+pub(super) mod simd;
+mod step_attention;
+mod top_k;
 
-use burn::backend::DispatchDevice;
-use burn::tensor::{Device, Tensor};
-use fearless_simd::Level;
+use burn::tensor::Tensor;
 
-pub use matrix::Matrix;
+pub use activation::{gru_cell, relu, swish};
+pub use additive_attention::additive_attention;
+pub use attention::attention;
+pub use cross_entropy::cross_entropy;
+pub use dropout::{add_dropout, dropout};
+pub use int8_weight::Int8Weight;
+pub use linear::linear;
+pub(super) use matrix::Matrix;
+pub use norm::{layer_norm, rms_norm};
+#[cfg(feature = "train")]
+pub use optimizer::{adam, muon, sum_gradients};
+pub use packed_weight::PackedWeight;
+pub use rows::{gather_rows, read_indices, write_rows};
+pub use simd::instruction_set;
+pub use step_attention::step_attention;
+pub use top_k::top_k;
 
-/// Compiles `$body` once for each instruction set, and runs the best that this machine has.
-/// Functions that take `$simd` must be `#[inline(always)]`, or they lose the instruction set.
-macro_rules! vectorised {
-    (|$simd:pat_param| $body:expr) => {
-        fearless_simd::dispatch!($crate::ops::cpu::level(), $simd => $body)
-    };
-}
-pub(super) use vectorised;
-
-#[cfg(test)]
-thread_local! {
-    /// The instruction set under test, or `None` for the plain definitions.
-    pub static UNDER_TEST: std::cell::Cell<Option<Level>> = std::cell::Cell::new(Some(Level::new()));
-}
-
-pub fn level() -> Level {
-    #[cfg(test)]
-    if let Some(level) = UNDER_TEST.get() {
-        return level;
-    }
-    Level::new()
-}
-
-/// The name of the instruction set that the tuned operations use here.
-pub fn instruction_set() -> &'static str {
-    match level() {
-        #[cfg(target_arch = "x86_64")]
-        Level::Avx512(_) => "AVX-512",
-        #[cfg(target_arch = "x86_64")]
-        Level::Avx2(_) => "AVX2",
-        #[cfg(target_arch = "aarch64")]
-        Level::Neon(_) => "NEON",
-        _ => "128-bit SIMD",
-    }
-}
-
-/// Whether operations on `device` take their tuned definitions.
-pub fn is_tuned(device: &Device) -> bool {
-    #[cfg(test)]
-    if UNDER_TEST.get().is_none() {
-        return false;
-    }
-    matches!(
-        device.clone().without_autodiff().as_dispatch(),
-        DispatchDevice::Flex(_)
-    )
-}
-
-/// Runs a tuned operation. `forward` returns the output and a function from the output's gradient
-/// to the inputs' gradients, which is called only if burn differentiates through the output.
-pub fn fused<const N: usize, Backward>(
+/// Runs a differentiable kernel. `forward` returns the output and a function from the output's
+/// gradient to the inputs' gradients, which is called only if burn differentiates through the output.
+fn fused<const N: usize, Backward>(
     inputs: [Tensor<2>; N],
     forward: impl FnOnce([Matrix; N]) -> (Matrix, Backward),
 ) -> Tensor<2>
@@ -75,7 +55,7 @@ where
     #[cfg(feature = "train")]
     let (inputs, parents) = autodiff::unwrap(inputs);
     #[cfg(not(feature = "train"))]
-    let inputs = inputs.map(Matrix::from);
+    let inputs = inputs.map(Matrix::constant);
 
     let (output, _backward) = forward(inputs);
     #[cfg(feature = "train")]
@@ -85,22 +65,19 @@ where
     output.into()
 }
 
+/// Whether a gradient will be asked of any of `tensors`.
+pub fn any_tracked<'a>(tensors: impl IntoIterator<Item = &'a Tensor<2>>) -> bool {
+    #[cfg(feature = "train")]
+    return tensors.into_iter().any(Tensor::is_tracked);
+    #[cfg(not(feature = "train"))]
+    tensors.into_iter().any(Tensor::is_require_grad)
+}
+
 /// Runs both, and lets an idle thread of the caller's pool take one.
-pub fn share<A: Send, B: Send>(
-    a: impl FnOnce() -> A + Send,
-    b: impl FnOnce() -> B + Send,
-) -> (A, B) {
+fn join<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
     #[cfg(feature = "train")]
     if rayon::current_thread_index().is_some() {
         return rayon::join(a, b);
     }
     (a(), b())
-}
-
-/// Whether a gradient will be asked of `tensor`.
-pub fn is_tracked(tensor: &Tensor<2>) -> bool {
-    #[cfg(feature = "train")]
-    return tensor.is_tracked();
-    #[cfg(not(feature = "train"))]
-    tensor.is_require_grad()
 }

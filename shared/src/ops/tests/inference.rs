@@ -2,57 +2,69 @@ use burn::tensor::{Device, Tensor};
 
 use super::training::random_key_rows;
 use super::{
-    assert_close, assert_same_results, for_each_seed, levels, random, size, using, values,
+    Engine, assert_close, assert_same_gradients, assert_same_results, for_each_seed, levels,
+    random, size, values,
 };
-use crate::ops::{self, Cache, KeyRows, Linear, Pairing, PositionBias, Ragged, RmsNorm, Weight};
+use crate::ops::cpu::Matrix;
+use crate::ops::{
+    self, AttentionMask, KeyRows, KvCache, Linear, PositionBias, Ragged, RmsNorm, Weight,
+};
 
 #[test]
 fn step_attention() {
     for_each_seed(|rng| {
-        let (queries, rows, heads) = (rng.usize(1..6), size(rng), rng.usize(1..4));
+        let queries = rng.usize(1..6);
+        let rows = size(rng);
+        let heads = rng.usize(1..4);
         let width = heads * size(rng).min(70);
-        let (q, kv) = (
-            random(rng, [queries, width]),
-            random(rng, [rows, 2 * width]),
-        );
         let key_rows = random_key_rows(rng, queries, rows);
-        assert_same_results(|| {
-            let attended = ops::step_attention(
-                q.clone(),
-                kv.clone(),
-                heads,
-                &KeyRows::new(key_rows.clone()),
-                None,
-            );
-            vec![attended.context, attended.weights]
-        });
+        let attend = |[q, kv]: [Tensor<2>; 2]| {
+            ops::step_attention(q, kv, heads, &KeyRows::new(key_rows.clone()), None)
+        };
+        let dims = [[queries, width], [rows, 2 * width]];
+        assert_same_gradients(rng, dims, |inputs| attend(inputs).context);
+        let inputs = dims.map(|dims| random(rng, dims));
+        assert_same_results(|| vec![attend(inputs.clone()).weights]);
     });
 }
 
 #[test]
 fn attention_with_relative_positions() {
     for_each_seed(|rng| {
-        let (heads, reach) = (rng.usize(1..4), rng.usize(1..9));
-        let lengths = [rng.usize(1..20), rng.usize(1..20)];
-        let (tokens, width) = (lengths[0] + lengths[1], heads * size(rng).min(16));
-        let table = random(rng, [1, heads * (2 * reach + 1)]) * 3.0;
-        let bias = PositionBias { table, reach };
-        let (q, kv) = (random(rng, [64, width]), random(rng, [64, 2 * width]));
-        assert_same_results(|| {
+        let heads = rng.usize(1..4);
+        let reach = rng.usize(1..9);
+        let lengths = [rng.usize(3..20), rng.usize(3..20)];
+        let tokens = lengths[0] + lengths[1];
+        let width = heads * size(rng).min(16);
+        let attend = |[q, kv, table]: [Tensor<2>; 3]| {
+            let bias = PositionBias {
+                table: table * 3.0,
+                reach,
+            };
             let sentences = Ragged::new(lengths, &Device::flex());
-            let rows = |matrix: &Tensor<2>| matrix.clone().narrow(0, 0, sentences.rows());
-            let pairings = [
-                Pairing::full(&sentences, &sentences),
-                Pairing::causal(&sentences),
+            let masks = [
+                AttentionMask::full(&sentences, &sentences),
+                AttentionMask::causal(&sentences),
             ];
-            let mut results = Vec::from(pairings.map(|pairing| {
-                let pairing = pairing.with_bias(Some(&bias));
-                ops::attention(rows(&q), rows(&kv), heads, &pairing).narrow(0, 0, tokens)
+            let mut contexts = Vec::from(masks.map(|mask| {
+                let mask = mask.with_bias(Some(&bias));
+                ops::attention(q.clone(), kv.clone(), heads, &mask).narrow(0, 0, tokens)
             }));
-            let past = KeyRows::new([3, 5].map(|first| first..first + lengths[0] as u32));
-            let step = q.clone().narrow(0, 0, 2);
-            results.push(ops::step_attention(step, kv.clone(), heads, &past, Some(&bias)).context);
-            results
+            let past = KeyRows::new([1, 3].map(|first| first..first + lengths[0] as u32));
+            let step = ops::step_attention(q.narrow(0, 0, 2), kv, heads, &past, Some(&bias));
+            contexts.push(step.context);
+            Tensor::cat(contexts, 0)
+        };
+        let dims = [
+            [tokens, width],
+            [tokens, 2 * width],
+            [1, heads * (2 * reach + 1)],
+        ];
+        assert_same_gradients(rng, dims, attend);
+        // A frozen table lets the CPU keep its own backward pass.
+        let table = random(rng, dims[2]);
+        assert_same_gradients(rng, [dims[0], dims[1]], |[q, kv]| {
+            attend([q, kv, table.clone()])
         });
     });
 }
@@ -61,17 +73,40 @@ fn attention_with_relative_positions() {
 fn rms_norm_and_swish() {
     for_each_seed(|rng| {
         let dims = [size(rng).min(13), size(rng)];
-        let (input, gain) = (random(rng, dims) * 30.0, random(rng, [1, dims[1]]));
-        let norm = RmsNorm { gain };
-        assert_same_results(|| vec![norm.forward(input.clone()), ops::swish(input.clone())]);
+        assert_same_gradients(rng, [dims, [1, dims[1]]], |[x, gain]| {
+            RmsNorm { gain }.forward(x * 30.0)
+        });
+        assert_same_gradients(rng, [dims], |[x]| ops::swish(x * 30.0));
     });
+}
+
+#[test]
+#[should_panic = "needs a gradient"]
+fn a_kernel_cannot_drop_a_gradient() {
+    let leaf = Tensor::<2>::ones([2, 2], &Device::flex())
+        .autodiff()
+        .require_grad();
+    Matrix::constant(leaf * 2.0);
+}
+
+#[test]
+fn a_gradient_passes_through_an_int8_weight() {
+    let device = Device::flex();
+    let layer = Linear {
+        weight: Weight::int8(&[1, 2, 3, 4], &[0.5, 2.0], &device).unwrap(),
+        bias: Tensor::zeros([1, 2], &device),
+    };
+    let input = Tensor::<2>::ones([1, 2], &device).autodiff().require_grad();
+    let gradients = layer.forward(input.clone()).sum().backward();
+    assert_eq!(values(input.grad(&gradients).unwrap()), [6.5, 9.0]);
 }
 
 #[test]
 fn top_k() {
     for_each_seed(|rng| {
         let dims = [rng.usize(1..5), size(rng) + 1];
-        let (logits, k) = (random(rng, dims) * 40.0, rng.usize(1..dims[1].min(9)));
+        let logits = random(rng, dims) * 40.0;
+        let k = rng.usize(1..dims[1].min(9));
         assert_same_results(|| ops::top_k(logits.clone(), k).chunk(2, 1));
     });
 }
@@ -84,9 +119,9 @@ fn a_cache_keeps_its_rows_as_it_grows() {
             random(rng, [rows, 3])
         });
         let whole = values(Tensor::cat(parts.to_vec(), 0));
-        for level in [None, levels().pop()] {
-            let mut cache = Cache::default();
-            let [.., storage] = using(level, || parts.clone().map(|part| cache.append(part)));
+        for engine in Engine::in_use() {
+            let mut cache = KvCache::default();
+            let [.., storage] = engine.run(|| parts.clone().map(|part| cache.append(part)));
             assert_eq!(values(storage)[..whole.len()], whole);
         }
     });
@@ -106,7 +141,8 @@ fn int8_projection_and_embedding() {
             }
         }));
         let scales = values(random(rng, [1, outputs]) / 100.0);
-        let (input, bias) = (random(rng, [rows, inputs]), random(rng, [1, outputs]));
+        let input = random(rng, [rows, inputs]);
+        let bias = random(rng, [1, outputs]);
         let input = if extreme { input.sign() } else { input };
 
         let mut expected = Vec::new();
@@ -139,9 +175,9 @@ fn int8_projection_and_embedding() {
         );
 
         for level in levels() {
-            using(Some(level), || {
+            Engine::Cpu(level).run(|| {
                 let layer = Linear {
-                    weight: Weight::int8(&weights, &scales),
+                    weight: Weight::int8(&weights, &scales, &Device::flex()).unwrap(),
                     bias: bias.clone(),
                 };
                 assert_close(

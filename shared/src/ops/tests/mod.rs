@@ -1,5 +1,5 @@
-//! Each tuned operation against its plain definition, values and gradients, on odd shapes and on
-//! each instruction set that this machine has.
+//! The CPU and GPU tiers against the reference, in values and gradients, on odd shapes and on each
+//! instruction set that this machine has. The GPU tier runs on the processor here.
 
 mod inference;
 mod training;
@@ -8,12 +8,13 @@ use burn::tensor::{Device, Tensor, TensorData};
 use fastrand::Rng;
 use fearless_simd::{Level, Simd};
 
-use super::cpu::UNDER_TEST;
+use super::cpu::simd::LEVEL_UNDER_TEST;
+use super::tier::{TIER_UNDER_TEST, Tier};
 
 /// Sizes on both sides of every vector width, register tile and packed block.
 const SIZES: [usize; 12] = [1, 2, 3, 7, 8, 13, 16, 31, 33, 64, 70, 261];
 
-pub fn levels() -> Vec<Level> {
+fn levels() -> Vec<Level> {
     let best = Level::new();
     let mut levels = vec![best];
     #[cfg(target_arch = "x86_64")]
@@ -25,12 +26,33 @@ pub fn levels() -> Vec<Level> {
     levels
 }
 
-/// Runs `run` on one instruction set or, given `None`, on the plain definitions.
-pub fn using<T>(level: Option<Level>, run: impl FnOnce() -> T) -> T {
-    let before = UNDER_TEST.replace(level);
-    let result = run();
-    UNDER_TEST.set(before);
-    result
+/// A tier to run the operations in.
+#[derive(Clone, Copy, Debug)]
+pub enum Engine {
+    Reference,
+    Cpu(Level),
+    Gpu,
+}
+
+impl Engine {
+    /// The two that users run: the CPU tier on this machine's best instruction set, and the GPU tier.
+    pub fn in_use() -> [Self; 2] {
+        [Self::Cpu(Level::new()), Self::Gpu]
+    }
+
+    pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        let (tier, level) = match self {
+            Self::Reference => (Tier::Reference, None),
+            Self::Cpu(level) => (Tier::Cpu, Some(level)),
+            Self::Gpu => (Tier::Gpu, None),
+        };
+        let tier_before = TIER_UNDER_TEST.replace(Some(tier));
+        let level_before = LEVEL_UNDER_TEST.replace(level);
+        let result = work();
+        TIER_UNDER_TEST.set(tier_before);
+        LEVEL_UNDER_TEST.set(level_before);
+        result
+    }
 }
 
 pub fn values(tensor: Tensor<2>) -> Vec<f32> {
@@ -64,14 +86,14 @@ fn random(rng: &mut Rng, dims: [usize; 2]) -> Tensor<2> {
     Tensor::from_data(TensorData::new(values, dims), &Device::flex())
 }
 
-/// Asserts that every instruction set gives the results of the plain definitions.
+/// Asserts that every tier and instruction set gives the results of the reference.
 #[track_caller]
 fn assert_same_results(run: impl Fn() -> Vec<Tensor<2>>) {
-    let expected = using(None, &run);
-    for level in levels() {
-        let found = using(Some(level), &run);
+    let expected = Engine::Reference.run(&run);
+    for engine in levels().into_iter().map(Engine::Cpu).chain([Engine::Gpu]) {
+        let found = engine.run(&run);
         for (index, (found, expected)) in found.into_iter().zip(&expected).enumerate() {
-            let context = format!("{level:?}, result {index} of shape {:?}", expected.dims());
+            let context = format!("{engine:?}, result {index} of shape {:?}", expected.dims());
             assert_eq!(found.dims(), expected.dims(), "{context}");
             assert_close(&values(found), &values(expected.clone()), 1e-4, &context);
         }

@@ -3,9 +3,10 @@ use burn::tensor::{Device, Tensor};
 use super::{
     assert_close, assert_same_gradients, assert_same_results, for_each_seed, random, size, values,
 };
-use crate::ops::adam::{Adam, Moments, sum_gradients};
-use crate::ops::muon::Muon;
-use crate::ops::{self, Dropout, KeyRows, LayerNorm, Linear, Pairing, Ragged, Weight};
+use crate::ops::{
+    self, Adam, AttentionMask, Dropout, KeyRows, LayerNorm, Linear, Moments, Muon, Ragged, Weight,
+    sum_gradients,
+};
 use crate::random::Key;
 
 fn linear(weight: Tensor<2>, bias: Tensor<2>) -> Linear {
@@ -29,12 +30,12 @@ fn projection_and_relu() {
 }
 
 #[test]
-fn a_reused_weight_gathers_the_gradient_of_every_use() {
+fn a_packed_weight_gathers_the_gradient_of_every_use() {
     for_each_seed(|rng| {
         let [rows, width] = [(); 2].map(|()| size(rng));
         let ids = Vec::from_iter((0..rows).map(|_| rng.u32(..width as u32)));
         assert_same_gradients(rng, [[width, width], [1, width]], |[weight, bias]| {
-            let layer = linear(weight, bias).reused();
+            let layer = linear(weight, bias).packed();
             let embed = || {
                 layer
                     .weight
@@ -80,11 +81,9 @@ fn layer_norm() {
 #[test]
 fn dropout() {
     for_each_seed(|rng| {
-        let (dims, rate, key) = (
-            [size(rng), size(rng)],
-            f32::from(rng.u8(..4)) / 5.0,
-            Key::new(rng.u64(..)),
-        );
+        let dims = [size(rng), size(rng)];
+        let rate = f32::from(rng.u8(..4)) / 5.0;
+        let key = Key::new(rng.u64(..));
         assert_same_gradients(rng, [dims, dims], |[residual, branch]| {
             let mut dropout = Dropout::new(rate, key);
             let residual = dropout.apply(residual);
@@ -124,7 +123,8 @@ fn dropout_keeps_the_mean_and_draws_independent_masks() {
 #[test]
 fn attention() {
     for_each_seed(|rng| {
-        let (heads, is_causal) = (rng.usize(1..4), rng.bool());
+        let heads = rng.usize(1..4);
+        let is_causal = rng.bool();
         let width = heads * [1, 3, 8, 32, 35][rng.usize(..5)];
         let queries = Vec::from_iter((0..rng.usize(1..4)).map(|_| size(rng).min(70)));
         let keys = if is_causal {
@@ -139,12 +139,12 @@ fn attention() {
             |[q, kv]| {
                 let [queries, keys] =
                     [&queries, &keys].map(|lengths| Ragged::new(lengths.clone(), &Device::flex()));
-                let pairing = if is_causal {
-                    Pairing::causal(&queries)
+                let mask = if is_causal {
+                    AttentionMask::causal(&queries)
                 } else {
-                    Pairing::full(&queries, &keys)
+                    AttentionMask::full(&queries, &keys)
                 };
-                ops::attention(q, kv, heads, &pairing).narrow(0, 0, query_rows)
+                ops::attention(q, kv, heads, &mask).narrow(0, 0, query_rows)
             },
         );
     });
@@ -235,13 +235,11 @@ fn the_optimiser() {
         let factor = random(rng, [1, 1]);
         assert_same_results(|| {
             let (sum, square) = sum_gradients(vec![a.clone(), b.clone(), c.clone()]);
-            let (mut weight, mut moments) = (
-                start.clone(),
-                Moments {
-                    first: a.zeros_like(),
-                    second: a.zeros_like(),
-                },
-            );
+            let mut weight = start.clone();
+            let mut moments = Moments {
+                first: a.zeros_like(),
+                second: a.zeros_like(),
+            };
             for (update, gradient) in (1..).zip([&a, &b, &sum]) {
                 let adam = Adam {
                     learning_rate: 0.1,
@@ -260,13 +258,11 @@ fn the_optimiser() {
 #[test]
 fn adams_first_step_is_the_learning_rate_after_the_decay() {
     let row = |values: [f32; 2]| Tensor::<2>::from_data([values], &Device::flex());
-    let (mut weight, mut moments) = (
-        row([1.0, 2.0]),
-        Moments {
-            first: row([0.0; 2]),
-            second: row([0.0; 2]),
-        },
-    );
+    let mut weight = row([1.0, 2.0]);
+    let mut moments = Moments {
+        first: row([0.0; 2]),
+        second: row([0.0; 2]),
+    };
     let adam = Adam {
         learning_rate: 0.1,
         betas: [0.9, 0.999],
@@ -287,9 +283,11 @@ fn adams_first_step_is_the_learning_rate_after_the_decay() {
 fn muon() {
     for_each_seed(|rng| {
         let dims = [size(rng), size(rng)];
-        let ([start, a, b], factor) = ([(); 3].map(|()| random(rng, dims)), random(rng, [1, 1]));
+        let [start, a, b] = [(); 3].map(|()| random(rng, dims));
+        let factor = random(rng, [1, 1]);
         assert_same_results(|| {
-            let (mut weight, mut momentum) = (start.clone(), start.zeros_like());
+            let mut weight = start.clone();
+            let mut momentum = start.zeros_like();
             for gradient in [start.zeros_like(), a.clone(), b.clone()] {
                 Muon {
                     learning_rate: 0.1,
@@ -308,8 +306,9 @@ fn muon_moves_about_as_far_in_a_weak_direction_as_in_a_strong_one() {
         [[0.0, 70.0, 0.0, 0.0], [-1.0, 0.0, 0.0, 0.0]],
         &Device::flex(),
     );
-    let (mut weight, mut momentum) = (gradient.zeros_like(), gradient.zeros_like());
-    // This rate makes the stride 1.
+    let mut weight = gradient.zeros_like();
+    let mut momentum = gradient.zeros_like();
+    // This rate makes the step size 1.
     Muon {
         learning_rate: 2.5,
         weight_decay: 0.0,

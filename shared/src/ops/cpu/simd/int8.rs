@@ -4,13 +4,13 @@
 use fearless_simd::prelude::*;
 
 use super::gemm::spans;
-use super::{Matrix, vector, vectorised};
+use super::{vector, vectorised};
 
 /// The rows of a register tile: the default beam, and as many as wasm's registers hold.
 const TILE_ROWS: usize = 5;
 
 /// A weight matrix `[outputs, inputs]`, laid out for one instruction set.
-pub struct Int8Weight {
+pub struct PackedInt8 {
     /// `[panel, group of inputs, output within the panel, input within the group]`, zero-padded.
     packed: Vec<i8>,
     /// Where `packed` starts a cache line.
@@ -36,7 +36,7 @@ fn layout<S: Simd>(_: S) -> (usize, usize) {
     }
 }
 
-impl Int8Weight {
+impl PackedInt8 {
     /// `values` is row-major, with one of `scales` for each row.
     pub fn new(values: &[i8], scales: &[f32]) -> Self {
         let (outputs, inputs) = (scales.len(), values.len() / scales.len());
@@ -87,45 +87,43 @@ impl Int8Weight {
         }
     }
 
-    /// The given rows of the weight, as floats.
-    pub fn rows(&self, outputs: &[u32]) -> Matrix {
-        let mut rows = Matrix::zeros([outputs.len(), self.inputs]);
-        for (row, &output) in rows.iter_mut().zip(outputs) {
-            let scale = self.scales[output as usize];
-            let slots =
-                self.packed[self.position(output as usize)..].chunks(self.width * self.group);
-            for (values, slot) in row.chunks_mut(self.group).zip(slots) {
-                for (value, &weight) in values.iter_mut().zip(slot) {
-                    *value = f32::from(weight) * scale;
-                }
+    /// Writes the weights of one output to `row`, as floats.
+    pub fn dequantise_row(&self, output: usize, row: &mut [f32]) {
+        let scale = self.scales[output];
+        let slots = self.packed[self.position(output)..].chunks(self.width * self.group);
+        for (values, slot) in row.chunks_mut(self.group).zip(slots) {
+            for (value, &weight) in values.iter_mut().zip(slot) {
+                *value = f32::from(weight) * scale;
             }
         }
-        rows
     }
 
-    /// `input · selfᵀ + bias`
-    pub fn project(&self, input: &Matrix, bias: &[f32]) -> Matrix {
-        assert_eq!([input.columns, bias.len()], [self.inputs, self.outputs]);
-        let mut output = Matrix::zeros([input.rows, self.outputs]);
-        vectorised!(|simd| self.project_with(simd, input, bias, output.values_mut()));
+    /// `input · selfᵀ + bias`, row by row.
+    pub fn project(&self, input: &[f32], bias: &[f32]) -> Vec<f32> {
+        assert_eq!(bias.len(), self.outputs);
+        let mut output = vec![0.0; input.len() / self.inputs * self.outputs];
+        vectorised!(|simd| self.project_with(simd, input, bias, &mut output));
         output
     }
 
     #[inline(always)]
-    fn project_with<S: Simd>(&self, simd: S, input: &Matrix, bias: &[f32], output: &mut [f32]) {
+    fn project_with<S: Simd>(&self, simd: S, input: &[f32], bias: &[f32], output: &mut [f32]) {
         let (width, group) = layout(simd);
         assert_eq!(width, self.width, "packed for another instruction set");
         let groups = self.inputs.div_ceil(group);
         // A word holds one group of a row's activations.
-        let mut words = vec![0; input.rows * groups];
-        let mut row_scales = Vec::with_capacity(input.rows);
-        for (row, words) in input.iter().zip(words.chunks_exact_mut(groups)) {
+        let mut words = vec![0; input.len() / self.inputs * groups];
+        let mut row_scales = Vec::with_capacity(input.len() / self.inputs);
+        for (row, words) in input
+            .chunks_exact(self.inputs)
+            .zip(words.chunks_exact_mut(groups))
+        {
             row_scales.push(quantise(simd, row, words));
         }
 
         let panels = self.packed[self.start..].chunks_exact(self.panel_len());
         for (columns, weights) in spans(self.outputs, width).zip(panels) {
-            for rows in spans(input.rows, TILE_ROWS) {
+            for rows in spans(input.len() / self.inputs, TILE_ROWS) {
                 let tile = Tile {
                     words: &words[rows.start * groups..rows.end * groups],
                     row_scales: &row_scales[rows.clone()],

@@ -23,8 +23,8 @@ const BLOCK: usize = 256;
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     values: &'a [f32],
-    rows: usize,
-    columns: usize,
+    pub rows: usize,
+    pub columns: usize,
     row_stride: usize,
     column_stride: usize,
 }
@@ -288,7 +288,8 @@ fn multiply<R: Registers, const VECTORS: usize>(
     panels: &[f32],
     mut output: ViewMut,
 ) {
-    let (width, depth) = (VECTORS * R::LANES, left.columns);
+    let width = VECTORS * R::LANES;
+    let depth = left.columns;
     // Read in place, a long transposed strip would fall into few cache sets and evict itself.
     let mut copy = (left.column_stride != 1 && depth > 64).then(|| vec![[0.0; 8]; depth]);
     for rows in spans(left.rows, TILE_ROWS) {

@@ -40,10 +40,8 @@ pub fn sum<S: Simd>(simd: S, values: &[f32]) -> f32 {
 
 #[inline(always)]
 pub fn dot<S: Simd>(simd: S, left: &[f32], right: &[f32]) -> f32 {
-    let (left, right) = (
-        left.chunks_exact(S::f32s::LEN),
-        right.chunks_exact(S::f32s::LEN),
-    );
+    let left = left.chunks_exact(S::f32s::LEN);
+    let right = right.chunks_exact(S::f32s::LEN);
     let tail: f32 = left
         .remainder()
         .iter()
@@ -179,5 +177,37 @@ pub fn tanh<S: Simd>(simd: S, values: &mut [f32]) {
     sigmoid(simd, values);
     for value in values {
         *value = 2.0 * *value - 1.0;
+    }
+}
+
+/// Writes `Σ weights[i] · values[rows[i]]` to an `output` of zeros. The rows of `values` are
+/// `stride` apart.
+#[inline(always)]
+pub fn weighted_sum<S: Simd>(
+    simd: S,
+    output: &mut [f32],
+    weights: &[f32],
+    rows: &[u32],
+    values: &[f32],
+    stride: usize,
+) {
+    let lanes = S::f32s::LEN;
+    let whole = output.len() - output.len() % (2 * lanes);
+    let (vectors, tail) = output.split_at_mut(whole);
+    for (index, output) in vectors.chunks_exact_mut(2 * lanes).enumerate() {
+        let mut low = S::f32s::splat(simd, 0.0);
+        let mut high = low;
+        for (&weight, &row) in weights.iter().zip(rows) {
+            let values = &values[row as usize * stride + index * 2 * lanes..][..2 * lanes];
+            low = S::f32s::from_slice(simd, &values[..lanes]).mul_add(weight, low);
+            high = S::f32s::from_slice(simd, &values[lanes..]).mul_add(weight, high);
+        }
+        low.store_slice(&mut output[..lanes]);
+        high.store_slice(&mut output[lanes..]);
+    }
+    if !tail.is_empty() {
+        for (&weight, &row) in weights.iter().zip(rows) {
+            add_scaled(tail, weight, &values[row as usize * stride + whole..]);
+        }
     }
 }

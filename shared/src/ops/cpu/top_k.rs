@@ -1,35 +1,34 @@
-//! The likeliest next tokens. Inference only.
+//! The likeliest next tokens.
 
-use burn::tensor::{Tensor, activation};
+use burn::tensor::Tensor;
 use fearless_simd::prelude::*;
 
-use super::cpu::{Matrix, is_tuned, vector, vectorised};
+use super::simd::{vector, vectorised};
+use super::{Matrix, any_tracked};
+use crate::ops::reference;
 
-/// From `[rows, vocabulary]` logits to `[rows, 2 · k]`: the `k` highest log-probabilities, best
-/// first, then their ids. The ids are floats so that one read from the device brings both.
-/// burn needs `k` to be less than the vocabulary.
 pub fn top_k(logits: Tensor<2>, k: usize) -> Tensor<2> {
-    if !is_tuned(&logits.device()) {
-        let ids = logits.clone().argtopk(k, 1);
-        let best = activation::log_softmax(logits, 1).gather(1, ids.clone());
-        return Tensor::cat(vec![best, ids.float()], 1);
+    if any_tracked([&logits]) {
+        return reference::top_k(logits, k);
     }
-    let logits = Matrix::from(logits);
+    let logits = Matrix::constant(logits);
     let mut output = Matrix::zeros([logits.rows, 2 * k]);
     vectorised!(|simd| {
         for (logits, output) in logits.iter().zip(output.iter_mut()) {
             let (best, ids) = output.split_at_mut(k);
             find_best(simd, logits, best, ids);
-            let normaliser = best[0] + vector::sum_exp(simd, logits, best[0]).ln();
-            best.iter_mut().for_each(|logit| *logit -= normaliser);
+            let log_sum_exp = best[0] + vector::sum_exp(simd, logits, best[0]).ln();
+            best.iter_mut().for_each(|logit| *logit -= log_sum_exp);
         }
     });
     output.into()
 }
 
+/// Writes the highest logits to `best`, in order, and their places to `ids`.
 #[inline(always)]
 fn find_best<S: Simd>(simd: S, logits: &[f32], best: &mut [f32], ids: &mut [f32]) {
-    let (lanes, last) = (S::f32s::LEN, best.len() - 1);
+    let lanes = S::f32s::LEN;
+    let last = best.len() - 1;
     best.fill(f32::MIN);
     let chunks = logits.chunks_exact(lanes);
     let tail = logits.len() - chunks.remainder().len();
@@ -49,16 +48,19 @@ fn find_best<S: Simd>(simd: S, logits: &[f32], best: &mut [f32], ids: &mut [f32]
     }
 }
 
+/// Puts `logit` in its place among the `best`, if it has one.
 #[inline(always)]
 fn insert(best: &mut [f32], ids: &mut [f32], logit: f32, id: usize) {
     let mut place = best.len();
     while place > 0 && logit > best[place - 1] {
         if place < best.len() {
-            (best[place], ids[place]) = (best[place - 1], ids[place - 1]);
+            best[place] = best[place - 1];
+            ids[place] = ids[place - 1];
         }
         place -= 1;
     }
     if place < best.len() {
-        (best[place], ids[place]) = (logit, id as f32);
+        best[place] = logit;
+        ids[place] = id as f32;
     }
 }

@@ -1,0 +1,21 @@
+//! Activation functions and gates.
+
+use burn::tensor::Tensor;
+
+use super::dispatch;
+
+pub fn relu(input: Tensor<2>) -> Tensor<2> {
+    dispatch!(input, relu(input))
+}
+
+/// `x · sigmoid(x)`, also called SiLU.
+pub fn swish(input: Tensor<2>) -> Tensor<2> {
+    dispatch!(input, swish(input))
+}
+
+/// The next state of a GRU (Cho et al. 2014), in PyTorch's form: the reset gate is applied after
+/// the state's projection. `from_input` and `from_state` are the two projections,
+/// `[rows, 3 · hidden]`, in the order reset, update, candidate.
+pub fn gru_cell(from_input: Tensor<2>, from_state: Tensor<2>, state: Tensor<2>) -> Tensor<2> {
+    dispatch!(state, gru_cell(from_input, from_state, state))
+}

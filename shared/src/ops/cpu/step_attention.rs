@@ -1,0 +1,65 @@
+//! Multi-head attention at one decoding step, which reads the keys where they lie.
+
+use burn::tensor::Tensor;
+
+use super::position_bias::ConstantBias;
+use super::simd::{vector, vectorised};
+use super::{Matrix, any_tracked};
+use crate::ops::operands::{Attended, KeyRows, MASKED, PositionBias};
+use crate::ops::reference::{self, score_scale};
+
+pub fn step_attention(
+    queries: Tensor<2>,
+    keys_values: Tensor<2>,
+    heads: usize,
+    key_rows: &KeyRows,
+    bias: Option<&PositionBias>,
+) -> Attended {
+    if any_tracked(
+        [&queries, &keys_values]
+            .into_iter()
+            .chain(bias.map(|bias| &bias.table)),
+    ) {
+        return reference::step_attention(queries, keys_values, heads, key_rows, bias);
+    }
+    let queries = Matrix::constant(queries);
+    let keys_values = Matrix::constant(keys_values);
+    let width = queries.columns;
+    let head_width = width / heads;
+    let scale = score_scale(head_width);
+    let bias = bias.map(|bias| ConstantBias::new(bias, scale));
+    let position = key_rows.query_position();
+
+    let mut context = Matrix::zeros(queries.dims());
+    let mut mean_weights = Matrix::zeros([queries.rows, key_rows.columns()]);
+    let mut weights = vec![0.0; mean_weights.columns];
+    vectorised!(|simd| {
+        let keys_values = keys_values.values();
+        let inputs = queries.iter().zip(key_rows.iter());
+        let outputs = context.iter_mut().zip(mean_weights.iter_mut());
+        for ((query, rows), (context, mean_weights)) in inputs.zip(outputs) {
+            let by_head = query
+                .chunks_exact(head_width)
+                .zip(context.chunks_exact_mut(head_width));
+            for (head, (query, context)) in by_head.enumerate() {
+                let keys = &keys_values[head * head_width..];
+                let values = &keys[width..];
+                weights[rows.len()..].fill(MASKED);
+                for (score, &row) in weights.iter_mut().zip(rows) {
+                    let key = &keys[row as usize * 2 * width..][..head_width];
+                    *score = vector::dot(simd, query, key);
+                }
+                if let Some(bias) = &bias {
+                    bias.add(head, position, &mut weights[..rows.len()]);
+                }
+                vector::softmax(simd, &mut weights, scale);
+                vector::weighted_sum(simd, context, &weights, rows, values, 2 * width);
+                vector::add_scaled(mean_weights, 1.0 / heads as f32, &weights);
+            }
+        }
+    });
+    Attended {
+        context: context.into(),
+        weights: mean_weights.into(),
+    }
+}

@@ -1,0 +1,30 @@
+//! What follows the output layer: the loss in training, and the likeliest tokens in decoding.
+
+use burn::tensor::Tensor;
+
+use super::{Linear, Loss, dispatch};
+
+/// The output projection and the label-smoothed cross-entropy, as one operation.
+///
+/// `features` has a row for each of `targets`, and may have filler rows after them. A share
+/// `smoothing` of each target's probability is spread evenly over the vocabulary.
+pub fn cross_entropy(
+    features: Tensor<2>,
+    output: &Linear,
+    targets: &[u32],
+    smoothing: f32,
+) -> Loss {
+    let weight = output.weight.to_float();
+    let bias = output.bias.clone();
+    dispatch!(
+        features,
+        cross_entropy(features, weight, bias, targets, smoothing)
+    )
+}
+
+/// From `[rows, vocabulary]` logits to `[rows, 2 · k]`: the `k` highest log-probabilities, best
+/// first, then their ids. The ids are floats so that one read from the device brings both.
+/// burn needs `k` to be less than the vocabulary.
+pub fn top_k(logits: Tensor<2>, k: usize) -> Tensor<2> {
+    dispatch!(logits, top_k(logits, k))
+}

@@ -1,0 +1,17 @@
+//! The definition of each operation, in burn's own operations, which burn differentiates.
+//!
+//! This tier is the oracle of the tests, so it is written to be read and never to be fast.
+
+mod attention;
+mod layers;
+#[cfg(feature = "train")]
+mod optimizer;
+mod output;
+mod rows;
+
+pub use attention::*;
+pub use layers::*;
+#[cfg(feature = "train")]
+pub use optimizer::*;
+pub use output::*;
+pub use rows::*;
