@@ -76,17 +76,16 @@ impl<'a> Docx<'a> {
         })
     }
 
-    fn pack(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, ZipError> {
+    /// The archive with each member that has new bytes replaced.
+    fn pack(&self, replacements: Vec<Option<Vec<u8>>>) -> Result<Vec<u8>, ZipError> {
         let mut archive = self.archive.clone();
         let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
-        for (index, member) in self.members.iter().enumerate() {
+        for (index, replacement) in replacements.into_iter().enumerate() {
             let file = archive.by_index_raw(index)?;
-            match member {
-                Some(Member { part, paragraphs }) => {
-                    let translations = &translations[paragraphs.clone()];
-                    let paragraphs = &self.paragraphs[paragraphs.clone()];
+            match replacement {
+                Some(bytes) => {
                     writer.start_file(file.name()?, file.options())?;
-                    writer.write_all(&part.write(paragraphs, translations, language))?;
+                    writer.write_all(&bytes)?;
                 }
                 None => writer.raw_copy_file(file)?,
             }
@@ -101,7 +100,15 @@ impl Layout for Docx<'_> {
     }
 
     fn write(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, Error> {
-        self.pack(translations, language).map_err(damaged)
+        let mut room = MAX_FILE_BYTES;
+        let mut write = |Member { part, paragraphs }: &Member| {
+            let translations = &translations[paragraphs.clone()];
+            let paragraphs = &self.paragraphs[paragraphs.clone()];
+            part.write(paragraphs, translations, language, &mut room)
+        };
+        let members = self.members.iter();
+        let replacements = members.map(|member| member.as_ref().map(&mut write).transpose());
+        self.pack(replacements.collect::<Result<_, _>>()?).map_err(damaged)
     }
 }
 

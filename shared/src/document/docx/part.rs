@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use crate::document::edits::{Edits, Span};
 use crate::document::languages::is_same_language;
 use crate::document::paragraph::{Kind, Paragraph, Translated, changed};
-use crate::document::xml;
+use crate::document::{Error, MAX_FILE_BYTES, xml};
 use crate::text::Inline;
 
 #[derive(Default)]
@@ -25,12 +25,15 @@ pub struct Part {
 }
 
 impl Part {
+    /// `room` is how many more bytes may be written. Every run repeats its properties, so a small
+    /// part could otherwise grow without bound.
     pub fn write(
         &self,
         paragraphs: &[Paragraph],
         translations: &[Translated],
         language: &str,
-    ) -> Vec<u8> {
+room: &mut usize,
+    ) -> Result<Vec<u8>, Error> {
         let mut edits = Edits::new(&self.text);
         for span in &self.language_values {
             if !is_same_language(&self.text[span.clone()], language) {
@@ -38,12 +41,14 @@ impl Part {
             }
         }
         for (paragraph, inlines) in changed(paragraphs, translations) {
-            edits.replace(&paragraph.span, self.render(paragraph, inlines, &edits));
+            let rendered = self.render(paragraph, inlines, &edits, *room)?;
+            *room = room.saturating_sub(rendered.len());
+            edits.replace(&paragraph.span, rendered);
         }
-        edits.finish()
+        Ok(edits.finish())
     }
 
-    fn render(&self, paragraph: &Paragraph, inlines: &[Inline], edits: &Edits) -> String {
+    fn render(&self, paragraph: &Paragraph, inlines: &[Inline], edits: &Edits, room: usize) -> Result<String, Error> {
         let prefix = &self.prefix;
         let run_end = format!("</{prefix}r>");
         let end_at = |offset| self.cuts.get(&offset).map_or("", |_| &run_end);
@@ -56,6 +61,7 @@ impl Part {
         let mut written = end_at(paragraph.span.start).to_owned();
         let mut styles = Vec::new();
         for inline in inlines {
+if written.len() > room { return Err(Error::TooLarge { what: "the translation", limit: MAX_FILE_BYTES }); }
             match *inline {
                 Inline::Text(ref text) => {
                     let style = styles.last().unwrap_or(&paragraph.style);
@@ -75,6 +81,6 @@ impl Part {
             }
         }
         written.extend(start_at(paragraph.span.end));
-        written
+Ok(written)
     }
 }
