@@ -50,30 +50,57 @@ install_built() {
     micromamba $verb --yes --quiet --prefix "$TOOLS" --channel conda-forge "$@"
 }
 
-need_wasm_target() {
-    has cargo || die "please install Rust first: https://rustup.rs"
-    [[ -d "$(wasm rustc --print target-libdir --target $WASM)" ]] && return
-    say "Installing Rust's $WASM target"
-    has rustup && rustup target add $WASM && return
-    has micromamba || die "could not add the $WASM target to this Rust, and found no micromamba to install another"
-    say "Installing a Rust that has it from conda-forge"
-    install_built "rust=$CONDA_RUST_VERSION" "rust-std-$WASM=$CONDA_RUST_VERSION"
+# Installs the program $1 from its makers' archive at the address $2, in which {host} stands for
+# this system's target, with the C library $3 on Linux. Fails if there is none that runs here.
+install_released() {
+    [[ -z ${BLEUPRINT_OFFLINE:-} ]] && has curl || return 1
+    local host url folder status=0
+    host=$(rustc --print host-tuple)
+    url=${2/\{host\}/${host/%linux-gnu/linux-$3}}
+    say "Downloading $url"
+    folder=$(mktemp -d)
+    mkdir -p "$TOOLS/bin"
+    curl --fail --silent --show-error --location --connect-timeout 10 --max-time 300 "$url" |
+        tar -xzf - -C "$folder" &&
+        find "$folder" -type f -name "$1" -exec mv {} "$TOOLS/bin/$1" \; &&
+        "$TOOLS/bin/$1" --version >/dev/null || status=1
+    rm -rf "$folder"
+    return $status
 }
 
+# Installs the standard library of a target, for the Rust that `wasm` runs.
+need_target() {
+    has cargo || die "please install Rust first: https://rustup.rs"
+    [[ -d "$(wasm rustc --print target-libdir --target "$1")" ]] && return
+    say "Installing Rust's $1 target"
+    [[ ! -x $TOOLS/bin/rustc ]] && has rustup && rustup target add "$1" && return
+    has micromamba || die "could not add the $1 target to this Rust, and found no micromamba to install another"
+    say "Installing a Rust that has it from conda-forge"
+    install_built "rust=$CONDA_RUST_VERSION" "rust-std-$1=$CONDA_RUST_VERSION"
+}
+
+# Each tool is built from source only if no built one can be had.
 need_trunk() {
-    need_wasm_target
+    need_target $WASM
+    local releases=https://github.com/trunk-rs/trunk/releases/download
     [[ "$(wasm trunk --version 2>/dev/null)" == "trunk ${TRUNK_VERSION%.*}."* ]] ||
         { has micromamba && install_built "trunk=$TRUNK_VERSION" binaryen; } ||
+        install_released trunk "$releases/v$TRUNK_VERSION/trunk-{host}.tar.gz" gnu ||
         install_crate "trunk@$TRUNK_VERSION" --locked
 
     # The program must be of exactly the library's version. Its parser reads tens of megabytes at
-    # each build, and is worth optimising.
+    # each build, and is worth optimising. Its default features serve only its test runner.
     local version
-    version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/[^0-9.]//g;p;}' Cargo.lock)
-    [[ "$(wasm wasm-bindgen --version 2>/dev/null)" == "wasm-bindgen $version" ]] ||
-        install_crate "wasm-bindgen-cli@$version" --bin wasm-bindgen \
+    version=$(locked_version wasm-bindgen)
+    releases=https://github.com/wasm-bindgen/wasm-bindgen/releases/download
+    [[ "$(wasm wasm-bindgen --version 2>/dev/null)" =~ ^"wasm-bindgen $version"( |$) ]] ||
+        install_released wasm-bindgen "$releases/$version/wasm-bindgen-$version-{host}.tar.gz" musl ||
+        install_crate "wasm-bindgen-cli@$version" --bin wasm-bindgen --no-default-features \
             --config=profile.dev.package.{walrus,wasmparser,wasm-encoder}.opt-level=1
 }
+
+# Prints a crate's version in Cargo.lock.
+locked_version() { sed -n "/^name = \"$1\"\$/{n;s/[^0-9.]//g;p;}" Cargo.lock; }
 
 # Prints index.html without the WebGPU engine, which takes longer to build than all the rest.
 page_without_webgpu() { grep -v 'data-bin="engine-webgpu"' index.html; }

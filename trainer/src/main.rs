@@ -11,6 +11,8 @@ mod evaluation;
 mod files;
 mod memory;
 #[cfg(feature = "models")]
+mod net;
+#[cfg(feature = "models")]
 mod published;
 #[cfg(feature = "models")]
 mod recipe;

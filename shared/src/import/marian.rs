@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::converter::{Converter, MASKED_BIAS};
 use super::sentencepiece::{SentencePiece, spaced};
-use super::weights::{Converter, NEVER};
-use super::{Files, Importer, header, read_json, unsupported};
+use super::{Files, Importer, Languages, header, read_json, unsupported};
 use crate::error::Error;
 use crate::model::{Activation, Normalisation, Positions, TransformerConfig, Variant};
 use crate::model_file::Direction;
@@ -32,9 +32,10 @@ struct Config {
 }
 
 #[derive(Deserialize)]
-struct Languages {
-    source_lang: String,
-    target_lang: String,
+struct TokenizerConfig {
+    /// Several are joined by `+`. Both fields are null unless whoever saved the model set them.
+    source_lang: Option<String>,
+    target_lang: Option<String>,
 }
 
 impl Config {
@@ -56,16 +57,17 @@ impl Config {
         if !self.scale_embedding {
             return refuse("unscaled embeddings");
         }
-        let (heads, feed_forward) = (self.encoder_attention_heads, self.encoder_ffn_dim);
-        if (heads, feed_forward) != (self.decoder_attention_heads, self.decoder_ffn_dim) {
+        if self.encoder_attention_heads != self.decoder_attention_heads
+            || self.encoder_ffn_dim != self.decoder_ffn_dim
+        {
             return refuse("an encoder and a decoder of different sizes");
         }
         Ok(TransformerConfig {
             encoder_layers: self.encoder_layers,
             decoder_layers: self.decoder_layers,
             width: self.d_model,
-            feed_forward,
-            heads,
+            feed_forward: self.encoder_ffn_dim,
+            heads: self.encoder_attention_heads,
             variant: Variant {
                 norm: Normalisation::After,
                 positions: Positions::Sinusoidal,
@@ -75,13 +77,18 @@ impl Config {
     }
 }
 
-pub fn describe(files: &Files) -> Result<Importer, Error> {
+pub fn importer(files: &Files, given: Languages) -> Result<Importer, Error> {
     let config: Config = read_json(files, "config.json")?;
     let transformer = config.transformer()?;
     let rows: BTreeMap<String, usize> = read_json(files, "vocab.json")?;
-    let (start, end) = (config.decoder_start_token_id, config.eos_token_id);
-    let specials = [None, rows.get("<unk>").copied(), Some(start), Some(end)];
-    // By row, so that no row is taken twice.
+    // The published rows of our padding, unknown, start and end tokens.
+    let specials = [
+        None,
+        rows.get("<unk>").copied(),
+        Some(config.decoder_start_token_id),
+        Some(config.eos_token_id),
+    ];
+    // Keyed by row, so that no row is taken twice.
     let texts: BTreeMap<usize, String> = rows
         .iter()
         .filter(|(text, row)| !text.is_empty() && !specials.contains(&Some(**row)))
@@ -89,7 +96,8 @@ pub fn describe(files: &Files) -> Result<Importer, Error> {
         .collect();
     let tokens = Vec::from_iter(texts.values().cloned());
 
-    let directions = directions(&read_json(files, "tokenizer_config.json")?, &tokens);
+    let stated = read_json(files, "tokenizer_config.json")?;
+    let directions = directions(given, stated, &tokens)?;
     let vocabulary = Vocabulary::Unigram {
         reserved: SPECIALS,
         tokens,
@@ -98,7 +106,7 @@ pub fn describe(files: &Files) -> Result<Importer, Error> {
     };
     Ok(Importer {
         header: header(transformer, vocabulary, directions)?,
-        rows: specials
+        embedding_rows: specials
             .into_iter()
             .chain(texts.into_keys().map(Some))
             .collect(),
@@ -106,41 +114,56 @@ pub fn describe(files: &Files) -> Result<Importer, Error> {
     })
 }
 
-/// A model of several target languages is told which by a token such as `>>fra<<`.
-fn directions(languages: &Languages, tokens: &[String]) -> Vec<Direction> {
+/// Every pair of a source and a target language. A model of several targets is told which to write
+/// by a token such as `>>fra<<`.
+fn directions(
+    given: Languages,
+    stated: TokenizerConfig,
+    tokens: &[String],
+) -> Result<Vec<Direction>, Error> {
     const MAX_SOURCES: usize = 100;
+    let unnamed = |side: &str, flag: &str| {
+        Error::Import(format!(
+            "tokenizer_config.json does not name the {side} language: give its code with {flag}"
+        ))
+    };
+    let sources = given.from.or(stated.source_lang);
+    let sources = sources.ok_or_else(|| unnamed("source", "--from"))?;
+
     let tagged = (u32::from(SPECIALS)..)
         .zip(tokens)
         .filter_map(|(id, token)| {
             let code = token.strip_prefix(">>")?.strip_suffix("<<")?;
-            Direction::is_language_code(code).then(|| (code, vec![id]))
+            Direction::is_language_code(code).then(|| (code.to_owned(), vec![id]))
         });
     let mut targets = Vec::from_iter(tagged);
     if targets.is_empty() {
-        targets.push((&languages.target_lang, Vec::new()));
+        let target = given.to.or(stated.target_lang);
+        targets.push((target.ok_or_else(|| unnamed("target", "--to"))?, Vec::new()));
+    } else if given.to.is_some() {
+        return Err(Error::Import(
+            "its vocabulary names its target languages: leave out --to".into(),
+        ));
     }
+
     let mut directions = Vec::new();
-    for from in languages.source_lang.split('+').take(MAX_SOURCES) {
+    for from in sources.split('+').take(MAX_SOURCES) {
         for (to, prefix) in &targets {
             let mut direction = Direction::new(from, to, START);
             direction.prefix.clone_from(prefix);
             directions.push(direction);
         }
     }
-    directions
+    Ok(directions)
 }
 
-fn convert(to: &mut Converter, config: &TransformerConfig) -> Result<(), Error> {
+fn convert(converter: &mut Converter, config: &TransformerConfig) -> Result<(), Error> {
+    let biases = converter.read("final_logits_bias")?.values;
     // The decoder starts from the padding token, which Marian is never allowed to write.
-    let (biases, start) = (
-        to.read(&["final_logits_bias"])?.values,
-        to.rows[START as usize],
-    );
-    let bias = |row| {
-        biases
-            .get(row)
-            .filter(|_| Some(row) != start)
-            .map_or(NEVER, |bias| *bias)
+    let start_row = converter.embedding_row(START);
+    let bias = |row| match biases.get(row) {
+        Some(bias) if Some(row) != start_row => *bias,
+        _ => MASKED_BIAS,
     };
     let names = [
         "model.shared.weight",
@@ -148,45 +171,58 @@ fn convert(to: &mut Converter, config: &TransformerConfig) -> Result<(), Error> 
         "model.decoder.embed_tokens.weight",
         "lm_head.weight",
     ];
-    to.embedding(&names, 1.0, bias)?;
+    converter.embedding(&names, 1.0, bias)?;
 
     for (stack, layers) in [
         ("encoder", config.encoder_layers),
         ("decoder", config.decoder_layers),
     ] {
-        let mut parts = vec![
-            (
-                "feed_forward.norm".to_owned(),
-                vec!["final_layer_norm".to_owned()],
-            ),
-            ("feed_forward.expand".to_owned(), vec!["fc1".to_owned()]),
-            ("feed_forward.contract".to_owned(), vec!["fc2".to_owned()]),
-        ];
-        let attentions = [
-            ("attention", "self_attn"),
-            ("cross_attention", "encoder_attn"),
-        ];
-        for (ours, theirs) in &attentions[..if stack == "decoder" { 2 } else { 1 }] {
-            let projection = |name| format!("{theirs}.{name}_proj");
-            parts.extend([
-                (format!("{ours}.norm"), vec![format!("{theirs}_layer_norm")]),
-                (format!("{ours}.query"), vec![projection("q")]),
-                (
-                    format!("{ours}.key_value"),
-                    vec![projection("k"), projection("v")],
-                ),
-                (format!("{ours}.output"), vec![projection("out")]),
-            ]);
-        }
+        // Some checkpoints hold the sinusoids, which we compute.
+        converter.skip(&format!("model.{stack}.embed_positions.weight"));
+        let modules = modules(stack == "decoder");
         for layer in 0..layers {
-            for (ours, theirs) in &parts {
-                for end in ["weight", "bias"] {
-                    let name = |part| format!("model.{stack}.layers.{layer}.{part}.{end}");
+            for Module { ours, theirs } in &modules {
+                for tensor in ["weight", "bias"] {
+                    let name = |part| format!("model.{stack}.layers.{layer}.{part}.{tensor}");
                     let theirs = Vec::from_iter(theirs.iter().map(name));
-                    to.copy(&format!("{stack}.{layer}.{ours}.{end}"), &theirs, 1.0)?;
+                    converter.copy(&format!("{stack}.{layer}.{ours}.{tensor}"), &theirs, 1.0)?;
                 }
             }
         }
     }
     Ok(())
+}
+
+/// A part of a layer that has a weight and a bias.
+struct Module {
+    ours: String,
+    /// The published modules that it is the concatenation of.
+    theirs: Vec<String>,
+}
+
+fn modules(is_decoder: bool) -> Vec<Module> {
+    let module = |ours: &str, theirs: &[&str]| Module {
+        ours: ours.into(),
+        theirs: theirs.iter().map(|&name| name.into()).collect(),
+    };
+    let attention = |ours: &str, theirs: &str| {
+        let [query, key, value, output] =
+            ["q", "k", "v", "out"].map(|name| format!("{theirs}.{name}_proj"));
+        [
+            module(&format!("{ours}.norm"), &[&format!("{theirs}_layer_norm")]),
+            module(&format!("{ours}.query"), &[&query]),
+            module(&format!("{ours}.key_value"), &[&key, &value]),
+            module(&format!("{ours}.output"), &[&output]),
+        ]
+    };
+    let mut modules = vec![
+        module("feed_forward.norm", &["final_layer_norm"]),
+        module("feed_forward.expand", &["fc1"]),
+        module("feed_forward.contract", &["fc2"]),
+    ];
+    modules.extend(attention("attention", "self_attn"));
+    if is_decoder {
+        modules.extend(attention("cross_attention", "encoder_attn"));
+    }
+    modules
 }

@@ -3,7 +3,9 @@
 //! What our Transformer lacks is folded into the weights where it can be, and the rows of the
 //! embedding are put in the order of our ids. The files are untrusted, as a model file is.
 
+mod converter;
 mod marian;
+mod protobuf;
 mod sentencepiece;
 mod t5;
 mod weights;
@@ -15,32 +17,54 @@ use crate::error::Error;
 use crate::model::{Architecture, TransformerConfig};
 use crate::model_file::{Card, Direction, Header, ModelFile, Precision};
 use crate::text::Vocabulary;
-use weights::Converter;
+use converter::Converter;
 pub use weights::{Floats, SafetensorsWeights, Weights};
 
 /// Gives one of the published files by name, or `None` if there is no such file.
 pub type Files<'a> = dyn Fn(&str) -> Result<Option<Vec<u8>>, Error> + 'a;
 
+/// The codes of a model's languages, for a Marian model whose files do not name them.
+#[derive(Default)]
+pub struct Languages {
+    pub from: Option<String>,
+    pub to: Option<String>,
+}
+
 /// A published model that we can run, before its weights are read.
 pub struct Importer {
     header: Header,
-    /// For each of our ids, its row in the published embedding. One with none is never written.
-    rows: Vec<Option<usize>>,
+    /// For each of our token ids, its row in the published embedding. A token with no row is never
+    /// written.
+    embedding_rows: Vec<Option<usize>>,
     convert: fn(&mut Converter, &TransformerConfig) -> Result<(), Error>,
 }
 
 impl Importer {
     /// Reads the small files, so that a model is refused before its weights are downloaded.
     pub fn new(origin: &str, files: &Files) -> Result<Self, Error> {
+        Self::with_languages(origin, files, Languages::default())
+    }
+
+    /// As [`new`](Self::new), with `languages` in place of those that the files name.
+    pub fn with_languages(
+        origin: &str,
+        files: &Files,
+        languages: Languages,
+    ) -> Result<Self, Error> {
         #[derive(Deserialize)]
-        struct Kind {
+        struct Config {
             model_type: String,
         }
 
-        let Kind { model_type } = read_json(files, "config.json")?;
+        let Config { model_type } = read_json(files, "config.json")?;
         let mut importer = match model_type.as_str() {
-            "t5" => t5::describe(files)?,
-            "marian" => marian::describe(files)?,
+            "t5" if languages.from.is_some() || languages.to.is_some() => {
+                return Err(Error::Import(
+                    "a T5 takes its languages from the tasks in config.json, and not from --from and --to".into(),
+                ));
+            }
+            "t5" => t5::importer(files)?,
+            "marian" => marian::importer(files, languages)?,
             other => return Err(unsupported(&format!("the architecture {other:?}"))),
         };
         let readme = files("README.md")?.unwrap_or_default();
@@ -58,14 +82,10 @@ impl Importer {
         let Architecture::Transformer(config) = self.header.architecture.clone() else {
             unreachable!("only Transformers are imported");
         };
-        let mut converter = Converter {
-            file: ModelFile::empty(self.header),
-            rows: self.rows,
-            weights,
-            precision,
-        };
+        let file = ModelFile::empty(self.header);
+        let mut converter = Converter::new(file, self.embedding_rows, weights, precision);
         (self.convert)(&mut converter, &config)?;
-        Ok(converter.file)
+        converter.finish()
     }
 }
 

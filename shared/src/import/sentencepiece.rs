@@ -1,16 +1,32 @@
-//! A SentencePiece model: the fields of its `sentencepiece_model.proto` that decide the cut.
+//! A SentencePiece model: the fields of its `sentencepiece_model.proto` that decide how text is
+//! segmented.
 
+use super::protobuf::Message;
 use super::{Files, read, unsupported};
 use crate::error::Error;
 use crate::text::Scored;
 
+// The fields of `ModelProto`, its `SentencePiece`, `TrainerSpec` and `NormalizerSpec`.
+const MODEL_PIECES: u64 = 1;
+const MODEL_TRAINER: u64 = 2;
+const MODEL_NORMALIZER: u64 = 3;
+const PIECE_TEXT: u64 = 1;
+const PIECE_SCORE: u64 = 2;
+const PIECE_TYPE: u64 = 3;
+const TRAINER_MODEL_TYPE: u64 = 3;
+const TRAINER_BYTE_FALLBACK: u64 = 35;
+const NORMALIZER_NAME: u64 = 1;
+
+/// The default type of a model.
 const UNIGRAM: u64 = 1;
+// The types of a piece.
 const NORMAL: u64 = 1;
-pub const UNKNOWN: u64 = 2;
+const UNKNOWN: u64 = 2;
 const USER_DEFINED: u64 = 4;
 
 pub struct SentencePiece {
     pub pieces: Vec<Piece>,
+    /// Whether it is a unigram model without byte fallback.
     is_plain_unigram: bool,
     normalisation: String,
 }
@@ -18,7 +34,7 @@ pub struct SentencePiece {
 pub struct Piece {
     pub text: String,
     score: f32,
-    pub kind: u64,
+    kind: u64,
 }
 
 impl SentencePiece {
@@ -40,26 +56,19 @@ impl SentencePiece {
 
     fn decode(bytes: &[u8]) -> Option<Self> {
         let model = Message::decode(bytes)?;
-        let piece = |bytes| {
-            let piece = Message::decode(bytes)?;
-            let score = piece.bytes(2).next().unwrap_or(&[0; 4]);
-            Some(Piece {
-                text: piece.text(1)?,
-                score: Some(f32::from_le_bytes(score.try_into().ok()?))
-                    .filter(|it| it.is_finite())?,
-                kind: piece.number(3).unwrap_or(NORMAL),
-            })
-        };
-        let trainer = Message::decode(model.bytes(2).next()?)?;
-        let (kind, byte_fallback) = (trainer.number(3), trainer.number(35));
+        let trainer = Message::decode(model.bytes(MODEL_TRAINER)?)?;
+        let normalizer = Message::decode(model.bytes(MODEL_NORMALIZER)?)?;
+        let is_unigram = trainer.integer(TRAINER_MODEL_TYPE).unwrap_or(UNIGRAM) == UNIGRAM;
+        let has_byte_fallback = trainer.integer(TRAINER_BYTE_FALLBACK) == Some(1);
+        let pieces = model.repeated(MODEL_PIECES).map(Piece::decode);
         Some(Self {
-            pieces: model.bytes(1).map(piece).collect::<Option<_>>()?,
-            is_plain_unigram: kind.unwrap_or(UNIGRAM) == UNIGRAM && byte_fallback != Some(1),
-            normalisation: Message::decode(model.bytes(3).next()?)?.text(1)?,
+            pieces: pieces.collect::<Option<_>>()?,
+            is_plain_unigram: is_unigram && !has_byte_fallback,
+            normalisation: normalizer.string(NORMALIZER_NAME)?.into(),
         })
     }
 
-    /// The pieces that text can be cut into.
+    /// The pieces that text is segmented into, each with its log-probability.
     pub fn scored(&self) -> Vec<Scored> {
         let texts = self.pieces.iter().filter(|piece| piece.is_text());
         texts
@@ -69,62 +78,28 @@ impl SentencePiece {
 }
 
 impl Piece {
+    fn decode(bytes: &[u8]) -> Option<Self> {
+        let piece = Message::decode(bytes)?;
+        let score = piece.bytes(PIECE_SCORE).unwrap_or(&[0; 4]);
+        let score = f32::from_le_bytes(score.try_into().ok()?);
+        score.is_finite().then_some(Self {
+            text: piece.string(PIECE_TEXT)?.into(),
+            score,
+            kind: piece.integer(PIECE_TYPE).unwrap_or(NORMAL),
+        })
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        self.kind == UNKNOWN
+    }
+
+    /// Whether it stands for text, and is no special token.
     pub fn is_text(&self) -> bool {
         matches!(self.kind, NORMAL | USER_DEFINED)
     }
 }
 
-/// SentencePiece writes a space as `▁`.
+/// A piece's text, with a space for each `▁`.
 pub fn spaced(piece: &str) -> String {
     piece.replace('▁', " ")
-}
-
-/// The fields of a protocol buffer, by their numbers.
-#[derive(Default)]
-struct Message<'a> {
-    numbers: Vec<(u64, u64)>,
-    strings: Vec<(u64, &'a [u8])>,
-}
-
-impl<'a> Message<'a> {
-    fn decode(mut bytes: &'a [u8]) -> Option<Self> {
-        let varint = |bytes: &mut &[u8]| {
-            let last = bytes.iter().take(10).position(|byte| *byte < 0x80)?;
-            let groups = bytes.split_off(..=last)?.iter().rev();
-            Some(groups.fold(0, |high: u64, low| high << 7 | u64::from(low & 0x7f)))
-        };
-        let mut message = Self::default();
-        while !bytes.is_empty() {
-            let key = varint(&mut bytes)?;
-            let length = match key & 7 {
-                0 => {
-                    message.numbers.push((key >> 3, varint(&mut bytes)?));
-                    continue;
-                }
-                1 => 8,
-                2 => varint(&mut bytes)?.try_into().ok()?,
-                5 => 4,
-                _ => return None,
-            };
-            message.strings.push((key >> 3, bytes.split_off(..length)?));
-        }
-        Some(message)
-    }
-
-    fn number(&self, field: u64) -> Option<u64> {
-        self.numbers.iter().find(|it| it.0 == field).map(|it| it.1)
-    }
-
-    fn bytes(&self, field: u64) -> impl Iterator<Item = &'a [u8]> {
-        self.strings
-            .iter()
-            .filter(move |it| it.0 == field)
-            .map(|it| it.1)
-    }
-
-    fn text(&self, field: u64) -> Option<String> {
-        str::from_utf8(self.bytes(field).next()?)
-            .ok()
-            .map(str::to_owned)
-    }
 }

@@ -8,8 +8,9 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::sentencepiece::{self, SentencePiece};
-use super::weights::{Converter, Floats, misshapen};
+use super::converter::{Converter, misshapen};
+use super::sentencepiece::{self, Piece, SentencePiece};
+use super::weights::Floats;
 use super::{Files, Importer, header, read_json, unsupported};
 use crate::error::Error;
 use crate::model::{Activation, Normalisation, Positions, TransformerConfig, Variant};
@@ -17,7 +18,7 @@ use crate::model_file::Direction;
 use crate::ops::RmsNorm;
 use crate::text::{SPECIALS, START, Side, Tokenizer, Vocabulary};
 
-/// What is absent has the default of `transformers`.
+/// The fields of `config.json`. One that is absent has the default of `transformers`.
 #[derive(Deserialize)]
 struct Config {
     d_model: usize,
@@ -63,7 +64,7 @@ impl Config {
     }
 }
 
-pub fn describe(files: &Files) -> Result<Importer, Error> {
+pub fn importer(files: &Files) -> Result<Importer, Error> {
     let config: Config = read_json(files, "config.json")?;
     config.check()?;
     let model = SentencePiece::read(files, "spiece.model")?;
@@ -76,12 +77,13 @@ pub fn describe(files: &Files) -> Result<Importer, Error> {
             .enumerate()
             .filter(|(_, piece)| piece.is_text())
     };
-    let unknown = model
-        .pieces
-        .iter()
-        .position(|piece| piece.kind == sentencepiece::UNKNOWN);
-    let (start, end) = (config.decoder_start_token_id, config.eos_token_id);
-    let specials = [None, unknown, start.or(Some(0)), end.or(Some(1))];
+    // The published rows of our padding, unknown, start and end tokens.
+    let specials = [
+        None,
+        model.pieces.iter().position(Piece::is_unknown),
+        config.decoder_start_token_id.or(Some(0)),
+        config.eos_token_id.or(Some(1)),
+    ];
     let vocabulary = Vocabulary::Unigram {
         reserved: SPECIALS,
         tokens: texts()
@@ -96,6 +98,7 @@ pub fn describe(files: &Files) -> Result<Importer, Error> {
         let (from, to) = name.strip_prefix("translation_")?.split_once("_to_")?;
         let mut direction = Direction::new(from, to, START);
         direction.prefix = tokenizer.encode(&task.prefix, Side::Source);
+        // The end token belongs after the sentence.
         direction.prefix.pop();
         Some(direction)
     };
@@ -123,7 +126,7 @@ pub fn describe(files: &Files) -> Result<Importer, Error> {
     };
     Ok(Importer {
         header: header(transformer, vocabulary, directions)?,
-        rows: specials
+        embedding_rows: specials
             .into_iter()
             .chain(texts().map(|(row, _)| Some(row)))
             .collect(),
@@ -131,69 +134,78 @@ pub fn describe(files: &Files) -> Result<Importer, Error> {
     })
 }
 
-fn convert(to: &mut Converter, config: &TransformerConfig) -> Result<(), Error> {
-    let names = ["shared.weight", "encoder.embed_tokens.weight"];
-    to.embedding(&names, (config.width as f32).sqrt().recip(), |_| 0.0)?;
-    let query_factor = ((config.width / config.heads) as f32).sqrt();
+fn convert(converter: &mut Converter, config: &TransformerConfig) -> Result<(), Error> {
+    let names = [
+        "shared.weight",
+        "encoder.embed_tokens.weight",
+        "decoder.embed_tokens.weight",
+        "lm_head.weight",
+    ];
+    converter.embedding(&names, (config.width as f32).sqrt().recip(), |_| 0.0)?;
+    // Google's checkpoints have this table, which `transformers` does not use either.
+    converter.skip("decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.weight");
 
     for (stack, layers) in [
         ("encoder", config.encoder_layers),
         ("decoder", config.decoder_layers),
     ] {
-        let mut blocks = vec![
-            ("attention", "SelfAttention"),
-            ("feed_forward", "DenseReluDense"),
-        ];
-        if stack == "decoder" {
-            blocks.insert(1, ("cross_attention", "EncDecAttention"));
-        }
         for layer in 0..layers {
-            for (place, (block, module)) in blocks.iter().enumerate() {
-                let ours = format!("{stack}.{layer}.{block}");
-                let theirs = format!("{stack}.block.{layer}.layer.{place}");
-                to.copy(
-                    &format!("{ours}.norm.weight"),
-                    &[format!("{theirs}.layer_norm.weight")],
-                    1.0,
-                )?;
-                let linears: &[(&str, &[&str], f32)] = match *block {
-                    "feed_forward" => &[("expand", &["wi"], 1.0), ("contract", &["wo"], 1.0)],
-                    _ => &[
-                        ("query", &["q"], query_factor),
-                        ("key_value", &["k", "v"], 1.0),
-                        ("output", &["o"], 1.0),
-                    ],
-                };
-                for (linear, parts, factor) in linears {
-                    let parts = parts
-                        .iter()
-                        .map(|part| format!("{theirs}.{module}.{part}.weight"));
-                    let rows = to.copy(
-                        &format!("{ours}.{linear}.weight"),
-                        &Vec::from_iter(parts),
-                        *factor,
-                    )?;
-                    to.write(
-                        &format!("{ours}.{linear}.bias"),
-                        vec![0.0; rows].into_iter().collect(),
-                    );
-                }
-            }
+            convert_layer(converter, config, stack, layer)?;
         }
-        to.copy(
-            &format!("{stack}.norm.weight"),
-            &[format!("{stack}.final_layer_norm.weight")],
-            1.0,
-        )?;
-        let bias = position_bias(to, stack, config)?;
-        to.write(&format!("{stack}.position_bias"), bias);
+        let norm = format!("{stack}.final_layer_norm.weight");
+        converter.copy(&format!("{stack}.norm.weight"), &[norm], 1.0)?;
+        let bias = position_bias(converter, stack, config)?;
+        converter.write(&format!("{stack}.position_bias"), bias);
     }
     Ok(())
 }
 
-/// T5 has a bias for each bucket of distances, and we have one for each distance.
+fn convert_layer(
+    converter: &mut Converter,
+    config: &TransformerConfig,
+    stack: &str,
+    layer: usize,
+) -> Result<(), Error> {
+    let query_factor = ((config.width / config.heads) as f32).sqrt();
+    // Our name and theirs, in their order.
+    let mut sublayers = vec![("attention", "SelfAttention")];
+    if stack == "decoder" {
+        sublayers.push(("cross_attention", "EncDecAttention"));
+    }
+    sublayers.push(("feed_forward", "DenseReluDense"));
+
+    for (index, (sublayer, module)) in sublayers.into_iter().enumerate() {
+        let ours = format!("{stack}.{layer}.{sublayer}");
+        let theirs = format!("{stack}.block.{layer}.layer.{index}");
+        let norm = format!("{theirs}.layer_norm.weight");
+        converter.copy(&format!("{ours}.norm.weight"), &[norm], 1.0)?;
+
+        let mut linear = |name: &str, parts: &[&str], factor: f32| -> Result<(), Error> {
+            let weight = |part| format!("{theirs}.{module}.{part}.weight");
+            let weights = Vec::from_iter(parts.iter().map(weight));
+            let rows = converter.copy(&format!("{ours}.{name}.weight"), &weights, factor)?;
+            converter.write(
+                &format!("{ours}.{name}.bias"),
+                Floats::from_iter(vec![0.0; rows]),
+            );
+            Ok(())
+        };
+        if sublayer == "feed_forward" {
+            linear("expand", &["wi"], 1.0)?;
+            linear("contract", &["wo"], 1.0)?;
+        } else {
+            linear("query", &["q"], query_factor)?;
+            linear("key_value", &["k", "v"], 1.0)?;
+            linear("output", &["o"], 1.0)?;
+        }
+    }
+    Ok(())
+}
+
+/// A stack's relative position bias, `[heads, 2 * reach + 1]` flattened. T5 has a bias for each
+/// bucket of distances, and we have one for each distance.
 fn position_bias(
-    from: &Converter,
+    converter: &mut Converter,
     stack: &str,
     config: &TransformerConfig,
 ) -> Result<Floats, Error> {
@@ -201,7 +213,7 @@ fn position_bias(
         unreachable!("T5's positions are relative");
     };
     let name = format!("{stack}.block.0.layer.0.SelfAttention.relative_attention_bias.weight");
-    let table = from.read(&[&name])?;
+    let table = converter.read(&name)?;
     let buckets = table.shape[0];
     if table.shape != [buckets, config.heads] || !(4..2 * reach).contains(&buckets) {
         return Err(misshapen(&name, &table));
@@ -218,7 +230,8 @@ fn position_bias(
     Ok((0..config.heads).flat_map(of_head).collect())
 }
 
-/// Half of the buckets hold one distance each, and the others widen evenly on a log scale.
+/// The bucket of a distance. Half of the buckets hold one distance each, and the others widen
+/// evenly on a log scale.
 fn bucket(distance: usize, buckets: usize, reach: usize) -> usize {
     let exact = buckets / 2;
     if distance < exact {

@@ -1,4 +1,4 @@
-//! Published tensors, and their way into a model file.
+//! The tensors of a published checkpoint.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -7,18 +7,16 @@ use half::{bf16, f16};
 use safetensors::tensor::Metadata;
 
 use crate::error::Error;
-use crate::model_file::{ModelFile, Precision};
 
-/// The bias of a token that is never to be written.
-pub const NEVER: f32 = -1e4;
-
+/// A tensor of any floating-point type, widened to `f32`.
 pub struct Floats {
     pub shape: Vec<usize>,
+    /// In row-major order.
     pub values: Vec<f32>,
 }
 
 impl Floats {
-    /// From little-endian bytes of the type that safetensors calls `dtype`.
+    /// Reads little-endian bytes of the type that safetensors calls `dtype`.
     pub fn decode(dtype: &str, shape: &[usize], bytes: &[u8]) -> Result<Self, Error> {
         let halves = || bytes.as_chunks().0.iter().copied();
         let values = match dtype {
@@ -40,14 +38,29 @@ impl Floats {
     }
 }
 
+impl FromIterator<f32> for Floats {
+    /// Makes a tensor of one axis.
+    fn from_iter<I: IntoIterator<Item = f32>>(values: I) -> Self {
+        let values = Vec::from_iter(values);
+        Self {
+            shape: vec![values.len()],
+            values,
+        }
+    }
+}
+
 /// A checkpoint's tensors, read one at a time.
 pub trait Weights {
+    fn names(&self) -> Vec<String>;
+
+    /// `None` if there is no tensor of that name.
     fn tensor(&self, name: &str) -> Result<Option<Floats>, Error>;
 }
 
+/// A checkpoint in the safetensors format.
 pub struct SafetensorsWeights<'a> {
     header: Metadata,
-    /// Where the tensors begin.
+    /// The offset of the first tensor's bytes.
     start: usize,
     read: Box<dyn Fn(Range<usize>) -> Cow<'a, [u8]> + 'a>,
 }
@@ -57,7 +70,7 @@ impl<'a> SafetensorsWeights<'a> {
         Self::in_parts(bytes.len(), |range| bytes[range].into())
     }
 
-    /// For a file outside the program's memory, such as a browser's buffer, of which a whole copy
+    /// Opens a file outside the program's memory, such as a browser's buffer, of which a whole copy
     /// would be too much. `read` is asked only for ranges within `length`.
     pub fn in_parts(
         length: usize,
@@ -86,6 +99,10 @@ impl<'a> SafetensorsWeights<'a> {
 }
 
 impl Weights for SafetensorsWeights<'_> {
+    fn names(&self) -> Vec<String> {
+        self.header.offset_keys()
+    }
+
     fn tensor(&self, name: &str) -> Result<Option<Floats>, Error> {
         let Some(tensor) = self.header.info(name) else {
             return Ok(None);
@@ -94,97 +111,4 @@ impl Weights for SafetensorsWeights<'_> {
         let bytes = (self.read)(self.start + from..self.start + to);
         Floats::decode(&tensor.dtype.to_string(), &tensor.shape, &bytes).map(Some)
     }
-}
-
-pub struct Converter<'a> {
-    pub file: ModelFile,
-    /// See `Importer::rows`.
-    pub rows: Vec<Option<usize>>,
-    pub weights: &'a dyn Weights,
-    pub precision: Precision,
-}
-
-impl Converter<'_> {
-    /// The first of the `names` that the checkpoint has. A tied weight is saved under any of its.
-    pub fn read(&self, names: &[&str]) -> Result<Floats, Error> {
-        let mut found = names
-            .iter()
-            .filter_map(|name| self.weights.tensor(name).transpose());
-        let missing = || Error::Import(format!("the weights lack {}", names[0]));
-        let tensor = found.next().ok_or_else(missing)??;
-        let is_filled = tensor.shape.iter().product::<usize>() == tensor.values.len();
-        if !(1..=2).contains(&tensor.shape.len()) || tensor.values.is_empty() || !is_filled {
-            return Err(misshapen(names[0], &tensor));
-        }
-        Ok(tensor)
-    }
-
-    pub fn write(&mut self, name: &str, Floats { shape, values }: Floats) {
-        self.file.insert(name, shape, values, self.precision);
-    }
-
-    /// Writes the tensors `theirs`, one below the other and times `factor`, as `ours`. Returns the
-    /// number of rows.
-    pub fn copy(&mut self, ours: &str, theirs: &[String], factor: f32) -> Result<usize, Error> {
-        let mut stack = self.read(&[&theirs[0]])?;
-        for name in &theirs[1..] {
-            let next = self.read(&[name])?;
-            if next.shape[1..] != stack.shape[1..] {
-                return Err(misshapen(name, &next));
-            }
-            stack.shape[0] += next.shape[0];
-            stack.values.extend(next.values);
-        }
-        stack.values.iter_mut().for_each(|value| *value *= factor);
-        let rows = stack.shape[0];
-        self.write(ours, stack);
-        Ok(rows)
-    }
-
-    /// Writes the embedding times `factor` and the output's bias, both in the order of our ids.
-    pub fn embedding(
-        &mut self,
-        names: &[&str],
-        factor: f32,
-        bias: impl Fn(usize) -> f32,
-    ) -> Result<(), Error> {
-        let table = self.read(names)?;
-        let width = table.values.len() / table.shape[0];
-        if self.rows.iter().flatten().any(|&row| row >= table.shape[0]) {
-            return Err(misshapen(names[0], &table));
-        }
-        let mut values = vec![0.0; self.rows.len() * width];
-        for (ours, row) in values.chunks_exact_mut(width).zip(&self.rows) {
-            let theirs = row
-                .iter()
-                .flat_map(|row| &table.values[row * width..][..width]);
-            ours.iter_mut()
-                .zip(theirs)
-                .for_each(|(ours, theirs)| *ours = theirs * factor);
-        }
-        drop(table);
-        let shape = vec![self.rows.len(), width];
-        self.write("embedding.weight", Floats { shape, values });
-        let biases = self.rows.iter().map(|row| row.map_or(NEVER, &bias));
-        self.write("output.bias", Floats::from_iter(biases));
-        Ok(())
-    }
-}
-
-impl FromIterator<f32> for Floats {
-    /// A vector.
-    fn from_iter<I: IntoIterator<Item = f32>>(values: I) -> Self {
-        let values = Vec::from_iter(values);
-        Self {
-            shape: vec![values.len()],
-            values,
-        }
-    }
-}
-
-pub fn misshapen(name: &str, tensor: &Floats) -> Error {
-    Error::Import(format!(
-        "{name} has the shape {:?}, which does not fit the other files",
-        tensor.shape
-    ))
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use pytorch_reader::PytorchReader;
-use shared::import::{Floats, Importer, SafetensorsWeights, Weights};
+use shared::import::{Floats, Importer, Languages, SafetensorsWeights, Weights};
 use shared::translator::Error;
 
 use super::export::{Dtype, write_model};
@@ -22,6 +22,12 @@ pub struct Args {
     /// The type of the weights
     #[arg(long, value_enum, default_value = "int8")]
     dtype: Dtype,
+    /// The source language of a Marian model [default: the one that its files name]
+    #[arg(long, value_name = "CODE")]
+    from: Option<String>,
+    /// The target language of a Marian model [default: the one that its files name]
+    #[arg(long, value_name = "CODE")]
+    to: Option<String>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -33,15 +39,21 @@ fn import(args: &Args) -> Result<()> {
     let published = Published::open(&args.origin)?;
     let find = |name: &str| -> Result<Option<PathBuf>> {
         let path = published.file(name)?;
-        path.iter()
-            .try_for_each(|path| ensure_distinct(Some(path), &args.out))?;
+        if let Some(path) = &path {
+            ensure_distinct(Some(path), &args.out)?;
+        }
         Ok(path)
     };
     let read = |name: &str| -> Result<Option<Vec<u8>>> {
         let bytes = find(name)?.map(std::fs::read).transpose();
         bytes.with_context(|| format!("cannot open {name}"))
     };
-    let importer = Importer::new(&published.name(), &|name| read(name).map_err(failure))?;
+    let languages = Languages {
+        from: args.from.clone(),
+        to: args.to.clone(),
+    };
+    let files = |name: &str| read(name).map_err(failure);
+    let importer = Importer::with_languages(&published.name(), &files, languages)?;
 
     let model = if let Some(bytes) = read("model.safetensors")? {
         importer.import(&SafetensorsWeights::new(&bytes)?, args.dtype.into())?
@@ -56,10 +68,15 @@ fn import(args: &Args) -> Result<()> {
     write_model(&model, &args.out)
 }
 
-/// Most OPUS-MT models are published only as a pickle. The reader runs no code from it.
+/// A checkpoint in PyTorch's pickle format, the only one that most OPUS-MT models are published in.
+/// The reader runs no code from it.
 struct PytorchWeights(PytorchReader);
 
 impl Weights for PytorchWeights {
+    fn names(&self) -> Vec<String> {
+        self.0.keys()
+    }
+
     fn tensor(&self, name: &str) -> Result<Option<Floats>, Error> {
         let Some(tensor) = self.0.get(name) else {
             return Ok(None);

@@ -1,5 +1,6 @@
 //! `bleuprint site`
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -9,18 +10,19 @@ use serde_json::{Value, json};
 use shared::model_file::{Header, Precision};
 use shared::translator::Translator;
 
-use crate::files::read_model;
+use crate::files::{FolderFile, is_unfinished_folder, read_model, write_folder};
 
 /// The folder of the site that holds its models, and their list in it.
 const MODELS: &str = "models";
 const INDEX: &str = "index.json";
+const HOME_PAGE: &str = "index.html";
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Model files, or runs' folders, which are exported as int8. The page opens on the first
     #[arg(value_name = "MODEL", required = true)]
     models: Vec<PathBuf>,
-    /// The folder to write, which must be new or empty
+    /// The folder to write: a new or empty one, or a site that this command wrote
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// The built page [default: site/ beside this program, or dist/ in its checkout]
@@ -31,49 +33,101 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let page = find_page(args.page.as_deref())?;
     let out = &args.out;
-    ensure!(
-        !out.exists()
-            || out
-                .read_dir()
-                .is_ok_and(|mut entries| entries.next().is_none()),
-        "{} is not an empty folder: remove it, or choose another",
-        out.display()
-    );
-    // Everything is read first, so that a bad model leaves no half of a site.
-    let mut files = Vec::new();
-    list_page(&page, Path::new(""), &mut files)
-        .with_context(|| format!("cannot read {}", page.display()))?;
-    let mut entries = Vec::new();
-    for (number, path) in (1..).zip(&args.models) {
-        let (header, bytes) = shareable(path)?;
-        let path = path.canonicalize()?;
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let name = name.trim_end_matches(".safetensors");
-        // Any name can be shown, but not every one is safe in a URL, or differs from the others.
-        let plain = name.replace(|it: char| !it.is_ascii_alphanumeric(), "-");
-        let file = format!("{number}-{plain}.safetensors");
-        entries.push(entry(&header, name, &file, bytes.len()));
-        files.push((Path::new(MODELS).join(file), bytes));
-    }
-    if let [first, second] = &mut entries[..]
-        && (&first["from"], &first["to"]) == (&second["from"], &second["to"])
-    {
-        (first["side_by_side"], second["side_by_side"]) = (true.into(), true.into());
-    }
-    let index = serde_json::to_vec_pretty(&json!({ "models": entries }))?;
-    files.push((Path::new(MODELS).join(INDEX), index));
+    let old_files = old_site_files(out)?;
 
-    for (name, bytes) in files {
-        let path = out.join(name);
-        fs::create_dir_all(path.parent().expect("it is in the site"))
-            .and_then(|()| fs::write(&path, bytes))
-            .with_context(|| format!("cannot write {}", path.display()))?;
-    }
+    let mut files = Vec::new();
+    read_page(&page, Path::new(""), &mut files)
+        .with_context(|| format!("cannot read {}", page.display()))?;
+    files.extend(model_files(&args.models)?);
+    // Where they must be moved one by one, each list comes after the files that it names.
+    files.sort_by_key(|file| file.path == Path::new(HOME_PAGE));
+    write_folder(out, &files, &old_files)?;
     crate::say!(
         "Wrote {0}. Copy it to any web server, or try it with: python3 -m http.server --directory {0}",
         shlex::try_quote(&out.to_string_lossy())?
     );
     Ok(())
+}
+
+/// The files of the folder `models`, with the index last.
+fn model_files(models: &[PathBuf]) -> Result<Vec<FolderFile>> {
+    let mut files = Vec::new();
+    let mut entries = Vec::new();
+    for (number, path) in (1..).zip(models) {
+        let (header, bytes) = exported(path)?;
+        let path = path.canonicalize()?;
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let name = name.trim_end_matches(".safetensors");
+        // Any name can be shown, but not every one is safe in a URL, or differs from the others.
+        let safe_name = name.replace(|it: char| !it.is_ascii_alphanumeric(), "-");
+        let file = format!("{number}-{safe_name}.safetensors");
+        entries.push(index_entry(&header, name, &file, bytes.len()));
+        let path = Path::new(MODELS).join(file);
+        files.push(FolderFile { path, bytes });
+    }
+    if let [first, second] = &mut entries[..]
+        && first["from"] == second["from"]
+        && first["to"] == second["to"]
+    {
+        first["side_by_side"] = true.into();
+        second["side_by_side"] = true.into();
+    }
+    files.push(FolderFile {
+        path: Path::new(MODELS).join(INDEX),
+        bytes: serde_json::to_vec_pretty(&json!({ "models": entries }))?,
+    });
+    Ok(files)
+}
+
+/// The files of an earlier site in `out` that a new one may not have: its models, and those of its
+/// page that have a hash in their name. A folder that holds anything but a site is refused.
+fn old_site_files(out: &Path) -> Result<BTreeSet<PathBuf>> {
+    if !out.exists() {
+        return Ok(BTreeSet::new());
+    }
+    let entries = out
+        .read_dir()
+        .and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let entries = entries.with_context(|| format!("cannot read {}", out.display()))?;
+    let models = old_models(out);
+    let was_interrupted = entries.iter().any(|it| is_unfinished_folder(&it.path()));
+    ensure!(
+        entries.is_empty() || models.is_some() || was_interrupted,
+        "{} is not an empty folder, nor a site that this command wrote: remove it, or choose another",
+        out.display()
+    );
+    let home_page = fs::read_to_string(out.join(HOME_PAGE)).unwrap_or_default();
+    let names = entries
+        .iter()
+        .filter_map(|it| it.file_name().into_string().ok());
+    let hashed = names.filter(|name| has_hash(name) && home_page.contains(name));
+    Ok(hashed
+        .map(PathBuf::from)
+        .chain(models.into_iter().flatten())
+        .collect())
+}
+
+/// The models in the index of a site. `None` unless each is named as [`model_files`] names them.
+fn old_models(site: &Path) -> Option<Vec<PathBuf>> {
+    let index = fs::read(site.join(MODELS).join(INDEX)).ok()?;
+    let index: Value = serde_json::from_slice(&index).ok()?;
+    let path = |entry: &Value| {
+        let file = entry["file"].as_str()?;
+        let (number, name) = file.strip_suffix(".safetensors")?.split_once('-')?;
+        let is_ours = number.parse::<usize>().is_ok()
+            && name
+                .chars()
+                .all(|it| it.is_ascii_alphanumeric() || it == '-');
+        is_ours.then(|| Path::new(MODELS).join(file))
+    };
+    let entries = index["models"].as_array().filter(|it| !it.is_empty())?;
+    entries.iter().map(path).collect()
+}
+
+/// Whether a name is one such as `page-3f2a9c01d4e5b678_bg.wasm`. trunk leaves out leading zeros.
+fn has_hash(name: &str) -> bool {
+    let is_hash = |part: &str| part.len() >= 12 && part.chars().all(|it| it.is_ascii_hexdigit());
+    name.split(['-', '_', '.']).skip(1).any(is_hash)
 }
 
 fn find_page(given: Option<&Path>) -> Result<PathBuf> {
@@ -88,7 +142,7 @@ fn find_page(given: Option<&Path>) -> Result<PathBuf> {
         .map_or(usual, |given| vec![given.to_owned()])
         .into_iter();
     let is_page = |folder: &PathBuf| {
-        ["index.html", "engine-cpu_bg.wasm"]
+        [HOME_PAGE, "engine-cpu_bg.wasm"]
             .iter()
             .all(|name| folder.join(name).is_file())
     };
@@ -98,19 +152,21 @@ fn find_page(given: Option<&Path>) -> Result<PathBuf> {
 }
 
 /// Adds each file below `page/folder`, but for the page's own models.
-fn list_page(page: &Path, folder: &Path, files: &mut Vec<(PathBuf, Vec<u8>)>) -> Result<()> {
+fn read_page(page: &Path, folder: &Path, files: &mut Vec<FolderFile>) -> Result<()> {
     for entry in page.join(folder).read_dir()? {
-        let (entry, name) = entry.map(|entry| (entry.path(), folder.join(entry.file_name())))?;
-        if entry.is_file() {
-            files.push((name, fs::read(entry)?));
-        } else if name != Path::new(MODELS) {
-            list_page(page, &name, files)?;
+        let path = folder.join(entry?.file_name());
+        if page.join(&path).is_file() {
+            let bytes = fs::read(page.join(&path))?;
+            files.push(FolderFile { path, bytes });
+        } else if path != Path::new(MODELS) {
+            read_page(page, &path, files)?;
         }
     }
     Ok(())
 }
 
-fn shareable(path: &Path) -> Result<(Header, Vec<u8>)> {
+/// The header and the bytes of a model file as it is, or of a run's best model in int8.
+fn exported(path: &Path) -> Result<(Header, Vec<u8>)> {
     let mut model = read_model(path)?;
     ensure!(
         model.header.checkpoint.is_none(),
@@ -125,8 +181,9 @@ fn shareable(path: &Path) -> Result<(Header, Vec<u8>)> {
     Ok((model.header, bytes))
 }
 
-fn entry(header: &Header, name: &str, file: &str, bytes: usize) -> Value {
-    let (first, card) = (&header.directions[0], &header.card);
+fn index_entry(header: &Header, name: &str, file: &str, bytes: usize) -> Value {
+    let first = &header.directions[0];
+    let card = &header.card;
     // The page shows a direction's first score, and a card has its test score last.
     let scores = card.scores.iter().rev();
     let scores =

@@ -47,6 +47,14 @@ impl Unfinished {
         Ok((created, Self { path }))
     }
 
+    /// Creates a file below this folder. The lock keeps it from outliving a signal's removal.
+    pub fn create_file(&self, relative_path: &Path) -> io::Result<fs::File> {
+        let _no_signal = lock_paths();
+        let path = self.path.join(relative_path);
+        fs::create_dir_all(path.parent().expect("it is in this folder"))?;
+        fs::File::create(path)
+    }
+
     /// Has `rename` put it in its place. A signal waits for that, so it may take several steps.
     pub fn finish(self, rename: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
         let _no_signal = lock_paths();

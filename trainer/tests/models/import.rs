@@ -1,11 +1,9 @@
 //! `bleuprint import`, on the micro models of `scripts/peers/micro_models.py`.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use shared::import::{Importer, SafetensorsWeights};
+use shared::import::{Floats, Importer, SafetensorsWeights, Weights};
 use shared::model_file::Precision;
 use shared::translator::{Error, Options, Translator};
 
@@ -13,7 +11,7 @@ use super::{Scratch, fixture};
 
 const KINDS: [&str; 2] = ["t5", "marian"];
 
-fn published(kind: &str) -> PathBuf {
+pub fn published(kind: &str) -> PathBuf {
     fixture("published").join(kind)
 }
 
@@ -44,7 +42,8 @@ fn greedy_tokens_and_their_probabilities_are_those_of_transformers() {
         assert_eq!(cases.lines().count(), 14);
         for case in cases.lines().map(|line| line.parse::<Value>().unwrap()) {
             let mut options = Options::default();
-            (options.beam, options.to) = (1, case["to"].as_str().map(str::to_owned));
+            options.beam = 1;
+            options.to = case["to"].as_str().map(str::to_owned);
             let line = [case["line"].as_str().unwrap()];
             let translations = pollster::block_on(translator.translate(&line, &options)).unwrap();
             let found = &translations[0].sentences[0].target;
@@ -137,6 +136,16 @@ fn what_is_not_supported_is_refused_by_name() {
         ),
         (
             "t5",
+            json!({ "num_layers": 1 }),
+            "such as \"encoder.block.1.",
+        ),
+        (
+            "marian",
+            json!({ "decoder_layers": 1 }),
+            "such as \"model.decoder.layers.1.",
+        ),
+        (
+            "t5",
             json!({ "num_heads": 0, "d_model": 0 }),
             "must be from 1",
         ),
@@ -189,8 +198,71 @@ fn what_is_not_supported_is_refused_by_name() {
 }
 
 #[test]
+fn tensors_that_real_checkpoints_have_to_spare_are_accepted() {
+    struct WithSpares<'a>(SafetensorsWeights<'a>, &'a [&'a str]);
+
+    impl Weights for WithSpares<'_> {
+        fn names(&self) -> Vec<String> {
+            let spares = self.1.iter().map(|&name| name.into());
+            self.0.names().into_iter().chain(spares).collect()
+        }
+
+        fn tensor(&self, name: &str) -> Result<Option<Floats>, Error> {
+            self.0.tensor(name)
+        }
+    }
+
+    let t5 = [
+        "lm_head.weight",
+        "decoder.embed_tokens.weight",
+        "decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.weight",
+    ];
+    let marian = [
+        "lm_head.weight",
+        "model.encoder.embed_positions.weight",
+        "model.decoder.embed_positions.weight",
+    ];
+    for (kind, spares) in KINDS.into_iter().zip([t5, marian]) {
+        let read = |name: &str| std::fs::read(published(kind).join(name)).ok();
+        let bytes = read("model.safetensors").unwrap();
+        let weights = WithSpares(SafetensorsWeights::new(&bytes).unwrap(), &spares);
+        let importer = Importer::new(kind, &|name| Ok(read(name))).unwrap();
+        assert_eq!(
+            importer
+                .import(&weights, Precision::Int8)
+                .err()
+                .map(|it| it.to_string()),
+            None
+        );
+    }
+}
+
+#[test]
+fn languages_that_the_files_do_not_name_come_from_flags() {
+    let scratch = with_copy("marian", json!({}));
+    let unnamed = json!({ "source_lang": null, "target_lang": null });
+    scratch.write("marian/tokenizer_config.json", unnamed.to_string());
+    scratch.refuses("import marian --out model", 1, "code with --from");
+    scratch.refuses(
+        "import marian --from en --to de --out model",
+        1,
+        "leave out --to",
+    );
+
+    let untagged = scratch.text("marian/vocab.json").replace(">>", "");
+    scratch.write("marian/vocab.json", untagged);
+    scratch.refuses("import marian --from en --out model", 1, "code with --to");
+    scratch.succeeds("import marian --from en --to nl --out model");
+    let card = scratch.succeeds("inspect model").stdout;
+    assert!(card.contains("en→nl"), "{card}");
+
+    with_copy("t5", json!({})).refuses("import t5 --to de --out model", 1, "tasks in config.json");
+}
+
+#[test]
 fn damaged_files_give_an_error_or_a_model_and_no_panic() {
-    let (mut rng, mut refused) = (fastrand::Rng::with_seed(1), 0);
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut refused = 0;
     for round in 0..300 {
         let kind = KINDS[round % 2];
         let spoilt = [
@@ -231,71 +303,4 @@ fn weights_of_any_other_length_than_they_state_are_refused() {
     }
     assert!(SafetensorsWeights::new(&file[..whole]).is_ok());
     assert!(SafetensorsWeights::new(&[0xff; 16]).is_err());
-}
-
-/// Serves the micro T5 as the Hub does or, if `is_mirror`, with the commit only in answer to HEAD.
-fn hub(is_mirror: bool) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = format!("http://{}", listener.local_addr().unwrap());
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().map(Result::unwrap) {
-            let lines = BufReader::new(&stream).lines().map(Result::unwrap);
-            let request = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
-            let (is_head, path) = (
-                request[0].starts_with("HEAD"),
-                request[0].split(' ').nth(1).unwrap(),
-            );
-            let name = path.strip_prefix("/tiny/t5/resolve/main/");
-            let file = name.and_then(|name| std::fs::read(published("t5").join(name)).ok());
-            let status = match (name, &file) {
-                (None, _) => 401,
-                (_, None) => 404,
-                _ => 200,
-            };
-            let mut body = file.unwrap_or_default();
-            let mut headers = format!("content-range: bytes 0-0/{}\r\n", body.len());
-            if is_head || !is_mirror {
-                headers += &format!(
-                    "etag: \"{}\"\r\nx-repo-commit: {}\r\n",
-                    body.len(),
-                    "a".repeat(40)
-                );
-            }
-            if request.iter().any(|line| line.ends_with("bytes=0-0")) {
-                body.truncate(1);
-            }
-            let length = body.len();
-            let head = format!(
-                "HTTP/1.1 {status} -\r\nconnection: close\r\ncontent-length: {length}\r\n{headers}\r\n"
-            );
-            _ = stream.write_all(&[head.as_bytes(), if is_head { &[] } else { &body }].concat());
-        }
-    });
-    address
-}
-
-#[test]
-fn a_repository_is_downloaded_into_the_hubs_cache() {
-    for is_mirror in [false, true] {
-        let scratch = Scratch::with_recipes();
-        let online = format!(
-            "BLEUPRINT_OFFLINE=0 HF_ENDPOINT={} HF_HUB_CACHE=hub",
-            hub(is_mirror)
-        );
-        scratch.succeeds(&format!("{online} import tiny/t5 --out first"));
-        assert!(
-            scratch
-                .succeeds("inspect first")
-                .stdout
-                .contains("Origin      tiny/t5")
-        );
-        scratch.refuses(
-            &format!("{online} import tiny/t6 --out other"),
-            1,
-            "answered 401",
-        );
-
-        scratch.succeeds("HF_HUB_CACHE=hub import tiny/t5 --out second");
-        assert_eq!(scratch.read("first"), scratch.read("second"));
-    }
 }

@@ -4,12 +4,17 @@
 
 mod behaviour;
 mod corpus;
+mod hub;
 mod import;
 mod preprocessing;
+#[cfg(unix)]
+mod output;
 mod released;
 mod resume;
 #[path = "../scratch/mod.rs"]
 mod scratch;
+#[path = "../scratch/server.rs"]
+mod server;
 mod site;
 mod train;
 mod translate;

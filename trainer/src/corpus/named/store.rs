@@ -7,16 +7,20 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
 
-use super::download::{MAX_BYTES, Remote, download};
+use super::download::Remote;
 use crate::corpus::{Input, Languages};
 use crate::files::replace_with;
+use crate::net::{self, MAX_BYTES, too_large};
 use crate::text_file::Encoding;
 
+/// The two folders that corpora are kept in, each with a subfolder for each corpus.
 pub struct Store {
+    /// `BLEUPRINT_DATA`, which is searched first and never written.
     pub supplied: Option<PathBuf>,
+    /// Where downloads are saved and archives unpacked.
     pub cache: Option<PathBuf>,
     pub is_offline: bool,
-    /// What is really fetched in place of an upstream file, which tests change.
+    /// Maps an upstream file to the one that is fetched. Tests point it at their own server.
     pub route: Box<dyn Fn(Remote) -> Remote>,
 }
 
@@ -42,8 +46,7 @@ impl Store {
         Self {
             supplied: std::env::var_os("BLEUPRINT_DATA").map(PathBuf::from),
             cache: dirs::cache_dir().map(|cache| cache.join("bleuprint/data")),
-            is_offline: std::env::var_os("BLEUPRINT_OFFLINE")
-                .is_some_and(|value| !value.is_empty() && value != "0"),
+            is_offline: net::is_offline(),
             route: Box::new(|remote| remote),
         }
     }
@@ -64,9 +67,9 @@ impl Store {
         }
         let fetch = || {
             ensure!(!self.is_offline, "BLEUPRINT_OFFLINE forbids downloading");
-            let cached = self.place(&path)?;
+            let cached = self.cache_path(&path)?;
             crate::say!("Downloading {} to {}", remote.url, cached.display());
-            download(&(self.route)(remote.clone()), &cached)?;
+            (self.route)(remote.clone()).download(&cached)?;
             Ok(cached)
         };
         fetch().with_context(|| Unavailable {
@@ -91,13 +94,12 @@ impl Store {
         };
         if missing().is_some() {
             let archive = self.file(folder, archive)?;
-            let save = |name: &str, bytes: &mut dyn Read| match members
-                .contains(&name.trim_start_matches("./"))
-            {
-                true => replace_with(&self.place(&path(name))?, |file| {
-                    copy_within_limit(bytes, file)
-                }),
-                false => Ok(()),
+            let save = |name: &str, bytes: &mut dyn Read| {
+                if !members.contains(&name.trim_start_matches("./")) {
+                    return Ok(());
+                }
+                let cached = self.cache_path(&path(name))?;
+                replace_with(&cached, |file| copy_within_limit(bytes, file))
             };
             unpack(&archive, save).with_context(|| {
                 format!(
@@ -112,8 +114,8 @@ impl Store {
         Ok(members.map(|member| self.local(&path(member)).expect("it was just seen")))
     }
 
-    /// Where the cache keeps `path`.
-    fn place(&self, path: &str) -> Result<PathBuf> {
+    /// Where the cache keeps `path`. Its folder is created.
+    fn cache_path(&self, path: &str) -> Result<PathBuf> {
         let path = self
             .cache
             .as_ref()
@@ -126,7 +128,7 @@ impl Store {
     }
 }
 
-/// A file for each language, in UTF-8.
+/// Opens a corpus that has one UTF-8 file for each language.
 pub fn aligned(paths: [PathBuf; 2]) -> Result<Input> {
     Input::open(&paths, Encoding::default(), &Languages::default())
 }
@@ -135,6 +137,7 @@ fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
+/// Calls `save` with the name and the bytes of each member.
 fn unpack(archive: &Path, save: impl Fn(&str, &mut dyn Read) -> Result<()>) -> Result<()> {
     let file = File::open(archive)?;
     if archive
@@ -151,27 +154,19 @@ fn unpack(archive: &Path, save: impl Fn(&str, &mut dyn Read) -> Result<()>) -> R
     }
     for entry in tar::Archive::new(MultiGzDecoder::new(file)).entries()? {
         let mut entry = entry?;
-        let (name, size) = (
-            String::from_utf8_lossy(&entry.path_bytes()).into_owned(),
-            entry.size(),
-        );
-        ensure!(
-            size <= MAX_BYTES,
-            "{name} is larger than the limit of {} GiB",
-            MAX_BYTES >> 30
-        );
+        let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        if entry.size() > MAX_BYTES {
+            return Err(too_large()).context(name);
+        }
         save(&name, &mut entry)?;
     }
     Ok(())
 }
 
-/// A zip may understate the size of a member.
+/// Copies a member of an archive, and counts its bytes, since a zip may understate them.
 fn copy_within_limit(bytes: &mut dyn Read, file: &mut File) -> io::Result<()> {
     if io::copy(&mut bytes.take(MAX_BYTES + 1), file)? > MAX_BYTES {
-        return Err(io::Error::other(format!(
-            "it is larger than the limit of {} GiB",
-            MAX_BYTES >> 30
-        )));
+        return Err(too_large());
     }
     Ok(())
 }

@@ -1,121 +1,15 @@
-//! Downloads, from a server on loopback.
+//! The named corpora, downloaded from a server on loopback.
 
 use std::collections::HashSet;
-use std::io::{BufRead, BufReader, Cursor, Write};
-use std::net::TcpListener;
-use std::sync::{Arc, Mutex};
+use std::io::{Cursor, Write};
 
 use flate2::write::GzEncoder;
 use tempfile::TempDir;
 
-use super::download::{Remote, download};
+use super::download::Remote;
 use super::*;
 use crate::corpus::TextPair;
-
-/// The SHA-256 and MD5 of "abc", from FIPS 180-2 and RFC 1321.
-const ABC: [&str; 2] = [
-    "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",
-    "900150983cd24fb0d6963f7d28e17f72",
-];
-
-/// Answers each request, given in lower case, and returns the server's address.
-fn serve(mut answer: impl FnMut(&str) -> Vec<u8> + Send + 'static) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = format!("http://{}", listener.local_addr().unwrap());
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-            let request = Vec::from_iter(lines.take_while(|line| !line.is_empty())).join("\n");
-            stream.write_all(&answer(&request.to_lowercase())).unwrap();
-        }
-    });
-    address
-}
-
-fn response(status_and_headers: &str, length: usize, body: &[u8]) -> Vec<u8> {
-    [
-        format!(
-            "HTTP/1.1 {status_and_headers}\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n"
-        )
-        .as_bytes(),
-        body,
-    ]
-    .concat()
-}
-
-/// Tries `attempts` times to download a file, from a server that gives `responses` in turn.
-/// Returns the last outcome, and the requests.
-fn fetch(
-    checksum: Option<&'static str>,
-    attempts: usize,
-    responses: &[(&str, usize, &str)],
-) -> (Result<String>, Vec<String>) {
-    let mut responses = Vec::from_iter(
-        responses
-            .iter()
-            .map(|(head, length, body)| response(head, *length, body.as_bytes())),
-    )
-    .into_iter();
-    let requests = Arc::new(Mutex::new(Vec::new()));
-    let seen = Arc::clone(&requests);
-    let url = serve(move |request| {
-        seen.lock().unwrap().push(request.to_owned());
-        responses.next().unwrap_or(response("503 Busy", 0, b""))
-    });
-    let folder = TempDir::new().unwrap();
-    let (remote, path) = (Remote { url, checksum }, folder.path().join("file.gz"));
-    let outcome = (0..attempts)
-        .map(|_| download(&remote, &path))
-        .reduce(|_, last| last)
-        .unwrap();
-    assert_eq!(outcome.is_ok(), path.exists());
-    let requests = requests.lock().unwrap().clone();
-    (
-        outcome.map(|()| std::fs::read_to_string(path).unwrap()),
-        requests,
-    )
-}
-
-#[test]
-fn a_download_must_be_whole_and_have_its_checksum() {
-    for checksum in ABC {
-        assert_eq!(
-            fetch(Some(checksum), 1, &[("200 OK", 3, "abc")]).0.unwrap(),
-            "abc"
-        );
-        let error = fetch(Some(checksum), 1, &[("200 OK", 3, "abd")])
-            .0
-            .unwrap_err();
-        assert!(error.to_string().contains("has the checksum"));
-    }
-    for (answer, named) in [
-        (("200 OK", 3, "ab"), "cannot download"),
-        (("404 Not Found", 0, ""), "404"),
-        (("200 OK", 5 << 30, ""), "limit of 4 GiB"),
-    ] {
-        let error = format!("{:#}", fetch(None, 1, &[answer]).0.unwrap_err());
-        assert!(error.contains(named), "{error}");
-    }
-}
-
-#[test]
-fn a_download_that_was_cut_off_goes_on_unless_the_file_has_changed() {
-    let (cut, refused) = (("200 OK\r\nETag: \"v1\"", 3, "ab"), ("503 Busy", 0, ""));
-    let rest = ("206 Partial Content\r\nContent-Range: bytes 1-2/3", 2, "bc");
-    for (attempts, responses) in [(1, &[cut, rest][..]), (2, &[cut, refused, rest])] {
-        let (saved, requests) = fetch(Some(ABC[0]), attempts, responses);
-        assert_eq!(saved.unwrap(), "abc");
-        let last = requests.last().unwrap();
-        assert!(
-            last.contains("range: bytes=1-") && last.contains("if-range: \"v1\""),
-            "{last}"
-        );
-    }
-    assert_eq!(
-        fetch(None, 1, &[cut, ("200 OK", 3, "xyz")]).0.unwrap(),
-        "xyz"
-    );
-}
+use crate::net::test_server::{Reply, Server};
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Default::default());
@@ -184,17 +78,16 @@ fn upstream(name: &str) -> Vec<u8> {
 }
 
 fn store(cache: &TempDir) -> Store {
-    let server = serve(|request| {
-        let path = request.split(' ').nth(1).unwrap();
-        let body = upstream(path.rsplit('/').next().unwrap());
-        response("200 OK", body.len(), &body)
+    let server = Server::start(|request| {
+        let name = request.path.rsplit('/').next().unwrap();
+        Reply::new(200, upstream(name))
     });
     Store {
         supplied: None,
         cache: Some(cache.path().into()),
         is_offline: false,
         route: Box::new(move |remote| Remote {
-            url: remote.url.replacen("https:/", &server, 1),
+            url: remote.url.replacen("https:/", &server.url, 1),
             checksum: None,
         }),
     }
