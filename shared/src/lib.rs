@@ -24,6 +24,8 @@ pub mod model;
 #[cfg(feature = "models")]
 #[doc(hidden)]
 pub mod model_file;
+#[doc(hidden)]
+pub mod model_index;
 #[cfg(feature = "models")]
 #[doc(hidden)]
 pub mod ops;

@@ -6,8 +6,8 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
-use super::metric::{Precision, Resample, additive, check_option, texts};
-use super::ngrams::{Segment, total};
+use super::metric::{FloatWidth, Resample, additive, check_option, texts};
+use super::ngrams::{TokenIds, total};
 use super::signature::{ReferenceCount, case, yes_no};
 use super::{MAX_ORDER, Metric, MetricError, Signature, Tokenizer, is_space};
 
@@ -113,8 +113,8 @@ impl Chrf {
 
     fn count_texts(&self, texts: &[Cow<str>]) -> ChrfCounts {
         let options = &self.options;
-        let characters = Segment::of_characters(texts, |c| options.whitespace | !is_space(c));
-        let words = (options.word_order > 0).then(|| Segment::of_words(texts, split_words));
+        let characters = TokenIds::of_characters(texts, |c| options.whitespace | !is_space(c));
+        let words = (options.word_order > 0).then(|| TokenIds::of_words(texts, split_words));
         let mut each = vec![Vec::with_capacity(self.orders()); texts.len() - 1];
         count_orders(&characters, options.char_order, &mut each);
         if let Some(words) = &words {
@@ -139,7 +139,7 @@ impl Chrf {
 }
 
 /// Appends the counts of each order to the list of each reference.
-fn count_orders(segment: &Segment, max_order: usize, each: &mut [Vec<[u64; 3]>]) {
+fn count_orders(segment: &TokenIds, max_order: usize, each: &mut [Vec<[u64; 3]>]) {
     for (reference, orders) in segment.references().zip(each) {
         let matches = segment.matches([reference], max_order);
         orders.extend(matches.into_iter().zip(1..).map(|(matches, order)| {
@@ -196,7 +196,7 @@ impl Metric for Chrf {
     }
 
     fn value(&self, counts: &ChrfCounts) -> f64 {
-        self.score_row(&self.row(counts), Precision::Double).0
+        self.score_row(&self.row(counts), FloatWidth::Double).0
     }
 
     fn signature(&self, counts: &ChrfCounts) -> Signature {
@@ -224,7 +224,7 @@ impl Resample<ChrfCounts> for Chrf {
         row
     }
 
-    fn score_row(&self, row: &[f64], precision: Precision) -> (f64, Precision) {
+    fn score_row(&self, row: &[f64], precision: FloatWidth) -> (f64, FloatWidth) {
         const EPSILON: f64 = 1e-16;
         let round = |value| precision.round(value);
         let factor = f64::from(self.options.beta).powi(2);
@@ -235,12 +235,17 @@ impl Resample<ChrfCounts> for Chrf {
         };
         let share = |part: f64, all: f64| round(if all > 0.0 { part / all } else { EPSILON });
 
-        let (mut f_scores, mut precisions, mut recalls, mut usable) = (0.0, 0.0, 0.0, 0.0);
+        let mut f_scores = 0.0;
+        let mut precisions = 0.0;
+        let mut recalls = 0.0;
+        let mut usable = 0.0;
         for &[given, wanted, matches] in row.as_chunks().0 {
-            let (p, r) = (share(matches, given), share(matches, wanted));
+            let p = share(matches, given);
+            let r = share(matches, wanted);
             f_scores = round(f_scores + f_score(p, r).unwrap_or(EPSILON));
             if given > 0.0 && wanted > 0.0 {
-                (precisions, recalls) = (round(precisions + p), round(recalls + r));
+                precisions = round(precisions + p);
+                recalls = round(recalls + r);
                 usable += 1.0;
             }
         }
@@ -252,7 +257,7 @@ impl Resample<ChrfCounts> for Chrf {
         }
         match f_score(share(precisions, usable), share(recalls, usable)) {
             Some(score) if usable > 0.0 => (round(100.0 * score), precision),
-            _ => (0.0, Precision::Double),
+            _ => (0.0, FloatWidth::Double),
         }
     }
 }

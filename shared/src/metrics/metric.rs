@@ -56,6 +56,23 @@ pub(super) fn check_option(
     })
 }
 
+/// Refuses the system or reference with this index unless it has the `expected` number of segments.
+pub(super) fn check_length(
+    role: &str,
+    index: usize,
+    expected: usize,
+    found: usize,
+) -> Result<(), MetricError> {
+    if found == expected {
+        return Ok(());
+    }
+    Err(MetricError::UnequalLengths {
+        name: format!("{role} {}", index + 1),
+        expected,
+        found,
+    })
+}
+
 /// A way to score translations against references. Only this crate implements it.
 pub trait Metric: Resample<Self::Counts> + Clone + Send + Sync {
     /// All that the score depends on. The default counts nothing; add segments in their order.
@@ -94,13 +111,12 @@ pub trait Metric: Resample<Self::Counts> + Clone + Send + Sync {
             return Err(MetricError::Undefined("there is no reference"));
         }
         for (index, reference) in references.iter().enumerate() {
-            if reference.as_ref().len() != hypotheses.len() {
-                return Err(MetricError::UnequalLengths {
-                    name: format!("reference {}", index + 1),
-                    expected: hypotheses.len(),
-                    found: reference.as_ref().len(),
-                });
-            }
+            check_length(
+                "reference",
+                index,
+                hypotheses.len(),
+                reference.as_ref().len(),
+            )?;
         }
         let segments = hypotheses.iter().enumerate().map(|(i, hypothesis)| {
             let references: Vec<&R> = references.iter().map(|all| &all.as_ref()[i]).collect();
@@ -124,17 +140,18 @@ pub trait Resample<Counts> {
 
     /// Scores a sum of rows, and tells in which precision sacreBLEU would hold that score.
     #[doc(hidden)]
-    fn score_row(&self, row: &[f64], precision: Precision) -> (f64, Precision);
+    fn score_row(&self, row: &[f64], precision: FloatWidth) -> (f64, FloatWidth);
 }
 
-/// sacreBLEU's bootstrap keeps its counts in `float32`, which carries into the formulas.
+/// The width of a floating-point number. sacreBLEU's bootstrap keeps its counts in `float32`, which
+/// carries into the formulas.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Precision {
+pub enum FloatWidth {
     Single,
     Double,
 }
 
-impl Precision {
+impl FloatWidth {
     /// The precision of a NumPy array that holds numbers of both.
     pub fn widen(self, other: Self) -> Self {
         if self == other { self } else { Self::Double }

@@ -1,7 +1,21 @@
 //! Translation metrics that give sacreBLEU 2.6.0's numbers.
 //!
-//! Every [`Metric`] works in two steps: it counts a segment, and it scores counts. Counts add up,
-//! so a corpus can be streamed or split between threads, and one segment is just a small corpus.
+//! A [`ScoreConfig`] says what to compute, and gives a [`ScoreReport`] with the scores, their
+//! signatures, any significance tests, and warnings about the text. A [`Scorer`] does the same for
+//! a corpus that arrives in pieces.
+//!
+//! ```
+//! use shared::metrics::{MetricKind, ScoreConfig};
+//!
+//! let mut config = ScoreConfig::default();
+//! config.metrics = vec![MetricKind::Bleu, MetricKind::Chrf];
+//! let report = config.score(&[["The cat is on"]], &[["The cat is on the mat"]])?;
+//! assert_eq!(format!("{:.2}", report.metrics[0].systems[0].score), "60.65");
+//! # Ok::<(), shared::metrics::MetricError>(())
+//! ```
+//!
+//! Beneath them, every [`Metric`] works in two steps: it counts a segment, and it scores counts.
+//! Counts add up, so one segment is just a small corpus.
 //!
 //! ```
 //! use shared::metrics::{Bleu, Metric};
@@ -18,11 +32,18 @@
 
 mod bleu;
 mod chrf;
+#[doc(hidden)]
+pub mod explain;
+mod language;
 mod metric;
 mod ngrams;
+mod parallel;
+mod scorer;
 mod signature;
 mod significance;
 mod ter;
+#[doc(hidden)]
+pub mod test_set;
 mod tokenizer;
 mod warnings;
 
@@ -32,10 +53,14 @@ pub use bleu::{
 };
 pub use chrf::{Chrf, ChrfCounts, ChrfOptions, ChrfScore};
 pub use metric::{MAX_ORDER, Metric, MetricError};
+pub use scorer::{
+    BleuConfig, BleuTerms, Caveat, MetricKind, MetricReport, PairedTest, ScoreConfig, ScoreReport,
+    Scorer, Segment, SystemScore,
+};
 pub use signature::Signature;
 pub use significance::{Bootstrap, Comparison, Interval, Resampling, approximate_randomization};
 pub use ter::{Ter, TerCounts, TerOptions, TerScore};
 pub use tokenizer::Tokenizer;
 #[doc(hidden)]
 pub use tokenizer::is_space;
-pub use warnings::{Checker, Problem, Side, Warning};
+pub use warnings::{Checker, Excerpt, Problem, Side, Warning};

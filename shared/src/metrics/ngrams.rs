@@ -3,7 +3,7 @@
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// A hypothesis and its references, with each distinct token replaced by a small number.
-pub(super) struct Segment {
+pub(super) struct TokenIds {
     /// The hypothesis, then each reference.
     symbols: Vec<u32>,
     /// Where each of those texts ends in `symbols`. Never empty.
@@ -12,7 +12,7 @@ pub(super) struct Segment {
     pub alphabet: usize,
 }
 
-impl Segment {
+impl TokenIds {
     /// Numbers the tokens that `split` appends for each of `texts`, the hypothesis first.
     pub fn of_words<'a, T: AsRef<str>>(
         texts: &'a [T],
@@ -138,7 +138,8 @@ fn mark_with_masks<const WORDS: usize>(
             .zip(&mut *hits)
         {
             let places = &places[last as usize];
-            let (mut carry, mut wanted) = (0, true);
+            let mut carry = 0;
+            let mut wanted = true;
             for word in 0..WORDS {
                 let ends = allowed[word] & places[word];
                 allowed[word] = ends << 1 | carry;
@@ -169,7 +170,8 @@ fn mark_with_tables(hypothesis: &[u32], reference: &[u32], alphabet: usize, hits
         for (&ngram, hit) in ngrams.numbers[0].iter().zip(hits) {
             if left[ngram as usize] > 0 {
                 left[ngram as usize] -= 1;
-                (*hit, any) = (true, true);
+                *hit = true;
+                any = true;
             }
         }
         if !any {

@@ -1,5 +1,6 @@
 //! The line of settings that makes a score reproducible.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -27,10 +28,10 @@ impl ReferenceCount {
 
 /// A metric's settings in sacreBLEU's notation. It displays as
 /// `nrefs:1|case:mixed|eff:no|tok:13a|smooth:exp|version:bleuprint-0.1.0`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Signature {
     /// Starts with `nrefs` and ends with `version`.
-    fields: Vec<(&'static str, String)>,
+    fields: Vec<(Cow<'static, str>, String)>,
 }
 
 impl Signature {
@@ -41,9 +42,13 @@ impl Signature {
             ReferenceCount::Varying => "var".to_owned(),
         };
         let version = concat!("bleuprint-", env!("CARGO_PKG_VERSION"));
-        let mut fields = vec![("nrefs", references)];
-        fields.extend(settings.iter().map(|&(key, value)| (key, value.to_owned())));
-        fields.push(("version", version.to_owned()));
+        let mut fields = vec![("nrefs".into(), references)];
+        fields.extend(
+            settings
+                .iter()
+                .map(|&(key, value)| (key.into(), value.to_owned())),
+        );
+        fields.push(("version".into(), version.to_owned()));
         Self { fields }
     }
 
@@ -71,16 +76,17 @@ impl Signature {
 
     fn with_test(mut self, test: &'static str, resampling: Resampling) -> Self {
         self.fields
-            .retain(|(key, _)| !matches!(*key, "bs" | "ar" | "seed"));
+            .retain(|(key, _)| !matches!(&**key, "bs" | "ar" | "seed"));
         self.fields
-            .insert(1, (test, resampling.samples.to_string()));
-        self.fields.insert(2, ("seed", resampling.seed.to_string()));
+            .insert(1, (test.into(), resampling.samples.to_string()));
+        self.fields
+            .insert(2, ("seed".into(), resampling.seed.to_string()));
         self
     }
 
     /// Each key and its value, in order.
     pub fn fields(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.fields.iter().map(|(key, value)| (*key, &**value))
+        self.fields.iter().map(|(key, value)| (&**key, &**value))
     }
 
     /// The signature with abbreviated keys: `#:1|c:mixed|e:no|...`.
@@ -100,9 +106,9 @@ impl Signature {
         })
     }
 
-    fn join(&self, rename: impl Fn(&'static str) -> &'static str) -> String {
-        let field = |(key, value): &(&'static str, String)| format!("{}:{value}", rename(key));
-        self.fields.iter().map(field).collect::<Vec<_>>().join("|")
+    fn join(&self, rename: impl Fn(&str) -> &str) -> String {
+        let field = |(key, value)| format!("{}:{value}", rename(key));
+        self.fields().map(field).collect::<Vec<_>>().join("|")
     }
 }
 

@@ -269,7 +269,8 @@ fn chinese_class(c: char) -> Class {
 /// becomes `a . .5`.
 pub(super) fn split<'a>(text: &'a str, rules: &Rules, tokens: &mut Vec<&'a str>) {
     // Where the current token starts, and where the last character looked at ends.
-    let (mut start, mut end) = (0, 0);
+    let mut start = 0;
+    let mut end = 0;
     let mut after_digit = false;
     // Whether the first pass would free a stop here.
     let mut frees_stop = rules.padded;
@@ -281,7 +282,8 @@ pub(super) fn split<'a>(text: &'a str, rules: &Rules, tokens: &mut Vec<&'a str>)
             pending &= pending - 1;
             let (class, length) = rules.at(text, at).expect("a character starts here");
             let after_letter = at > end;
-            (after_digit, frees_stop) = (after_digit & !after_letter, frees_stop | after_letter);
+            after_digit = after_digit & !after_letter;
+            frees_stop = frees_stop | after_letter;
             end = at + length;
             let cuts = match class {
                 Class::Letter | Class::Digit => false,

@@ -59,10 +59,9 @@ fn scores_are_the_peers() {
 }
 
 #[test]
-fn scores_of_multi30k_captions_are_the_peers() {
-    let Some(mut cases) = crate::data("../cases/score.jsonl") else {
-        return;
-    };
+#[ignore = "needs public data"]
+fn scores_of_multi30k_captions_in_the_public_data_are_the_peers() {
+    let mut cases = crate::public_data::data("../cases/score.jsonl");
     cases.retain(|case| case.contains(r#""id": "multi30k-"#));
     check_all(&cases, differences);
 }

@@ -47,7 +47,8 @@ fn counts_agree_with_the_breakdown_at_any_length() {
     let mut random = Rng::with_seed(1);
     let bleu = Bleu::default();
     for _ in 0..300 {
-        let (longest, words) = (random.usize(1..700), random.usize(1..12));
+        let longest = random.usize(1..700);
+        let words = random.usize(1..12);
         let hypothesis = sentence(&mut random, longest, words);
         let references = (0..random.usize(1..4)).map(|_| sentence(&mut random, longest, words));
         let breakdown = bleu.breakdown(&hypothesis, &references.collect::<Vec<_>>());
@@ -74,7 +75,8 @@ fn a_corpus_may_be_counted_in_parts() {
                 .map(|_| sentence(&mut random, 15, 3))
                 .collect::<Vec<_>>()
         };
-        let (output, reference) = (text(), text());
+        let output = text();
+        let reference = text();
         let count = |from, to| {
             metric
                 .count_corpus(&output[from..to], &[&reference[from..to]])
@@ -164,7 +166,8 @@ fn settings_out_of_range_are_refused() {
 
 #[test]
 fn the_summary_names_what_decides_the_score() {
-    let (smoothed, plain) = (Bleu::default(), Bleu::multi_bleu(false));
+    let smoothed = Bleu::default();
+    let plain = Bleu::multi_bleu(false);
     let nltk = Bleu::nltk(NltkOptions::default()).unwrap();
     for (bleu, hypothesis, expected) in [
         (&smoothed, "", "0 because the translation is empty"),

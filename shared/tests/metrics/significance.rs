@@ -35,7 +35,8 @@ fn bootstrap<M: Metric>(metric: &M, segments: &[M::Counts]) -> Bootstrap {
 #[test]
 fn the_figures_are_sacrebleus() {
     fn check(metric: impl Metric, expected: [f64; 4]) {
-        let (baseline, system) = (segments(&metric, 10), segments(&metric, 11));
+        let baseline = segments(&metric, 10);
+        let system = segments(&metric, 11);
         let drawn = bootstrap(&metric, &system);
         let paired = drawn.compare(&bootstrap(&metric, &baseline)).unwrap();
         let swapped =

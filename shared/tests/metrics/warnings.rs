@@ -24,7 +24,8 @@ pub fn check(
 
 #[test]
 fn each_problem_is_found_on_its_side() {
-    let (chinese, japanese) = ("猫正坐在垫子上。", "猫がマットの上に座っている。");
+    let chinese = "猫正坐在垫子上。";
+    let japanese = "猫がマットの上に座っている。";
     for (hypothesis, reference, tokenizer, problem, side) in [
         (
             "It rains .",

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{ArgAction, ValueEnum, value_parser};
-use shared::metrics::Tokenizer;
+use shared::metrics::{ChrfOptions, Resampling, Tokenizer};
 
 use crate::text_file::Encoding;
 
@@ -103,7 +103,7 @@ pub struct Args {
     pub test_sets: TestSetArgs,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum MetricName {
     Bleu,
     Chrf,
@@ -187,13 +187,13 @@ pub struct NltkArgs {
 #[derive(clap::Args)]
 pub struct ChrfArgs {
     /// [-cc] The longest character n-gram
-    #[arg(long, value_name = "N", default_value_t = 6)]
+    #[arg(long, value_name = "N", default_value_t = ChrfOptions::default().char_order)]
     pub chrf_char_order: usize,
     /// [-cw] The longest word n-gram: 2 gives chrF++
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, value_name = "N", default_value_t = ChrfOptions::default().word_order)]
     pub chrf_word_order: usize,
     /// How many times as much recall matters as precision
-    #[arg(long, value_name = "N", default_value_t = 2)]
+    #[arg(long, value_name = "N", default_value_t = ChrfOptions::default().beta)]
     pub chrf_beta: u16,
     /// Count white space as characters
     #[arg(long)]
@@ -228,23 +228,30 @@ pub struct SignificanceArgs {
     #[arg(long)]
     pub confidence: bool,
     /// [-cin] Its number of samples
-    #[arg(long, value_name = "N", default_value_t = 1000)]
+    #[arg(long, value_name = "N", default_value_t = Resampling::BOOTSTRAP.samples)]
     pub confidence_n: usize,
     /// [-pbs] Test each system against the first, by the paired bootstrap
     #[arg(long)]
     pub paired_bs: bool,
     /// [-pbsn] Its number of samples
-    #[arg(long, value_name = "N", default_value_t = 1000)]
+    #[arg(long, value_name = "N", default_value_t = Resampling::BOOTSTRAP.samples)]
     pub paired_bs_n: usize,
     /// [-par] Test each system against the first, by approximate randomisation
     #[arg(long, conflicts_with = "paired_bs")]
     pub paired_ar: bool,
     /// [-parn] Its number of trials
-    #[arg(long, value_name = "N", default_value_t = 10_000)]
+    #[arg(long, value_name = "N", default_value_t = Resampling::RANDOMIZATION.samples)]
     pub paired_ar_n: usize,
     /// Has no effect, since every core is used anyway
     #[arg(short = 'j', long, hide = true)]
     paired_jobs: Option<usize>,
+}
+
+impl SignificanceArgs {
+    /// Whether the systems are tested against the first.
+    pub fn is_paired(&self) -> bool {
+        self.paired_bs || self.paired_ar
+    }
 }
 
 #[derive(clap::Args)]

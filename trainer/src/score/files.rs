@@ -1,6 +1,6 @@
 //! Which files are read, and where the report goes.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use same_file::Handle;
 
 use super::args::{Args, Like};
+use crate::files::OutputFile;
 use crate::text_file::identity;
 
 /// The inputs. With no system, standard input is read.
@@ -19,7 +20,7 @@ pub struct Files {
 impl Files {
     pub fn find(args: &Args) -> Result<Self> {
         let mut systems: Vec<PathBuf> = Vec::new();
-        let is_paired = args.significance.paired_bs || args.significance.paired_ar;
+        let is_paired = args.significance.is_paired();
         for path in &args.input {
             match systems
                 .iter()
@@ -115,13 +116,13 @@ fn with_stem(stem: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// Sends a finished report to the file, or else to standard output.
+/// Sends a finished report to the file, or else to standard output. A failure leaves the old file.
 pub fn deliver(mut report: impl Read, output: Option<&Path>) -> Result<()> {
-    match output {
-        None => io::copy(&mut report, &mut io::stdout().lock()).context("cannot write the report"),
-        Some(path) => File::create(path)
-            .and_then(|mut file| io::copy(&mut report, &mut file))
-            .with_context(|| format!("cannot write {}", path.display())),
-    }?;
-    Ok(())
+    let Some(path) = output else {
+        io::copy(&mut report, &mut io::stdout().lock()).context("cannot write the report")?;
+        return Ok(());
+    };
+    let mut file = OutputFile::create(path)?;
+    io::copy(&mut report, &mut file).with_context(|| format!("cannot write {}", path.display()))?;
+    file.finish()
 }

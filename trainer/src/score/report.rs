@@ -1,17 +1,19 @@
-//! Outcomes as sacreBLEU prints them.
+//! Reports laid out as sacreBLEU prints them.
 
 use std::env;
 
 use clap::ValueEnum;
-use shared::metrics::Signature;
+use shared::metrics::{Interval, MetricReport, ScoreConfig, Signature, SystemScore};
 
 use super::args::{Args, Format, Like};
+use super::config::has_random_seed;
 use super::json::Json;
-use super::settings::{Test, TestKind};
 use super::table::{Table, printable};
-use super::tally::Outcome;
 
-pub struct Style {
+/// How a report is printed.
+pub struct Style<'a> {
+    config: &'a ScoreConfig,
+    has_random_seed: bool,
     format: Format,
     decimals: usize,
     score_only: bool,
@@ -20,8 +22,8 @@ pub struct Style {
     pub is_multi_bleu: bool,
 }
 
-impl Style {
-    pub fn new(args: &Args) -> Self {
+impl<'a> Style<'a> {
+    pub fn new(args: &Args, config: &'a ScoreConfig) -> Self {
         let flags = &args.report;
         let imposed = env::var("SACREBLEU_FORMAT").ok();
         let imposed = imposed.and_then(|name| Format::from_str(&name, true).ok());
@@ -30,6 +32,8 @@ impl Style {
             format => format,
         };
         Self {
+            config,
+            has_random_seed: has_random_seed(),
             format,
             decimals: flags.width.into(),
             score_only: flags.score_only,
@@ -45,86 +49,83 @@ impl Style {
         format!("{number:.*}", self.decimals)
     }
 
-    fn signature(&self, signature: &Signature) -> String {
-        if self.short {
-            signature.short()
-        } else {
-            signature.to_string()
+    /// The metric's signature with any resampling in it.
+    fn signature(&self, metric: &MetricReport) -> Signature {
+        let signature = self.config.with_resampling(metric.signature.clone());
+        match self.has_random_seed {
+            true => signature.with_random_seed(),
+            false => signature,
         }
     }
 
-    fn confidence(&self, outcome: &Outcome) -> Option<String> {
-        let interval = outcome.interval?;
-        Some(format!(
-            "μ = {} ± {}",
-            self.figure(interval.mean),
-            self.figure(interval.half_width)
-        ))
+    fn signature_text(&self, metric: &MetricReport) -> String {
+        match self.short {
+            true => self.signature(metric).short(),
+            false => self.signature(metric).to_string(),
+        }
     }
 
-    /// One outcome on one line, without the line's end.
-    pub fn line(&self, outcome: &Outcome) -> String {
-        if let (true, Some(bleu)) = (self.is_multi_bleu, &outcome.bleu) {
-            return bleu.multi_bleu_line();
+    fn interval(&self, interval: Interval) -> String {
+        let mean = self.figure(interval.mean);
+        format!("{mean} ± {}", self.figure(interval.half_width))
+    }
+
+    /// The first system's score on one line, without the line's end.
+    pub fn line(&self, metric: &MetricReport) -> String {
+        let system = &metric.systems[0];
+        if let (true, Some(bleu)) = (self.is_multi_bleu, &system.bleu) {
+            return bleu.score.multi_bleu_line();
         }
-        let mut line = self.figure(outcome.score);
-        if let Some(confidence) = self.confidence(outcome) {
-            line += &format!(" ({confidence})");
+        let mut line = self.figure(system.score);
+        if let Some(interval) = confidence(system) {
+            line += &format!(" (μ = {})", self.interval(interval));
         }
         if self.score_only {
             return line;
         }
-        let details = outcome
-            .bleu
-            .as_ref()
-            .map(|bleu| format!(" {}", bleu.details()));
-        let signature = self.signature(&outcome.signature);
-        format!(
-            "{}|{signature} = {line}{}",
-            outcome.metric,
-            details.unwrap_or_default()
-        )
+        if let Some(bleu) = &system.bleu {
+            line += &format!(" {}", bleu.score.details());
+        }
+        format!("{}|{} = {line}", metric.name, self.signature_text(metric))
     }
 
-    fn object(&self, outcome: &Outcome) -> String {
+    /// The first system's score as a JSON object.
+    fn object(&self, metric: &MetricReport) -> String {
         if self.score_only || self.is_multi_bleu {
-            return self.line(outcome);
+            return self.line(metric);
         }
+        let system = &metric.systems[0];
+        let signature = self.signature(metric);
         let rounded = |number| Json::Number(self.figure(number).parse().unwrap_or(number));
         let mut fields = vec![
-            ("name", Json::Text(outcome.metric.clone())),
-            ("score", rounded(outcome.score)),
-            ("signature", Json::Text(outcome.signature.to_string())),
+            ("name", Json::Text(metric.name.clone())),
+            ("score", rounded(system.score)),
+            ("signature", Json::Text(signature.to_string())),
         ];
-        if let Some((interval, confidence)) = outcome.interval.zip(self.confidence(outcome)) {
+        if let Some(interval) = confidence(system) {
+            let text = format!("μ = {}", self.interval(interval));
             fields.push(("confidence_mean", rounded(interval.mean)));
             fields.push(("confidence_var", rounded(interval.half_width)));
-            fields.push(("confidence", Json::Text(confidence)));
+            fields.push(("confidence", Json::Text(text)));
         }
-        fields.extend(
-            outcome
-                .bleu
-                .iter()
-                .map(|bleu| ("verbose_score", Json::Text(bleu.details()))),
-        );
-        let settings = outcome.signature.fields();
+        if let Some(bleu) = &system.bleu {
+            fields.push(("verbose_score", Json::Text(bleu.score.details())));
+        }
+        let settings = signature.fields();
         fields.extend(settings.map(|(key, value)| (key, Json::Text(value.to_owned()))));
         Json::object(fields).to_text(1)
     }
 
-    /// One system's outcome for each metric.
-    pub fn one_system(&self, outcomes: &[&Outcome]) -> String {
+    /// The report on a single system.
+    pub fn one_system(&self, metrics: &[MetricReport]) -> String {
         if self.format == Format::Json {
-            let objects: Vec<_> = outcomes
-                .iter()
-                .map(|outcome| self.object(outcome))
-                .collect();
+            let objects: Vec<_> = metrics.iter().map(|metric| self.object(metric)).collect();
             return match &objects[..] {
                 [object] => format!("{object}\n"),
                 _ => format!("[\n{}\n]\n", objects.join(",\n")),
             };
         }
-        let lines: Vec<_> = outcomes.iter().map(|outcome| self.line(outcome)).collect();
+        let lines: Vec<_> = metrics.iter().map(|metric| self.line(metric)).collect();
         let sign = |line: &str| line.chars().position(|c| c == '=');
         let column = lines
             .iter()
@@ -135,37 +136,26 @@ impl Style {
         lines.iter().map(align).collect()
     }
 
-    /// Several systems, where `outcomes` is `[metric, system]`.
-    pub fn systems(
-        &self,
-        names: &[String],
-        outcomes: &[Vec<Outcome>],
-        test: Option<Test>,
-    ) -> String {
+    /// The report on several systems.
+    pub fn systems(&self, names: &[String], metrics: &[MetricReport]) -> String {
         if self.format == Format::Json {
             let systems = names.iter().enumerate().map(|(system, name)| {
-                let outcomes = outcomes.iter().map(|all| &all[system]);
-                let fields = outcomes.map(|one| (&*one.metric, self.json_cell(one, test)));
-                Json::object(
-                    [("system", Json::AsciiText(name.clone()))]
-                        .into_iter()
-                        .chain(fields),
-                )
+                let mut fields = vec![("system", Json::AsciiText(name.clone()))];
+                for metric in metrics {
+                    fields.push((&metric.name, self.json_cell(&metric.systems[system])));
+                }
+                Json::object(fields)
             });
             return Json::List(systems.collect()).to_text(4) + "\n";
         }
 
         let mut rows = vec![vec!["System".to_owned()]];
         rows.extend(names.iter().map(|name| vec![printable(name)]));
-        for outcomes in outcomes {
-            let unit = if outcomes[0].interval.is_some() {
-                " (μ ± 95% CI)"
-            } else {
-                ""
-            };
-            rows[0].push(format!("{}{unit}", outcomes[0].metric));
-            for (row, outcome) in rows[1..].iter_mut().zip(outcomes) {
-                row.push(self.cell(outcome));
+        let unit = self.config.bootstrap.map_or("", |_| " (μ ± 95% CI)");
+        for metric in metrics {
+            rows[0].push(format!("{}{unit}", metric.name));
+            for (row, system) in rows[1..].iter_mut().zip(&metric.systems) {
+                row.push(self.cell(system));
             }
         }
         let table = Table(rows);
@@ -175,46 +165,48 @@ impl Style {
             table.grid()
         };
         text.push('\n');
-        text.extend(test.map(|test| legend(test, &printable(&names[0]))));
+        text.extend(legend(self.config, &printable(&names[0])));
         text += &heading("Metric signatures");
-        for Outcome {
-            metric, signature, ..
-        } in outcomes.iter().map(|all| &all[0])
-        {
-            text += &format!(" - {metric:<10} {}\n", self.signature(signature));
+        for metric in metrics {
+            text += &format!(" - {:<10} {}\n", metric.name, self.signature_text(metric));
         }
         text
     }
 
-    fn json_cell(&self, outcome: &Outcome, test: Option<Test>) -> Json {
-        if test.is_none() {
-            return Json::Text(self.figure(outcome.score));
+    fn json_cell(&self, system: &SystemScore) -> Json {
+        if !self.config.resamples() {
+            return Json::Text(self.figure(system.score));
         }
         let fields = [
-            ("score", Some(outcome.score)),
-            ("p_value", outcome.p_value),
-            ("mean", outcome.interval.map(|interval| interval.mean)),
-            ("ci", outcome.interval.map(|interval| interval.half_width)),
+            ("score", Some(system.score)),
+            ("p_value", system.paired.map(|test| test.p_value)),
+            ("mean", system.interval.map(|interval| interval.mean)),
+            ("ci", system.interval.map(|interval| interval.half_width)),
         ];
         Json::object(fields.map(|(key, value)| (key, value.map_or(Json::Null, Json::Number))))
     }
 
-    fn cell(&self, outcome: &Outcome) -> String {
-        let mut cell = self.figure(outcome.score);
-        if let Some(interval) = outcome.interval {
-            let (mean, half_width) = (self.figure(interval.mean), self.figure(interval.half_width));
-            cell += &format!(" ({mean} ± {half_width})");
+    fn cell(&self, system: &SystemScore) -> String {
+        let mut cell = self.figure(system.score);
+        if let Some(interval) = system.interval {
+            cell += &format!(" ({})", self.interval(interval));
         }
-        if let Some(p) = outcome.p_value {
+        if let Some(test) = system.paired {
             let gap = if self.format == Format::Latex {
                 ' '
             } else {
                 '\n'
             };
-            cell += &format!("{gap}(p = {p:.4}){}", if p > 0.05 { "" } else { "*" });
+            let star = if test.is_starred() { "*" } else { "" };
+            cell += &format!("{gap}(p = {:.4}){star}", test.p_value);
         }
         cell
     }
+}
+
+/// A single system's interval. sacreBLEU leaves out one whose mean is 0.
+fn confidence(system: &SystemScore) -> Option<Interval> {
+    system.interval.filter(|interval| interval.mean > 0.0)
 }
 
 fn heading(title: &str) -> String {
@@ -222,23 +214,21 @@ fn heading(title: &str) -> String {
     format!("{rule}\n{title}\n{rule}\n")
 }
 
-/// How to read the table of a paired test.
-fn legend(test: Test, baseline: &str) -> String {
-    let samples = test.resampling.samples;
-    let (title, cell) = if test.kind == TestKind::PairedBootstrap {
-        (
-            format!("Paired bootstrap resampling test with {samples} resampling trials"),
-            "the score, then the mean of the samples and their 95% interval",
-        )
-    } else {
-        (
-            format!("Paired approximate randomization test with {samples} trials"),
-            "the score",
-        )
+/// How to read the table, if it is of a paired test.
+fn legend(config: &ScoreConfig, baseline: &str) -> Option<String> {
+    let samples = config.bootstrap.or(config.randomization)?.samples;
+    let title = match config.bootstrap {
+        Some(_) => format!("Paired bootstrap resampling test with {samples} resampling trials"),
+        None => format!("Paired approximate randomization test with {samples} trials"),
     };
-    heading(&title)
+    let cell = match config.bootstrap {
+        Some(_) => "the score, then the mean of the samples and their 95% interval",
+        None => "the score",
+    };
+    let legend = heading(&title)
         + &format!(" - Every other row is tested against \"{baseline}\".\n")
         + &format!(" - A cell gives {cell}.\n")
         + " - p estimates how often two equally good systems would be this far apart.\n"
-        + " - * marks p <= 0.05. It shows that the two differ; the scores show which is ahead.\n\n"
+        + " - * marks p <= 0.05. It shows that the two differ; the scores show which is ahead.\n\n";
+    Some(legend)
 }

@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 use std::fmt;
+use std::io::Read;
 
 use anyhow::{Context, Result};
 use shared::metrics::is_space;
+use shared::metrics::test_set::{self, Format, Order, Role, TestSet};
 
-use super::corpus::Batch;
-use crate::sgml::{self, Key};
+use super::batch::Batch;
 use crate::text_file::TextFile;
 
 /// How a line holds its texts.
@@ -53,33 +54,37 @@ pub struct Source {
 }
 
 impl Source {
-    /// One source, or one for each translation in an SGML file. The first SGML file opened sets
-    /// `order`, which later ones are arranged in.
-    pub fn open(mut file: TextFile, layout: Layout, order: &mut Vec<Key>) -> Result<Vec<Self>> {
+    /// One source, or one for each text of this role in a test set of SGML or XML. The first test
+    /// set opened sets `order`, which later ones are arranged in.
+    pub fn open(
+        mut file: TextFile,
+        layout: Layout,
+        role: Role,
+        order: &mut Order,
+    ) -> Result<Vec<Self>> {
         let name = file.name().to_owned();
-        let Some(first) = file.next().transpose()? else {
+        let start = read_start(&mut file)?;
+        if start.is_empty() {
             // sacreBLEU takes empty standard input for one empty line.
             let queued = (layout == Layout::Systems).then(String::new);
             return Ok(vec![Self::new(name, layout, queued, None)]);
-        };
-        if sgml::is_sgml(&name, &first) {
-            let lines = std::iter::once(Ok(first)).chain(file);
-            let text = lines.collect::<Result<Vec<_>>>()?.join("\n");
-            return Self::from_sgml(&name, &text, order);
+        }
+        let mut text = start.join("\n") + "\n";
+        if let Some(format) = Format::detect(&name, &text) {
+            // The limit may fall inside a character, and the parser refuses what is past it.
+            let mut rest = Vec::new();
+            Read::take(file, test_set::MAX_BYTES as u64).read_to_end(&mut rest)?;
+            text += &String::from_utf8_lossy(&rest);
+            return Self::from_test_set(&name, &text, format, role, order)
+                .with_context(|| format!("cannot read {name} as {format}"));
         }
         if layout != Layout::Systems {
-            return Ok(vec![Self::new(name, layout, [first], Some(file))]);
+            return Ok(vec![Self::new(name, layout, start, Some(file))]);
         }
-        let mut source = Self::new(
-            name,
-            layout,
-            first.split('\r').map(String::from),
-            Some(file),
-        );
-        source.width = source.queued[0]
-            .trim_end_matches(is_space)
-            .split('\t')
-            .count();
+        let lines = start.iter().flat_map(|line| line.split('\r'));
+        let mut source = Self::new(name, layout, lines.map(String::from), Some(file));
+        let first = source.queued[0].trim_end_matches(is_space);
+        source.width = first.split('\t').count();
         Ok(vec![source])
     }
 
@@ -106,24 +111,23 @@ impl Source {
         }
     }
 
-    fn from_sgml(name: &str, text: &str, order: &mut Vec<Key>) -> Result<Vec<Self>> {
-        let translations =
-            sgml::parse(text).with_context(|| format!("cannot read {name} as SGML"))?;
-        if order.is_empty() {
-            order.extend(translations[0].segments.iter().map(|(key, _)| key.clone()));
-        }
-        let is_alone = translations.len() == 1;
-        let sources = translations.into_iter().map(|translation| {
+    fn from_test_set(
+        name: &str,
+        text: &str,
+        format: Format,
+        role: Role,
+        order: &mut Order,
+    ) -> Result<Vec<Self>> {
+        let texts = TestSet::parse(text, format)?.texts(role, order)?;
+        let is_alone = texts.len() == 1;
+        let sources = texts.into_iter().map(|text| {
             let name = match is_alone {
                 true => name.to_owned(),
-                false => format!("{name} ({})", translation.system),
+                false => format!("{name} ({})", text.name),
             };
-            let texts = translation.arrange(order);
-            let texts =
-                texts.with_context(|| format!("{name} does not match the first SGML text"))?;
-            Ok(Self::new(name, Layout::Verbatim, texts, None))
+            Self::new(name, Layout::Verbatim, text.lines, None)
         });
-        sources.collect()
+        Ok(sources.collect())
     }
 
     /// How many lines the input really had, once all have been handed out.
@@ -154,7 +158,7 @@ impl Source {
         let trimmed = line.trim_end_matches(is_space);
         self.blank_lines += usize::from(trimmed.is_empty());
         self.has_lone_returns |= trimmed.contains('\r');
-        let before = batch.texts();
+        let before = batch.len();
         match self.layout {
             Layout::Verbatim => batch.push(line),
             Layout::Trimmed => batch.push(trimmed),
@@ -167,7 +171,7 @@ impl Source {
                     .for_each(|text| batch.push(text.trim_end_matches(is_space)));
             }
         }
-        let found = batch.texts() - before;
+        let found = batch.len() - before;
         if found != self.width {
             let reason = match self.layout {
                 Layout::Systems => {
@@ -187,4 +191,22 @@ impl Source {
         }
         Ok(true)
     }
+}
+
+/// The first line, and if that may open a test set, enough more lines to tell.
+fn read_start(file: &mut TextFile) -> Result<Vec<String>> {
+    let mut lines = Vec::new();
+    let mut bytes = 0;
+    let mut is_markup = false;
+    while bytes < test_set::START_BYTES
+        && let Some(line) = file.next_line()?
+    {
+        lines.push(line.to_owned());
+        bytes += line.len() + 1;
+        is_markup |= line.trim_start().starts_with('<');
+        if !is_markup && !line.trim().is_empty() {
+            break;
+        }
+    }
+    Ok(lines)
 }

@@ -116,7 +116,8 @@ fn sgml_is_read_by_system_and_matched_by_document() {
         format!("<{name} setid=\"x\">\n{}</{name}>\n", documents.concat())
     };
     let raw = OUTPUT.replace("has", "R&D < &amp;");
-    let ([a, b], [c, d]) = (documents("A", REFERENCE), documents("B", OTHER));
+    let [a, b] = documents("A", REFERENCE);
+    let [c, d] = documents("B", OTHER);
     let [first, second] = documents("mine", &raw);
     scratch
         .write("refs.sgm", set("refset", &[&a, &c, &b, &d]))
@@ -141,4 +142,17 @@ fn sgml_is_read_by_system_and_matched_by_document() {
         format!("<seg>{}</seg>", "word\n".repeat(300_000)),
     );
     scratch.refuses("long.sgm -i out", 1, "limit of 1 MiB");
+}
+
+#[test]
+fn a_compressed_test_set_past_the_limit_is_refused() {
+    let megabyte = gzip(&" ".repeat(1 << 20));
+    let bytes = [
+        gzip("<refset>\n<seg>a</seg>\n".repeat(200).as_str()),
+        megabyte.repeat(4000),
+    ]
+    .concat();
+    Scratch::new()
+        .write("huge.sgm.gz", bytes)
+        .refuses("huge.sgm.gz -i out", 1, "limit of 128 MiB");
 }

@@ -1,6 +1,7 @@
 //! `bleuprint score`, run as a process in a scratch folder.
 
 mod explain;
+mod forms;
 mod input;
 mod output;
 mod refusals;

@@ -6,8 +6,6 @@ use std::process::Stdio;
 
 use crate::{OTHER, OUTPUT, REFERENCE, Scratch};
 
-/// `sacrebleu.txt` holds command lines and what sacreBLEU 2.6.0 printed for them, less the legend
-/// under a paired test, which we word differently.
 #[test]
 fn completions_know_the_commands_and_their_flags() {
     let scratch = crate::scratch::Scratch::with_prefix(&[]);
@@ -20,6 +18,8 @@ fn completions_know_the_commands_and_their_flags() {
     }
 }
 
+/// `sacrebleu.txt` holds command lines and what sacreBLEU 2.6.0 printed for them, less the legend
+/// under a paired test, which we word differently.
 #[test]
 fn reports_are_sacrebleus_byte_for_byte() {
     let scratch = Scratch::new();
@@ -33,7 +33,14 @@ fn reports_are_sacrebleus_byte_for_byte() {
     let mut transcript = String::new();
     let expected = include_str!("sacrebleu.txt");
     for line in expected.lines().filter_map(|line| line.strip_prefix("$ ")) {
-        let mut report = scratch.score(line);
+        let run = scratch.succeeds(line);
+        let is_expected = |warning: &str| warning.contains("the test set is too small (3 segments");
+        assert!(
+            run.stderr.lines().all(is_expected),
+            "{line}: {}",
+            run.stderr
+        );
+        let mut report = run.stdout;
         if let Some(legend) = report.find(" - Every other row") {
             let length = report[legend..].find("\n\n").unwrap() + 2;
             report.replace_range(legend..legend + length, "");
@@ -148,4 +155,39 @@ fn a_warning_names_the_file_and_the_fix_and_leaves_the_score() {
     assert_eq!(run.stdout, scratch.score("zh -i zh -b --force"));
     assert_eq!(scratch.score("zh -i zh -b -tok zh"), "100.0\n");
     assert_eq!(scratch.score("zh -i zh -b -m chrf"), "100.0\n");
+}
+
+#[test]
+fn identical_systems_keep_their_star_and_get_a_warning() {
+    let scratch = Scratch::new();
+    scratch.write("refs", REFERENCE.repeat(30));
+    scratch
+        .write("old", OUTPUT.repeat(30))
+        .write("copy", OUTPUT.repeat(30));
+    scratch.write("new", OTHER.repeat(30));
+    for (test, cell) in [("-pbs", "(p = 0.0010)*"), ("-par", "(p = 0.0001)*")] {
+        let run = scratch.succeeds(&format!("refs -i old copy new {test} -f text"));
+        assert!(run.stdout.contains(cell), "{}", run.stdout);
+        let warning = "warning: copy against old, by BLEU: the two systems do not differ";
+        assert!(run.stderr.starts_with(warning), "{}", run.stderr);
+        assert_eq!(run.stderr.lines().count(), 1);
+    }
+}
+
+/// A limit on the size of files stands in for a full disk.
+#[cfg(unix)]
+#[test]
+fn a_report_that_cannot_be_written_leaves_the_old_file() {
+    let scratch = Scratch::new();
+    scratch
+        .write("long", REFERENCE.repeat(100))
+        .write("report", "precious");
+    let script = r#"ulimit -f 1; exec "$0" score long -i long -sl -o report"#;
+    let output = std::process::Command::new("sh")
+        .args(["-c", script, env!("CARGO_BIN_EXE_bleuprint")])
+        .current_dir(scratch.path(""))
+        .output()
+        .unwrap();
+    assert!(!output.status.success());
+    assert_eq!(scratch.text("report"), "precious");
 }

@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 use serde::{Deserialize, Serialize};
 
 use crate::metrics::metric::additive;
-use crate::metrics::ngrams::{Segment, total};
+use crate::metrics::ngrams::{TokenIds, total};
 use crate::metrics::signature::ReferenceCount;
 
 /// The two sides of one order's precision, before any smoothing.
@@ -30,7 +30,7 @@ pub struct BleuCounts {
 }
 
 impl BleuCounts {
-    pub(super) fn of(segment: &Segment, max_order: usize) -> Self {
+    pub(super) fn of(segment: &TokenIds, max_order: usize) -> Self {
         let length = segment.hypothesis().len();
         let lengths = segment.references().map(<[u32]>::len);
         let closest = lengths.min_by_key(|&other| (other.abs_diff(length), other));
@@ -48,7 +48,7 @@ impl BleuCounts {
         }
     }
 
-    pub(super) fn count_like_nltk(&mut self, segment: &Segment) {
+    pub(super) fn count_like_nltk(&mut self, segment: &TokenIds) {
         for order in &mut self.orders {
             order.total = order.total.max(1);
         }

@@ -18,8 +18,8 @@ pub use counts::{BleuCounts, OrderCounts};
 pub use nltk::{NltkOptions, NltkSmoothing};
 pub use score::{BleuScore, Smoothing};
 
-use super::metric::{Precision, Resample, check_option, texts};
-use super::ngrams::Segment;
+use super::metric::{FloatWidth, Resample, check_option, texts};
+use super::ngrams::TokenIds;
 use super::signature::{case, yes_no};
 use super::tokenizer::is_space;
 use super::{MAX_ORDER, Metric, MetricError, Signature, Tokenizer};
@@ -129,6 +129,14 @@ impl Bleu {
         self.options
     }
 
+    /// The same BLEU as it scores single sentences: sacreBLEU's with the effective order.
+    #[must_use]
+    pub fn for_sentences(&self) -> Self {
+        let mut bleu = self.clone();
+        bleu.options.effective_order = self.convention == Convention::SacreBleu;
+        bleu
+    }
+
     /// Checks that the program imitated has a score for these counts. Where it has none,
     /// [`Metric::score`] gives 0. sacreBLEU always has one.
     ///
@@ -182,11 +190,11 @@ impl Bleu {
         }
     }
 
-    fn number(&self, texts: &[Cow<str>]) -> Segment {
-        Segment::of_words(texts, |text, tokens| self.split(text, tokens))
+    fn number(&self, texts: &[Cow<str>]) -> TokenIds {
+        TokenIds::of_words(texts, |text, tokens| self.split(text, tokens))
     }
 
-    fn count_segment(&self, segment: &Segment) -> BleuCounts {
+    fn count_segment(&self, segment: &TokenIds) -> BleuCounts {
         let mut counts = BleuCounts::of(segment, self.options.max_order);
         if matches!(self.convention, Convention::Nltk(_)) {
             counts.count_like_nltk(segment);
@@ -194,7 +202,7 @@ impl Bleu {
         counts
     }
 
-    fn compute(&self, row: &[f64], precision: Precision) -> BleuScore {
+    fn compute(&self, row: &[f64], precision: FloatWidth) -> BleuScore {
         match &self.convention {
             Convention::SacreBleu => score::sacrebleu(row, &self.options, precision),
             Convention::MultiBleu => score::multi_bleu(row),
@@ -216,7 +224,7 @@ impl Metric for Bleu {
     }
 
     fn score(&self, counts: &BleuCounts) -> BleuScore {
-        self.compute(&self.row(counts), Precision::Double)
+        self.compute(&self.row(counts), FloatWidth::Double)
     }
 
     fn value(&self, counts: &BleuCounts) -> f64 {
@@ -269,8 +277,8 @@ impl Resample<BleuCounts> for Bleu {
         }
     }
 
-    fn score_row(&self, row: &[f64], precision: Precision) -> (f64, Precision) {
-        (self.compute(row, precision).score, Precision::Double)
+    fn score_row(&self, row: &[f64], precision: FloatWidth) -> (f64, FloatWidth) {
+        (self.compute(row, precision).score, FloatWidth::Double)
     }
 }
 

@@ -89,7 +89,8 @@ impl Default for NltkOptions {
 
 impl NltkOptions {
     pub(super) fn check(&self) -> Result<(), MetricError> {
-        let (name, orders) = ("the number of weights", self.weights.len());
+        let name = "the number of weights";
+        let orders = self.weights.len();
         let in_range = (1..=MAX_ORDER).contains(&orders);
         check_option(in_range, name, "from 1 to 100", orders)?;
         let enough = orders >= 3 || self.smoothing != NltkSmoothing::Method6;

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::BleuOptions;
-use crate::metrics::metric::Precision;
+use crate::metrics::metric::FloatWidth;
 
 /// What an order without a match is worth: methods 0 to 3 of Chen and Cherry 2014.
 /// It displays as in a signature.
@@ -24,6 +24,22 @@ pub enum Smoothing {
     #[default]
     #[serde(rename = "exp")]
     Exponential,
+}
+
+impl Smoothing {
+    /// `floor` with sacreBLEU's default value.
+    pub const FLOOR: Self = Self::Floor(0.1);
+    /// `add-k` with sacreBLEU's default value.
+    pub const ADD_K: Self = Self::AddK(1.0);
+
+    /// The method's constant, if it has one.
+    #[doc(hidden)]
+    pub fn value_mut(&mut self) -> Option<&mut f64> {
+        match self {
+            Self::Floor(value) | Self::AddK(value) => Some(value),
+            Self::None | Self::Exponential => None,
+        }
+    }
 }
 
 impl fmt::Display for Smoothing {
@@ -58,7 +74,8 @@ pub struct BleuScore {
 impl BleuScore {
     /// A score of 0 with the lengths and the brevity penalty of `row`.
     pub(super) fn zero(row: &[f64], max_order: usize) -> Self {
-        let (hypothesis, reference) = (row[0], row[1]);
+        let hypothesis = row[0];
+        let reference = row[1];
         let brevity_penalty = if hypothesis < reference {
             (1.0 - reference / hypothesis).exp()
         } else {
@@ -130,7 +147,7 @@ fn geometric_mean(values: &[f64]) -> f64 {
     (values.iter().map(|value| value.ln()).sum::<f64>() / values.len() as f64).exp()
 }
 
-pub(super) fn sacrebleu(row: &[f64], options: &BleuOptions, precision: Precision) -> BleuScore {
+pub(super) fn sacrebleu(row: &[f64], options: &BleuOptions, precision: FloatWidth) -> BleuScore {
     let mut bleu = BleuScore::zero(row, options.max_order);
     if orders(row).all(|(matches, _)| matches == 0.0) {
         return bleu;
@@ -140,7 +157,8 @@ pub(super) fn sacrebleu(row: &[f64], options: &BleuOptions, precision: Precision
     let mut divisor = 1.0;
     for (index, (mut matches, mut total)) in orders(row).enumerate() {
         if let (Smoothing::AddK(k), 1..) = (options.smoothing, index) {
-            (matches, total) = (round(matches + round(k)), round(total + round(k)));
+            matches = round(matches + round(k));
+            total = round(total + round(k));
         }
         if total == 0.0 {
             break;

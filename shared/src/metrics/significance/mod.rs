@@ -8,7 +8,7 @@ mod rows;
 
 use serde::{Deserialize, Serialize};
 
-use super::metric::{Precision, check_option};
+use super::metric::{FloatWidth, check_option};
 use super::{Metric, MetricError};
 use numpy::{Generator, mean};
 use rows::Rows;
@@ -34,14 +34,18 @@ impl Resampling {
         Self { samples, seed }
     }
 
-    fn check<M: Metric>(self, metric: &M, segments: &[M::Counts]) -> Result<(), MetricError> {
+    pub(super) fn check_samples(self) -> Result<(), MetricError> {
         let in_range = (1..=1_000_000).contains(&self.samples);
         check_option(
             in_range,
             "the number of samples",
             "from 1 to 1000000",
             self.samples,
-        )?;
+        )
+    }
+
+    fn check<M: Metric>(self, metric: &M, segments: &[M::Counts]) -> Result<(), MetricError> {
+        self.check_samples()?;
         if segments.is_empty() {
             return Err(MetricError::Undefined("there is no segment to resample"));
         }
@@ -60,7 +64,7 @@ pub struct Interval {
 }
 
 impl Interval {
-    fn of(mut values: Vec<f64>, precision: Precision) -> Self {
+    fn of(mut values: Vec<f64>, precision: FloatWidth) -> Self {
         values.sort_unstable_by(f64::total_cmp);
         let tail = values.len() / 40;
         let width = precision.round(values[values.len() - 1 - tail] - values[tail]);
@@ -79,8 +83,41 @@ pub struct Comparison {
     pub difference: f64,
     /// The confidence interval of that difference.
     pub interval: Interval,
-    /// How often chance alone would give a difference this large, in either direction.
+    /// How often chance alone would give a larger difference, in either direction. As in
+    /// sacreBLEU, ties are not counted, so identical systems get the smallest value possible.
     pub p_value: f64,
+    /// The same with the ties counted, which is 1 for identical systems.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub p_value_with_ties: f64,
+}
+
+/// How often the differences that chance gave reach the observed one.
+pub(super) struct PValues {
+    /// sacreBLEU's, which counts only the larger differences.
+    pub strict: f64,
+    /// The textbook's, which counts the equal ones too.
+    pub with_ties: f64,
+}
+
+impl PValues {
+    fn of(observed: f64, by_chance: impl Iterator<Item = f64>) -> Self {
+        // Equal differences may have been rounded differently.
+        const TOLERANCE: f64 = 1e-9;
+        // The observed difference counts as a sample, so that no p-value is 0.
+        let mut samples = 1.0;
+        let mut larger = 1.0;
+        let mut as_large = 1.0;
+        for difference in by_chance {
+            samples += 1.0;
+            larger += f64::from(difference > observed);
+            as_large += f64::from(difference >= observed - TOLERANCE);
+        }
+        Self {
+            strict: larger / samples,
+            with_ties: as_large / samples,
+        }
+    }
 }
 
 /// One system's scores on corpora drawn, with replacement, from its segments.
@@ -100,7 +137,7 @@ pub struct Bootstrap {
     score: f64,
     /// Never empty.
     samples: Vec<f64>,
-    precision: Precision,
+    precision: FloatWidth,
     resampling: Resampling,
     segments: usize,
 }
@@ -124,11 +161,11 @@ impl Bootstrap {
         });
         let mut generator = Generator::new(resampling.seed);
         let mut indices = vec![0; segments.len()];
-        let mut precision = Precision::Single;
+        let mut precision = FloatWidth::Single;
         let samples = (0..resampling.samples).map(|_| {
             generator.resample(&mut indices);
             let row = rows.sum(&indices);
-            let (score, held_as) = metric.score_row(&row, Precision::Single);
+            let (score, held_as) = metric.score_row(&row, FloatWidth::Single);
             precision = precision.widen(held_as);
             score
         });
@@ -149,7 +186,9 @@ impl Bootstrap {
     /// The same interval as `sacrebleu --confidence` gives it, which rounds its mean only once.
     #[doc(hidden)]
     pub fn unpaired_interval(&self) -> Interval {
-        let mean = self.precision.round(mean(&self.samples, Precision::Double));
+        let mean = self
+            .precision
+            .round(mean(&self.samples, FloatWidth::Double));
         Interval {
             mean,
             ..self.interval()
@@ -176,20 +215,22 @@ impl Bootstrap {
             .iter()
             .map(|difference| difference.abs())
             .collect();
-        let (difference, centre) = (self.score - baseline.score, mean(&sizes, precision));
-        let larger = sizes
-            .iter()
-            .filter(|&size| round(size - centre) > round(difference.abs()));
+        let difference = self.score - baseline.score;
+        let centre = mean(&sizes, precision);
+        let centred = sizes.iter().map(|size| round(size - centre));
+        let p_values = PValues::of(round(difference.abs()), centred);
         Ok(Comparison {
             difference,
-            interval: Interval::of(differences, Precision::Double),
-            p_value: p_value(larger.count(), self.resampling),
+            interval: Interval::of(differences, FloatWidth::Double),
+            p_value: p_values.strict,
+            p_value_with_ties: p_values.with_ties,
         })
     }
 }
 
 /// The p-value of the difference between two systems: how often swapping their segments at random
-/// gives a larger one.
+/// gives a larger one. As in sacreBLEU, ties are not counted, so systems that hardly differ get a
+/// small value. A [`Scorer`](super::Scorer) says when that is so.
 ///
 /// # Errors
 ///
@@ -200,6 +241,15 @@ pub fn approximate_randomization<M: Metric>(
     system: &[M::Counts],
     resampling: Resampling,
 ) -> Result<f64, MetricError> {
+    Ok(randomization_test(metric, baseline, system, resampling)?.strict)
+}
+
+pub(super) fn randomization_test<M: Metric>(
+    metric: &M,
+    baseline: &[M::Counts],
+    system: &[M::Counts],
+    resampling: Resampling,
+) -> Result<PValues, MetricError> {
     resampling.check(metric, baseline)?;
     check_paired(baseline.len(), system.len())?;
     let totals = [baseline, system].map(|segments| metric.row(&total::<M>(segments)));
@@ -216,7 +266,7 @@ pub fn approximate_randomization<M: Metric>(
                 .zip(moved)
                 .map(|(n, by)| n + sign * by)
                 .collect();
-            metric.score_row(&row, Precision::Double).0
+            metric.score_row(&row, FloatWidth::Double).0
         };
         (score(&totals[0], -1.0) - score(&totals[1], 1.0)).abs()
     };
@@ -225,20 +275,13 @@ pub fn approximate_randomization<M: Metric>(
     let mut generator = Generator::new(resampling.seed);
     let mut indices = vec![0; system.len()];
     let gaps = (0..resampling.samples).map(|_| gap(&moves.sum(generator.toss(&mut indices))));
-    Ok(p_value(
-        gaps.filter(|&gap| gap > observed).count(),
-        resampling,
-    ))
+    Ok(PValues::of(observed, gaps))
 }
 
 fn total<M: Metric>(segments: &[M::Counts]) -> M::Counts {
     let mut total = M::Counts::default();
     segments.iter().for_each(|counts| total += counts);
     total
-}
-
-fn p_value(larger: usize, resampling: Resampling) -> f64 {
-    (larger + 1) as f64 / (resampling.samples + 1) as f64
 }
 
 fn check_paired(expected: usize, found: usize) -> Result<(), MetricError> {

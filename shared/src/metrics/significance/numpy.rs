@@ -1,6 +1,6 @@
 //! The parts of NumPy that decide sacreBLEU's resampled figures: its generator and its mean.
 
-use crate::metrics::metric::Precision;
+use crate::metrics::metric::FloatWidth;
 
 const MULTIPLIER: u128 = 0x2360_ED05_1FC6_5DA4_4385_DF64_9FCC_F645;
 
@@ -56,7 +56,9 @@ impl Generator {
                     let (Some(low), Some(high)) = (scale(low), scale(high)) else {
                         break;
                     };
-                    (*pair, state, filled) = ([low, high], next, filled + 2);
+                    *pair = [low, high];
+                    state = next;
+                    filled = filled + 2;
                 }
                 self.state = state;
             }
@@ -82,7 +84,8 @@ impl Generator {
                 indices[filled] = (first + coin) as u32;
                 filled += (self.coins >> coin & 1) as usize;
             }
-            (self.coins, self.coins_left) = (self.coins >> needed, self.coins_left - needed);
+            self.coins = self.coins >> needed;
+            self.coins_left = self.coins_left - needed;
         }
         &indices[..filled]
     }
@@ -126,11 +129,11 @@ fn seed_sequence(seed: u64) -> [u128; 2] {
 }
 
 /// `values.mean()`, with the rounding of NumPy's pairwise summation.
-pub(super) fn mean(values: &[f64], precision: Precision) -> f64 {
+pub(super) fn mean(values: &[f64], precision: FloatWidth) -> f64 {
     precision.round(pairwise_sum(values, precision) / values.len() as f64)
 }
 
-fn pairwise_sum(values: &[f64], precision: Precision) -> f64 {
+fn pairwise_sum(values: &[f64], precision: FloatWidth) -> f64 {
     let add = |a: f64, b: f64| precision.round(a + b);
     if values.len() > 128 {
         let (left, right) = values.split_at(values.len() / 16 * 8);
@@ -165,7 +168,8 @@ mod tests {
     /// Some words are rejected on the way, and an odd length leaves spare ones.
     #[test]
     fn rejections_keep_the_stream_in_step_with_numpy() {
-        let (mut generator, mut indices) = (Generator::new(12345), vec![0; 300_001]);
+        let mut generator = Generator::new(12345);
+        let mut indices = vec![0; 300_001];
         generator.resample(&mut indices);
         generator.resample(&mut indices);
         assert_eq!(indices[299_998..], [133705, 16669, 248566]);

@@ -114,12 +114,16 @@ impl Lattice {
 
     /// Turns the working row from `row - 1` into `row`.
     fn step(&mut self, row: usize, word: u32) {
-        let (above, Range { mut start, end }) = (&self.beam[row - 1], self.beam[row].clone());
+        let above = &self.beam[row - 1];
+        let Range { mut start, end } = self.beam[row].clone();
         self.work[above.end..end].fill(UNREACHABLE);
-        let (mut diagonal, mut left) = (UNREACHABLE, UNREACHABLE);
+        let mut diagonal = UNREACHABLE;
+        let mut left = UNREACHABLE;
         if start == 0 {
-            (diagonal, left) = (self.work[0], self.work[0] + 1);
-            (self.work[0], start) = (left, 1);
+            diagonal = self.work[0];
+            left = self.work[0] + 1;
+            self.work[0] = left;
+            start = 1;
         } else if start > above.start {
             diagonal = self.work[start - 1];
         }
@@ -128,7 +132,8 @@ impl Lattice {
             .zip(&self.reference[start - 1..])
         {
             let from_above = (diagonal + u32::from(word != wanted)).min(*cell + 1);
-            (diagonal, left) = (*cell, from_above.min(left + 1));
+            diagonal = *cell;
+            left = from_above.min(left + 1);
             *cell = left;
         }
     }

@@ -10,8 +10,8 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
-use super::metric::{Precision, Resample, additive, texts};
-use super::ngrams::Segment;
+use super::metric::{FloatWidth, Resample, additive, texts};
+use super::ngrams::TokenIds;
 use super::signature::{ReferenceCount, case, yes_no};
 use super::{Metric, Signature, Tokenizer};
 
@@ -92,7 +92,7 @@ impl Ter {
                 normalize::normalize(text, self.options);
             }
         }
-        let segment = Segment::of_words(&texts, |text, words| Tokenizer::None.split(text, words));
+        let segment = TokenIds::of_words(&texts, |text, words| Tokenizer::None.split(text, words));
         let hypothesis = segment.hypothesis();
         let edits = segment
             .references()
@@ -128,7 +128,7 @@ impl Metric for Ter {
     }
 
     fn value(&self, counts: &TerCounts) -> f64 {
-        self.score_row(&self.row(counts), Precision::Double).0
+        self.score_row(&self.row(counts), FloatWidth::Double).0
     }
 
     fn signature(&self, counts: &TerCounts) -> Signature {
@@ -149,10 +149,10 @@ impl Resample<TerCounts> for Ter {
         vec![counts.edits as f64, counts.reference_length]
     }
 
-    fn score_row(&self, row: &[f64], precision: Precision) -> (f64, Precision) {
+    fn score_row(&self, row: &[f64], precision: FloatWidth) -> (f64, FloatWidth) {
         match (row[0], row[1]) {
-            (0.0, 0.0) => (0.0, Precision::Double),
-            (_, 0.0) => (100.0, Precision::Double),
+            (0.0, 0.0) => (0.0, FloatWidth::Double),
+            (_, 0.0) => (100.0, FloatWidth::Double),
             (edits, words) => (
                 precision.round(100.0 * precision.round(edits / words)),
                 precision,

@@ -21,7 +21,8 @@ pub(super) fn edits(hypothesis: &[u32], reference: &[u32]) -> usize {
     let mut words = hypothesis.to_vec();
     let mut forward = Lattice::new(length, reference);
     let mut backward = forward.mirrored();
-    let (mut shifts, mut budget) = (0, MAX_CANDIDATES);
+    let mut shifts = 0;
+    let mut budget = MAX_CANDIDATES;
     let mut moved = Vec::new();
     loop {
         forward.fill(words.iter().copied());
@@ -108,7 +109,8 @@ struct Alignment {
 impl Alignment {
     /// On a tie it pairs two words, or else deletes the hypothesis's.
     fn trace(lattice: &Lattice, words: &[u32], reference: &[u32]) -> Self {
-        let (mut row, mut column) = (words.len(), reference.len());
+        let mut row = words.len();
+        let mut column = reference.len();
         let mut alignment = Self {
             consumed: vec![0; column + 1],
             hypothesis_is_wrong: vec![true; row],
@@ -119,7 +121,8 @@ impl Alignment {
             let differs = words[row - 1] != reference[column - 1];
             alignment.consumed[column] = row;
             if cost == lattice.cost(row - 1, column - 1) + u32::from(differs) {
-                (row, column) = (row - 1, column - 1);
+                row = row - 1;
+                column = column - 1;
                 alignment.hypothesis_is_wrong[row] = differs;
                 alignment.reference_is_missed[column] = differs;
             } else if cost == lattice.cost(row - 1, column) + 1 {
@@ -143,7 +146,8 @@ impl Alignment {
                     .iter()
                     .zip(&reference[place..])
                     .take(MAX_PHRASE);
-                let (mut is_wrong, mut is_missed) = (false, false);
+                let mut is_wrong = false;
+                let mut is_missed = false;
                 for length in 1..=pairs.take_while(|(word, wanted)| word == wanted).count() {
                     is_wrong |= self.hypothesis_is_wrong[start + length - 1];
                     is_missed |= self.reference_is_missed[place + length - 1];

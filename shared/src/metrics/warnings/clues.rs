@@ -1,5 +1,6 @@
 //! What single lines give away about how a text was prepared.
 
+use crate::metrics::Tokenizer;
 use crate::metrics::tokenizer::has_any;
 
 /// Something that a line can show.
@@ -7,7 +8,7 @@ use crate::metrics::tokenizer::has_any;
 pub(super) enum Clue {
     /// It ends with a full stop that stands apart.
     LooseStop,
-    /// It has `@@` or `▁` as a subword tool leaves them.
+    /// It has `@@`, `##`, `▁` or `￭` as a subword tool leaves them.
     SubwordMark,
     /// It has an accent, voicing mark or Hangul vowel as a character of its own.
     CombiningMark,
@@ -26,7 +27,9 @@ pub(super) enum Clue {
 /// How many lines of a text have shown each [`Clue`].
 #[derive(Clone, Debug, Default)]
 pub(super) struct Clues {
+    /// `[clue]`
     lines: [usize; 8],
+    /// `[clue]`, and 0 until a line has shown it.
     first: [usize; 8],
 }
 
@@ -38,6 +41,15 @@ impl Clues {
     /// The number of the first line that showed it.
     pub fn first(&self, clue: Clue) -> usize {
         self.first[clue as usize]
+    }
+
+    /// The tokeniser for a text of this many lines, if most have no spaces between words.
+    pub fn unspaced_tokenizer(&self, lines: usize) -> Option<Tokenizer> {
+        let is_usual = |clue| 2 * self.lines(clue) > lines;
+        is_usual(Clue::Unspaced).then(|| match is_usual(Clue::NotChinese) {
+            true => Tokenizer::Character,
+            false => Tokenizer::Chinese,
+        })
     }
 
     pub fn add(&mut self, number: usize, line: &str) {
@@ -60,23 +72,34 @@ impl Clues {
             note(Clue::Nul, line.contains('\0'));
             note(Clue::CarriageReturn, line.contains('\r'));
         }
+        if has_any(line, *b"###") {
+            let continues_word = |rest: &str| rest.starts_with(char::is_alphabetic);
+            has_subwords |= line.split(" ##").skip(1).any(continues_word);
+        }
         // U+0300, the first combining mark, starts with this byte, and U+00C0 `À` with 0xC3.
         if highest < 0xCC {
             note(Clue::Composed, highest >= 0xC3);
             note(Clue::SubwordMark, has_subwords);
             return;
         }
-        let (mut marks, mut composed, mut chinese, mut other_unspaced) = (0, 0, 0, 0);
+        let mut marks = 0;
+        let mut composed = 0;
+        let mut chinese = 0;
+        let mut other_unspaced = 0;
         for c in line.chars().filter(|c| !c.is_ascii()) {
             match u32::from(c) {
                 0x0300..=0x036F | 0x1161..=0x11C2 | 0x3099 | 0x309A => marks += 1,
                 0x00C0..=0x04FF | 0x1E00..=0x1FFF | 0xAC00..=0xD7A3 => composed += 1,
                 0x3400..=0x9FFF | 0x20000..=0x3FFFF => chinese += 1,
                 // Kana, some of which hold a voicing mark.
-                0x3041..=0x30FA => (composed, other_unspaced) = (composed + 1, other_unspaced + 1),
+                0x3041..=0x30FA => {
+                    composed += 1;
+                    other_unspaced += 1;
+                }
                 // Thai and Lao, Myanmar, Khmer.
                 0x0E00..=0x0EFF | 0x1000..=0x109F | 0x1780..=0x17FF => other_unspaced += 1,
-                0x2581 => has_subwords = true,
+                // SentencePiece's space, and OpenNMT's joiner.
+                0x2581 | 0xFFED => has_subwords = true,
                 _ => {}
             }
         }

@@ -1,118 +1,24 @@
 //! Mistakes in the input that spoil a score without making it fail.
 
 mod clues;
+mod excerpt;
+mod order;
+mod problem;
+mod sketch;
 mod slip;
+mod structure;
 
-use std::fmt;
-
-use serde::{Deserialize, Serialize};
+pub use excerpt::Excerpt;
+pub use problem::{Problem, Side, Warning};
 
 use super::{Bleu, Tokenizer};
 use clues::{Clue, Clues};
+use order::{Misplaced, OrderFinder};
+use sketch::SketchPair;
 use slip::SlipFinder;
+use structure::Structure;
 
-/// Which text a [`Warning`] is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Side {
-    /// The translation being scored.
-    Hypothesis,
-    /// The reference with this index, counting from 0.
-    Reference(usize),
-}
-
-/// What is probably wrong. It displays as a sentence without its full stop; the wording may change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Problem {
-    /// The text has been tokenised, though BLEU is set to do that itself.
-    Tokenized,
-    /// The text has been tokenised, the other side has not, and BLEU is set to do nothing.
-    TokenizedAlone,
-    /// The marks of a subword tool, `@@` or `▁`, were left in.
-    SubwordMarks,
-    /// The language has no spaces between words, and this tokeniser would suit it.
-    Unspaced(Tokenizer),
-    /// Accents are separate characters here and composed on the other side.
-    Decomposed,
-    /// The hypothesis runs this many lines late: line `i` translates reference line `i - n`.
-    OutOfStep(isize),
-    /// The text has NUL characters.
-    NulCharacters,
-    /// A line has a carriage return inside it.
-    CarriageReturns,
-}
-
-impl Problem {
-    /// What to do about it, as a phrase in the imperative.
-    pub fn fix(self) -> String {
-        let fix = match self {
-            Self::Unspaced(tokenizer) => return format!("use the {tokenizer} tokeniser"),
-            Self::Tokenized => "detokenise it",
-            Self::TokenizedAlone => "prepare both sides the same way",
-            Self::SubwordMarks => "join the subwords with the tool that split them",
-            Self::Decomposed => "normalise both sides to NFC",
-            Self::OutOfStep(1..) => "look there for an extra or split line",
-            Self::OutOfStep(_) => "look there for a missing or merged line",
-            Self::NulCharacters => "save it as UTF-8",
-            Self::CarriageReturns => "save it with LF or CRLF line endings",
-        };
-        fix.to_owned()
-    }
-}
-
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match *self {
-            Self::OutOfStep(offset) => {
-                let lines = offset.unsigned_abs();
-                let plural = if lines == 1 { "" } else { "s" };
-                let when = if offset > 0 { "late" } else { "early" };
-                return write!(
-                    f,
-                    "from about here the translation is out of step, {lines} line{plural} {when}"
-                );
-            }
-            Self::Tokenized => {
-                "the text looks tokenised (lines end in \" .\"), so its BLEU cannot be compared \
-                 with published scores"
-            }
-            Self::TokenizedAlone => {
-                "the text looks tokenised (lines end in \" .\") and the other side does not, so \
-                 words next to punctuation cannot match"
-            }
-            Self::SubwordMarks => "the text still has subword marks (@@ or ▁)",
-            Self::Unspaced(Tokenizer::Chinese) => {
-                "the text is Chinese, and this tokeniser takes whole clauses for words"
-            }
-            Self::Unspaced(_) => {
-                "the text is Japanese or another language without spaces, and this tokeniser \
-                 takes whole clauses for words"
-            }
-            Self::Decomposed => {
-                "accents are decomposed here and composed on the other side, so words that look \
-                 the same do not match"
-            }
-            Self::NulCharacters => {
-                "the text has NUL characters, as UTF-16 without a byte-order mark does"
-            }
-            Self::CarriageReturns => "a carriage return by itself does not end a line",
-        })
-    }
-}
-
-/// A [`Problem`] and where it first shows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Warning {
-    /// What is probably wrong.
-    pub problem: Problem,
-    /// In which text.
-    pub side: Side,
-    /// The number of the segment, counting from 1.
-    pub line: usize,
-}
-
-/// Reads a corpus in order, in constant memory, and then tells what looks wrong with it.
+/// Reads a corpus in order, in bounded memory, and then tells what looks wrong with it.
 ///
 /// ```
 /// use shared::metrics::{Bleu, Checker, Problem, Tokenizer};
@@ -125,9 +31,24 @@ pub struct Warning {
 #[derive(Clone, Debug, Default)]
 pub struct Checker {
     lines: usize,
-    hypothesis: Clues,
-    references: Vec<Clues>,
+    hypothesis: Observations,
+    references: Vec<Observations>,
     slips: SlipFinder,
+    order: OrderFinder,
+}
+
+/// What the lines of one text have shown.
+#[derive(Clone, Debug, Default)]
+struct Observations {
+    clues: Clues,
+    structure: Structure,
+}
+
+impl Observations {
+    fn add(&mut self, number: usize, line: &str) {
+        self.clues.add(number, line);
+        self.structure.add(number, line);
+    }
 }
 
 impl Checker {
@@ -136,104 +57,119 @@ impl Checker {
         self.lines += 1;
         self.hypothesis.add(self.lines, hypothesis);
         if self.references.len() < references.len() {
-            self.references.resize(references.len(), Clues::default());
+            self.references.resize(references.len(), Default::default());
         }
-        for (clues, reference) in self.references.iter_mut().zip(references) {
-            clues.add(self.lines, reference.as_ref());
+        for (observations, reference) in self.references.iter_mut().zip(references) {
+            observations.add(self.lines, reference.as_ref());
         }
-        let first = references.first().map_or("", AsRef::as_ref);
-        self.slips.add(self.lines, hypothesis, first);
+        let pair = SketchPair::of(hypothesis, references.first().map_or("", AsRef::as_ref));
+        self.slips.add(self.lines, &pair);
+        self.order.add(self.lines, &pair);
     }
 
     /// The warnings so far. Those about tokenising are given only if BLEU is among the metrics.
     pub fn warnings(&self, bleu: Option<&Bleu>) -> Vec<Warning> {
+        let Some(first) = self.references.first() else {
+            return Vec::new();
+        };
         let tokenizer = bleu.map(|bleu| bleu.options().tokenizer);
         let mut warnings = Vec::new();
-        if let Some((line, offset)) = self.slips.found {
-            let (problem, side) = (Problem::OutOfStep(offset), Side::Hypothesis);
-            warnings.push(Warning {
+        let mut report = |side, problems: Vec<(Problem, usize)>| {
+            warnings.extend(problems.into_iter().map(|(problem, line)| Warning {
                 problem,
                 side,
+                system: 0,
                 line,
-            });
-        }
-        let Some(first) = self.references.first() else {
-            return warnings;
+            }));
         };
-        let references = self.references.iter().enumerate();
-        let references = references.map(|(k, clues)| (Side::Reference(k), clues, &self.hypothesis));
-        let hypothesis = (Side::Hypothesis, &self.hypothesis, first);
-        for (side, text, other) in std::iter::once(hypothesis).chain(references) {
-            for (problem, clue) in self.problems(side, text, other, tokenizer) {
-                let line = text.first(clue);
-                warnings.push(Warning {
-                    problem,
-                    side,
-                    line,
-                });
-            }
+        let side = Side::Hypothesis;
+        report(side, self.misalignments());
+        report(
+            side,
+            self.problems(side, &self.hypothesis, first, tokenizer),
+        );
+        for (index, text) in self.references.iter().enumerate() {
+            let side = Side::Reference(index);
+            report(side, self.problems(side, text, &self.hypothesis, tokenizer));
         }
         warnings
     }
 
-    /// What is wrong with `text`, which is scored against `other`, and the clue that shows where.
+    /// How the hypothesis's lines fail to stand beside their references, and from which line.
+    fn misalignments(&self) -> Vec<(Problem, usize)> {
+        let mut problems = Vec::new();
+        let mut misplaced = self.order.misplaced();
+        if let Some(slip) = self.slips.found {
+            problems.push((Problem::OutOfStep(slip.offset), slip.line));
+            // Every line after a slip is misplaced too, but not by much.
+            let found = misplaced.len();
+            misplaced.retain(|it| it.line.abs_diff(it.reference_line) > slip::REACH);
+            if 2 * misplaced.len() < found {
+                misplaced.clear();
+            }
+        }
+        let reordered = |it: &Misplaced| (Problem::Reordered(it.reference_line), it.line);
+        problems.extend(misplaced.first().map(reordered));
+        problems
+    }
+
+    /// What is wrong with `text`, which is scored against `other`, and the line that first shows it.
     fn problems(
         &self,
         side: Side,
-        text: &Clues,
-        other: &Clues,
+        text: &Observations,
+        other: &Observations,
         tokenizer: Option<Tokenizer>,
-    ) -> impl Iterator<Item = (Problem, Clue)> {
-        use Tokenizer::{Character, Chinese};
-        let is_usual = |text: &Clues, clue| 2 * text.lines(clue) > self.lines;
-        let is_tokenized = |text: &Clues| is_usual(text, Clue::LooseStop);
+    ) -> Vec<(Problem, usize)> {
+        let is_pretokenized = tokenizer == Some(Tokenizer::None);
+        let splits_words = tokenizer.is_some_and(|tokenizer| tokenizer != Tokenizer::Character);
+        let mut problems = text.structure.problems(&other.structure, is_pretokenized);
+        let text = &text.clues;
+        let other = &other.clues;
+        let mut report = |problem, clue| problems.push((problem, text.first(clue)));
+
+        let is_tokenized = |text: &Clues| 2 * text.lines(Clue::LooseStop) > self.lines;
         // This is when sacreBLEU warns.
         let has_many_stops = side == Side::Hypothesis && text.lines(Clue::LooseStop) >= 100;
+        if splits_words && !is_pretokenized && (is_tokenized(text) || has_many_stops) {
+            report(Problem::Tokenized, Clue::LooseStop);
+        }
+        if is_pretokenized && is_tokenized(text) && !is_tokenized(other) {
+            report(Problem::TokenizedAlone, Clue::LooseStop);
+        }
         let has_subwords = |text: &Clues| 100 * text.lines(Clue::SubwordMark) >= self.lines;
-        let is_pretokenized = tokenizer == Some(Tokenizer::None);
-        let splits_words = tokenizer.is_some_and(|tokenizer| tokenizer != Character);
-        let suited = if is_usual(text, Clue::NotChinese) {
-            Character
-        } else {
-            Chinese
-        };
-        [
-            (
-                (Problem::Tokenized, Clue::LooseStop),
-                splits_words && !is_pretokenized && (is_tokenized(text) || has_many_stops),
-            ),
-            (
-                (Problem::TokenizedAlone, Clue::LooseStop),
-                is_pretokenized && is_tokenized(text) && !is_tokenized(other),
-            ),
-            (
-                (Problem::SubwordMarks, Clue::SubwordMark),
-                has_subwords(text) && !(is_pretokenized && has_subwords(other)),
-            ),
-            (
-                (Problem::Unspaced(suited), Clue::Unspaced),
-                side == Side::Reference(0)
-                    && splits_words
-                    && tokenizer != Some(suited)
-                    && is_usual(text, Clue::Unspaced),
-            ),
-            // Some languages need combining marks even when composed, but then on both sides.
-            (
-                (Problem::Decomposed, Clue::CombiningMark),
-                text.lines(Clue::CombiningMark) > 10 * other.lines(Clue::CombiningMark)
-                    && 100 * text.lines(Clue::CombiningMark) >= other.lines(Clue::Composed)
-                    && other.lines(Clue::Composed) > 0,
-            ),
-            (
-                (Problem::NulCharacters, Clue::Nul),
-                text.lines(Clue::Nul) > 0,
-            ),
-            (
-                (Problem::CarriageReturns, Clue::CarriageReturn),
-                text.lines(Clue::CarriageReturn) > 0,
-            ),
-        ]
-        .into_iter()
-        .filter_map(|(finding, applies)| applies.then_some(finding))
+        if has_subwords(text) && !(is_pretokenized && has_subwords(other)) {
+            report(Problem::SubwordMarks, Clue::SubwordMark);
+        }
+        if let Some(suited) = text.unspaced_tokenizer(self.lines)
+            && side == Side::Reference(0)
+            && splits_words
+            && tokenizer != Some(suited)
+        {
+            report(Problem::Unspaced(suited), Clue::Unspaced);
+        }
+        // Some languages need combining marks even when composed, but then on both sides.
+        if text.lines(Clue::CombiningMark) > 10 * other.lines(Clue::CombiningMark)
+            && 100 * text.lines(Clue::CombiningMark) >= other.lines(Clue::Composed)
+            && other.lines(Clue::Composed) > 0
+        {
+            report(Problem::Decomposed, Clue::CombiningMark);
+        }
+        if text.lines(Clue::Nul) > 0 {
+            report(Problem::NulCharacters, Clue::Nul);
+        }
+        if text.lines(Clue::CarriageReturn) > 0 {
+            report(Problem::CarriageReturns, Clue::CarriageReturn);
+        }
+        problems
     }
+}
+
+/// The tokeniser for the script of `lines`, if most have no spaces between words.
+pub(super) fn tokenizer_for_script(lines: &[impl AsRef<str>]) -> Option<Tokenizer> {
+    let mut clues = Clues::default();
+    for (number, line) in (1..).zip(lines) {
+        clues.add(number, line.as_ref());
+    }
+    clues.unspaced_tokenizer(lines.len())
 }

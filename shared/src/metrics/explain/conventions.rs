@@ -1,10 +1,16 @@
 //! What the same text scores under the other conventions that get quoted as "BLEU".
 
-use rayon::prelude::*;
-use shared::metrics::{Bleu, BleuCounts, BleuOptions, Metric, NltkOptions, Tokenizer};
+use crate::metrics::{
+    Bleu, BleuCounts, BleuOptions, Metric, NltkOptions, Segment, Tokenizer, parallel,
+};
 
-use crate::score::corpus::Segment;
-use crate::score::table::Table;
+/// The corpus's score under one convention.
+pub struct ConventionScore {
+    /// The flags of `bleuprint score` that give it.
+    pub flags: &'static str,
+    pub meaning: &'static str,
+    pub score: f64,
+}
 
 struct Convention {
     flags: &'static str,
@@ -13,7 +19,7 @@ struct Convention {
     counts: BleuCounts,
 }
 
-pub struct Conventions {
+pub(super) struct Conventions {
     corpus_level: Vec<Convention>,
     sentence_bleu: Bleu,
     sum_of_sentences: f64,
@@ -77,7 +83,7 @@ impl Conventions {
         });
         Self {
             corpus_level: corpus_level.into(),
-            sentence_bleu: sacrebleu(|options| options.effective_order = true),
+            sentence_bleu: Bleu::default().for_sentences(),
             sum_of_sentences: 0.0,
             lines: 0,
         }
@@ -86,46 +92,27 @@ impl Conventions {
     pub fn add(&mut self, segments: &[Segment]) {
         let count = |bleu: &Bleu, one: &Segment| bleu.count(one.systems[0], one.references);
         for Convention { bleu, counts, .. } in &mut self.corpus_level {
-            *counts += segments
-                .par_iter()
-                .map(|one| count(bleu, one))
+            *counts += parallel::map(segments, |one| count(bleu, one))
+                .iter()
                 .sum::<BleuCounts>();
         }
         let bleu = &self.sentence_bleu;
-        let scores: Vec<_> = segments
-            .par_iter()
-            .map(|one| bleu.value(&count(bleu, one)))
-            .collect();
+        let scores = parallel::map(segments, |one| bleu.value(&count(bleu, one)));
         self.sum_of_sentences += scores.iter().sum::<f64>();
         self.lines += segments.len();
     }
 
-    pub fn section(&self, decimals: usize) -> String {
-        let row = |score: f64, flags: &str, meaning: &str| {
-            vec![
-                format!("{score:.decimals$}"),
-                format!("{flags:<22} {meaning}"),
-            ]
+    pub fn scores(&self) -> Vec<ConventionScore> {
+        let corpus_level = self.corpus_level.iter().map(|convention| ConventionScore {
+            flags: convention.flags,
+            meaning: convention.meaning,
+            score: convention.bleu.value(&convention.counts),
+        });
+        let averaged = ConventionScore {
+            flags: "-sl, averaged",
+            meaning: "the mean of the sentence scores",
+            score: self.sum_of_sentences / self.lines as f64,
         };
-        let mut rows = Vec::new();
-        for Convention {
-            flags,
-            meaning,
-            bleu,
-            counts,
-        } in &self.corpus_level
-        {
-            rows.push(row(bleu.value(counts), flags, meaning));
-        }
-        let mean = self.sum_of_sentences / self.lines as f64;
-        rows.push(row(
-            mean,
-            "-sl, averaged",
-            "the mean of the sentence scores",
-        ));
-        format!(
-            "The same text under other conventions\n{}",
-            Table(rows).plain()
-        )
+        corpus_level.chain([averaged]).collect()
     }
 }

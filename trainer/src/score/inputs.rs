@@ -1,98 +1,57 @@
 //! The systems and the references, read side by side in batches of bounded size.
 
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
+use shared::metrics::test_set::{Order, Role};
 
 use super::args::{Args, Like};
+use super::batch::Batch;
 use super::files::Files;
 use super::source::{Layout, Source};
+use super::warnings::warn;
 use crate::text_file::TextFile;
 
-const BATCH_TEXTS: usize = 4096;
-const BATCH_BYTES: usize = 1 << 20;
-
-/// Consecutive segments, in one allocation.
-#[derive(Default)]
-pub struct Batch {
-    text: String,
-    /// Where each text ends: for each segment, every system's and then every reference.
-    ends: Vec<usize>,
-}
-
-impl Batch {
-    pub fn push(&mut self, text: &str) {
-        self.text.push_str(text);
-        self.ends.push(self.text.len());
-    }
-
-    /// How many texts it holds.
-    pub fn texts(&self) -> usize {
-        self.ends.len()
-    }
-
-    /// The texts, which [`Names::segments`] groups.
-    pub fn split(&self) -> Vec<&str> {
-        let mut start = 0;
-        let text = |&end| &self.text[std::mem::replace(&mut start, end)..end];
-        self.ends.iter().map(text).collect()
-    }
-}
-
-/// One line of every input.
-#[derive(Clone, Copy)]
-pub struct Segment<'a> {
-    pub systems: &'a [&'a str],
-    pub references: &'a [&'a str],
-}
-
 /// What the inputs are called.
-#[derive(Clone)]
 pub struct Names {
     pub systems: Vec<String>,
     pub references: Vec<String>,
 }
 
-impl Names {
-    /// Groups the texts of a batch.
-    pub fn segments<'a>(&self, texts: &'a [&'a str]) -> Vec<Segment<'a>> {
-        let rows = texts.chunks_exact(self.systems.len() + self.references.len());
-        let rows = rows.map(|row| row.split_at(self.systems.len()));
-        rows.map(|(systems, references)| Segment {
-            systems,
-            references,
-        })
-        .collect()
-    }
-}
-
-pub struct Corpus {
+pub struct Inputs {
     /// The systems, then the references.
     sources: Vec<Source>,
 }
 
-impl Corpus {
+impl Inputs {
     pub fn open(args: &Args, files: &Files) -> Result<(Self, Names)> {
         let one_text = match args.bleu.like {
             Like::MultiBleu => Layout::Verbatim,
             Like::Sacrebleu | Like::Nltk => Layout::Trimmed,
         };
-        let mut order = Vec::new();
-        let mut open_all = |paths: &[_], layout| -> Result<Vec<Source>> {
-            let open = |path: &std::path::PathBuf| {
-                Source::open(TextFile::open(path, args.encoding)?, layout, &mut order)
+        let mut order = Order::default();
+        let mut open_all = |paths: &[_], layout, role| -> Result<Vec<Source>> {
+            let open = |path: &PathBuf| {
+                Source::open(
+                    TextFile::open(path, args.encoding)?,
+                    layout,
+                    role,
+                    &mut order,
+                )
             };
             let sources = paths.iter().map(open).collect::<Result<Vec<_>>>()?;
             Ok(sources.into_iter().flatten().collect())
         };
-        let references = match args.num_refs {
-            1 => open_all(&files.references, one_text)?,
-            count => open_all(&files.references, Layout::References(count.into()))?,
+        let layout = match args.num_refs {
+            1 => one_text,
+            count => Layout::References(count.into()),
         };
-        let mut systems = open_all(&files.systems, one_text)?;
+        let references = open_all(&files.references, layout, Role::Reference)?;
+        let mut systems = open_all(&files.systems, one_text, Role::System)?;
         if systems.is_empty() {
             if io::stdin().is_terminal() {
-                super::warn("reading the translations from the keyboard; -i FILE reads a file");
+                warn("reading the translations from the keyboard; -i FILE reads a file");
             }
             let is_sacrebleu = args.bleu.like == Like::Sacrebleu;
             let layout = if is_sacrebleu {
@@ -100,7 +59,12 @@ impl Corpus {
             } else {
                 one_text
             };
-            systems = Source::open(TextFile::stdin(args.encoding), layout, &mut order)?;
+            systems = Source::open(
+                TextFile::stdin(args.encoding),
+                layout,
+                Role::System,
+                &mut order,
+            )?;
         }
         let names = Names {
             systems: names(&systems),
@@ -113,13 +77,12 @@ impl Corpus {
     /// Refills `batch`, and returns whether more may follow. After an error, `batch` holds the
     /// segments before it.
     pub fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        batch.text.clear();
-        batch.ends.clear();
-        while batch.texts() < BATCH_TEXTS && batch.text.len() < BATCH_BYTES {
-            let complete = batch.texts();
+        batch.truncate(0);
+        while !batch.is_full() {
+            let complete = batch.len();
             let outcome = self.read_segment(batch);
             if !matches!(outcome, Ok(true)) {
-                batch.ends.truncate(complete);
+                batch.truncate(complete);
                 return outcome;
             }
         }
@@ -146,7 +109,8 @@ impl Corpus {
         let mut counts = Vec::new();
         for source in &mut self.sources {
             while source.read_into(&mut Batch::default())? {}
-            let (name, lines) = (&source.name, source.length());
+            let name = &source.name;
+            let lines = source.length();
             counts.push(match source.blank_lines.min(lines) {
                 _ if source.has_lone_returns => format!(
                     "{name} has {lines} (a carriage return alone ends no line: save it with LF or CRLF)"

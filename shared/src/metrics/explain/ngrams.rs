@@ -3,16 +3,32 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use shared::metrics::Breakdown;
-
-use super::{LISTED_ORDERS, excerpt};
-use crate::score::table::Table;
+use super::LISTED_ORDERS;
+use crate::metrics::Breakdown;
 
 /// When this many distinct n-grams are held, the less costly half is forgotten.
 const CAPACITY: usize = 400_000;
 const ROWS: usize = 10;
-/// A single segment's clipping table is printed whole, up to this length.
-const SEGMENT_ROWS: usize = 200;
+/// A single segment's clipping table is given whole, up to this length.
+pub(super) const SEGMENT_ROWS: usize = 200;
+
+/// A row of a clipping table.
+pub struct ClippedNgram {
+    pub text: String,
+    /// How often the translation has it.
+    pub count: usize,
+    /// How often each reference has it.
+    pub reference_counts: Vec<usize>,
+    pub max_reference_count: usize,
+    /// How often it matches.
+    pub clipped_count: usize,
+}
+
+/// An n-gram, and how often it was missed or wrong.
+pub struct CostlyNgram {
+    pub text: String,
+    pub count: usize,
+}
 
 /// An n-gram's counts, added up over the segments.
 #[derive(Default)]
@@ -32,11 +48,11 @@ struct Totals {
 }
 
 #[derive(Default)]
-pub struct NgramTotals {
+pub(super) struct NgramTotals {
     totals: HashMap<String, Totals>,
     arrivals: usize,
     references: usize,
-    has_forgotten: bool,
+    pub has_forgotten: bool,
 }
 
 impl NgramTotals {
@@ -95,102 +111,68 @@ impl NgramTotals {
         top
     }
 
-    pub fn sections(&self, lines: usize) -> Vec<String> {
-        let missed = self.ranking(
-            "Most often missed: in the references, not in the translation",
-            |n| n.missed,
-        );
-        let wrong = self.ranking(
-            "Most often wrong: in the translation, not in a reference",
-            |n| n.wrong,
-        );
-        let mut sections = vec![self.clipping(lines), missed, wrong];
-        if self.has_forgotten {
-            sections.push("Rare n-grams were forgotten to save memory, so those counts may be a little low.\n".to_owned());
-        }
-        sections
+    /// The clipping table of a single segment, in the order of the translation.
+    pub fn clipping_table(&self) -> Vec<ClippedNgram> {
+        let count = |totals: &Totals| totals.clipped_count + totals.wrong;
+        let ngrams = self.top(SEGMENT_ROWS, |totals| usize::from(count(totals) > 0));
+        (ngrams.into_iter())
+            .map(|(text, totals)| self.clipping_row(text, count(totals), totals))
+            .collect()
     }
 
-    fn clipping(&self, lines: usize) -> String {
-        let rule = "an n-gram matches at most as often as one reference has it";
-        let (scope, ngrams) = if lines == 1 {
-            let given = self.top(SEGMENT_ROWS, |n| usize::from(n.clipped_count + n.wrong > 0));
-            let is_cut = given.len() == SEGMENT_ROWS;
-            (
-                is_cut.then(|| format!("  The first {SEGMENT_ROWS} n-grams:\n")),
-                given,
-            )
-        } else {
-            let scope =
-                "  The n-grams clipped most, summed over the lines where both sides have them:\n";
-            (
-                Some(scope.to_owned()),
-                self.top(ROWS, |n| n.count - n.clipped_count),
-            )
-        };
-        if ngrams.is_empty() {
-            return format!("Clipping: {rule}\n  Nothing was clipped.\n");
+    /// The n-grams clipped most, summed over the segments where both sides have them.
+    pub fn clipped_most(&self) -> Vec<ClippedNgram> {
+        let ngrams = self.top(ROWS, |totals| totals.count - totals.clipped_count);
+        (ngrams.into_iter())
+            .map(|(text, totals)| self.clipping_row(text, totals.count, totals))
+            .collect()
+    }
+
+    fn clipping_row(&self, text: &str, count: usize, totals: &Totals) -> ClippedNgram {
+        let mut reference_counts = totals.reference_counts.clone();
+        reference_counts.resize(self.references, 0);
+        ClippedNgram {
+            text: text.to_owned(),
+            count,
+            reference_counts,
+            max_reference_count: totals.max_reference_count,
+            clipped_count: totals.clipped_count,
         }
-        let mut headings = vec!["count".to_owned()];
-        headings.extend((1..=self.references).map(|number| format!("ref {number}")));
-        headings.extend(["max", "clipped", "n-gram"].map(String::from));
-        let mut rows = vec![headings];
-        for (text, n) in ngrams {
-            let count = if lines == 1 {
-                n.clipped_count + n.wrong
-            } else {
-                n.count
+    }
+
+    pub fn most_missed(&self) -> Vec<Vec<CostlyNgram>> {
+        self.ranking(|totals| totals.missed)
+    }
+
+    pub fn most_wrong(&self) -> Vec<Vec<CostlyNgram>> {
+        self.ranking(|totals| totals.wrong)
+    }
+
+    /// The costliest n-grams of each order, and fewer of the longer ones.
+    fn ranking(&self, cost: fn(&Totals) -> usize) -> Vec<Vec<CostlyNgram>> {
+        let of_order = |order: usize| {
+            let cost = |totals: &Totals| {
+                if totals.order == order {
+                    cost(totals)
+                } else {
+                    0
+                }
             };
-            let references = (0..self.references).map(|k| *n.reference_counts.get(k).unwrap_or(&0));
-            let figures = [count]
-                .into_iter()
-                .chain(references)
-                .chain([n.max_reference_count, n.clipped_count]);
-            rows.push(
-                figures
-                    .map(|n| n.to_string())
-                    .chain([excerpt(text)])
-                    .collect(),
-            );
-        }
-        format!(
-            "Clipping: {rule}\n{}{}",
-            scope.unwrap_or_default(),
-            Table(rows).plain()
-        )
-    }
-
-    /// One line for each order.
-    fn ranking(&self, title: &str, cost: fn(&Totals) -> usize) -> String {
-        let mut lines = String::new();
-        for order in 1..=LISTED_ORDERS {
-            let top = self.top(ROWS - 2 * (order - 1), |n| {
-                if n.order == order { cost(n) } else { 0 }
-            });
-            let top: Vec<_> = top
-                .iter()
-                .map(|(text, n)| format!("{} ({})", excerpt(text), cost(n)))
-                .collect();
-            if !top.is_empty() {
-                lines += &format!("  {order}-grams:  {}\n", top.join("  "));
-            }
-        }
-        format!(
-            "{title}\n{}",
-            if lines.is_empty() {
-                "  Nothing.\n"
-            } else {
-                &lines
-            }
-        )
+            let top = self.top(ROWS - 2 * (order - 1), cost).into_iter();
+            top.map(|(text, totals)| CostlyNgram {
+                text: text.clone(),
+                count: cost(totals),
+            })
+            .collect()
+        };
+        (1..=LISTED_ORDERS).map(of_order).collect()
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use shared::metrics::Bleu;
-
     use super::*;
+    use crate::metrics::Bleu;
 
     #[test]
     fn forgetting_bounds_the_table_and_keeps_the_frequent() {

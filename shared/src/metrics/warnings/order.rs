@@ -1,0 +1,115 @@
+//! Finds a translation whose lines are in another order than the reference's.
+//!
+//! A line is unmatched if it resembles its own reference no more than chance would. A sample of
+//! the unmatched translations is then looked for among the unmatched references. A bad translation
+//! is found nowhere; a misplaced one is found in exactly one place.
+
+use super::sketch::{Sketch, SketchPair};
+
+/// How many unmatched references are kept. Later lines are not looked at.
+const MAX_UNMATCHED: usize = 16_384;
+/// The most translations that are looked for.
+const MAX_PROBES: usize = 96;
+/// A line that agrees with its reference less than this is unmatched.
+const MATCHED: f32 = 0.15;
+/// So is one that does not agree this much better than with the reference before.
+const ABOVE_CHANCE: f32 = 0.1;
+/// A line is found elsewhere if it agrees at least this well there,
+const FOUND: f32 = 0.3;
+/// and this much better than with any other reference.
+const MARGIN: f32 = 0.1;
+
+#[derive(Clone, Copy, Debug)]
+struct Line {
+    number: usize,
+    sketch: Sketch,
+}
+
+/// A line of the translation, and the line of the reference that it translates.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Misplaced {
+    pub line: usize,
+    pub reference_line: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct OrderFinder {
+    lines: usize,
+    previous_reference: Sketch,
+    /// The references of the unmatched lines.
+    references: Vec<Line>,
+    /// The translations of one in every `1 << thinning` unmatched lines.
+    probes: Vec<Line>,
+    thinning: u32,
+}
+
+impl OrderFinder {
+    /// Takes the lines in order, numbered from 1.
+    pub fn add(&mut self, number: usize, pair: &SketchPair) {
+        if self.references.len() == MAX_UNMATCHED {
+            return;
+        }
+        self.lines = number;
+        let chance = pair.hypothesis.agreement(&self.previous_reference);
+        self.previous_reference = pair.reference;
+        if pair.agreement >= MATCHED.max(chance + ABOVE_CHANCE) {
+            return;
+        }
+        if self.references.len().trailing_zeros() >= self.thinning {
+            self.probes.push(Line {
+                number,
+                sketch: pair.hypothesis,
+            });
+        }
+        if self.probes.len() > MAX_PROBES {
+            self.probes = self.probes.iter().step_by(2).copied().collect();
+            self.thinning += 1;
+        }
+        self.references.push(Line {
+            number,
+            sketch: pair.reference,
+        });
+    }
+
+    /// The misplaced lines of the sample, or none if they are so few that they could be chance.
+    pub fn misplaced(&self) -> Vec<Misplaced> {
+        let mut found: Vec<Misplaced> = Vec::new();
+        for misplaced in self.probes.iter().filter_map(|probe| self.find(probe)) {
+            // A weak model writes one stock sentence many times, and some reference resembles it.
+            let is_taken = |other: &Misplaced| other.reference_line == misplaced.reference_line;
+            if !found.iter().any(is_taken) {
+                found.push(misplaced);
+            }
+        }
+        let needed = if self.lines <= 12 { 2 } else { 4 };
+        if found.len() < needed || 6 * found.len() < self.probes.len() {
+            found.clear();
+        }
+        found
+    }
+
+    fn find(&self, probe: &Line) -> Option<Misplaced> {
+        let mut best = &self.references[0];
+        let mut best_agreement = 0.0;
+        let mut runner_up = 0.0_f32;
+        for reference in &self.references {
+            let agreement = probe.sketch.agreement(&reference.sketch);
+            // A test set may hold the same line twice.
+            let is_repeat = || agreement == best_agreement && reference.sketch == best.sketch;
+            if agreement > best_agreement {
+                runner_up = best_agreement;
+                best_agreement = agreement;
+                best = reference;
+            } else if !is_repeat() {
+                runner_up = runner_up.max(agreement);
+            } else if reference.number == probe.number {
+                best = reference;
+            }
+        }
+        let is_found = best_agreement >= FOUND.max(runner_up + MARGIN);
+        (is_found && best.number != probe.number).then_some(Misplaced {
+            line: probe.number,
+            reference_line: best.number,
+        })
+    }
+}
