@@ -59,6 +59,15 @@ pub fn identity(path: &Path) -> Option<Handle> {
     path.is_file().then(|| Handle::from_path(path).ok())?
 }
 
+/// The bytes of a file, which are decompressed if its name ends in `.gz`.
+pub fn open_bytes(path: &Path) -> Result<Box<dyn Read + Send>> {
+    let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
+    Ok(match path.extension().is_some_and(|end| end == "gz") {
+        true => Box::new(MultiGzDecoder::new(file)),
+        false => Box::new(file),
+    })
+}
+
 /// An open text, as an iterator over its lines. They end at `\n` or `\r\n`, which is removed.
 pub struct TextFile {
     name: String,
@@ -70,6 +79,7 @@ pub struct TextFile {
     /// What follows `text`.
     rest: Rest,
     lines_read: usize,
+    /// See [`Self::wary`].
     is_wary: bool,
 }
 
@@ -83,13 +93,7 @@ enum Rest {
 impl TextFile {
     /// Opens a file, which is decompressed if its name ends in `.gz`.
     pub fn open(path: &Path, encoding: Encoding) -> Result<Self> {
-        let name = path.display().to_string();
-        let file = File::open(path).with_context(|| format!("cannot open {name}"))?;
-        Ok(if path.extension().is_some_and(|end| end == "gz") {
-            Self::new(name, MultiGzDecoder::new(file), encoding)
-        } else {
-            Self::new(name, file, encoding)
-        })
+        Ok(Self::new(path.display().to_string(), open_bytes(path)?, encoding))
     }
 
     /// Opens standard input. A line is handed out as soon as it has arrived.
@@ -177,7 +181,8 @@ impl TextFile {
     }
 
     fn undecodable(&self, line: usize) -> anyhow::Error {
-        let (name, encoding) = (&self.name, self.decoder.encoding().name());
+        let name = &self.name;
+        let encoding = self.decoder.encoding().name();
         anyhow!(
             "{name}, line {line}: the text is not valid {encoding}; save the file as UTF-8, or name its encoding with --encoding"
         )
@@ -211,7 +216,8 @@ impl Iterator for TextFile {
     fn next(&mut self) -> Option<Result<String>> {
         let line = self.next_line().map(|line| line.map(str::to_owned));
         if line.is_err() {
-            (self.start, self.rest) = (self.text.len(), Rest::Nothing);
+            self.start = self.text.len();
+            self.rest = Rest::Nothing;
         }
         line.transpose()
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, value_parser};
 use serde::Serialize;
 
-use crate::corpus::Fault;
+use crate::corpus::{Columns, DropReason};
 use crate::text_file::Encoding;
 
 /// Serialised as a recipe's `[data]`.
@@ -35,9 +35,13 @@ pub struct DataFlags {
     /// Of your files, such as gb18030 or cp1252 [default: utf-8]
     #[arg(long, value_name = "NAME")]
     encoding: Option<Encoding>,
-    /// Do not drop the pairs that have these faults
-    #[arg(long, value_name = "FAULT", value_delimiter = ',')]
-    keep: Option<Vec<Fault>>,
+    /// The source's and the target's column in your tables and JSON files: headings, keys, or
+    /// numbers from 1 [default: chosen by their headings and what they hold]
+    #[arg(long, value_name = "A,B")]
+    columns: Option<Columns>,
+    /// Do not drop pairs for these reasons
+    #[arg(long, visible_alias = "allow", value_name = "REASON", value_delimiter = ',')]
+    keep: Option<Vec<DropReason>>,
 }
 
 /// The files after each `--train`, which clap's derive would run together.
@@ -64,7 +68,7 @@ impl clap::Args for Corpora {
             .long("train")
             .value_name("FILE")
             .num_args(1..=2);
-        let help = "Your own pairs: source and target files, or one CSV, TSV, JSON Lines or TMX file. Repeat it for several corpora";
+        let help = "Your own pairs: source and target files, or one file with both (CSV, TSV, xlsx, JSON, TMX, XLIFF, PO). Repeat it for several corpora";
         command.arg(
             train
                 .action(ArgAction::Append)

@@ -38,15 +38,18 @@ pub fn find(lengths: &[[f32; 2]]) -> Option<Drift> {
         })
         .min_by_key(|(noticed, _)| *noticed)?;
     // Before the slip the offset loses and after it gains, so the total is lowest at the slip.
-    let (mut total, mut lowest) = (0.0, (0.0, 0));
+    let mut total = 0.0;
+ let mut lowest = 0.0;
+ let mut slip = 0;
     for (index, gain) in gains(lengths, offset).take(noticed).enumerate() {
         total += f64::from(gain);
-        if total <= lowest.0 {
-            lowest = (total, index + 1);
+        if total <= lowest {
+            lowest = total;
+            slip = index + 1;
         }
     }
     Some(Drift {
-        index: lowest.1,
+        index: slip,
         offset,
     })
 }

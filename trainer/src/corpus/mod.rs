@@ -1,12 +1,20 @@
 //! Parallel text: a run's training, validation and test pairs, from files or by name.
+//!
+//! [`formats`] reads files, with [`columns`] for those that are tables. [`stats`] goes over the
+//! pairs once and fills a [`filter`], and [`summary`] tells what was found. Nothing here prints.
 
+mod columns;
 mod drift;
+mod filter;
 mod formats;
-mod health;
 pub mod language;
+mod lengths;
 mod named;
+mod set;
 mod settings;
+mod stats;
 mod summary;
+mod warnings;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -14,70 +22,36 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use crate::text_file::Encoding;
-pub use formats::{Input, Row};
-pub use health::Fault;
-use health::{Survey, Verdicts};
+use crate::terminal::escape;
+pub use columns::Columns;
+pub use filter::DropReason;
+// TRANSITIONAL
+pub use filter::DropReason as Fault;
+use filter::Filter;
+pub use formats::{Input, ReadOptions, Row};
 pub use language::Languages;
 pub use named::{DEMO, MULTI30K, Unavailable};
-use named::{Part, Split, Store};
+use named::{Named, Split, Store};
+pub use set::Set;
 pub use settings::Data;
+use stats::CorpusStats;
 pub use summary::Summary;
 
 /// A validation set of fewer pairs says too little, and is added to.
-const TINY: usize = 100;
+const MIN_VALIDATION_PAIRS: usize = 100;
 /// At most one pair in this many is held out.
 const HOLD_OUT_EVERY: usize = 20;
 
 /// A source sentence and its translation.
 pub type TextPair = [String; 2];
 
-/// Pairs under the name that their scores are reported by.
-#[derive(Default)]
-pub struct Set {
-    pub name: String,
-    pub pairs: Vec<TextPair>,
-}
-
-impl Set {
-    pub fn of_files(
-        name: &str,
-        paths: &[PathBuf],
-        encoding: Encoding,
-        languages: &Languages,
-    ) -> Result<Self> {
-        Ok(Self {
-            name: name.into(),
-            pairs: Input::open(paths, encoding, languages)?.pairs()?,
-        })
-    }
-
-    pub fn named_test(corpus: &str, languages: [&str; 2]) -> Result<Self> {
-        let part = (named::find(corpus)?.open)(Split::Test, languages, &Store::from_environment())?;
-        Self::of_part(part.with_context(|| {
-            format!("this copy of {corpus} has no test set: give one with --test")
-        })?)
-    }
-
-    fn of_part(Part { name, inputs }: Part) -> Result<Self> {
-        let pairs = inputs
-            .iter()
-            .map(Input::pairs)
-            .collect::<Result<Vec<_>>>()?;
-        Ok(Self {
-            name,
-            pairs: pairs.concat(),
-        })
-    }
-}
-
 /// The training pairs stay in their files, and are read again when they are wanted.
 pub struct Corpus {
-    /// For the model's card.
+    /// Whose pairs they are, and on what terms, for the model's card.
     pub credit: String,
     pub terms: String,
     inputs: Vec<Input>,
-    verdicts: Verdicts,
+    filter: Filter,
     /// Training pairs from all over the corpus: all of them, unless it is large.
     pub sample: Vec<TextPair>,
     pub valid: Set,
@@ -86,89 +60,61 @@ pub struct Corpus {
 }
 
 impl Corpus {
-    /// `languages` are what is looked for in `data`'s files.
+    /// Reads and checks what `data` names. `languages` are what is looked for in its files.
     pub fn load(data: &Data, languages: &Languages) -> Result<Self> {
-        let (store, codes) = (Store::from_environment(), [data.from.as_str(), &data.to]);
-        let corpora = data
-            .corpus
-            .iter()
-            .map(|name| named::find(name))
-            .collect::<Result<Vec<_>>>()?;
+        let store = Store::from_environment();
+        let codes = [data.from.as_str(), &data.to];
+        let options = ReadOptions {
+            encoding: data.encoding,
+            languages: languages.clone(),
+            columns: data.columns.clone(),
+        };
+        let corpora = data.corpus.iter().map(|name| named::find(name)).collect::<Result<Vec<_>>>()?;
         let mut inputs = Vec::new();
         for corpus in &corpora {
-            inputs.extend(
-                (corpus.open)(Split::Train, codes, &store)?
-                    .into_iter()
-                    .flat_map(|part| part.inputs),
-            );
+            let part = (corpus.open)(Split::Train, codes, &store)?;
+            inputs.extend(part.into_iter().flat_map(|part| part.inputs));
         }
         let named_inputs = inputs.len();
         for paths in &data.train {
-            inputs.push(Input::open(paths, data.encoding, languages)?);
+            inputs.push(Input::of_files(paths, &options)?);
         }
-        let held_apart = |split, name: &str, paths: &[PathBuf]| match corpora.first() {
-            _ if !paths.is_empty() => {
-                Set::of_files(name, paths, data.encoding, languages).map(Some)
+        let mut caveat = None;
+        let mut scored_set = |split, name: &str, paths: &[PathBuf]| match corpora.first() {
+            _ if !paths.is_empty() => Set::read(name, paths, &options).map(Some),
+            Some(corpus) => {
+                let part = (corpus.open)(split, codes, &store)?;
+                caveat = part.as_ref().and_then(|part| part.caveat);
+                part.map(Set::of_part).transpose()
             }
-            Some(corpus) => (corpus.open)(split, codes, &store)?
-                .map(Set::of_part)
-                .transpose(),
             None => Ok(None),
         };
-        let mut valid = held_apart(Split::Valid, "validation", &data.valid)?.unwrap_or_default();
-        let test = held_apart(Split::Test, "test", &data.test)?;
+        let mut valid = scored_set(Split::Valid, "validation", &data.valid)?.unwrap_or_default();
+        let test = scored_set(Split::Test, "test", &data.test)?;
 
-        let mut survey = Survey::of(&inputs)?;
-        let mark_overlap = |survey: &mut Survey, pairs: &[TextPair]| {
-            survey.mark_overlap(pairs, if data.both_ways { 2 } else { 1 });
-            survey.verdicts.decide(&data.keep);
-        };
-        mark_overlap(&mut survey, &valid.pairs);
-        test.iter()
-            .for_each(|test| mark_overlap(&mut survey, &test.pairs));
-        let spare = survey
-            .verdicts
-            .kept()
-            .div_ceil(HOLD_OUT_EVERY)
-            .min(data.hold_out);
-        if valid.pairs.len() < TINY.min(spare) {
-            let pairs = survey.hold_out(spare - valid.pairs.len());
-            mark_overlap(&mut survey, &pairs);
-            valid.name = if valid.pairs.is_empty() {
-                "held-out pairs".into()
-            } else {
-                format!("{} and held-out pairs", valid.name)
-            };
-            valid.pairs.extend(pairs);
+        let mut stats = CorpusStats::of(&inputs)?;
+        for input in named_inputs..inputs.len() {
+            let sample = stats.sample.within(&stats.inputs[input].range);
+            let found = warnings::about_text(&inputs[input].name, &sample, languages);
+            stats.inputs[input].warnings.extend(found);
         }
+        exclude_overlap(&mut stats, &valid.pairs, data);
+        if let Some(test) = &test {
+            exclude_overlap(&mut stats, &test.pairs, data);
+        }
+        fill_validation_set(&mut stats, &mut valid, data);
 
-        let summary = Summary::new(&inputs, &survey, &valid, test.as_ref());
-        let own_pairs: usize = (named_inputs..inputs.len())
-            .map(|input| survey.range(input).len())
-            .sum();
-        let own = (own_pairs > 0).then(|| {
-            (
-                format!("{own_pairs} pairs supplied by whoever trained the model"),
-                "not stated",
-            )
-        });
-        let (credits, terms): (Vec<_>, Vec<_>) = corpora
-            .iter()
-            .map(|corpus| (corpus.credit.to_owned(), corpus.terms))
-            .chain(own)
-            .unzip();
-        let Survey {
-            verdicts, sample, ..
-        } = survey;
-        let sample = sample
-            .into_iter()
-            .filter(|(index, _)| verdicts.reason(*index).is_none());
+        let own_pairs = stats.inputs[named_inputs..].iter().map(|input| input.range.len());
+        let [credit, terms] = credit_and_terms(&corpora, own_pairs.sum());
+        let summary = Summary::new(&inputs, &stats, &valid, test.as_ref(), caveat);
+        let filter = stats.filter;
+        let kept = stats.sample.pairs.into_iter().filter(|(index, _)| filter.reason(*index).is_none());
         Ok(Self {
-            credit: credits.join("; "),
-            terms: terms.join("; "),
+            credit,
+            terms,
             inputs,
-            sample: sample.map(|(_, pair)| pair).collect(),
-            verdicts,
+            sample: kept.map(|(_, pair)| pair).collect(),
+            filter,
             valid,
             test,
             summary,
@@ -178,17 +124,14 @@ impl Corpus {
     /// Hands over every pair that was read, with its input and the reason if it is dropped.
     pub fn for_each<'a>(
         &'a self,
-        mut visit: impl FnMut(&'a Input, Row, Option<Fault>) -> Result<()>,
+        mut visit: impl FnMut(&'a Input, Row, Option<DropReason>) -> Result<()>,
     ) -> Result<()> {
         const CHANGED: &str = "the training files changed while they were being read";
-        let mut indices = 0..self.verdicts.len();
+        let mut indices = 0..self.filter.len();
         for input in &self.inputs {
             input.for_each(|row| {
-                visit(
-                    input,
-                    row,
-                    self.verdicts.reason(indices.next().context(CHANGED)?),
-                )
+                let index = indices.next().context(CHANGED)?;
+                visit(input, row, self.filter.reason(index))
             })?;
         }
         ensure!(indices.is_empty(), CHANGED);
@@ -196,14 +139,50 @@ impl Corpus {
     }
 }
 
-/// Adds a line of JSON to a list of dropped pairs.
+/// Drops the training pairs whose source is also in `scored`. Both ways, either side is a source.
+fn exclude_overlap(stats: &mut CorpusStats, scored: &[TextPair], data: &Data) {
+    stats.mark_overlap(scored, 0);
+    if data.both_ways {
+        stats.mark_overlap(scored, 1);
+    }
+    stats.filter.enforce_all_but(&data.keep);
+}
+
+/// Moves training pairs to a validation set that is too small.
+fn fill_validation_set(stats: &mut CorpusStats, valid: &mut Set, data: &Data) {
+    let spare = stats.filter.kept().div_ceil(HOLD_OUT_EVERY).min(data.hold_out);
+    if valid.pairs.len() >= MIN_VALIDATION_PAIRS.min(spare) {
+        return;
+    }
+    let pairs = stats.hold_out(spare - valid.pairs.len());
+    exclude_overlap(stats, &pairs, data);
+    valid.name = match valid.pairs.is_empty() {
+        true => "held-out pairs".into(),
+        false => format!("{} and held-out pairs", valid.name),
+    };
+    valid.pairs.extend(pairs);
+}
+
+fn credit_and_terms(corpora: &[&Named], own_pairs: usize) -> [String; 2] {
+    let own = format!("{own_pairs} pairs supplied by whoever trained the model");
+    let mut credits = Vec::from_iter(corpora.iter().map(|corpus| corpus.credit));
+    let mut terms = Vec::from_iter(corpora.iter().map(|corpus| corpus.terms));
+    if own_pairs > 0 {
+        credits.push(&own);
+        terms.push("not stated");
+    }
+    [credits.join("; "), terms.join("; ")]
+}
+
+/// Adds a line of JSON to a list of dropped pairs. Control characters are escaped, as the list may
+/// go to a terminal.
 pub fn list_dropped(
     list: &mut impl Write,
     input: &Input,
     line: usize,
     [source, target]: [&str; 2],
-    reason: Fault,
+    reason: DropReason,
 ) -> Result<()> {
     let record = json!({ "file": input.name, "line": line, "reason": reason, "source": source, "target": target });
-    Ok(writeln!(list, "{record}")?)
+    Ok(writeln!(list, "{}", escape(&record.to_string()))?)
 }

@@ -4,15 +4,16 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::Fault;
+use super::{Columns, DropReason};
 use crate::text_file::Encoding;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Data {
+    /// Named corpora.
     #[serde(deserialize_with = "one_or_several")]
     pub corpus: Vec<String>,
-    /// Each corpus is one file or two.
+    /// The user's own corpora, each one file or two.
     #[serde(deserialize_with = "one_or_several")]
     pub train: Vec<Vec<PathBuf>>,
     #[serde(deserialize_with = "one_or_several")]
@@ -20,11 +21,14 @@ pub struct Data {
     #[serde(deserialize_with = "one_or_several")]
     pub test: Vec<PathBuf>,
     pub encoding: Encoding,
+    /// The source's and the target's column in every table and JSON file.
+    pub columns: Option<Columns>,
     pub from: String,
     pub to: String,
     pub both_ways: bool,
-    /// The faults that do not cost a pair its place.
-    pub keep: Vec<Fault>,
+    /// The reasons for which no pair is dropped.
+    #[serde(alias = "allow")]
+    pub keep: Vec<DropReason>,
     /// The most pairs that are held out for want of a validation set.
     pub hold_out: usize,
 }
@@ -55,6 +59,7 @@ impl Default for Data {
             valid: Vec::new(),
             test: Vec::new(),
             encoding: Encoding::default(),
+            columns: None,
             from: "de".into(),
             to: "en".into(),
             both_ways: false,

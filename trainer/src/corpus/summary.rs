@@ -1,31 +1,40 @@
-//! What a survey found, as `inspect` and `train` tell it.
+//! What was found in a corpus, as `inspect` and `train` tell it.
 
 use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
-use shared::metrics::{Bleu, Checker, Problem, Side};
 
-use super::health::{Fault, Survey, quantile};
+use super::filter::DropReason;
+use super::lengths::{correlation, quantile};
+use super::stats::{CorpusStats, InputStats, Misalignment};
+use super::warnings::about_preparation;
 use super::{Input, Set, TextPair};
 use crate::terminal::{excerpt, grouped};
 
-const SIDES: [&str; 2] = ["source", "target"];
+/// Among this many pairs, lengths that correlate less than this are not those of translations.
+/// Sentences reach about 0.9, and single words about 0.4.
+const UNRELATED_PAIRS: usize = 200;
+const UNRELATED_CORRELATION: f32 = 0.15;
 
+/// Serialised for `inspect --json`, so the names of its fields are public.
 #[derive(Serialize)]
 pub struct Summary {
-    /// Read, and of those fit to train on.
+    /// How many training pairs were read.
     pub pairs: usize,
+    /// How many of those are trained on.
     pub kept: usize,
     inputs: Vec<InputSummary>,
     first_pair: Option<TextPair>,
-    /// In characters.
     source_length: Lengths,
     target_length: Lengths,
-    faults: BTreeMap<Fault, Count>,
+    faults: BTreeMap<DropReason, Count>,
     validation_pairs: usize,
     test_pairs: usize,
     pub warnings: Vec<String>,
+    /// What to bear in mind about a named corpus's scores.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -36,6 +45,7 @@ struct InputSummary {
     drift_line: Option<u32>,
 }
 
+/// In characters.
 #[derive(Serialize)]
 struct Lengths {
     median: u32,
@@ -43,6 +53,18 @@ struct Lengths {
     longest: u32,
 }
 
+impl Lengths {
+    fn of(stats: &CorpusStats, side: usize) -> Self {
+        let at = |share| quantile(stats.pairs.iter().map(|pair| pair.characters[side]), share);
+        Self {
+            median: at(0.5),
+            percentile_95: at(0.95),
+            longest: at(1.0),
+        }
+    }
+}
+
+/// The pairs to which one reason for dropping applies.
 #[derive(Serialize)]
 struct Count {
     pairs: usize,
@@ -51,222 +73,150 @@ struct Count {
     first: Option<String>,
 }
 
-impl Summary {
-    pub fn new(inputs: &[Input], survey: &Survey, valid: &Set, test: Option<&Set>) -> Self {
-        let (verdicts, mut warnings) = (&survey.verdicts, Vec::new());
-        let describe = |(index, input): (usize, &Input)| {
-            let drift = survey.drift(index);
-            warnings.extend(drift.map(|drift| drift_warning(&input.name, drift)));
-            InputSummary {
-                name: input.name.clone(),
-                reading: input.reading(),
-                pairs: survey.range(index).len(),
-                drift_line: drift.map(|(line, _)| line),
-            }
-        };
-        let summaries = inputs.iter().enumerate().map(describe).collect();
+impl Count {
+    fn of(reason: DropReason, inputs: &[Input], stats: &CorpusStats) -> Self {
         let place = |index: usize| {
-            let line = format!("line {}", survey.entries[index].line);
+            let line = stats.pairs[index].line;
+            let input = stats.inputs.partition_point(|input| input.range.end <= index);
             match inputs {
-                [_] => line,
-                _ => format!(
-                    "{line} of {}",
-                    inputs[survey.ends.partition_point(|&end| end <= index)].name
-                ),
+                [_] => format!("line {line}"),
+                _ => format!("line {line} of {}", inputs[input].name),
             }
         };
-        let count = |fault| Count {
-            pairs: verdicts.having(fault).count(),
-            dropped: verdicts.drops(fault),
-            first: verdicts.having(fault).next().map(place),
-        };
-        let faults = BTreeMap::from(Fault::ALL.map(|fault| (fault, count(fault))));
-        warnings.extend(
-            faults
-                .iter()
-                .filter_map(|(fault, count)| fault_warning(*fault, count, verdicts.len())),
-        );
-        warnings.extend(preparation_warnings(survey));
-        let [source_length, target_length] = [0, 1].map(|side| {
-            let [median, percentile_95, longest] =
-                [0.5, 0.95, 1.0].map(|share| quantile(&survey.entries, side, share));
-            Lengths {
-                median,
-                percentile_95,
-                longest,
-            }
-        });
         Self {
-            pairs: verdicts.len(),
-            kept: verdicts.kept(),
-            inputs: summaries,
-            first_pair: survey.sample.first().map(|(_, pair)| pair.clone()),
-            source_length,
-            target_length,
-            faults,
-            validation_pairs: valid.pairs.len(),
-            test_pairs: test.map_or(0, |test| test.pairs.len()),
-            warnings,
+            pairs: stats.filter.marked(reason).count(),
+            dropped: stats.filter.enforces(reason),
+            first: stats.filter.marked(reason).next().map(place),
         }
     }
 }
 
-fn drift_warning(name: &str, (line, offset): (u32, isize)) -> String {
-    let (lines, when) = (
-        offset.unsigned_abs(),
-        if offset > 0 { "late" } else { "early" },
-    );
+impl Summary {
+    pub(super) fn new(inputs: &[Input], stats: &CorpusStats, valid: &Set, test: Option<&Set>, note: Option<&'static str>) -> Self {
+        let pairs = stats.filter.len();
+        let mut warnings = Vec::new();
+        let mut summaries = Vec::new();
+        for (input, found) in inputs.iter().zip(&stats.inputs) {
+            let misalignment = stats.misalignment(&found.range);
+            warnings.extend(found.warnings.iter().cloned());
+            warnings.extend(match misalignment {
+                Some(misalignment) => Some(drift_warning(&input.name, misalignment)),
+                None => unrelated_warning(&input.name, found, stats),
+            });
+            summaries.push(InputSummary {
+                name: input.name.clone(),
+                reading: input.reading(),
+                pairs: found.range.len(),
+                drift_line: misalignment.map(|it| it.line),
+            });
+        }
+        let faults = BTreeMap::from(DropReason::ALL.map(|reason| (reason, Count::of(reason, inputs, stats))));
+        warnings.extend(faults.iter().filter_map(|(reason, count)| count_warning(*reason, count, pairs)));
+        warnings.extend(about_preparation(stats.sample.pairs.iter().map(|(_, pair)| pair)));
+        for warning in test.into_iter().chain([valid]).flat_map(|set| &set.warnings) {
+            if !warnings.contains(warning) {
+                warnings.push(warning.clone());
+            }
+        }
+        Self {
+            pairs,
+            kept: stats.filter.kept(),
+            inputs: summaries,
+            first_pair: stats.sample.pairs.first().map(|(_, pair)| pair.clone()),
+            source_length: Lengths::of(stats, 0),
+            target_length: Lengths::of(stats, 1),
+            faults,
+            validation_pairs: valid.pairs.len(),
+            test_pairs: test.map_or(0, |test| test.pairs.len()),
+            warnings,
+            note,
+        }
+    }
+}
+
+fn drift_warning(name: &str, Misalignment { line, offset }: Misalignment) -> String {
+    let lines = offset.unsigned_abs();
+    let when = if offset > 0 { "late" } else { "early" };
     let plural = if lines == 1 { "" } else { "s" };
     format!(
         "the two sides of {name} drift apart at about line {line}: from there the target is {lines} line{plural} {when}, and a model learns nonsense. Look there for a missing, merged or extra line."
     )
 }
 
-fn fault_warning(fault: Fault, count: &Count, total: usize) -> Option<String> {
+/// A warning if a long source is no likelier to have a long target, as when one side was shuffled.
+fn unrelated_warning(name: &str, input: &InputStats, stats: &CorpusStats) -> Option<String> {
+    let whole = input.range.clone().zip(stats.log_lengths(&input.range));
+    let whole = whole.filter(|(index, _)| !stats.filter.is_marked(*index, DropReason::Empty));
+    let lengths = Vec::from_iter(whole.map(|(_, lengths)| lengths));
+    (lengths.len() >= UNRELATED_PAIRS && correlation(&lengths)? < UNRELATED_CORRELATION).then(|| {
+        format!("the lengths of the two sides of {name} are unrelated, so they are unlikely to be translations. Check the files or the columns, and that both are in the same order.")
+    })
+}
+
+fn count_warning(reason: DropReason, count: &Count, total: usize) -> Option<String> {
     let share = format!("{} of {} pairs", grouped(count.pairs), grouped(total));
-    match fault {
-        Fault::Overlap if count.pairs > 0 && !count.dropped => Some(format!(
+    let is_most = 2 * count.pairs > total;
+    match reason {
+        DropReason::Overlap if count.pairs > 0 && !count.dropped => Some(format!(
             "{share} are also in the validation or test set and are kept, so its scores will reward memory. Validate on other sentences."
         )),
-        Fault::Untranslated if 2 * count.pairs > total => Some(format!(
+        DropReason::Untranslated if is_most => Some(format!(
             "{share} have the same text on both sides, so a model will learn to copy. Check that the two languages are really there."
         )),
-        Fault::ExtraCells if count.pairs > 0 => Some(format!(
+        DropReason::ExtraCells if count.pairs > 0 => Some(format!(
             "{share} have more cells than the table has columns, and are dropped. Put quotation marks around a cell that holds the separator."
         )),
-        Fault::Empty | Fault::TooLong | Fault::Unequal
-            if 5 * count.pairs > total && total >= 20 =>
+        DropReason::Empty | DropReason::TooLong | DropReason::Unequal
+            if is_most || (5 * count.pairs > total && total >= 20) =>
         {
             Some(format!(
                 "{share} are {}. Check that each row holds one sentence and its translation.",
-                adjective(fault)
+                reason.description()
             ))
         }
         _ => None,
     }
 }
 
-fn adjective(fault: Fault) -> &'static str {
-    match fault {
-        Fault::HeldOut => "held out for validation",
-        Fault::ExtraCells => "with extra cells",
-        Fault::Empty => "empty on one side",
-        Fault::TooLong => "too long",
-        Fault::Untranslated => "untranslated",
-        Fault::Unequal => "wildly unequal in length",
-        Fault::Overlap => "overlapping the validation or test set",
-        Fault::Duplicate => "duplicate",
-    }
-}
-
-/// Signs that another tool has already worked on the text. The scorer knows them.
-fn preparation_warnings(survey: &Survey) -> Vec<String> {
-    let mut checker = Checker::default();
-    survey
-        .sample
-        .iter()
-        .for_each(|(_, pair)| checker.add("", pair));
-    let warnings = checker.warnings(Some(&Bleu::default()));
-    let found = [
-        (
-            Problem::Tokenized,
-            "looks already tokenised (lines end in \" .\")",
-        ),
-        (Problem::SubwordMarks, "has subword marks (@@ or ▁)"),
-    ];
-    let warning = |(problem, sign): (Problem, &str)| {
-        let has = |side: &usize| {
-            warnings
-                .iter()
-                .any(|warning| warning.problem == problem && warning.side == Side::Reference(*side))
-        };
-        let sides = Vec::from_iter((0..2).filter(has).map(|side| SIDES[side])).join(" and ");
-        (!sides.is_empty()).then(|| format!("the {sides} text {sign}. The model will expect and write such text, and its BLEU cannot be compared with published scores. Give raw text if you have it."))
-    };
-    found.into_iter().filter_map(warning).collect()
-}
-
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for InputSummary {
-            name,
-            reading,
-            pairs,
-            ..
-        } in &self.inputs
-        {
-            writeln!(
-                f,
-                "Read    {} pairs from {name} ({})",
-                grouped(*pairs),
-                excerpt(reading)
-            )?;
+        for input in &self.inputs {
+            let pairs = grouped(input.pairs);
+            writeln!(f, "Read    {pairs} pairs from {} ({})", input.name, input.reading)?;
         }
         if let Some([source, target]) = &self.first_pair {
-            writeln!(
-                f,
-                "First   {}\n        → {}",
-                excerpt(source),
-                excerpt(target)
-            )?;
+            writeln!(f, "First   {}\n        → {}", excerpt(source), excerpt(target))?;
         }
-        for (label, side, lengths) in [
-            ("Length", SIDES[0], &self.source_length),
-            ("", SIDES[1], &self.target_length),
-        ] {
-            let Lengths {
-                median,
-                percentile_95,
-                longest,
-            } = lengths;
-            writeln!(
-                f,
-                "{label:<8}{side}: median {median} characters, 95% within {percentile_95}, longest {longest}"
-            )?;
+        writeln!(f, "Length  source: {}", self.source_length)?;
+        writeln!(f, "        target: {}", self.target_length)?;
+        let found = Vec::from_iter(self.faults.iter().filter(|(_, count)| count.pairs > 0));
+        if found.is_empty() {
+            writeln!(f, "Found   no empty, duplicate, untranslated, unequal or overlapping pair")?;
         }
-        let mut found = self
-            .faults
-            .iter()
-            .filter(|(_, count)| count.pairs > 0)
-            .peekable();
-        if found.peek().is_none() {
-            writeln!(
-                f,
-                "Found   no empty, duplicate, untranslated, unequal or overlapping pair"
-            )?;
-        }
-        for (
-            row,
-            (
-                fault,
-                Count {
-                    pairs,
-                    dropped,
-                    first,
-                },
-            ),
-        ) in found.enumerate()
-        {
+        for (row, (reason, count)) in found.into_iter().enumerate() {
             let label = if row == 0 { "Found" } else { "" };
-            write!(f, "{label:<8}{} {}", grouped(*pairs), adjective(*fault))?;
-            match first.as_ref().filter(|_| *fault != Fault::HeldOut) {
-                Some(first) => writeln!(
-                    f,
-                    ", {} (the first is {first})",
-                    if *dropped { "dropped" } else { "kept" }
-                ),
-                None => writeln!(f),
-            }?;
+            write!(f, "{label:<8}{} {}", grouped(count.pairs), reason.description())?;
+            if let Some(first) = count.first.as_ref().filter(|_| *reason != DropReason::HeldOut) {
+                let fate = if count.dropped { "dropped" } else { "kept" };
+                write!(f, ", {fate} (the first is {first})")?;
+            }
+            writeln!(f)?;
+        }
+        if let Some(note) = self.note {
+            writeln!(f, "Note    {note}")?;
         }
         write!(f, "Pairs   {} to train on", grouped(self.kept))?;
-        for (pairs, purpose) in [
-            (self.validation_pairs, "validate"),
-            (self.test_pairs, "test"),
-        ] {
+        for (pairs, purpose) in [(self.validation_pairs, "validate"), (self.test_pairs, "test")] {
             if pairs > 0 {
                 write!(f, ", {} to {purpose} on", grouped(pairs))?;
             }
         }
         Ok(())
+    }
+}
+
+impl fmt::Display for Lengths {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "median {} characters, 95% within {}, longest {}", self.median, self.percentile_95, self.longest)
     }
 }

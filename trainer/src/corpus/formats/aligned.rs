@@ -1,19 +1,28 @@
-//! A file for each language: plain lines, or the segments of WMT's SGML.
+//! A file for each language: plain lines, or the segments of a test set in SGML or XML.
 
-use anyhow::{Context, Result};
+use std::fmt;
 
-use super::{Row, Sink, Text};
-use crate::sgml::{self, Key};
+use anyhow::{Context, Result, bail};
+use shared::metrics::test_set::{Order, Role};
+
+use super::delimited::Delimited;
+use super::{CorpusFile, Format, ReadOptions, Reader, Row, Sink, bilingual};
+use crate::corpus::columns::naming;
+use crate::corpus::language::{Languages, Tag};
 
 type Lines = Box<dyn Iterator<Item = Result<String>>>;
 
 /// The two files have different numbers of lines.
 #[derive(Debug)]
-pub struct NotParallel([(String, usize); 2]);
+pub struct NotParallel {
+    names: [String; 2],
+    lines: [usize; 2],
+}
 
-impl std::fmt::Display for NotParallel {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let [(source, sources), (target, targets)] = &self.0;
+impl fmt::Display for NotParallel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [source, target] = &self.names;
+        let [sources, targets] = self.lines;
         write!(
             f,
             "the corpus is not parallel: {source} has {sources} lines, {target} has {targets}"
@@ -23,62 +32,117 @@ impl std::fmt::Display for NotParallel {
 
 impl std::error::Error for NotParallel {}
 
-pub(super) fn read(texts: &[Text; 2], sink: Sink) -> Result<()> {
-    let mut order = Vec::new();
-    let mut files = [lines(&texts[0], &mut order)?, lines(&texts[1], &mut order)?];
-    // Blank lines after the end of the shorter file shift nothing.
-    let (mut counts, mut has_surplus) = ([0; 2], false);
-    loop {
-        match [files[0].next().transpose()?, files[1].next().transpose()?] {
-            [None, None] => break,
-            [Some(source), Some(target)] => {
-                counts = counts.map(|count| count + 1);
-                sink(Row::new(counts[0], [&source, &target]))?;
-            }
-            [Some(line), None] => {
-                (counts[0], has_surplus) = (counts[0] + 1, has_surplus || !line.trim().is_empty())
-            }
-            [None, Some(line)] => {
-                (counts[1], has_surplus) = (counts[1] + 1, has_surplus || !line.trim().is_empty())
-            }
-        }
-    }
-    if has_surplus {
-        return Err(NotParallel(
-            [0, 1].map(|side| (texts[side].path.display().to_string(), counts[side])),
-        )
-        .into());
-    }
-    Ok(())
+pub struct Aligned {
+    files: [CorpusFile; 2],
+    formats: [Format; 2],
+    languages: Languages,
 }
 
-/// The first SGML file sets `order`, which the second is arranged in.
-fn lines(text: &Text, order: &mut Vec<Key>) -> Result<Lines> {
-    let file = text.open()?;
-    let name = file.name().to_owned();
-    if !sgml::is_sgml(&name, &text.start()?) {
-        return Ok(Box::new(file));
-    }
-    let whole = file.collect::<Result<Vec<_>>>()?.join("\n");
-    let mut segments = || {
-        let translation = sgml::parse(&whole)?.swap_remove(0);
-        if order.is_empty() {
-            order.extend(translation.segments.iter().map(|(key, _)| key.clone()));
+impl Aligned {
+    pub fn new(files: [CorpusFile; 2], options: &ReadOptions) -> Result<Self> {
+        let formats = [Format::of(&files[0])?, Format::of(&files[1])?];
+        for (file, format) in files.iter().zip(formats) {
+            let holds_both = match format {
+                Format::Text => is_table(file, options)?,
+                Format::TestSet(format) => bilingual::holds_both(&bilingual::parse(file, format)?),
+                _ => true,
+            };
+            if holds_both {
+                bail!(
+                    "{} is {format}, which holds both languages, and two files are taken for source and target: give each corpus a --train of its own",
+                    file.name()
+                );
+            }
         }
-        translation.arrange(order)
+        Ok(Self {
+            files,
+            formats,
+            languages: options.languages.clone(),
+        })
+    }
+
+    /// The lines of one side. The first test set fixes `order`, which the second is arranged in.
+    fn lines(&self, side: usize, order: &mut Order) -> Result<Lines> {
+        let file = &self.files[side];
+        let Format::TestSet(format) = self.formats[side] else {
+            return Ok(Box::new(file.open()?));
+        };
+        let role = [Role::Source, Role::Reference][side];
+        let texts = bilingual::parse(file, format)?.texts(role, order);
+        let mut texts = texts.with_context(|| format!("cannot read {} as {format}", file.name()))?;
+        Ok(Box::new(texts.swap_remove(0).lines.into_iter().map(Ok)))
+    }
+
+    /// A warning if the names of the files end in the two languages, the wrong way round.
+    fn swapped_names(&self) -> Option<String> {
+        let [Some(from), Some(to)] = self.languages.tags() else {
+            return None;
+        };
+        let is_called = |side: usize, wanted: &Tag| {
+            let name = self.files[side].path.file_name().unwrap_or_default().to_string_lossy();
+            let last = name.rsplit(['.', '_']).filter_map(Tag::of_label).find(Tag::is_common);
+            last.is_some_and(|tag| wanted.fit(&tag).is_some())
+        };
+        let is_swapped = is_called(0, &to) && is_called(1, &from) && !is_called(0, &from);
+        let [source, target] = self.files.each_ref().map(CorpusFile::name);
+        is_swapped.then(|| {
+            format!(
+                "{source} and {target} look swapped by their names: the first file is read as the source, and the languages are {}. Swap the files, or set --from and --to.",
+                self.languages.list()
+            )
+        })
+    }
+}
+
+/// Whether a text file holds a table of pairs. Commas alone do not make it one, unless its name says so.
+fn is_table(file: &CorpusFile, options: &ReadOptions) -> Result<bool> {
+    let start = file.start()?;
+    let lines = start.lines().filter(|line| !line.trim().is_empty());
+    let divided = lines.clone().filter(|line| line.trim().contains('\t') || line.contains("|||"));
+    let may_be = ["csv", "tsv"].contains(&&*file.extension()) || 10 * divided.count() > 9 * lines.count();
+    let options = ReadOptions {
+        encoding: options.encoding,
+        ..ReadOptions::default()
     };
-    let segments = segments().with_context(|| format!("cannot read {name} as SGML"))?;
-    // A bare `&` is usual in these files, so what is no entity stays as it is.
-    let entities = [
-        ("&lt;", "<"),
-        ("&gt;", ">"),
-        ("&quot;", "\""),
-        ("&apos;", "'"),
-        ("&amp;", "&"),
-    ];
-    Ok(Box::new(segments.into_iter().map(move |segment| {
-        Ok(entities.iter().fold(segment, |text, (entity, character)| {
-            text.replace(entity, character)
-        }))
-    })))
+    Ok(may_be && Delimited::new(file.clone(), &options).is_ok())
+}
+
+impl Reader for Aligned {
+    fn reading(&self) -> String {
+        "a file for each language".into()
+    }
+
+    fn read(&self, sink: Sink) -> Result<Vec<String>> {
+        let mut order = Order::default();
+        let mut sources = self.lines(0, &mut order)?;
+        let mut targets = self.lines(1, &mut order)?;
+        let mut counts = [0; 2];
+        // Blank lines after the end of the shorter file shift nothing.
+        let mut has_surplus = false;
+        loop {
+            let lines = [sources.next().transpose()?, targets.next().transpose()?];
+            for (count, line) in counts.iter_mut().zip(&lines) {
+                *count += usize::from(line.is_some());
+            }
+            match &lines {
+                [None, None] => break,
+                [Some(source), Some(target)] => {
+                    let sides = [source.as_str(), target];
+                    // Columns that were saved apart keep their headings.
+                    let is_header = counts[0] == 1
+                        && sides.iter().all(|side| !side.trim().contains(' '))
+                        && naming(sides.into_iter(), &self.languages.tags()).is_some();
+                    if !is_header {
+                        sink(Row::new(counts[0], sides))?;
+                    }
+                }
+                [Some(line), None] | [None, Some(line)] => has_surplus |= !line.trim().is_empty(),
+            }
+        }
+        if has_surplus {
+            let names = self.files.each_ref().map(CorpusFile::name);
+            return Err(NotParallel { names, lines: counts }.into());
+        }
+        Ok(Vec::from_iter(self.swapped_names()))
+    }
 }

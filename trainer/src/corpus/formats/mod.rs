@@ -1,28 +1,46 @@
 //! Sentence pairs from the files that people keep them in. A corpus may be larger than memory, so
-//! each format hands over one pair at a time, as often as it is asked to.
+//! the formats that can be streamed hand over one pair at a time, as often as they are asked to.
 
-pub mod aligned;
-mod json_lines;
+mod aligned;
+mod bilingual;
+mod delimited;
+mod detect;
+mod file;
+mod json;
+mod json_tree;
 mod quoting;
-mod table;
 #[cfg(test)]
 mod tests;
 mod tmx;
+mod workbook;
 
 use std::borrow::Cow;
-use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::{Languages, TextPair};
-use crate::text_file::{Encoding, TextFile};
+use super::TextPair;
+use super::columns::{Columns, Selection};
+use super::language::Languages;
+use crate::text_file::Encoding;
+pub use aligned::NotParallel;
+use detect::Format;
+use file::CorpusFile;
+
+/// How a user's files are to be read.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    pub encoding: Encoding,
+    pub languages: Languages,
+    /// For tables and JSON. Without it the columns are chosen by their headings and their content.
+    pub columns: Option<Columns>,
+}
 
 /// One pair as it stands in its file.
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
-    /// Counted from 1. In TMX and SGML, the number of the unit.
+    /// Counted from 1. In TMX, a test set and a JSON array, the number of the unit.
     pub line: usize,
     pub sides: [&'a str; 2],
     /// The row has more cells than its table has columns, so a side may have been cut in two.
@@ -39,139 +57,108 @@ impl<'a> Row<'a> {
     }
 }
 
+/// What a format hands its rows to.
 type Sink<'a> = &'a mut dyn FnMut(Row) -> Result<()>;
+
+/// A file whose layout is known, so that its pairs can be read.
+trait Reader: Send + Sync {
+    /// How it is read, so that a wrong guess can be seen.
+    fn reading(&self) -> String;
+
+    /// Hands over every row, and returns warnings about how they were read.
+    fn read(&self, sink: Sink) -> Result<Vec<String>>;
+}
+
+/// Pairs in memory: generated, or from a format that has to be parsed whole.
+#[derive(Default)]
+struct Loaded {
+    reading: String,
+    /// Each with its line.
+    pairs: Vec<(usize, TextPair)>,
+    warnings: Vec<String>,
+}
+
+impl Loaded {
+    fn push(&mut self, line: usize, sides: [&str; 2]) {
+        self.pairs.push((line, sides.map(str::to_owned)));
+    }
+}
+
+impl Reader for Loaded {
+    fn reading(&self) -> String {
+        self.reading.clone()
+    }
+
+    fn read(&self, sink: Sink) -> Result<Vec<String>> {
+        for (line, [source, target]) in &self.pairs {
+            sink(Row::new(*line, [source, target]))?;
+        }
+        Ok(self.warnings.clone())
+    }
+}
 
 /// One corpus, in one file or two, whose format is known.
 pub struct Input {
     /// What messages call it.
     pub name: String,
-    format: Format,
-}
-
-enum Format {
-    Aligned([Text; 2]),
-    Table(Text, table::Layout),
-    JsonLines(Text, Languages),
-    Tmx(Text, Languages),
-    Memory(Vec<TextPair>),
-}
-
-/// A text file that can be read again.
-struct Text {
-    path: PathBuf,
-    encoding: Encoding,
-}
-
-impl Text {
-    fn new(path: &Path, encoding: Encoding) -> Result<Self> {
-        let name = path.display();
-        let metadata = path
-            .metadata()
-            .with_context(|| format!("cannot open {name}"))?;
-        ensure!(
-            metadata.is_file(),
-            "{name} is a folder or a pipe, where a corpus must be a file"
-        );
-        let text = Self {
-            path: path.to_owned(),
-            encoding,
-        };
-        ensure!(
-            !text.is_called(&["xlsx", "xls", "ods", "numbers"]),
-            "{name} is a workbook: save its sheet as CSV in UTF-8"
-        );
-        ensure!(
-            !text.is_called(&["zip", "tar", "tgz"]),
-            "{name} is an archive: unpack it, and name the files inside"
-        );
-        Ok(text)
-    }
-
-    fn open(&self) -> Result<TextFile> {
-        Ok(TextFile::open(&self.path, self.encoding)?.wary())
-    }
-
-    fn is_called(&self, extensions: &[&str]) -> bool {
-        let name = self.path.to_string_lossy().to_lowercase();
-        let extension = name.trim_end_matches(".gz").rsplit_once('.');
-        extension.is_some_and(|(_, extension)| extensions.contains(&extension))
-    }
-
-    /// The first few characters that are not white space.
-    fn start(&self) -> Result<String> {
-        let mut file = self.open()?;
-        Ok(String::from_utf8_lossy(file.fill_buf()?)
-            .trim_start()
-            .chars()
-            .take(100)
-            .collect())
-    }
+    reader: Box<dyn Reader>,
 }
 
 impl Input {
     /// Two files are source then target. One holds both.
-    pub fn open(paths: &[PathBuf], encoding: Encoding, languages: &Languages) -> Result<Self> {
-        let name = Vec::from_iter(paths.iter().map(|path| path.display().to_string())).join(" + ");
-        let format = match paths {
-            [both] => Format::of(Text::new(both, encoding)?, languages)?,
-            [source, target] => {
-                let texts = [Text::new(source, encoding)?, Text::new(target, encoding)?];
-                if let Some(text) = texts.iter().find(|text| text.is_called(&["tmx", "jsonl"])) {
-                    bail!(
-                        "{} holds both languages, and two files are taken for source and target: give each corpus a --train of its own",
-                        text.path.display()
-                    );
-                }
-                Format::Aligned(texts)
-            }
+    pub fn of_files(paths: &[PathBuf], options: &ReadOptions) -> Result<Self> {
+        let file = |path: &PathBuf| CorpusFile::new(path, options.encoding);
+        let reader = match paths {
+            [both] => single_file(file(both)?, options)?,
+            [source, target] => Box::new(aligned::Aligned::new([file(source)?, file(target)?], options)?),
             _ => bail!(
                 "{} files were given, where a corpus is two, source then target, or one with both",
                 paths.len()
             ),
         };
-        Ok(Self { name, format })
+        let name = Vec::from_iter(paths.iter().map(|path| path.display().to_string())).join(" + ");
+        Ok(Self { name, reader })
+    }
+
+    // TRANSITIONAL
+    pub fn open(paths: &[PathBuf], encoding: Encoding, languages: &Languages) -> Result<Self> {
+        let languages = languages.clone();
+        Self::of_files(paths, &ReadOptions { encoding, languages, columns: None })
     }
 
     /// A file of tab-separated text with no header, and the columns of the source and the target.
-    pub fn columns(path: &Path, columns: [usize; 2]) -> Result<Self> {
-        let format = Format::Table(
-            Text::new(path, Encoding::default())?,
-            table::Layout::plain(columns),
-        );
+    pub fn of_columns(path: &Path, columns: [usize; 2]) -> Result<Self> {
+        let file = CorpusFile::new(path, Encoding::default())?;
         Ok(Self {
-            name: path.display().to_string(),
-            format,
+            name: file.name(),
+            reader: Box::new(delimited::Delimited::plain(file, Selection::fixed(columns))),
         })
     }
 
-    pub fn memory(name: &str, pairs: Vec<TextPair>) -> Self {
+    pub fn in_memory(name: &str, pairs: Vec<TextPair>) -> Self {
+        let loaded = Loaded {
+            reading: "built in".into(),
+            pairs: (1..).zip(pairs).collect(),
+            warnings: Vec::new(),
+        };
         Self {
             name: name.into(),
-            format: Format::Memory(pairs),
+            reader: Box::new(loaded),
         }
     }
 
     /// How it is read, so that a wrong guess can be seen.
     pub fn reading(&self) -> String {
-        match &self.format {
-            Format::Aligned(_) => "a file for each language".into(),
-            Format::Table(_, layout) => layout.to_string(),
-            Format::JsonLines(..) => "JSON Lines".into(),
-            Format::Tmx(..) => "TMX".into(),
-            Format::Memory(_) => "built in".into(),
-        }
+        self.reader.reading()
     }
 
     /// Hands over each pair, trimmed and with its accents composed, as a model writes them. A row
-    /// with no text on either side is no pair.
-    pub fn for_each(&self, mut visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
+    /// with no text on either side is no pair. Returns warnings about how the file was read.
+    pub fn for_each(&self, mut visit: impl FnMut(Row) -> Result<()>) -> Result<Vec<String>> {
         let mut is_empty = true;
-        let sink: Sink = &mut |row| {
-            let sides = row.sides.map(|side| {
-                side.trim_matches(|character: char| {
-                    character.is_whitespace() || character == '\u{feff}'
-                })
-            });
+        let warnings = self.reader.read(&mut |row| {
+            let is_padding = |character: char| character.is_whitespace() || character == '\u{feff}';
+            let sides = row.sides.map(|side| side.trim_matches(is_padding));
             if sides == ["", ""] {
                 return Ok(());
             }
@@ -184,53 +171,43 @@ impl Input {
                 sides: [&source, &target],
                 ..row
             })
-        };
-        match &self.format {
-            Format::Aligned(texts) => aligned::read(texts, sink),
-            Format::Table(text, layout) => layout.read(text.open()?, sink),
-            Format::JsonLines(text, languages) => json_lines::read(text.open()?, languages, sink),
-            Format::Tmx(text, languages) => tmx::read(text.open()?, languages, sink),
-            Format::Memory(pairs) => (1..)
-                .zip(pairs)
-                .try_for_each(|(line, [source, target])| sink(Row::new(line, [source, target]))),
-        }?;
+        })?;
         ensure!(!is_empty, "{} holds no sentences", self.name);
-        Ok(())
+        Ok(warnings)
     }
 
     /// Every pair, for a set that is scored and so may lose none.
     pub fn pairs(&self) -> Result<Vec<TextPair>> {
+        Ok(self.pairs_and_warnings()?.0)
+    }
+
+    pub(super) fn pairs_and_warnings(&self) -> Result<(Vec<TextPair>, Vec<String>)> {
         let mut pairs = Vec::new();
-        self.for_each(|row| {
+        let warnings = self.for_each(|row| {
             ensure!(!row.has_extra_cells, "{}, line {}: the row has more cells than the table has columns; put quotation marks around a cell that holds the separator", self.name, row.line);
             pairs.push(row.sides.map(str::to_owned));
             Ok(())
         })?;
-        Ok(pairs)
+        Ok((pairs, warnings))
     }
 }
 
-impl Format {
-    /// The format of a file that holds both languages.
-    fn of(text: Text, languages: &Languages) -> Result<Self> {
-        let start = text.start()?;
-        let is_json = start
-            .strip_prefix('{')
-            .is_some_and(|rest| rest.trim_start().starts_with('"'));
-        ensure!(
-            !crate::sgml::is_sgml(&text.path.to_string_lossy(), &start),
-            "{} is SGML, which holds one language: give the source's file, then the reference's",
-            text.path.display()
-        );
-        Ok(
-            if text.is_called(&["tmx"]) || start.starts_with("<?xml") || start.starts_with("<tmx") {
-                Self::Tmx(text, languages.clone())
-            } else if text.is_called(&["jsonl", "ndjson", "json"]) || is_json {
-                Self::JsonLines(text, languages.clone())
-            } else {
-                let layout = table::Layout::of(&text, languages)?;
-                Self::Table(text, layout)
-            },
-        )
-    }
+/// The reader for a file that holds both languages.
+fn single_file(file: CorpusFile, options: &ReadOptions) -> Result<Box<dyn Reader>> {
+    let languages = &options.languages;
+    Ok(match Format::of(&file)? {
+        Format::Text => Box::new(delimited::Delimited::new(file, options)?),
+        Format::Json => json::open(file, options)?,
+        Format::Workbook => Box::new(workbook::load(&file, options)?),
+        Format::Tmx => Box::new(tmx::Tmx::new(file, languages)),
+        Format::Xliff => Box::new(bilingual::xliff(&file, languages)?),
+        Format::Po => Box::new(bilingual::po(&file, languages)?),
+        Format::TestSet(format) => Box::new(bilingual::test_set(&file, format, languages)?),
+    })
+}
+
+/// The warnings about a table called `name` whose columns are in doubt.
+fn doubts(name: &str, selection: &Selection) -> Vec<String> {
+    let warning = |doubt| format!("{name} {doubt}");
+    selection.doubts.iter().map(warning).collect()
 }

@@ -15,11 +15,19 @@ enum State {
     Closing,
 }
 
+/// The cell that the last quotation mark opened.
+#[derive(Default)]
+struct QuotedCell {
+    line: usize,
+    bytes: usize,
+    has_tab: bool,
+}
+
 /// The first line with a quotation mark that no spreadsheet would have written.
 pub fn first_stray(mut file: TextFile, separator: u8) -> Result<Option<usize>> {
-    let (mut state, mut stray) = (State::CellStart, None);
-    // The line that opened the quoted cell, its bytes since, and whether it holds a tab.
-    let (mut opened, mut length, mut has_tab) = (0, 0, false);
+    let mut state = State::CellStart;
+    let mut stray = None;
+    let mut cell = QuotedCell::default();
     for number in 1.. {
         // Read to the end, which checks the length of every line.
         let Some(line) = file.next_line()? else { break };
@@ -29,23 +37,24 @@ pub fn first_stray(mut file: TextFile, separator: u8) -> Result<Option<usize>> {
         for byte in line.bytes() {
             state = match (state, byte) {
                 // A cell with both a tab and a line break is far more likely two rows.
-                (State::Quoted, b'"') if separator == b'\t' && has_tab && opened < number => {
-                    stray = stray.or(Some(opened));
+                (State::Quoted, b'"') if separator == b'\t' && cell.has_tab && cell.line < number => {
+                    stray = stray.or(Some(cell.line));
                     State::Bare
                 }
                 (State::Quoted, b'"') => State::Closing,
                 (State::Quoted, _) | (State::Closing, b'"') => {
-                    (length, has_tab) = (length + 1, has_tab || byte == b'\t');
+                    cell.bytes += 1;
+ cell.has_tab |= byte == b'\t';
                     State::Quoted
                 }
                 _ if byte == separator => State::CellStart,
                 (State::CellStart, b'"') => {
-                    (opened, length, has_tab) = (number, 0, false);
+                    cell = QuotedCell { line: number, ..QuotedCell::default() };
                     State::Quoted
                 }
                 (State::Closing, b' ') => State::Closing,
                 (State::Closing, _) => {
-                    stray = stray.or(Some(opened));
+                    stray = stray.or(Some(cell.line));
                     State::Bare
                 }
                 // Between commas a mark inside a cell is harmless. Between tabs it tells the style.
@@ -56,12 +65,12 @@ pub fn first_stray(mut file: TextFile, separator: u8) -> Result<Option<usize>> {
                 _ => State::Bare,
             };
         }
-        if length > MAX_LINE_BYTES {
-            stray = stray.or(Some(opened));
+        if cell.bytes > MAX_LINE_BYTES {
+            stray = stray.or(Some(cell.line));
         }
         if state != State::Quoted {
             state = State::CellStart;
         }
     }
-    Ok(stray.or((state == State::Quoted).then_some(opened)))
+    Ok(stray.or((state == State::Quoted).then_some(cell.line)))
 }

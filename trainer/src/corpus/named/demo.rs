@@ -127,17 +127,14 @@ fn sentence(rng: &mut Rng) -> TextPair {
     let [subjekt, subject] = noun_phrase(rng, &BEINGS, Case::Nominative);
     let [mut objekt, mut object] = noun_phrase(rng, &BEINGS, Case::Accusative);
     if rng.u8(..3) == 0 {
-        let ((vor, before), [ort, place]) = (
-            pick(rng, &PREPOSITIONS),
-            noun_phrase(rng, &PLACES, Case::Dative),
-        );
-        (objekt, object) = (
-            format!("{objekt} {vor} {ort}"),
-            format!("{object} {before} {place}"),
-        );
+        let (vor, before) = pick(rng, &PREPOSITIONS);
+        let [ort, place] = noun_phrase(rng, &PLACES, Case::Dative);
+        objekt = format!("{objekt} {vor} {ort}");
+        object = format!("{object} {before} {place}");
     }
     let [sieht, sehen, sees, see] = pick(rng, &VERBS);
-    let ((kann, can), (heute, today)) = (pick(rng, &MODALS), pick(rng, &TIMES));
+    let (kann, can) = pick(rng, &MODALS);
+    let (heute, today) = pick(rng, &TIMES);
     let pair = match rng.u8(..5) {
         0 => [
             format!("{subjekt} {kann} {objekt} {sehen}."),
@@ -166,18 +163,16 @@ fn open(split: Split, languages: [&str; 2], _: &Store) -> Result<Option<Part>> {
         Split::Train => ("demo training", 2 * HELD_OUT, TRAINING),
     };
     // The splits are stretches of one stream that never repeats a sentence, so they are disjoint.
-    let (mut rng, mut seen) = (Rng::with_seed(2016), HashSet::new());
+    let mut rng = Rng::with_seed(2016);
+    let mut seen = HashSet::new();
     let stream =
         std::iter::repeat_with(|| sentence(&mut rng)).filter(|pair| seen.insert(pair[0].clone()));
     let pairs = stream
         .skip(skipped)
         .take(count)
         .map(|[german, english]| in_order(DEMO, [english, german], languages));
-    let inputs = vec![Input::memory(name, pairs.collect::<Result<_>>()?)];
-    Ok(Some(Part {
-        name: name.into(),
-        inputs,
-    }))
+    let inputs = vec![Input::in_memory(name, pairs.collect::<Result<_>>()?)];
+    Ok(Some(Part::new(name, inputs)))
 }
 
 #[cfg(test)]

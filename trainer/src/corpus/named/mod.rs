@@ -28,6 +28,14 @@ pub enum Split {
 pub struct Part {
     pub name: String,
     pub inputs: Vec<Input>,
+    /// What to bear in mind about scores on it.
+    pub caveat: Option<&'static str>,
+}
+
+impl Part {
+    fn new(name: impl Into<String>, inputs: Vec<Input>) -> Self {
+        Self { name: name.into(), inputs, caveat: None }
+    }
 }
 
 pub struct Named {
@@ -55,7 +63,7 @@ pub fn find(name: &str) -> Result<&'static Named> {
         .with_context(|| format!("there is no corpus {name:?}; there are {}", known()))
 }
 
-/// Of an English and a German thing, the source's and the target's.
+/// Orders an English and a German value as source and target.
 fn in_order<T>(corpus: &str, [english, german]: [T; 2], languages: [&str; 2]) -> Result<[T; 2]> {
     match languages {
         ["en", "de"] => Ok([english, german]),

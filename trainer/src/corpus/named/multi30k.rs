@@ -80,8 +80,5 @@ fn open(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<Part
         )
     };
     let inputs = vec![aligned([file(languages[0])?, file(languages[1])?])?];
-    Ok(Some(Part {
-        name: format!("Multi30k {stem}"),
-        inputs,
-    }))
+    Ok(Some(Part::new(format!("Multi30k {stem}"), inputs)))
 }

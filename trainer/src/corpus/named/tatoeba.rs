@@ -5,7 +5,9 @@ use shared::random::Key;
 
 use super::download::Remote;
 use super::{Named, Part, Split, Store};
-use crate::corpus::{Input, health, language};
+use crate::corpus::Input;
+use crate::corpus::language::Tag;
+use crate::corpus::stats::normalized_hash;
 
 pub const CORPUS: Named = Named {
     name: "tatoeba",
@@ -37,47 +39,69 @@ fn open(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<Part
         .into_iter()
         .all(|stem| prepared(stem).is_some())
     {
-        let inputs = vec![Input::columns(
+        let inputs = vec![Input::of_columns(
             &prepared(stem).expect("it was just seen"),
             columns,
         )?];
-        return Ok(Some(Part {
-            name: format!("Tatoeba {stem}"),
-            inputs,
-        }));
+        return Ok(Some(Part::new(format!("Tatoeba {stem}"), inputs)));
     }
 
-    let language =
-        language::named(other).with_context(|| format!("{other} is not the code of a language"))?;
-    let code = match language.to_639_3() {
-        "zho" => "cmn",
-        code => code,
-    };
+    let code = tatoeba_code(other)?;
     // The file grows with Tatoeba, so it has no checksum but the zip's own.
     let archive = Remote {
         url: format!("https://www.manythings.org/anki/{code}-eng.zip"),
         checksum: None,
     };
     let [text] = store.members(CORPUS.name, archive, [&format!("{code}.txt")])?;
-    let mut pairs = Input::columns(&text, columns)?.pairs()?;
+    let mut pairs = Input::of_columns(&text, columns)?.pairs()?;
     pairs.retain(|pair| split == split_of(&pair[columns[0]]));
-    if split == Split::Test {
-        crate::say!(
-            "Tatoeba's validation and test pairs are held out from this download, so its scores cannot be compared with those that Bleuprint publishes."
-        );
-    }
     let name = format!("Tatoeba download, own {stem} split");
     Ok(Some(Part {
-        inputs: vec![Input::memory(&name, pairs)],
+        inputs: vec![Input::in_memory(&name, pairs)],
         name,
+        caveat: Some(
+            "Tatoeba's validation and test pairs are held out from this download, so its scores cannot be compared with those that Bleuprint publishes.",
+        ),
     }))
+}
+
+/// Tatoeba's code for a language. It is ISO 639-3's, and for some macrolanguages that of one member.
+fn tatoeba_code(code: &str) -> Result<String> {
+    let tag = Tag::of_label(code).with_context(|| format!("{code} is not the code of a language"))?;
+    let member = match tag.language() {
+        "fas" => "pes",
+        "lav" => "lvs",
+        "msa" => "zsm",
+        "nep" => "npi",
+        "nor" => "nob",
+        "swa" => "swh",
+        "zho" => "cmn",
+        code => code,
+    };
+    Ok(member.into())
 }
 
 /// All translations of a sentence go to one split, and stay there as the corpus grows.
 fn split_of(english: &str) -> Split {
-    match Key::new(health::wording(english)).bits() % 1000 / HELD_OUT {
+    match Key::new(normalized_hash(english)).bits() % 1000 / HELD_OUT {
         0 => Split::Test,
         1 => Split::Valid,
         _ => Split::Train,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The codes are those of Tatoeba's own list, `LanguagesLib`.
+    #[test]
+    fn languages_have_tatoebas_codes() {
+        let given = ["de", "fa", "pes", "ms", "lv", "no", "nb", "nn", "sw", "zh-CN", "yue", "kab", "ar"];
+        assert_eq!(
+            given.map(|code| tatoeba_code(code).unwrap()).join(" "),
+            "deu pes pes zsm lvs nob nob nno swh cmn yue kab ara"
+        );
+        assert!(tatoeba_code("../x").is_err());
     }
 }

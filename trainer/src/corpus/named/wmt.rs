@@ -69,10 +69,7 @@ fn open_wmt14(split: Split, languages: [&str; 2], store: &Store) -> Result<Optio
                     [from, to].map(|code| format!("{stem}.{code}")),
                 )
             });
-            return Ok(Some(Part {
-                name: "WMT14 training".into(),
-                inputs: inputs.collect::<Result<_>>()?,
-            }));
+            return Ok(Some(Part::new("WMT14 training", inputs.collect::<Result<_>>()?)));
         }
         Split::Valid => ("newstest2017", TEST_2017, format!("{from}{to}")),
         Split::Test => ("newstest2014", TEST_2014, "deen".into()),
@@ -81,10 +78,7 @@ fn open_wmt14(split: Split, languages: [&str; 2], store: &Store) -> Result<Optio
         format!("test/{name}-{pair}-src.{from}.sgm"),
         format!("test/{name}-{pair}-ref.{to}.sgm"),
     ];
-    Ok(Some(Part {
-        name: name.into(),
-        inputs: vec![input(archive, members)?],
-    }))
+    Ok(Some(Part::new(name, vec![input(archive, members)?])))
 }
 
 fn open_toy(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<Part>> {
@@ -113,8 +107,5 @@ fn open_toy(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<
         archive,
         [&source, &target],
     )?)?];
-    Ok(Some(Part {
-        name: format!("toy-ende {stem}"),
-        inputs,
-    }))
+    Ok(Some(Part::new(format!("toy-ende {stem}"), inputs)))
 }

@@ -1,0 +1,129 @@
+//! Which row of a table, if any, is its header.
+
+use super::Record;
+use super::heading::Heading;
+use super::profile::{Content, Profile, ends_sentence, is_word, profiles};
+use crate::corpus::language::Tag;
+
+/// A header is looked for among this many rows.
+pub const HEADER_ROWS: usize = 20;
+
+/// How a row's cells name the two sides.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Naming {
+    Roles,
+    Languages,
+    WantedLanguages,
+}
+
+/// How `cells` would name the sides if they were headings.
+pub fn naming<'a>(cells: impl Iterator<Item = &'a str>, wanted: &[Option<Tag>; 2]) -> Option<Naming> {
+    let headings = Vec::from_iter(cells.map(|cell| Heading::new(cell, wanted)));
+    let tags = Vec::from_iter(headings.iter().filter_map(|it| it.language.as_ref()));
+    let is_offered = |wanted: &Option<Tag>| {
+        (wanted.as_ref()).is_some_and(|wanted| tags.iter().any(|tag| wanted.fit(tag).is_some()))
+    };
+    let has_role = |side| {
+        let has_it = |it: &Heading| it.role == Some(side) && it.other_words <= 1;
+        headings.iter().any(has_it)
+    };
+    // `German` beside `Deutsch` is a word and its translation.
+    if tags.iter().any(|tag| *tag != tags[0]) {
+        return Some(match wanted.iter().all(is_offered) {
+            true => Naming::WantedLanguages,
+            false => Naming::Languages,
+        });
+    }
+    (has_role(0) && has_role(1)).then_some(Naming::Roles)
+}
+
+/// The rows from the first that is not a title or a comment. A spreadsheet pads a title's row with
+/// empty cells.
+pub fn below_title(rows: &[Record]) -> &[Record] {
+    let is_title = |(at, row): &(usize, &Record)| {
+        row.cells.len() == 1 || (*at < HEADER_ROWS && row.filled().count() == 1)
+    };
+    let titles = rows.iter().enumerate().take_while(is_title).count();
+    // Unless no row has more: a table with one column of text is then told as such.
+    if titles == rows.len() { rows } else { &rows[titles..] }
+}
+
+/// A header, and the index of the first row below it.
+pub struct Header<'a> {
+    pub row: &'a Record,
+    pub body: usize,
+}
+
+/// The header of `rows`, which start below any title and have `width` columns.
+pub fn find<'a>(rows: &'a [Record], width: usize, wanted: &[Option<Tag>; 2]) -> Option<Header<'a>> {
+    let first = rows.first()?;
+    let others = Vec::from_iter(rows.iter().filter(|row| row.cells != first.cells));
+    let columns = profiles(&others, width);
+    // A language that a column repeats in every row is no heading.
+    let naming_of = |row: &Record| {
+        let holds_languages = |at: &usize| {
+            (columns.get(*at)).is_some_and(|column| column.content == Content::Languages)
+        };
+        let cells = row.filled().filter(|at| !holds_languages(at));
+        naming(cells.map(|at| row.cell(at)), wanted)
+    };
+    let has_sentences = columns.iter().any(Profile::has_whole_sentences);
+    for (at, row) in rows.iter().enumerate().take(HEADER_ROWS) {
+        let Some(naming) = naming_of(row) else {
+            continue;
+        };
+        // Further down a word list, `es` beside `it` is a pair.
+        if at <= 2 || has_sentences || naming != Naming::Languages {
+            // A second row may put the languages under `Source` and `Target`, or the reverse.
+            let second = rows.get(at + 1).and_then(|next| Some((next, naming_of(next)?)));
+            return Some(match second {
+                Some((next, other)) if (naming == Naming::Roles) != (other == Naming::Roles) => Header {
+                    row: if other > naming { next } else { row },
+                    body: at + 2,
+                },
+                _ => Header { row, body: at + 1 },
+            });
+        }
+    }
+    let is_header = !others.is_empty() && is_unlike_body(first, &columns, wanted);
+    is_header.then_some(Header { row: first, body: 1 })
+}
+
+/// Whether a first row that does not name both sides is a header all the same.
+fn is_unlike_body(row: &Record, columns: &[Profile], wanted: &[Option<Tag>; 2]) -> bool {
+    let is_text = |at: &usize| columns[*at].content >= Content::Boilerplate && !columns[*at].is_sparse;
+    let text_columns = Vec::from_iter((0..columns.len()).filter(is_text));
+    let cells = Vec::from_iter(text_columns.iter().map(|&at| row.cell(at)));
+    if cells.is_empty() || cells.iter().any(|cell| ends_sentence(cell)) {
+        return false;
+    }
+    if (0..columns.len()).any(|at| columns[at].is_unlike(row.cell(at))) {
+        return true;
+    }
+    let is_short = |cell: &&str| cell.split_whitespace().count() <= 3 && cell.len() <= 40;
+    if !cells.iter().all(is_short) {
+        return false;
+    }
+    let headings = Vec::from_iter(cells.iter().map(|cell| Heading::new(cell, wanted)));
+    let all_columns = |test: fn(&Profile) -> bool| text_columns.iter().all(|&at| test(&columns[at]));
+    let is_repeated = |at: usize| cells[..at].iter().any(|it| it.eq_ignore_ascii_case(cells[at]));
+    // `Source` beside `Quelle` is a pair, and so is `Text` beside `Text`.
+    let is_translated = (1..cells.len()).any(|at| {
+        let (first, other) = (&headings[0], &headings[at]);
+        is_repeated(at)
+            || (first.language.is_some() && first.language == other.language)
+            || (first.role.is_some() && first.role == other.role)
+    });
+    let names_wanted = |heading: &Heading| {
+        let fits = |wanted: &Tag| heading.language.as_ref().is_some_and(|it| wanted.fit(it).is_some());
+        heading.other_words == 0 && wanted.iter().flatten().any(fits)
+    };
+    let names_side = |it: &Heading| it.is_plain() && (it.language.is_some() || it.role.is_some());
+    let has_sentences = all_columns(|column| column.content == Content::Sentences);
+    let are_names = |cell: &&str| !cell.split_whitespace().any(is_word);
+    all_columns(|column| column.has_whole_sentences())
+        || (!is_translated
+            && (headings.iter().all(Heading::is_plain)
+                || headings.iter().any(names_wanted)
+                || (has_sentences && (headings.iter().any(names_side) || cells.iter().all(are_names)))))
+}
