@@ -17,7 +17,6 @@ mod published;
 #[cfg(feature = "models")]
 mod recipe;
 mod score;
-mod sgml;
 mod signals;
 mod terminal;
 mod text_file;

@@ -107,7 +107,8 @@ fn rows_know_their_lines() {
         input.for_each(|row| {
             lines.push(row.line);
             Ok(())
-        })
+        })?;
+        Ok(())
     })
     .unwrap();
     assert_eq!(lines, [4, 8, 9]);
