@@ -93,7 +93,11 @@ enum Rest {
 impl TextFile {
     /// Opens a file, which is decompressed if its name ends in `.gz`.
     pub fn open(path: &Path, encoding: Encoding) -> Result<Self> {
-        Ok(Self::new(path.display().to_string(), open_bytes(path)?, encoding))
+        Ok(Self::new(
+            path.display().to_string(),
+            open_bytes(path)?,
+            encoding,
+        ))
     }
 
     /// Opens standard input. A line is handed out as soon as it has arrived.

@@ -40,7 +40,12 @@ pub struct DataFlags {
     #[arg(long, value_name = "A,B")]
     columns: Option<Columns>,
     /// Do not drop pairs for these reasons
-    #[arg(long, visible_alias = "allow", value_name = "REASON", value_delimiter = ',')]
+    #[arg(
+        long,
+        visible_alias = "allow",
+        value_name = "REASON",
+        value_delimiter = ','
+    )]
     keep: Option<Vec<DropReason>>,
 }
 

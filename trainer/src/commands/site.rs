@@ -6,15 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use burn::tensor::Device;
-use serde_json::{Value, json};
-use shared::model_file::{Header, Precision};
+use shared::model_file::{ModelFile, Precision};
+use shared::model_index::{self, Entry, Index};
 use shared::translator::Translator;
 
 use crate::files::{FolderFile, is_unfinished_folder, read_model, write_folder};
 
-/// The folder of the site that holds its models, and their list in it.
-const MODELS: &str = "models";
-const INDEX: &str = "index.json";
 const HOME_PAGE: &str = "index.html";
 
 #[derive(clap::Args)]
@@ -54,27 +51,32 @@ fn model_files(models: &[PathBuf]) -> Result<Vec<FolderFile>> {
     let mut files = Vec::new();
     let mut entries = Vec::new();
     for (number, path) in (1..).zip(models) {
-        let (header, bytes) = exported(path)?;
+        let model = exported(path)?;
+        let bytes = model.to_bytes()?;
         let path = path.canonicalize()?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let name = name.trim_end_matches(".safetensors");
         // Any name can be shown, but not every one is safe in a URL, or differs from the others.
         let safe_name = name.replace(|it: char| !it.is_ascii_alphanumeric(), "-");
         let file = format!("{number}-{safe_name}.safetensors");
-        entries.push(index_entry(&header, name, &file, bytes.len()));
-        let path = Path::new(MODELS).join(file);
+        entries.push(Entry::new(&model.header, name, &file, bytes.len() as u64));
+        let path = Path::new(model_index::FOLDER).join(file);
         files.push(FolderFile { path, bytes });
     }
     if let [first, second] = &mut entries[..]
-        && first["from"] == second["from"]
-        && first["to"] == second["to"]
+        && first.from == second.from
+        && first.to == second.to
     {
-        first["side_by_side"] = true.into();
-        second["side_by_side"] = true.into();
+        first.side_by_side = true;
+        second.side_by_side = true;
     }
+    let index = Index {
+        models: entries,
+        ..Index::default()
+    };
     files.push(FolderFile {
-        path: Path::new(MODELS).join(INDEX),
-        bytes: serde_json::to_vec_pretty(&json!({ "models": entries }))?,
+        path: Path::new(model_index::FOLDER).join(model_index::FILE),
+        bytes: serde_json::to_vec_pretty(&index)?,
     });
     Ok(files)
 }
@@ -109,18 +111,18 @@ fn old_site_files(out: &Path) -> Result<BTreeSet<PathBuf>> {
 
 /// The models in the index of a site. `None` unless each is named as [`model_files`] names them.
 fn old_models(site: &Path) -> Option<Vec<PathBuf>> {
-    let index = fs::read(site.join(MODELS).join(INDEX)).ok()?;
-    let index: Value = serde_json::from_slice(&index).ok()?;
-    let path = |entry: &Value| {
-        let file = entry["file"].as_str()?;
+    let index = fs::read(site.join(model_index::FOLDER).join(model_index::FILE)).ok()?;
+    let index: Index = serde_json::from_slice(&index).ok()?;
+    let path = |entry: &Entry| {
+        let file = &entry.file;
         let (number, name) = file.strip_suffix(".safetensors")?.split_once('-')?;
         let is_ours = number.parse::<usize>().is_ok()
             && name
                 .chars()
                 .all(|it| it.is_ascii_alphanumeric() || it == '-');
-        is_ours.then(|| Path::new(MODELS).join(file))
+        is_ours.then(|| Path::new(model_index::FOLDER).join(file))
     };
-    let entries = index["models"].as_array().filter(|it| !it.is_empty())?;
+    let entries = Some(index.models).filter(|it| !it.is_empty())?;
     entries.iter().map(path).collect()
 }
 
@@ -158,15 +160,15 @@ fn read_page(page: &Path, folder: &Path, files: &mut Vec<FolderFile>) -> Result<
         if page.join(&path).is_file() {
             let bytes = fs::read(page.join(&path))?;
             files.push(FolderFile { path, bytes });
-        } else if path != Path::new(MODELS) {
+        } else if path != Path::new(model_index::FOLDER) {
             read_page(page, &path, files)?;
         }
     }
     Ok(())
 }
 
-/// The header and the bytes of a model file as it is, or of a run's best model in int8.
-fn exported(path: &Path) -> Result<(Header, Vec<u8>)> {
+/// A model file as it is, or a run's best model in int8.
+fn exported(path: &Path) -> Result<ModelFile> {
     let mut model = read_model(path)?;
     ensure!(
         model.header.checkpoint.is_none(),
@@ -177,24 +179,5 @@ fn exported(path: &Path) -> Result<(Header, Vec<u8>)> {
         model.convert(Precision::Int8);
     }
     Translator::new(&model, &Device::flex()).with_context(|| path.display().to_string())?;
-    let bytes = model.to_bytes()?;
-    Ok((model.header, bytes))
-}
-
-fn index_entry(header: &Header, name: &str, file: &str, bytes: usize) -> Value {
-    let first = &header.directions[0];
-    let card = &header.card;
-    // The page shows a direction's first score, and a card has its test score last.
-    let scores = card.scores.iter().rev();
-    let scores =
-        scores.map(|it| json!({ "set": it.set, "from": it.from, "to": it.to, "bleu": it.bleu }));
-    json!({
-        "file": file,
-        "name": name,
-        "from": first.from,
-        "to": first.to,
-        "bytes": bytes,
-        "about": card.summary(),
-        "scores": Vec::from_iter(scores),
-    })
+    Ok(model)
 }

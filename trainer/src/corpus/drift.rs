@@ -39,8 +39,8 @@ pub fn find(lengths: &[[f32; 2]]) -> Option<Drift> {
         .min_by_key(|(noticed, _)| *noticed)?;
     // Before the slip the offset loses and after it gains, so the total is lowest at the slip.
     let mut total = 0.0;
- let mut lowest = 0.0;
- let mut slip = 0;
+    let mut lowest = 0.0;
+    let mut slip = 0;
     for (index, gain) in gains(lengths, offset).take(noticed).enumerate() {
         total += f64::from(gain);
         if total <= lowest {

@@ -99,7 +99,9 @@ impl Filter {
 
     /// How many pairs are not dropped.
     pub fn kept(&self) -> usize {
-        (0..self.len()).filter(|&index| self.reason(index).is_none()).count()
+        (0..self.len())
+            .filter(|&index| self.reason(index).is_none())
+            .count()
     }
 
     pub fn enforces(&self, reason: DropReason) -> bool {
@@ -112,7 +114,9 @@ impl Filter {
             reason.can_be_kept()
                 && (allowed.contains(reason) || 2 * self.marked(*reason).count() > self.len())
         };
-        let enforced = DropReason::ALL.into_iter().filter(|reason| !is_allowed(reason));
+        let enforced = DropReason::ALL
+            .into_iter()
+            .filter(|reason| !is_allowed(reason));
         self.enforced = enforced.map(DropReason::bit).sum();
     }
 }

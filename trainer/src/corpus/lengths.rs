@@ -20,7 +20,11 @@ pub fn correlation(log_lengths: &[[f32; 2]]) -> Option<f32> {
 pub fn quantile(lengths: impl Iterator<Item = u32>, share: f64) -> u32 {
     let mut lengths = Vec::from_iter(lengths.filter(|&length| length > 0));
     match lengths.len().checked_sub(1) {
-        Some(last) => *lengths.select_nth_unstable((last as f64 * share) as usize).1,
+        Some(last) => {
+            *lengths
+                .select_nth_unstable((last as f64 * share) as usize)
+                .1
+        }
         None => 0,
     }
 }

@@ -7,7 +7,7 @@ mod columns;
 mod drift;
 mod filter;
 mod formats;
-pub mod language;
+mod language;
 mod lengths;
 mod named;
 mod set;
@@ -28,7 +28,7 @@ pub use filter::DropReason;
 // TRANSITIONAL
 pub use filter::DropReason as Fault;
 use filter::Filter;
-pub use formats::{Input, ReadOptions, Row};
+pub use formats::{Input, ReadOptions, Row, read_pairs};
 pub use language::Languages;
 pub use named::{DEMO, MULTI30K, Unavailable};
 use named::{Named, Split, Store};
@@ -69,7 +69,11 @@ impl Corpus {
             languages: languages.clone(),
             columns: data.columns.clone(),
         };
-        let corpora = data.corpus.iter().map(|name| named::find(name)).collect::<Result<Vec<_>>>()?;
+        let corpora = data
+            .corpus
+            .iter()
+            .map(|name| named::find(name))
+            .collect::<Result<Vec<_>>>()?;
         let mut inputs = Vec::new();
         for corpus in &corpora {
             let part = (corpus.open)(Split::Train, codes, &store)?;
@@ -104,11 +108,17 @@ impl Corpus {
         }
         fill_validation_set(&mut stats, &mut valid, data);
 
-        let own_pairs = stats.inputs[named_inputs..].iter().map(|input| input.range.len());
+        let own_pairs = stats.inputs[named_inputs..]
+            .iter()
+            .map(|input| input.range.len());
         let [credit, terms] = credit_and_terms(&corpora, own_pairs.sum());
         let summary = Summary::new(&inputs, &stats, &valid, test.as_ref(), caveat);
         let filter = stats.filter;
-        let kept = stats.sample.pairs.into_iter().filter(|(index, _)| filter.reason(*index).is_none());
+        let kept = stats
+            .sample
+            .pairs
+            .into_iter()
+            .filter(|(index, _)| filter.reason(*index).is_none());
         Ok(Self {
             credit,
             terms,
@@ -150,7 +160,11 @@ fn exclude_overlap(stats: &mut CorpusStats, scored: &[TextPair], data: &Data) {
 
 /// Moves training pairs to a validation set that is too small.
 fn fill_validation_set(stats: &mut CorpusStats, valid: &mut Set, data: &Data) {
-    let spare = stats.filter.kept().div_ceil(HOLD_OUT_EVERY).min(data.hold_out);
+    let spare = stats
+        .filter
+        .kept()
+        .div_ceil(HOLD_OUT_EVERY)
+        .min(data.hold_out);
     if valid.pairs.len() >= MIN_VALIDATION_PAIRS.min(spare) {
         return;
     }

@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use shared::text::is_unspaced;
+use shared::train::MAX_TOKENS;
 
-use super::formats::{Input, ReadOptions};
-use super::language::Languages;
+use super::formats::{Input, Pairs, ReadOptions};
+use super::language::Tag;
 use super::named::{self, Part, Split, Store};
 use super::{TextPair, warnings};
-use crate::text_file::Encoding;
 
-/// A side of more words than this has more tokens than training takes.
-const PARAGRAPH_WORDS: usize = 256;
+/// The most characters that one token has in a script without spaces.
+const UNSPACED_TOKEN_CHARACTERS: usize = 4;
 
 /// Pairs under the name that their scores are reported by. None of a file's is dropped.
 #[derive(Default)]
@@ -26,32 +27,36 @@ impl Set {
     /// Reads one file or two, as [`Input::of_files`] does.
     pub fn read(name: &str, paths: &[PathBuf], options: &ReadOptions) -> Result<Self> {
         let input = Input::of_files(paths, options)?;
-        let (pairs, mut warnings) = input.pairs_and_warnings()?;
-        warnings.extend(warnings::about_text(&input.name, &Vec::from_iter(&pairs), &options.languages));
-        let is_paragraph = |side: &String| side.split_whitespace().count() > PARAGRAPH_WORDS;
-        if pairs.iter().all(|pair| pair.iter().any(is_paragraph)) {
+        let Pairs {
+            pairs,
+            mut warnings,
+        } = input.read_whole()?;
+        warnings.extend(warnings::about_text(
+            &input.name,
+            &Vec::from_iter(&pairs),
+            &options.languages,
+        ));
+        let is_too_long = |side: &String| fewest_tokens(side) > MAX_TOKENS;
+        if pairs.iter().all(|pair| pair.iter().any(is_too_long)) {
             warnings.push(format!(
-                "every pair of {} has a side of over {PARAGRAPH_WORDS} words, which is too long to be scored. Put one sentence on each line.",
+                "every pair of {} has a side of more than {MAX_TOKENS} tokens, which is too long to be scored. Put one sentence on each line.",
                 input.name
             ));
         }
-        Ok(Self { name: name.into(), pairs, warnings })
+        Ok(Self {
+            name: name.into(),
+            pairs,
+            warnings,
+        })
     }
 
-    /// As [`Self::read`], with the columns chosen by their headings and their content.
-    pub fn of_files(name: &str, paths: &[PathBuf], encoding: Encoding, languages: &Languages) -> Result<Self> {
-        let options = ReadOptions {
-            encoding,
-            languages: languages.clone(),
-            columns: None,
-        };
-        Self::read(name, paths, &options)
-    }
-
-    /// The test set of a named corpus.
+    /// The test set of a named corpus. The languages are a model's, and may be `eng` or `cmn_Hans`.
     pub fn named_test(corpus: &str, languages: [&str; 2]) -> Result<Self> {
+        let languages = languages.map(|code| Tag::new(code).short_code().unwrap_or(code));
         let part = (named::find(corpus)?.open)(Split::Test, languages, &Store::from_environment())?;
-        let part = part.with_context(|| format!("this copy of {corpus} has no test set: give one with --test"))?;
+        let part = part.with_context(|| {
+            format!("this copy of {corpus} has no test set: give one with --test")
+        })?;
         let caveat = part.caveat;
         let mut set = Self::of_part(part)?;
         set.warnings.extend(caveat.map(str::to_owned));
@@ -59,11 +64,22 @@ impl Set {
     }
 
     pub(super) fn of_part(part: Part) -> Result<Self> {
-        let pairs = part.inputs.iter().map(Input::pairs).collect::<Result<Vec<_>>>()?;
+        let pairs = part
+            .inputs
+            .iter()
+            .map(Input::pairs)
+            .collect::<Result<Vec<_>>>()?;
         Ok(Self {
             name: part.name,
             pairs: pairs.concat(),
             warnings: Vec::new(),
         })
     }
+}
+
+/// A lower bound on the tokens of a text, whatever the vocabulary.
+fn fewest_tokens(text: &str) -> usize {
+    let unspaced = text.chars().filter(|&character| is_unspaced(character));
+    let words = text.split_whitespace().count();
+    words.max(unspaced.count() / UNSPACED_TOKEN_CHARACTERS)
 }

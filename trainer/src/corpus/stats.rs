@@ -65,7 +65,8 @@ impl Sample {
         self.pairs.push((index, pair));
         if self.bytes > SAMPLE_BYTES {
             self.halvings += 1;
-            self.pairs.retain(|(index, _)| index.trailing_zeros() >= self.halvings);
+            self.pairs
+                .retain(|(index, _)| index.trailing_zeros() >= self.halvings);
             self.bytes = self.pairs.iter().map(|(_, pair)| bytes(pair)).sum();
         }
     }
@@ -98,13 +99,21 @@ impl CorpusStats {
             });
             let range = start..stats.pairs.len();
             let warnings = outcome.map_err(|error| {
-                match error.is::<NotParallel>().then(|| stats.misalignment(&range)).flatten() {
-                    Some(Misalignment { line, .. }) => anyhow!("{error}. They drift apart at about line {line}"),
+                match error
+                    .is::<NotParallel>()
+                    .then(|| stats.misalignment(&range))
+                    .flatten()
+                {
+                    Some(Misalignment { line, .. }) => {
+                        anyhow!("{error}. They drift apart at about line {line}")
+                    }
                     None => error,
                 }
             })?;
             for (index, [source, target]) in range.clone().zip(stats.log_lengths(&range)) {
-                if (source - target).abs() > MAX_RATIO.ln() && !stats.pairs[index].characters.contains(&0) {
+                if (source - target).abs() > MAX_RATIO.ln()
+                    && !stats.pairs[index].characters.contains(&0)
+                {
                     stats.filter.mark(index, DropReason::Unequal);
                 }
             }
@@ -122,10 +131,17 @@ impl CorpusStats {
             (DropReason::Empty, sides.contains(&"")),
             (DropReason::TooLong, is_too_long),
             // A name or a number may well be its own translation.
-            (DropReason::Untranslated, hashes[0] == hashes[1] && is_phrase(sides[0])),
+            (
+                DropReason::Untranslated,
+                hashes[0] == hashes[1] && is_phrase(sides[0]),
+            ),
             (DropReason::Duplicate, is_duplicate),
         ];
-        self.filter.push(checks.into_iter().filter_map(|(reason, applies)| applies.then_some(reason)));
+        self.filter.push(
+            checks
+                .into_iter()
+                .filter_map(|(reason, applies)| applies.then_some(reason)),
+        );
         if !is_too_long {
             self.sample.offer(self.pairs.len(), sides);
         }
@@ -142,8 +158,13 @@ impl CorpusStats {
         let pairs = &self.pairs[range.clone()];
         let median = |side: usize| quantile(pairs.iter().map(|pair| pair.characters[side]), 0.5);
         let medians = [0, 1].map(|side| median(side).max(1) as f32);
-        let log_length = |pair: &PairStats, side: usize| (pair.characters[side] as f32 / medians[side] + SLACK).ln();
-        pairs.iter().map(|pair| [0, 1].map(|side| log_length(pair, side))).collect()
+        let log_length = |pair: &PairStats, side: usize| {
+            (pair.characters[side] as f32 / medians[side] + SLACK).ln()
+        };
+        pairs
+            .iter()
+            .map(|pair| [0, 1].map(|side| log_length(pair, side)))
+            .collect()
     }
 
     /// Where the pairs in `range` get out of step, if they do.
@@ -171,9 +192,12 @@ impl CorpusStats {
     /// Marks the pairs that share the text of `side` with `scored`, a validation or test set, whose
     /// score would otherwise reward memory.
     pub fn mark_overlap(&mut self, scored: &[TextPair], side: usize) {
-        let hashes = HashSet::<u64>::from_iter(scored.iter().map(|pair| normalized_hash(&pair[side])));
+        let hashes =
+            HashSet::<u64>::from_iter(scored.iter().map(|pair| normalized_hash(&pair[side])));
         for (index, pair) in self.pairs.iter().enumerate() {
-            let is_gone = [DropReason::HeldOut, DropReason::Empty].iter().any(|reason| self.filter.is_marked(index, *reason));
+            let is_gone = [DropReason::HeldOut, DropReason::Empty]
+                .iter()
+                .any(|reason| self.filter.is_marked(index, *reason));
             if !is_gone && hashes.contains(&pair.normalized_hashes[side]) {
                 self.filter.mark(index, DropReason::Overlap);
             }
@@ -183,8 +207,15 @@ impl CorpusStats {
 
 /// Whether a text has several words, or several characters of a script that may lack spaces.
 fn is_phrase(text: &str) -> bool {
-    let mut words = text.split_whitespace().filter(|word| word.contains(char::is_alphabetic));
-    words.nth(1).is_some() || text.chars().filter(|character| character.len_utf8() > 2).count() > 5
+    let mut words = text
+        .split_whitespace()
+        .filter(|word| word.contains(char::is_alphabetic));
+    words.nth(1).is_some()
+        || text
+            .chars()
+            .filter(|character| character.len_utf8() > 2)
+            .count()
+            > 5
 }
 
 /// A hash (FNV-1a) of a text's letters and digits, whatever its case, spacing and punctuation.

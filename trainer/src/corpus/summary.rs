@@ -77,7 +77,9 @@ impl Count {
     fn of(reason: DropReason, inputs: &[Input], stats: &CorpusStats) -> Self {
         let place = |index: usize| {
             let line = stats.pairs[index].line;
-            let input = stats.inputs.partition_point(|input| input.range.end <= index);
+            let input = stats
+                .inputs
+                .partition_point(|input| input.range.end <= index);
             match inputs {
                 [_] => format!("line {line}"),
                 _ => format!("line {line} of {}", inputs[input].name),
@@ -92,7 +94,13 @@ impl Count {
 }
 
 impl Summary {
-    pub(super) fn new(inputs: &[Input], stats: &CorpusStats, valid: &Set, test: Option<&Set>, note: Option<&'static str>) -> Self {
+    pub(super) fn new(
+        inputs: &[Input],
+        stats: &CorpusStats,
+        valid: &Set,
+        test: Option<&Set>,
+        note: Option<&'static str>,
+    ) -> Self {
         let pairs = stats.filter.len();
         let mut warnings = Vec::new();
         let mut summaries = Vec::new();
@@ -110,10 +118,22 @@ impl Summary {
                 drift_line: misalignment.map(|it| it.line),
             });
         }
-        let faults = BTreeMap::from(DropReason::ALL.map(|reason| (reason, Count::of(reason, inputs, stats))));
-        warnings.extend(faults.iter().filter_map(|(reason, count)| count_warning(*reason, count, pairs)));
-        warnings.extend(about_preparation(stats.sample.pairs.iter().map(|(_, pair)| pair)));
-        for warning in test.into_iter().chain([valid]).flat_map(|set| &set.warnings) {
+        let faults = BTreeMap::from(
+            DropReason::ALL.map(|reason| (reason, Count::of(reason, inputs, stats))),
+        );
+        warnings.extend(
+            faults
+                .iter()
+                .filter_map(|(reason, count)| count_warning(*reason, count, pairs)),
+        );
+        warnings.extend(about_preparation(
+            stats.sample.pairs.iter().map(|(_, pair)| pair),
+        ));
+        for warning in test
+            .into_iter()
+            .chain([valid])
+            .flat_map(|set| &set.warnings)
+        {
             if !warnings.contains(warning) {
                 warnings.push(warning.clone());
             }
@@ -182,21 +202,42 @@ impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for input in &self.inputs {
             let pairs = grouped(input.pairs);
-            writeln!(f, "Read    {pairs} pairs from {} ({})", input.name, input.reading)?;
+            writeln!(
+                f,
+                "Read    {pairs} pairs from {} ({})",
+                input.name, input.reading
+            )?;
         }
         if let Some([source, target]) = &self.first_pair {
-            writeln!(f, "First   {}\n        → {}", excerpt(source), excerpt(target))?;
+            writeln!(
+                f,
+                "First   {}\n        → {}",
+                excerpt(source),
+                excerpt(target)
+            )?;
         }
         writeln!(f, "Length  source: {}", self.source_length)?;
         writeln!(f, "        target: {}", self.target_length)?;
         let found = Vec::from_iter(self.faults.iter().filter(|(_, count)| count.pairs > 0));
         if found.is_empty() {
-            writeln!(f, "Found   no empty, duplicate, untranslated, unequal or overlapping pair")?;
+            writeln!(
+                f,
+                "Found   no empty, duplicate, untranslated, unequal or overlapping pair"
+            )?;
         }
         for (row, (reason, count)) in found.into_iter().enumerate() {
             let label = if row == 0 { "Found" } else { "" };
-            write!(f, "{label:<8}{} {}", grouped(count.pairs), reason.description())?;
-            if let Some(first) = count.first.as_ref().filter(|_| *reason != DropReason::HeldOut) {
+            write!(
+                f,
+                "{label:<8}{} {}",
+                grouped(count.pairs),
+                reason.description()
+            )?;
+            if let Some(first) = count
+                .first
+                .as_ref()
+                .filter(|_| *reason != DropReason::HeldOut)
+            {
                 let fate = if count.dropped { "dropped" } else { "kept" };
                 write!(f, ", {fate} (the first is {first})")?;
             }
@@ -206,7 +247,10 @@ impl fmt::Display for Summary {
             writeln!(f, "Note    {note}")?;
         }
         write!(f, "Pairs   {} to train on", grouped(self.kept))?;
-        for (pairs, purpose) in [(self.validation_pairs, "validate"), (self.test_pairs, "test")] {
+        for (pairs, purpose) in [
+            (self.validation_pairs, "validate"),
+            (self.test_pairs, "test"),
+        ] {
             if pairs > 0 {
                 write!(f, ", {} to {purpose} on", grouped(pairs))?;
             }
@@ -217,6 +261,10 @@ impl fmt::Display for Summary {
 
 impl fmt::Display for Lengths {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "median {} characters, 95% within {}, longest {}", self.median, self.percentile_95, self.longest)
+        write!(
+            f,
+            "median {} characters, 95% within {}, longest {}",
+            self.median, self.percentile_95, self.longest
+        )
     }
 }

@@ -24,8 +24,9 @@ struct Residue {
 const REMOVE: &str = "Remove them, or a model will learn to write them.";
 
 #[rustfmt::skip]
-const RESIDUES: [Residue; 7] = [
+const RESIDUES: [Residue; 8] = [
     Residue { name: "markup tags", is_in: has_tag, share: 0.1, remedy: REMOVE },
+    Residue { name: "markup tags for whole lines", is_in: is_element, share: 0.02, remedy: "Remove those lines, or their tags." },
     Residue { name: "markup entities", is_in: has_entity, share: 0.1, remedy: "Decode them, or a model will learn to write them." },
     Residue { name: "markup codes", is_in: has_code, share: 0.1, remedy: REMOVE },
     Residue { name: "garbled characters, as of UTF-8 that was read in another encoding,", is_in: is_garbled, share: 0.05, remedy: "Check --encoding, or export the text again." },
@@ -73,8 +74,15 @@ fn about_languages(name: &str, sides: &[Vec<&str>; 2], languages: &Languages) ->
         identify(side.iter().step_by(step).copied())
     });
     let wanted = languages.tags();
-    if Identified::are([&target, &source], &wanted) && !Identified::are([&source, &target], &wanted) {
-        let due = (0..2).filter_map(|side| Some(format!("the {} should be {}", SIDES[side], languages.0[side].as_ref()?)));
+    if Identified::are([&target, &source], &wanted) && !Identified::are([&source, &target], &wanted)
+    {
+        let due = (0..2).filter_map(|side| {
+            Some(format!(
+                "the {} should be {}",
+                SIDES[side],
+                languages.0[side].as_ref()?
+            ))
+        });
         return Some(format!(
             "the two sides of {name} look swapped: {}. Swap the files or the columns, or set --from and --to.",
             Vec::from_iter(due).join(", and ")
@@ -82,7 +90,10 @@ fn about_languages(name: &str, sides: &[Vec<&str>; 2], languages: &Languages) ->
     }
     [source, target].iter().enumerate().find_map(|(side, text)| {
         let code = languages.0[side].as_ref()?;
-        let found = text.name().filter(|_| wanted[side].as_ref().is_some_and(|tag| text.is_not(tag)))?;
+        let due = wanted[side].as_ref()?;
+        let is_the_other = (wanted[1 - side].as_ref()).is_some_and(|other| text.is(other) && !text.is(due));
+        let is_wrong = is_the_other || text.is_not(due);
+        let found = text.name().filter(|_| is_wrong)?;
         Some(format!(
             "the {} text of {name} looks like {found}, not {code}. Check --from and --to, and the files or columns.",
             SIDES[side]
@@ -93,16 +104,29 @@ fn about_languages(name: &str, sides: &[Vec<&str>; 2], languages: &Languages) ->
 /// `<b>`, `</g0>`, `<br/>` or `<a href="…">`.
 fn has_tag(text: &str) -> bool {
     text.split('<').skip(1).any(|rest| {
-        let tag = rest.split_once('>').map_or("", |(tag, _)| tag.trim_start_matches('/'));
-        let is_name = |name: &str| name.chars().all(|it| it.is_ascii_alphanumeric() || "/:_-".contains(it));
-        tag.starts_with(|it: char| it.is_ascii_alphabetic()) && (is_name(tag.trim_end_matches([' ', '/'])) || tag.contains('='))
+        let tag = rest
+            .split_once('>')
+            .map_or("", |(tag, _)| tag.trim_start_matches('/'));
+        let is_name = |name: &str| {
+            name.chars()
+                .all(|it| it.is_ascii_alphanumeric() || "/:_-".contains(it))
+        };
+        tag.starts_with(|it: char| it.is_ascii_alphabetic())
+            && (is_name(tag.trim_end_matches([' ', '/'])) || tag.contains('='))
     })
+}
+
+/// `<talkid>1</talkid>` or `<doc id="1">`, between the sentences of a talk or a sitting.
+fn is_element(text: &str) -> bool {
+    text.starts_with('<') && text.ends_with('>') && has_tag(text)
 }
 
 /// `&nbsp;` or `&#39;`. Moses writes these too, but its text is reported as tokenised.
 fn has_entity(text: &str) -> bool {
     let is_entity = |rest: &str| {
-        let name = rest.split_once(';').map_or("", |(name, _)| name.trim_start_matches('#'));
+        let name = rest
+            .split_once(';')
+            .map_or("", |(name, _)| name.trim_start_matches('#'));
         (2..=8).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric())
     };
     !text.ends_with(" .") && text.split('&').skip(1).any(is_entity)
@@ -117,30 +141,45 @@ fn has_code(text: &str) -> bool {
 /// `Ã¼` for `ü`, `â€™` for `’`, or the replacement character.
 fn is_garbled(text: &str) -> bool {
     let mut pairs = text.chars().zip(text.chars().skip(1));
-    text.contains('\u{fffd}') || pairs.any(|pair| matches!(pair, ('Ã' | 'Ð', '\u{80}'..='\u{bf}') | ('â', '€')))
+    text.contains('\u{fffd}')
+        || pairs.any(|pair| matches!(pair, ('Ã' | 'Ð', '\u{80}'..='\u{bf}') | ('â', '€')))
 }
 
 /// A tab or `|||` within it, or a number and a separator before it.
 fn has_cells(text: &str) -> bool {
     let rest = text.trim_start_matches(|it: char| it.is_ascii_digit());
-    text.contains('\t') || text.contains("|||") || (rest.len() < text.len() && rest.starts_with([',', ';', '|', ' ']))
+    text.contains('\t')
+        || text.contains("|||")
+        || (rest.len() < text.len() && rest.starts_with([',', ';', '|', ' ']))
 }
 
 fn is_quoted(text: &str) -> bool {
-    ['"', '\''].into_iter().any(|mark| text.starts_with(mark) && text.ends_with(mark))
+    ['"', '\'']
+        .into_iter()
+        .any(|mark| text.starts_with(mark) && text.ends_with(mark))
 }
 
 fn is_nested(text: &str) -> bool {
-    ["{'", "{\"", "['", "[\"", "b'"].iter().any(|start| text.starts_with(start))
+    ["{'", "{\"", "['", "[\"", "b'"]
+        .iter()
+        .any(|start| text.starts_with(start))
 }
 
 /// An instruction or a language token that nearly all `sentences` start with: `translate English to
 /// German:`, `>>de<<`, `__de__`.
 fn common_prefix<'a>(sentences: &[&'a str]) -> Option<&'a str> {
     let first = *sentences.first().filter(|_| sentences.len() >= 5)?;
-    let token = first.split_whitespace().next().filter(|token| token.ends_with(['<', '>', '_', ']']));
-    let prefix = token.or(first.split_inclusive([':', '\n']).next().filter(|it| it.len() < first.len()))?;
-    let having = sentences.iter().filter(|sentence| sentence.starts_with(prefix));
+    let token = first
+        .split_whitespace()
+        .next()
+        .filter(|token| token.ends_with(['<', '>', '_', ']']));
+    let prefix = token.or(first
+        .split_inclusive([':', '\n'])
+        .next()
+        .filter(|it| it.len() < first.len()))?;
+    let having = sentences
+        .iter()
+        .filter(|sentence| sentence.starts_with(prefix));
     (10 * having.count() >= 9 * sentences.len() && !has_tag(prefix)).then_some(prefix)
 }
 
@@ -150,11 +189,16 @@ pub fn about_preparation<'a>(pairs: impl Iterator<Item = &'a TextPair>) -> Vec<S
     pairs.for_each(|pair| checker.add("", pair));
     let found = checker.warnings(Some(&Bleu::default()));
     let signs = [
-        (Problem::Tokenized, "looks already tokenised (lines end in \" .\")"),
+        (
+            Problem::Tokenized,
+            "looks already tokenised (lines end in \" .\")",
+        ),
         (Problem::SubwordMarks, "has subword marks (@@ or ▁)"),
     ];
     let warning = |(problem, sign): (Problem, &str)| {
-        let has = |side: &usize| (found.iter()).any(|it| it.problem == problem && it.side == Side::Reference(*side));
+        let has = |side: &usize| {
+            (found.iter()).any(|it| it.problem == problem && it.side == Side::Reference(*side))
+        };
         let sides = Vec::from_iter((0..2).filter(has).map(|side| SIDES[side])).join(" and ");
         (!sides.is_empty()).then(|| format!("the {sides} text {sign}. The model will expect and write such text, and its BLEU cannot be compared with published scores. Give raw text if you have it."))
     };

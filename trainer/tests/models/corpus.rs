@@ -4,7 +4,8 @@ use std::io::Read;
 
 use serde_json::{Value, json};
 
-use super::{Scratch, public};
+use super::Scratch;
+use super::scratch::public_data;
 
 /// Thirty sound pairs, and then one with each fault.
 fn dirty() -> Scratch {
@@ -130,10 +131,111 @@ fn several_corpora_make_one() {
 }
 
 #[test]
-fn public_tmx_and_sgml_are_read_whole() {
-    let (Some(tmx), Some(sgml)) = (public("formats/ImportTest2A.tmx"), public("wmt/sgml")) else {
-        return;
-    };
+fn columns_can_be_named_for_every_command() {
+    let scratch = Scratch::with_recipes();
+    let row = |number| format!("Ein Satz {number}.,A draft {number}.,This is sentence {number}.\n");
+    scratch.write(
+        "a.csv",
+        format!("Text,Draft,Final\n{}", String::from_iter((0..4).map(row))),
+    );
+    for command in [
+        "inspect",
+        "train gru.toml --steps 1 --out run --train",
+        "evaluate --test",
+    ] {
+        scratch.refuses(&format!("{command} a.csv"), 1, r#"column 3 "Final""#);
+        scratch.refuses(
+            &format!("{command} a.csv --columns Text,Last"),
+            1,
+            "lacks the columns",
+        );
+        scratch.succeeds(&format!("{command} a.csv --columns text,Final"));
+    }
+    for columns in ["Text,Final", "1,3", "A,C", "Text,3"] {
+        let summary = scratch.json(&format!("inspect a.csv --columns {columns} --json"));
+        assert_eq!(
+            summary["first_pair"],
+            json!(["Ein Satz 0.", "This is sentence 0."]),
+            "{columns}"
+        );
+    }
+    assert!(scratch.text("run/recipe.toml").contains("Final"));
+}
+
+#[test]
+fn a_test_set_of_whole_documents_is_named_before_any_work() {
+    let scratch = dirty();
+    scratch
+        .write("long.de", "Der Hund bellt. ".repeat(120))
+        .write("long.en", "The dog barks. ".repeat(120));
+    let summary = scratch.json("inspect pairs.tsv --test long.de long.en --json");
+    let warnings = summary["warnings"].to_string();
+    assert!(
+        warnings.contains("every pair of long.de + long.en has a side of more than 256 tokens"),
+        "{warnings}"
+    );
+    scratch.refuses(
+        "evaluate --test long.de long.en",
+        1,
+        "cannot evaluate on long.de + long.en",
+    );
+}
+
+#[test]
+fn a_wide_table_is_refused_with_a_few_of_its_columns() {
+    let row =
+        |row| Vec::from_iter((0..10_000).map(|at| format!("word {row} of cell {at}"))).join(",");
+    let scratch = Scratch::with_recipes();
+    scratch.write("wide.csv", Vec::from_iter((0..5).map(row)).join("\n"));
+    scratch.refuses("inspect wide.csv", 1, "and 9988 more");
+}
+
+#[cfg(unix)]
+#[test]
+fn names_and_text_from_a_corpus_cannot_steer_the_terminal() {
+    let name = "m\x1b[31m.tsv";
+    let scratch = Scratch::with_recipes();
+    scratch.write(
+        name,
+        "Ein \u{9b}Hund\u{202e}.\tA dog.\n".repeat(2) + "Eine Tür.\tA door.",
+    );
+    for flags in ["", "--json", "--dropped"] {
+        let printed = scratch.succeeds(&format!("inspect {name} {flags}")).stdout;
+        assert!(printed.contains(r"m\u001b[31m"), "{printed}");
+        assert!(
+            !printed.contains(['\x1b', '\u{9b}', '\u{202e}']),
+            "{printed}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs public data"]
+fn sound_corpora_in_the_public_data_give_no_warning() {
+    let scratch = Scratch::with_recipes();
+    for folder in ["general/parallel", "domains"] {
+        let paths = Vec::from_iter(public_data(folder).read_dir().unwrap());
+        assert!(paths.len() >= 3, "{folder}");
+        for path in paths.into_iter().map(|entry| entry.unwrap().path()) {
+            let mut inspect = scratch.command("inspect --from en --to de --json");
+            let summary: Value =
+                serde_json::from_slice(&inspect.arg(&path).output().unwrap().stdout).unwrap();
+            let reading = &summary["inputs"][0]["reading"];
+            assert_eq!(
+                json!([reading, summary["warnings"]]),
+                json!(["columns 1 and 2 between tabs, from line 1", []]),
+                "{}",
+                path.display()
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs public data"]
+fn tmx_and_sgml_in_the_public_data_are_read_whole() {
+    let tmx = public_data("formats/ImportTest2A.tmx");
+    let sgml = public_data("wmt/sgml");
     let scratch = Scratch::with_recipes();
     for (name, path) in [
         ("a.tmx", tmx),
@@ -161,16 +263,13 @@ fn public_tmx_and_sgml_are_read_whole() {
 }
 
 #[test]
-fn a_line_lost_from_multi30k_is_located() {
-    let Some(raw) = public("multi30k/raw") else {
-        return;
-    };
+#[ignore = "needs public data"]
+fn a_line_lost_from_multi30k_in_the_public_data_is_located() {
+    let raw = public_data("multi30k/raw");
     let scratch = Scratch::with_recipes();
     let [german, english] = ["de", "en"].map(|code| {
-        let (file, mut text) = (
-            std::fs::File::open(raw.join(format!("train.{code}.gz"))).unwrap(),
-            String::new(),
-        );
+        let file = std::fs::File::open(raw.join(format!("train.{code}.gz"))).unwrap();
+        let mut text = String::new();
         flate2::read::GzDecoder::new(file)
             .read_to_string(&mut text)
             .unwrap();

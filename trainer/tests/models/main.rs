@@ -6,6 +6,7 @@ mod behaviour;
 mod corpus;
 mod hub;
 mod import;
+mod layouts;
 mod preprocessing;
 #[cfg(unix)]
 mod output;

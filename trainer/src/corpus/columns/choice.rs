@@ -15,7 +15,10 @@ pub struct Columns([String; 2]);
 
 /// The forms that a recipe may use.
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "two columns, such as [\"English\", \"German\"] or [2, 4], are due")]
+#[serde(
+    untagged,
+    expecting = "two columns, such as [\"English\", \"German\"] or [2, 4], are due"
+)]
 enum Written {
     Joined(String),
     Names([String; 2]),
@@ -54,19 +57,23 @@ impl Columns {
             [source, target] if source != target && !names.contains(&"") => {
                 Ok(Self([source.into(), target.into()]))
             }
-            _ => bail!("two different columns are due, the source's and then the target's, such as 2,4 or English,German"),
+            _ => bail!(
+                "two different columns are due, the source's and then the target's, such as 2,4 or English,German"
+            ),
         }
     }
 
     /// Their places, if at least one is a heading in `row` and any other is a number.
     pub(super) fn among(&self, row: &Record) -> Option<[usize; 2]> {
         let place = |name: &String| {
-            let position = |is_it: &dyn Fn(&str) -> bool| row.filled().find(|&at| is_it(row.cell(at)));
+            let position =
+                |is_it: &dyn Fn(&str) -> bool| row.filled().find(|&at| is_it(row.cell(at)));
             let last_key = format!(".{name}");
             (number(name))
                 .or_else(|| position(&|cell| cell == name))
                 .or_else(|| position(&|cell| cell.to_lowercase() == name.to_lowercase()))
                 .or_else(|| position(&|cell| cell.ends_with(&last_key)))
+                .or_else(|| position(&|cell| name.ends_with(&format!(".{cell}"))))
         };
         let has_heading = self.0.iter().any(|name| number(name).is_none());
         has_heading.then_some([place(&self.0[0])?, place(&self.0[1])?])

@@ -1,12 +1,14 @@
 //! Which row of a table, if any, is its header.
 
-use super::Record;
 use super::heading::Heading;
-use super::profile::{Content, Profile, ends_sentence, is_word, profiles};
+use super::profile::{Content, Profile, ends_sentence, is_phrase, is_word, profiles};
+use super::{Record, Width};
 use crate::corpus::language::Tag;
 
 /// A header is looked for among this many rows.
 pub const HEADER_ROWS: usize = 20;
+/// So many cells of a column show what all of them are like.
+const PROBED_CELLS: usize = 3;
 
 /// How a row's cells name the two sides.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -17,7 +19,10 @@ pub enum Naming {
 }
 
 /// How `cells` would name the sides if they were headings.
-pub fn naming<'a>(cells: impl Iterator<Item = &'a str>, wanted: &[Option<Tag>; 2]) -> Option<Naming> {
+pub fn naming<'a>(
+    cells: impl Iterator<Item = &'a str>,
+    wanted: &[Option<Tag>; 2],
+) -> Option<Naming> {
     let headings = Vec::from_iter(cells.map(|cell| Heading::new(cell, wanted)));
     let tags = Vec::from_iter(headings.iter().filter_map(|it| it.language.as_ref()));
     let is_offered = |wanted: &Option<Tag>| {
@@ -40,12 +45,32 @@ pub fn naming<'a>(cells: impl Iterator<Item = &'a str>, wanted: &[Option<Tag>; 2
 /// The rows from the first that is not a title or a comment. A spreadsheet pads a title's row with
 /// empty cells.
 pub fn below_title(rows: &[Record]) -> &[Record] {
+    let width = Width::usual(rows).cells;
     let is_title = |(at, row): &(usize, &Record)| {
-        row.cells.len() == 1 || (*at < HEADER_ROWS && row.filled().count() == 1)
+        row.cells.len() == 1
+            || (*at < HEADER_ROWS && (row.filled().count() == 1 || is_comment(row, width)))
     };
     let titles = rows.iter().enumerate().take_while(is_title).count();
     // Unless no row has more: a table with one column of text is then told as such.
-    if titles == rows.len() { rows } else { &rows[titles..] }
+    if titles == rows.len() {
+        rows
+    } else {
+        &rows[titles..]
+    }
+}
+
+/// Whether a row is a comment that happens to hold the separator. `#` may also head the row numbers,
+/// mark a header, or start both sides of a pair.
+fn is_comment(row: &Record, width: usize) -> bool {
+    let first = row.cell(0);
+    let is_marked = first.starts_with("# ") || (first.starts_with('#') && row.cells.len() < width);
+    is_marked && !row.cell(1).starts_with('#') && naming(row.cells.iter(), &[None, None]).is_none()
+}
+
+/// Whether a row only underlines the header, as in Markdown.
+pub fn is_rule(row: &Record) -> bool {
+    let is_line = |cell: &str| cell.len() >= 2 && cell.chars().all(|it| "-=:+".contains(it));
+    row.filled().all(|at| is_line(row.cell(at)))
 }
 
 /// A header, and the index of the first row below it.
@@ -59,12 +84,33 @@ pub fn find<'a>(rows: &'a [Record], width: usize, wanted: &[Option<Tag>; 2]) -> 
     let first = rows.first()?;
     let others = Vec::from_iter(rows.iter().filter(|row| row.cells != first.cells));
     let columns = profiles(&others, width);
-    // A language that a column repeats in every row is no heading.
+    // What a column says of a language in every row, as `de` or `clip_de.wav` does, is no heading.
+    let names_language = |column: &Profile| {
+        let cells = column.cells.iter().rev().take(PROBED_CELLS);
+        let naming = cells.filter(|cell| Heading::new(cell, wanted).language.is_some());
+        column.content == Content::Languages || naming.count() == PROBED_CELLS
+    };
+    let names_language = Vec::from_iter(columns.iter().map(names_language));
     let naming_of = |row: &Record| {
-        let holds_languages = |at: &usize| {
-            (columns.get(*at)).is_some_and(|column| column.content == Content::Languages)
+        let is_sentence = |at: &usize| is_phrase(row.cell(*at)) && ends_sentence(row.cell(*at));
+        let is_of_sentences = |at: &usize| {
+            columns
+                .get(*at)
+                .is_some_and(|it| it.content == Content::Sentences)
         };
-        let cells = row.filled().filter(|at| !holds_languages(at));
+        // A row with two sentences where the others have theirs is a pair, whatever else it has.
+        if row
+            .filled()
+            .filter(is_of_sentences)
+            .filter(is_sentence)
+            .count()
+            >= 2
+        {
+            return None;
+        }
+        let cells = row
+            .filled()
+            .filter(|at| names_language.get(*at) != Some(&true));
         naming(cells.map(|at| row.cell(at)), wanted)
     };
     let has_sentences = columns.iter().any(Profile::has_whole_sentences);
@@ -75,23 +121,31 @@ pub fn find<'a>(rows: &'a [Record], width: usize, wanted: &[Option<Tag>; 2]) -> 
         // Further down a word list, `es` beside `it` is a pair.
         if at <= 2 || has_sentences || naming != Naming::Languages {
             // A second row may put the languages under `Source` and `Target`, or the reverse.
-            let second = rows.get(at + 1).and_then(|next| Some((next, naming_of(next)?)));
+            let second = rows
+                .get(at + 1)
+                .and_then(|next| Some((next, naming_of(next)?)));
             return Some(match second {
-                Some((next, other)) if (naming == Naming::Roles) != (other == Naming::Roles) => Header {
-                    row: if other > naming { next } else { row },
-                    body: at + 2,
-                },
+                Some((next, other)) if (naming == Naming::Roles) != (other == Naming::Roles) => {
+                    Header {
+                        row: if other > naming { next } else { row },
+                        body: at + 2,
+                    }
+                }
                 _ => Header { row, body: at + 1 },
             });
         }
     }
     let is_header = !others.is_empty() && is_unlike_body(first, &columns, wanted);
-    is_header.then_some(Header { row: first, body: 1 })
+    is_header.then_some(Header {
+        row: first,
+        body: 1,
+    })
 }
 
 /// Whether a first row that does not name both sides is a header all the same.
 fn is_unlike_body(row: &Record, columns: &[Profile], wanted: &[Option<Tag>; 2]) -> bool {
-    let is_text = |at: &usize| columns[*at].content >= Content::Boilerplate && !columns[*at].is_sparse;
+    let is_text =
+        |at: &usize| columns[*at].content >= Content::Boilerplate && !columns[*at].is_sparse;
     let text_columns = Vec::from_iter((0..columns.len()).filter(is_text));
     let cells = Vec::from_iter(text_columns.iter().map(|&at| row.cell(at)));
     if cells.is_empty() || cells.iter().any(|cell| ends_sentence(cell)) {
@@ -105,17 +159,29 @@ fn is_unlike_body(row: &Record, columns: &[Profile], wanted: &[Option<Tag>; 2]) 
         return false;
     }
     let headings = Vec::from_iter(cells.iter().map(|cell| Heading::new(cell, wanted)));
-    let all_columns = |test: fn(&Profile) -> bool| text_columns.iter().all(|&at| test(&columns[at]));
-    let is_repeated = |at: usize| cells[..at].iter().any(|it| it.eq_ignore_ascii_case(cells[at]));
+    let all_columns =
+        |test: fn(&Profile) -> bool| text_columns.iter().all(|&at| test(&columns[at]));
+    let is_repeated = |at: usize| {
+        cells[..at]
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(cells[at]))
+    };
     // `Source` beside `Quelle` is a pair, and so is `Text` beside `Text`.
     let is_translated = (1..cells.len()).any(|at| {
-        let (first, other) = (&headings[0], &headings[at]);
+        let first = &headings[0];
+        let other = &headings[at];
         is_repeated(at)
             || (first.language.is_some() && first.language == other.language)
+            || (first.is_aside && other.is_aside)
             || (first.role.is_some() && first.role == other.role)
     });
     let names_wanted = |heading: &Heading| {
-        let fits = |wanted: &Tag| heading.language.as_ref().is_some_and(|it| wanted.fit(it).is_some());
+        let fits = |wanted: &Tag| {
+            heading
+                .language
+                .as_ref()
+                .is_some_and(|it| wanted.fit(it).is_some())
+        };
         heading.other_words == 0 && wanted.iter().flatten().any(fits)
     };
     let names_side = |it: &Heading| it.is_plain() && (it.language.is_some() || it.role.is_some());
@@ -125,5 +191,6 @@ fn is_unlike_body(row: &Record, columns: &[Profile], wanted: &[Option<Tag>; 2]) 
         || (!is_translated
             && (headings.iter().all(Heading::is_plain)
                 || headings.iter().any(names_wanted)
-                || (has_sentences && (headings.iter().any(names_side) || cells.iter().all(are_names)))))
+                || (has_sentences
+                    && (headings.iter().any(names_side) || cells.iter().all(are_names)))))
 }

@@ -43,7 +43,8 @@ impl Heading {
     pub fn new(label: &str, wanted: &[Option<Tag>; 2]) -> Self {
         let label = label.trim().trim_matches('"');
         let mut heading = Self::default();
-        let is_prose = label.ends_with(['.', '!', '?']) || label.contains('\t');
+        let is_prose =
+            label.ends_with(['.', '!', '?']) || label.contains('\t') || label.contains("://");
         let words = match label.len() > MAX_BYTES || is_prose {
             true => Vec::new(),
             false => words(label),
@@ -55,10 +56,25 @@ impl Heading {
         // Among other words, `en` is a code in `name_en` and `Name (en)`, but not in `en route`.
         let mut is_bare_code = false;
         let mut follows_language = false;
+        let mut follows_name = false;
         for written in &words {
             let word = written.to_lowercase();
             let role_in = |roles: [&str; 2]| roles.iter().position(|list| is_among(&word, list));
-            if follows_language && heading.language.as_mut().is_some_and(|tag| tag.add_subtag(&word)) {
+            // `English (en)` names one language twice.
+            if follows_name
+                && heading
+                    .language
+                    .as_ref()
+                    .is_some_and(|tag| tag.is_named_by(&word))
+            {
+                continue;
+            }
+            if follows_language
+                && heading
+                    .language
+                    .as_mut()
+                    .is_some_and(|tag| tag.add_subtag(&word))
+            {
                 continue;
             }
             follows_language = false;
@@ -68,6 +84,7 @@ impl Heading {
                 is_bare_code = is_code && label.contains(' ') && !is_set_off;
                 heading.language = Some(tag);
                 follows_language = true;
+                follows_name = !is_code;
             } else if let Some(role) = role_in(ROLES) {
                 heading.role = Some(role);
             } else if let Some(role) = role_in(LOOSE_ROLES) {
@@ -97,8 +114,9 @@ impl Heading {
         self.known_words > 0 && self.other_words == 0
     }
 
-    /// Of two headings for one side, the one with the lower rank is the likelier.
-    pub fn rank(&self) -> (bool, usize, usize) {
+    /// Of two headings for one side, the one with the lower rank is the likelier: it is no aside, and
+    /// says little else.
+    pub fn rank(&self) -> impl Ord + use<> {
         (self.is_aside, self.other_words, self.known_words)
     }
 }

@@ -23,7 +23,7 @@ pub use choice::Columns;
 pub use header::{HEADER_ROWS, below_title, naming};
 use profile::Content;
 use row_languages::RowLanguages;
-use table::{Evidence, Table};
+use table::{Choice, Evidence, Table};
 
 /// The columns are chosen from this many rows at the start of a table, or this many bytes.
 pub const SAMPLE_ROWS: usize = 1_000;
@@ -49,12 +49,24 @@ impl Record {
     }
 }
 
-/// The commonest number of cells in a row, and how many rows have it.
-pub fn usual_width(rows: &[Record]) -> (usize, usize) {
-    let mut widths = Vec::from_iter(rows.iter().map(|row| row.cells.len()));
-    widths.sort_unstable();
-    let usual = widths.chunk_by(|a, b| a == b).max_by_key(|run| run.len());
-    usual.map_or((0, 0), |run| (run[0], run.len()))
+/// A number of cells in a row, and how many rows have it.
+#[derive(Default)]
+pub struct Width {
+    pub cells: usize,
+    pub rows: usize,
+}
+
+impl Width {
+    /// The commonest among `rows`.
+    pub fn usual(rows: &[Record]) -> Self {
+        let mut widths = Vec::from_iter(rows.iter().map(|row| row.cells.len()));
+        widths.sort_unstable();
+        let usual = widths.chunk_by(|a, b| a == b).max_by_key(|run| run.len());
+        usual.map_or_else(Self::default, |run| Self {
+            cells: run[0],
+            rows: run.len(),
+        })
+    }
 }
 
 /// Where a table's pairs are.
@@ -89,18 +101,26 @@ impl Selection {
     }
 
     /// Chooses from the first rows of a table, which may start with a title and a header.
-    pub fn of_rows(rows: &[Record], languages: &Languages, named: Option<&Columns>) -> Result<Self> {
+    pub fn of_rows(
+        rows: &[Record],
+        languages: &Languages,
+        named: Option<&Columns>,
+    ) -> Result<Self> {
         let rows = below_title(rows);
-        let (usual, _) = usual_width(rows);
+        let usual = Width::usual(rows).cells;
         let named_header = named.and_then(|named| {
             let at = (rows.iter().take(HEADER_ROWS)).position(|row| named.among(row).is_some())?;
-            Some(header::Header { row: &rows[at], body: at + 1 })
+            Some(header::Header {
+                row: &rows[at],
+                body: at + 1,
+            })
         });
         let header = named_header.or_else(|| header::find(rows, usual, &languages.tags()));
-        let Some(header) = header else {
+        let Some(mut header) = header else {
             let table = Table::new(None, rows, usual, languages);
             return Self::of_table(&table, rows.first().map_or(1, |row| row.line), named);
         };
+        header.body += usize::from(rows.get(header.body).is_some_and(header::is_rule));
         let body = &rows[header.body..];
         let table = Table::new(Some(header.row), body, header.row.cells.len(), languages);
         Self::of_table(&table, rows[header.body - 1].line + 1, named)
@@ -108,7 +128,12 @@ impl Selection {
     }
 
     /// Chooses from the first records of a file whose fields have these `keys`.
-    pub fn of_fields(keys: &Record, rows: &[Record], languages: &Languages, named: Option<&Columns>) -> Result<Self> {
+    pub fn of_fields(
+        keys: &Record,
+        rows: &[Record],
+        languages: &Languages,
+        named: Option<&Columns>,
+    ) -> Result<Self> {
         let table = Table::new(Some(keys), rows, keys.cells.len(), languages);
         let selection = Self::of_table(&table, 0, named)?;
         // Unlike that of columns, the order of keys means nothing.
@@ -121,15 +146,24 @@ impl Selection {
     }
 
     fn of_table(table: &Table, first_line: usize, named: Option<&Columns>) -> Result<Self> {
-        let (mut columns, mut evidence) = match named {
-            Some(named) => (Self::find_named(table, named)?, Evidence::User),
+        let Choice {
+            mut columns,
+            mut evidence,
+        } = match named {
+            Some(named) => Choice {
+                columns: Self::find_named(table, named)?,
+                evidence: Evidence::User,
+            },
             None => table.choose()?,
         };
         let is_open = matches!(evidence, Evidence::RoleHeadings | Evidence::Position);
         let row_languages = is_open
             .then(|| RowLanguages::find(columns, &table.columns, &table.headings, &table.wanted))
             .flatten();
-        if is_open && row_languages.is_none() && let Some(ordered) = table.order_by_text(columns) {
+        if is_open
+            && row_languages.is_none()
+            && let Some(ordered) = table.order_by_text(columns)
+        {
             columns = ordered;
             evidence = Evidence::Text;
         }
@@ -138,7 +172,9 @@ impl Selection {
             width: table.columns.len(),
             first_line,
             doubts: Vec::new(),
-            headings: table.header.map(|_| columns.map(|at| table.heading(at).to_owned())),
+            headings: table
+                .header
+                .map(|_| columns.map(|at| table.heading(at).to_owned())),
             row_languages,
             evidence,
         };
@@ -153,8 +189,11 @@ impl Selection {
         let exists = |columns: &[usize; 2]| {
             columns[0] != columns[1] && columns.iter().all(|&at| at < table.columns.len())
         };
-        (by_heading.or_else(|| named.positions()).filter(exists))
-            .ok_or_else(|| table.refusal(&format!("it lacks the columns {named} that --columns names")))
+        (by_heading.or_else(|| named.positions()).filter(exists)).ok_or_else(|| {
+            table.refusal(&format!(
+                "it lacks the columns {named} that --columns names"
+            ))
+        })
     }
 
     fn doubts_about(&self, table: &Table) -> Vec<String> {
@@ -162,11 +201,18 @@ impl Selection {
         if self.evidence == Evidence::Position && table.is_doubtful(self.columns) {
             let [source, target] = self.columns.map(|at| table.columns[at].content.name());
             doubts.push(format!("is read from {self}, which hold {source} and {target}. If those are not the source and the target, name them with --columns A,B."));
-        } else if !self.is_certain() && self.headings.is_some() && table.wanted.iter().any(Option::is_some) {
+        } else if !self.is_certain()
+            && self.headings.is_some()
+            && table.wanted.iter().any(Option::is_some)
+        {
             doubts.push(format!("is read from {self}, in that order, though the headings name no language. If it is the other way round, say so with --columns A,B."));
         }
-        let is_mixed = |at: &usize| table.columns[*at].content == Content::Languages && table.columns[*at].distinct > 1;
-        if self.row_languages.is_none() && let Some(at) = (0..table.columns.len()).find(is_mixed) {
+        let is_mixed = |at: &usize| {
+            table.columns[*at].content == Content::Languages && table.columns[*at].distinct > 1
+        };
+        if self.row_languages.is_none()
+            && let Some(at) = (0..table.columns.len()).find(is_mixed)
+        {
             doubts.push(format!("names several languages in column {}, and every row is read. If they are the languages of the text, keep only the rows that you want.", at + 1));
         }
         doubts
@@ -187,10 +233,15 @@ impl Selection {
     }
 
     /// The source and the target in `row`, unless it is a header or in other languages.
-    pub fn sides<'a>(&self, row: &'a Record, orientation: &mut Orientation) -> Option<[&'a str; 2]> {
+    pub fn sides<'a>(
+        &self,
+        row: &'a Record,
+        orientation: &mut Orientation,
+    ) -> Option<[&'a str; 2]> {
         let texts = self.columns.map(|at| row.cell(at));
         // Files that were joined repeat their header.
-        let is_header = self.first_line > 1 && self.headings.as_ref().is_some_and(|it| *it == texts);
+        let is_header =
+            self.first_line > 1 && self.headings.as_ref().is_some_and(|it| *it == texts);
         if row.line < self.first_line || is_header {
             return None;
         }
@@ -204,7 +255,12 @@ impl Selection {
 impl fmt::Display for Selection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.headings, self.columns) {
-            (Some([source, target]), _) => write!(f, "the columns {:?} and {:?}", excerpt(source), excerpt(target)),
+            (Some([source, target]), _) => write!(
+                f,
+                "the columns {:?} and {:?}",
+                excerpt(source),
+                excerpt(target)
+            ),
             (None, [source, target]) => write!(f, "columns {} and {}", source + 1, target + 1),
         }?;
         match self.row_languages {

@@ -30,7 +30,11 @@ fn length_ratio(a: &Profile, b: &Profile) -> f32 {
 pub fn plausibility(a: &Profile, b: &Profile) -> Plausibility {
     use Content::{Identifiers, Labels, Sentences, Terms};
     use Plausibility::{Doubtful, Plausible, Unfit};
-    let [weaker, stronger] = if a.content <= b.content { [a, b] } else { [b, a] };
+    let [weaker, stronger] = if a.content <= b.content {
+        [a, b]
+    } else {
+        [b, a]
+    };
     let is_small = a.cells.len().max(b.cells.len()) <= FEW_ROWS;
     let is_lopsided = length_ratio(a, b) > MAX_RATIO;
     match [weaker.content, stronger.content] {
@@ -70,13 +74,17 @@ pub fn likeliest(
             }
         }
     }
-    let both = |pair: [usize; 2], test: &dyn Fn(&Profile) -> bool| pair.iter().all(|&at| test(&columns[at]));
+    let both = |pair: [usize; 2], test: &dyn Fn(&Profile) -> bool| {
+        pair.iter().all(|&at| test(&columns[at]))
+    };
     let weaker = |pair: [usize; 2]| columns[pair[0]].content.min(columns[pair[1]].content);
     let stronger = |pair: [usize; 2]| columns[pair[0]].content.max(columns[pair[1]].content);
     keep_best(&mut pairs, |pair| stronger(pair).min(Content::Terms));
     keep_best(&mut pairs, |pair| both(pair, &|column| !column.is_sparse));
     keep_best(&mut pairs, |pair| weaker(pair).min(Content::Terms));
-    keep_best(&mut pairs, |[a, b]| length_ratio(&columns[a], &columns[b]) <= MAX_RATIO);
+    keep_best(&mut pairs, |[a, b]| {
+        length_ratio(&columns[a], &columns[b]) <= MAX_RATIO
+    });
     keep_best(&mut pairs, |[a, b]| columns[a].cells != columns[b].cells);
     if pairs.len() > 1 {
         let identified = Vec::from_iter((0..columns.len()).map(|at| {
@@ -91,7 +99,9 @@ pub fn likeliest(
             let is_there = |tag: &&Tag| texts(pair).iter().any(|text| text.is(tag));
             wanted.iter().flatten().filter(is_there).count()
         };
-        keep_best(&mut pairs, |pair| in_either_order(pair, &|texts| Identified::are(texts, wanted)));
+        keep_best(&mut pairs, |pair| {
+            in_either_order(pair, &|texts| Identified::are(texts, wanted))
+        });
         keep_best(&mut pairs, count_wanted);
         keep_best(&mut pairs, |pair| {
             let [a, b] = texts(pair).map(Identified::name);
@@ -117,17 +127,33 @@ fn keep_best<T: Ord>(pairs: &mut Vec<[usize; 2]>, merit: impl Fn([usize; 2]) -> 
 
 /// Keeps only the pair whose lengths rise and fall together, if one does so far more than the rest.
 fn keep_best_correlated(pairs: &mut Vec<[usize; 2]>, rows: &[&Record]) {
-    if pairs.len() < 2 || rows.len() <= FEW_ROWS {
-        return;
-    }
-    let of_pair = |pair: &[usize; 2]| {
-        let lengths = rows.iter().map(|row| pair.map(|at| width(row.cell(at)).ln_1p()));
-        (correlation(&Vec::from_iter(lengths)).unwrap_or(0.0), *pair)
-    };
-    let mut ranked = Vec::from_iter(pairs.iter().map(of_pair));
+    let mut ranked = Vec::from_iter(
+        pairs
+            .iter()
+            .map(|&pair| (length_correlation(pair, rows), pair)),
+    );
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let (best, pair) = ranked[0];
-    if best >= MIN_CORRELATION && best - ranked[1].0 >= CORRELATION_MARGIN {
-        *pairs = vec![pair];
+    if let [(_, best), (_, second), ..] = ranked[..]
+        && outranks(best, second, rows)
+    {
+        *pairs = vec![best];
     }
+}
+
+/// Whether the lengths of `pair` rise and fall together as translations' do, and far more than
+/// those of `other`.
+pub fn outranks(pair: [usize; 2], other: [usize; 2], rows: &[&Record]) -> bool {
+    let correlation = length_correlation(pair, rows);
+    rows.len() > FEW_ROWS
+        && correlation >= MIN_CORRELATION
+        && correlation - length_correlation(other, rows) >= CORRELATION_MARGIN
+}
+
+fn length_correlation(pair: [usize; 2], rows: &[&Record]) -> f32 {
+    let lengths = rows.iter().map(|row| pair.map(|at| width(row.cell(at))));
+    let filled = lengths.filter(|lengths| !lengths.contains(&0.0));
+    correlation(&Vec::from_iter(
+        filled.map(|lengths| lengths.map(f32::ln_1p)),
+    ))
+    .unwrap_or(0.0)
 }

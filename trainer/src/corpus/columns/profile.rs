@@ -177,9 +177,13 @@ pub fn is_word(token: &str) -> bool {
 }
 
 /// Several words, with or without spaces between them.
-fn is_phrase(cell: &str) -> bool {
+pub fn is_phrase(cell: &str) -> bool {
     let unspaced = cell.chars().filter(|&it| shared::text::is_unspaced(it));
-    cell.split_whitespace().filter(|it| is_word(it)).nth(1).is_some() || unspaced.count() > 4
+    cell.split_whitespace()
+        .filter(|it| is_word(it))
+        .nth(1)
+        .is_some()
+        || unspaced.count() > 4
 }
 
 /// Whether half of all words are ones that nearly every cell has.
@@ -191,6 +195,8 @@ fn is_boilerplate(cells: &[&str]) -> bool {
         }
     }
     let counts = cells_with.values();
-    let fixed = counts.clone().filter(|&&count| 10 * count >= 9 * cells.len());
+    let fixed = counts
+        .clone()
+        .filter(|&&count| 10 * count >= 9 * cells.len());
     cells.len() >= 3 && 2 * fixed.sum::<usize>() >= counts.sum()
 }

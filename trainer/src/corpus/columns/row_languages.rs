@@ -21,24 +21,34 @@ impl RowLanguages {
         headings: &[Heading],
         wanted: &[Option<Tag>; 2],
     ) -> Option<Self> {
-        let mut found = Vec::from_iter((0..columns.len()).filter(|&at| {
-            columns[at].content == Content::Languages && !columns[at].is_sparse
-        }));
+        let mut found = Vec::from_iter(
+            (0..columns.len())
+                .filter(|&at| columns[at].content == Content::Languages && !columns[at].is_sparse),
+        );
         // Initials and flags can look like codes, so one code must be English or asked for.
         let is_expected = |label: &str| {
             let language = Tag::new(label);
             language.language() == "eng"
-                || wanted.iter().flatten().any(|tag| tag.language() == language.language())
+                || wanted
+                    .iter()
+                    .flatten()
+                    .any(|tag| tag.language() == language.language())
         };
         let is_credible = |at: &usize| columns[*at].cells.iter().any(|cell| is_expected(cell));
         let is_joined = |at: &&usize| {
-            let names_two = |cell: &&str| split(cell).is_some_and(|two| two.into_iter().any(is_expected));
+            let names_two =
+                |cell: &&str| split(cell).is_some_and(|two| two.into_iter().any(is_expected));
             columns[**at].cells.iter().any(names_two)
         };
         if let Some(&at) = found.iter().find(is_joined) {
             return Some(Self::Joined(at));
         }
-        let with_role = |side: usize| found.iter().copied().find(|&at| headings[at].role == Some(side));
+        let with_role = |side: usize| {
+            found
+                .iter()
+                .copied()
+                .find(|&at| headings[at].role == Some(side))
+        };
         let by_role = [0, 1].map(with_role);
         if by_role.iter().flatten().count() == found.len().clamp(1, 2) {
             return Some(Self::Apart(by_role));
@@ -48,7 +58,11 @@ impl RowLanguages {
             return None;
         };
         // They stand in the order of their texts.
-        let ordered = if (a < b) == (texts[0] < texts[1]) { [a, b] } else { [b, a] };
+        let ordered = if (a < b) == (texts[0] < texts[1]) {
+            [a, b]
+        } else {
+            [b, a]
+        };
         (ordered.iter().any(is_credible)).then_some(Self::Apart(ordered.map(Some)))
     }
 

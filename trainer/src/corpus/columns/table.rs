@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, bail};
 
 use super::Record;
 use super::heading::Heading;
-use super::pairing::{Plausibility, likeliest, plausibility};
+use super::pairing::{Plausibility, likeliest, outranks, plausibility};
 use super::profile::{Content, Profile, profiles};
 use crate::corpus::language::{Identified, Languages, Tag, identify};
 use crate::terminal::excerpt;
@@ -28,6 +28,12 @@ pub enum Evidence {
     Position,
 }
 
+/// The source's and the target's column, and what they were chosen by.
+pub struct Choice {
+    pub columns: [usize; 2],
+    pub evidence: Evidence,
+}
+
 pub struct Table<'a> {
     pub header: Option<&'a Record>,
     pub rows: Vec<&'a Record>,
@@ -39,7 +45,12 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn new(header: Option<&'a Record>, body: &'a [Record], width: usize, languages: &'a Languages) -> Self {
+    pub fn new(
+        header: Option<&'a Record>,
+        body: &'a [Record],
+        width: usize,
+        languages: &'a Languages,
+    ) -> Self {
         let wanted = languages.tags();
         let is_pair = |row: &&Record| header.is_none_or(|header| header.cells != row.cells);
         let rows = Vec::from_iter(body.iter().filter(is_pair));
@@ -56,7 +67,7 @@ impl<'a> Table<'a> {
 
     /// The source's and the target's column. Headings narrow the candidates for each side, and what
     /// the columns hold decides among those.
-    pub fn choose(&self) -> Result<([usize; 2], Evidence)> {
+    pub fn choose(&self) -> Result<Choice> {
         let by_language = self.headed_by_language()?;
         let mut candidates = by_language.clone();
         for side in 0..2 {
@@ -64,11 +75,17 @@ impl<'a> Table<'a> {
                 candidates[side] = self.headed_by_role(side, &by_language[1 - side]);
             }
         }
-        let evidence = match [&by_language, &candidates].map(|sides| sides.iter().any(|it| !it.is_empty())) {
-            [true, _] => Evidence::LanguageHeadings,
-            [false, true] => Evidence::RoleHeadings,
-            [false, false] => Evidence::Position,
-        };
+        for side in (0..2).filter(|&side| by_language[side].is_empty()) {
+            if self.is_contradicted(side, &candidates) {
+                candidates[side].clear();
+            }
+        }
+        let evidence =
+            match [&by_language, &candidates].map(|sides| sides.iter().any(|it| !it.is_empty())) {
+                [true, _] => Evidence::LanguageHeadings,
+                [false, true] => Evidence::RoleHeadings,
+                [false, false] => Evidence::Position,
+            };
         if let [&[source], &[target]] = candidates.each_ref().map(Vec::as_slice) {
             let has_both_languages = by_language.iter().all(|side| !side.is_empty());
             let [sources, targets] = [&self.columns[source], &self.columns[target]];
@@ -77,7 +94,10 @@ impl<'a> Table<'a> {
                     || targets.content == Content::Empty
                     || plausibility(sources, targets) > Plausibility::Unfit)
             {
-                return Ok(([source, target], evidence));
+                return Ok(Choice {
+                    columns: [source, target],
+                    evidence,
+                });
             }
         }
         let unheaded = self.unheaded(&candidates.concat());
@@ -86,7 +106,9 @@ impl<'a> Table<'a> {
             false => &side[..],
         });
         match likeliest(sides, &self.columns, &self.rows, &self.wanted)[..] {
-            [pair] if self.has_the_text(pair) => Ok((pair, evidence)),
+            [columns] if self.has_the_text(columns) => Ok(Choice { columns, evidence }),
+            // Such as numbers and their words, which are read with a warning.
+            _ if self.offers_no_choice() => Ok(Choice { columns: [0, 1], evidence }),
             _ if self.varied_text().count() < 2 => Err(self.refusal(
                 "it has no two columns of text, where a single file must hold both languages. Give a file for each language, or name the columns with --columns A,B",
             )),
@@ -96,10 +118,33 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// Whether the one candidate for `side` is unrelated to the one for the other side, which another
+    /// column evidently translates. A column headed `Source` may hold authors or titles.
+    fn is_contradicted(&self, side: usize, candidates: &[Vec<usize>; 2]) -> bool {
+        let (&[headed], &[other]) = (&candidates[side][..], &candidates[1 - side][..]) else {
+            return false;
+        };
+        let has_sentences = |at: &usize| self.columns[*at].content == Content::Sentences;
+        let mut rivals = self
+            .unheaded(&[headed, other])
+            .into_iter()
+            .filter(has_sentences);
+        has_sentences(&other)
+            && rivals.any(|rival| outranks([rival, other], [headed, other], &self.rows))
+    }
+
+    /// Whether it is just two columns with no header, neither of which is a label.
+    fn offers_no_choice(&self) -> bool {
+        let varies = |column: &Profile| 2 * column.distinct > self.rows.len();
+        self.header.is_none() && self.columns.len() == 2 && self.columns.iter().all(varies)
+    }
+
     /// `pair` in the order that the languages of its texts show, if they do.
     pub fn order_by_text(&self, [a, b]: [usize; 2]) -> Option<[usize; 2]> {
         let [first, second] = [a, b].map(|at| identify(self.columns[at].cells.iter().copied()));
-        match [[&first, &second], [&second, &first]].map(|texts| Identified::are(texts, &self.wanted)) {
+        match [[&first, &second], [&second, &first]]
+            .map(|texts| Identified::are(texts, &self.wanted))
+        {
             [true, false] => Some([a, b]),
             [false, true] => Some([b, a]),
             _ => None,
@@ -111,8 +156,10 @@ impl<'a> Table<'a> {
         let [source, target] = pair.map(|at| &self.columns[at]);
         let passes_over_sentences = source.content.max(target.content) == Content::Terms
             && self.header.is_none()
-            && self.varied_text().any(|column| column.content == Content::Sentences);
-        passes_over_sentences || plausibility(source, target) == Plausibility::Doubtful
+            && self
+                .varied_text()
+                .any(|column| column.content == Content::Sentences);
+        passes_over_sentences || plausibility(source, target) < Plausibility::Plausible
     }
 
     fn varied_text(&self) -> impl Iterator<Item = &Profile<'a>> {
@@ -121,15 +168,27 @@ impl<'a> Table<'a> {
 
     /// Two columns of labels are no corpus beside one of sentences.
     fn has_the_text(&self, pair: [usize; 2]) -> bool {
-        pair.iter().any(|&at| self.columns[at].content >= Content::Boilerplate)
+        pair.iter()
+            .any(|&at| self.columns[at].content >= Content::Boilerplate)
             || self.varied_text().next().is_none()
     }
 
     /// For each side, the columns whose headings best name its language.
     fn headed_by_language(&self) -> Result<[Vec<usize>; 2]> {
         let tag = |at: usize| self.headings[at].language.as_ref();
+        // `en_id` and `en_url` name a language too, and `id` may be Indonesian.
+        let has_text = self.varied_text().count() >= 2;
+        let may_be_side = |at: usize| {
+            let heading = &self.headings[at];
+            let is_bare = heading.is_plain() && !heading.is_aside;
+            match self.columns[at].content {
+                Content::Numbers | Content::Languages | Content::Nested => is_bare && !has_text,
+                Content::Identifiers | Content::Labels => is_bare || !has_text,
+                _ => true,
+            }
+        };
         let offered = Vec::from_iter(
-            (0..self.columns.len()).filter(|&at| tag(at).is_some() && self.columns[at].content >= Content::Empty),
+            (0..self.columns.len()).filter(|&at| tag(at).is_some() && may_be_side(at)),
         );
         let has_several = offered.iter().any(|&at| tag(at) != tag(offered[0]));
         let headed = |wanted: &Tag, taken: &[usize]| {
@@ -149,7 +208,10 @@ impl<'a> Table<'a> {
         let lacking = (0..2).filter(|&side| sides[side].is_empty());
         let lacking = Vec::from_iter(lacking.filter_map(|side| self.languages.0[side].as_deref()));
         if has_several && !lacking.is_empty() {
-            let offered = offered.iter().take(LISTED_COLUMNS).map(|&at| format!("{:?}", self.heading(at)));
+            let offered = offered
+                .iter()
+                .take(LISTED_COLUMNS)
+                .map(|&at| format!("{:?}", self.heading(at)));
             bail!(
                 "it has {}, but not {}: set --from and --to",
                 Vec::from_iter(offered).join(" and "),
@@ -179,16 +241,23 @@ impl<'a> Table<'a> {
             let heading = &self.headings[at];
             let column = &self.columns[at];
             let has_role = heading.role.or(heading.loose_role) == Some(side) && !heading.is_aside;
-            let is_untranslated = side == 1 && heading.role.is_some() && column.content == Content::Empty;
-            let is_fit = has_role && !taken.contains(&at) && (column.content >= least || is_untranslated);
-            is_fit.then_some((heading.role.is_some(), !column.is_sparse, Reverse(heading.rank())))
+            let is_untranslated =
+                side == 1 && heading.role.is_some() && column.content == Content::Empty;
+            let is_fit =
+                has_role && !taken.contains(&at) && (column.content >= least || is_untranslated);
+            is_fit.then_some((
+                heading.role.is_some(),
+                !column.is_sparse,
+                Reverse(heading.rank()),
+            ))
         };
         best(0..self.columns.len(), merit)
     }
 
     /// The columns that may be a side although their headings do not say so.
     fn unheaded(&self, headed: &[usize]) -> Vec<usize> {
-        let is_free = |at: &usize| !headed.contains(at) && self.columns[*at].content >= Content::Identifiers;
+        let is_free =
+            |at: &usize| !headed.contains(at) && self.columns[*at].content >= Content::Identifiers;
         let mut free = Vec::from_iter((0..self.columns.len()).filter(is_free));
         let is_text = |at: &&usize| self.columns[**at].content >= Content::Boilerplate;
         let is_main = |at: &usize| !self.headings[*at].is_aside;
@@ -205,7 +274,9 @@ impl<'a> Table<'a> {
 
     /// An error that gives `reason`, and then shows the columns that are most like text.
     pub fn refusal(&self, reason: &str) -> anyhow::Error {
-        let mut listed = Vec::from_iter((0..self.columns.len()).filter(|&at| !self.columns[at].cells.is_empty()));
+        let mut listed = Vec::from_iter(
+            (0..self.columns.len()).filter(|&at| !self.columns[at].cells.is_empty()),
+        );
         let count = listed.len();
         listed.sort_by_key(|&at| Reverse(self.columns[at].content));
         listed.truncate(LISTED_COLUMNS);
@@ -218,7 +289,12 @@ impl<'a> Table<'a> {
                 heading => format!(" {:?}", excerpt(heading)),
             };
             let example = excerpt(column.cells[0]);
-            let _ = write!(message, "\n  column {}{heading} ({}): {example}", at + 1, column.content.name());
+            let _ = write!(
+                message,
+                "\n  column {}{heading} ({}): {example}",
+                at + 1,
+                column.content.name()
+            );
         }
         if count > listed.len() {
             let _ = write!(message, "\n  and {} more", count - listed.len());
@@ -228,7 +304,10 @@ impl<'a> Table<'a> {
 }
 
 /// The columns with the highest merit, of those that have one.
-fn best<T: Ord>(columns: impl Iterator<Item = usize>, merit: impl Fn(usize) -> Option<T>) -> Vec<usize> {
+fn best<T: Ord>(
+    columns: impl Iterator<Item = usize>,
+    merit: impl Fn(usize) -> Option<T>,
+) -> Vec<usize> {
     let merits = Vec::from_iter(columns.filter_map(|at| Some((at, merit(at)?))));
     let highest = merits.iter().map(|(_, merit)| merit).max();
     let tied = merits.iter().filter(|(_, merit)| Some(merit) == highest);

@@ -49,7 +49,7 @@ impl Aligned {
             };
             if holds_both {
                 bail!(
-                    "{} is {format}, which holds both languages, and two files are taken for source and target: give each corpus a --train of its own",
+                    "{} is {format}, and two files are taken for source and target, a sentence to a line. If it holds both languages, give each corpus a --train of its own",
                     file.name()
                 );
             }
@@ -69,7 +69,8 @@ impl Aligned {
         };
         let role = [Role::Source, Role::Reference][side];
         let texts = bilingual::parse(file, format)?.texts(role, order);
-        let mut texts = texts.with_context(|| format!("cannot read {} as {format}", file.name()))?;
+        let mut texts =
+            texts.with_context(|| format!("cannot read {} as {format}", file.name()))?;
         Ok(Box::new(texts.swap_remove(0).lines.into_iter().map(Ok)))
     }
 
@@ -79,8 +80,15 @@ impl Aligned {
             return None;
         };
         let is_called = |side: usize, wanted: &Tag| {
-            let name = self.files[side].path.file_name().unwrap_or_default().to_string_lossy();
-            let last = name.rsplit(['.', '_']).filter_map(Tag::of_label).find(Tag::is_common);
+            let name = self.files[side]
+                .path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy();
+            let last = name
+                .rsplit(['.', '_'])
+                .filter_map(Tag::of_label)
+                .find(Tag::is_common);
             last.is_some_and(|tag| wanted.fit(&tag).is_some())
         };
         let is_swapped = is_called(0, &to) && is_called(1, &from) && !is_called(0, &from);
@@ -98,13 +106,16 @@ impl Aligned {
 fn is_table(file: &CorpusFile, options: &ReadOptions) -> Result<bool> {
     let start = file.start()?;
     let lines = start.lines().filter(|line| !line.trim().is_empty());
-    let divided = lines.clone().filter(|line| line.trim().contains('\t') || line.contains("|||"));
-    let may_be = ["csv", "tsv"].contains(&&*file.extension()) || 10 * divided.count() > 9 * lines.count();
+    let divided = lines
+        .clone()
+        .filter(|line| line.trim().contains('\t') || line.contains("|||"));
+    let may_be =
+        ["csv", "tsv"].contains(&&*file.extension()) || 10 * divided.count() > 9 * lines.count();
     let options = ReadOptions {
         encoding: options.encoding,
         ..ReadOptions::default()
     };
-    Ok(may_be && Delimited::new(file.clone(), &options).is_ok())
+    Ok(may_be && Delimited::new(file.clone(), &options).is_ok_and(|table| table.is_evident()))
 }
 
 impl Reader for Aligned {
@@ -141,7 +152,11 @@ impl Reader for Aligned {
         }
         if has_surplus {
             let names = self.files.each_ref().map(CorpusFile::name);
-            return Err(NotParallel { names, lines: counts }.into());
+            return Err(NotParallel {
+                names,
+                lines: counts,
+            }
+            .into());
         }
         Ok(Vec::from_iter(self.swapped_names()))
     }

@@ -9,14 +9,29 @@ use crate::corpus::language::{Languages, Orientation};
 use crate::terminal::grouped;
 
 pub fn xliff(file: &CorpusFile, languages: &Languages) -> Result<Loaded> {
-    load(file, "XLIFF", xliff_pairs(&file.whole()?).map_err(Into::into), languages)
+    load(
+        file,
+        "XLIFF",
+        xliff_pairs(&file.whole()?).map_err(Into::into),
+        languages,
+    )
 }
 
 pub fn po(file: &CorpusFile, languages: &Languages) -> Result<Loaded> {
-    load(file, "PO", po_pairs(&file.whole()?).map_err(Into::into), languages)
+    load(
+        file,
+        "PO",
+        po_pairs(&file.whole()?).map_err(Into::into),
+        languages,
+    )
 }
 
-fn load(file: &CorpusFile, format: &str, parsed: Result<Bilingual>, languages: &Languages) -> Result<Loaded> {
+fn load(
+    file: &CorpusFile,
+    format: &str,
+    parsed: Result<Bilingual>,
+    languages: &Languages,
+) -> Result<Loaded> {
     let name = file.name();
     let parsed = parsed.with_context(|| format!("cannot read {name} as {format}"))?;
     let skipped = grouped(parsed.skipped);
@@ -62,7 +77,10 @@ pub fn test_set(file: &CorpusFile, format: Format, languages: &Languages) -> Res
     );
     // The reference fixes the order, so that segments without one are left out.
     let mut order = Order::default();
-    let mut texts = |role| set.texts(role, &mut order).with_context(|| format!("cannot read {name} as {format}"));
+    let mut texts = |role| {
+        set.texts(role, &mut order)
+            .with_context(|| format!("cannot read {name} as {format}"))
+    };
     let references = texts(Role::Reference)?;
     let source = texts(Role::Source)?.swap_remove(0);
     let reference = &references[0];

@@ -7,7 +7,7 @@ use csv::{ReaderBuilder, Terminator};
 
 use super::{CorpusFile, ReadOptions, Reader, Row, Sink, doubts, quoting};
 use crate::corpus::columns::{
-    HEADER_ROWS, Record, SAMPLE_BYTES, SAMPLE_ROWS, Selection, below_title, naming, usual_width,
+    HEADER_ROWS, Record, SAMPLE_BYTES, SAMPLE_ROWS, Selection, Width, below_title, naming,
 };
 use crate::corpus::language::{Languages, Orientation};
 use crate::text_file::{Encoding, TextFile};
@@ -19,16 +19,31 @@ struct Separator {
     name: &'static str,
 }
 
-const TAB: Separator = Separator { text: "\t", name: "tabs" };
+const TAB: Separator = Separator {
+    text: "\t",
+    name: "tabs",
+};
 /// As in Moses and fast_align, which know no quoting.
-const TRIPLE_BAR: Separator = Separator { text: "|||", name: "triple bars" };
+const TRIPLE_BAR: Separator = Separator {
+    text: "|||",
+    name: "triple bars",
+};
 /// In order of preference: a sentence is least likely to hold the first.
 const SEPARATORS: [Separator; 5] = [
     TAB,
     TRIPLE_BAR,
-    Separator { text: ";", name: "semicolons" },
-    Separator { text: ",", name: "commas" },
-    Separator { text: "|", name: "bars" },
+    Separator {
+        text: ";",
+        name: "semicolons",
+    },
+    Separator {
+        text: ",",
+        name: "commas",
+    },
+    Separator {
+        text: "|",
+        name: "bars",
+    },
 ];
 
 impl Separator {
@@ -50,7 +65,11 @@ struct Dialect {
 }
 
 fn text_of(head: &str) -> TextFile {
-    TextFile::new(String::new(), io::Cursor::new(head.to_owned()), Encoding::default())
+    TextFile::new(
+        String::new(),
+        io::Cursor::new(head.to_owned()),
+        Encoding::default(),
+    )
 }
 
 impl Dialect {
@@ -110,7 +129,10 @@ impl Delimited {
     pub fn plain(file: CorpusFile, selection: Selection) -> Self {
         Self {
             file,
-            dialect: Dialect { separator: TAB, is_quoted: false },
+            dialect: Dialect {
+                separator: TAB,
+                is_quoted: false,
+            },
             selection,
             languages: Languages::default(),
         }
@@ -132,9 +154,13 @@ impl Delimited {
                 ),
                 stray => stray.is_none(),
             };
-        let dialect = Dialect { separator, is_quoted };
+        let dialect = Dialect {
+            separator,
+            is_quoted,
+        };
         let languages = options.languages.clone();
-        let selection = Selection::of_rows(&dialect.rows(&head)?, &languages, options.columns.as_ref());
+        let selection =
+            Selection::of_rows(&dialect.rows(&head)?, &languages, options.columns.as_ref());
         Ok(Self {
             selection: selection.context(name)?,
             file,
@@ -142,13 +168,21 @@ impl Delimited {
             languages,
         })
     }
+
+    /// Whether there is no doubt that its columns hold pairs.
+    pub fn is_evident(&self) -> bool {
+        self.selection.doubts.is_empty()
+    }
 }
 
 impl Reader for Delimited {
     fn reading(&self) -> String {
         let selection = &self.selection;
         let separators = self.dialect.separator.name;
-        format!("{selection} between {separators}, from line {}", selection.first_line)
+        format!(
+            "{selection} between {separators}, from line {}",
+            selection.first_line
+        )
     }
 
     fn read(&self, sink: Sink) -> Result<Vec<String>> {
@@ -161,7 +195,8 @@ impl Reader for Delimited {
             sink(Row {
                 line: row.line,
                 sides,
-                has_extra_cells: (selection.width..row.cells.len()).any(|at| !row.cell(at).is_empty()),
+                has_extra_cells: (selection.width..row.cells.len())
+                    .any(|at| !row.cell(at).is_empty()),
             })
         })?;
         let name = self.file.name();
@@ -191,7 +226,11 @@ fn separator(head: &str, languages: &Languages) -> Result<Option<Separator>> {
     let mut even = Vec::new();
     for separator in SEPARATORS.into_iter().filter(|it| head.contains(it.text)) {
         let is_quoted = separator.is_punctuation();
-        let rows = Dialect { separator, is_quoted }.rows(head)?;
+        let rows = Dialect {
+            separator,
+            is_quoted,
+        }
+        .rows(head)?;
         let body = below_title(&rows);
         let divided = |rows: &[Record]| rows.iter().filter(|row| row.cells.len() > 1).count();
         // A title may have a comma between two languages, but the rows below it then have none.
@@ -199,18 +238,21 @@ fn separator(head: &str, languages: &Languages) -> Result<Option<Separator>> {
             let below = &body[at + 1..];
             2 * divided(below) >= below.len() && naming(row.cells.iter(), &wanted).is_some()
         };
-        let has_clear_cells = even.first().is_some_and(|(_, it): &(bool, Separator)| !it.is_punctuation());
+        let has_clear_cells = even
+            .first()
+            .is_some_and(|(_, it): &(bool, Separator)| !it.is_punctuation());
         if !has_clear_cells && body.iter().enumerate().take(HEADER_ROWS).any(is_header) {
             return Ok(Some(separator));
         }
         let is_even = if is_quoted {
-            let (width, count) = usual_width(body);
-            width > 1 && 10 * count >= 9 * body.len() && 2 * count >= rows.len()
+            let usual = Width::usual(body);
+            usual.cells > 1 && 10 * usual.rows >= 9 * body.len() && 2 * usual.rows >= rows.len()
         } else {
             2 * divided(body) >= rows.len().max(1)
         };
         if is_even {
-            let has_stray = is_quoted && quoting::first_stray(text_of(head), separator.byte())?.is_some();
+            let has_stray =
+                is_quoted && quoting::first_stray(text_of(head), separator.byte())?.is_some();
             even.push((has_stray, separator));
         }
     }

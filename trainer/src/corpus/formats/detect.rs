@@ -41,17 +41,39 @@ struct Foreign {
     remedy: &'static str,
 }
 
-const fn binary(name: &'static str, signatures: &'static [&'static [u8]], extensions: &'static str, remedy: &'static str) -> Foreign {
-    Foreign { name, signatures, extensions, roots: "", remedy }
+const fn binary(
+    name: &'static str,
+    signatures: &'static [&'static [u8]],
+    extensions: &'static str,
+    remedy: &'static str,
+) -> Foreign {
+    Foreign {
+        name,
+        signatures,
+        extensions,
+        roots: "",
+        remedy,
+    }
 }
 
-const fn text(name: &'static str, roots: &'static str, extensions: &'static str, remedy: &'static str) -> Foreign {
-    Foreign { name, signatures: &[], extensions, roots, remedy }
+const fn text(
+    name: &'static str,
+    roots: &'static str,
+    extensions: &'static str,
+    remedy: &'static str,
+) -> Foreign {
+    Foreign {
+        name,
+        signatures: &[],
+        extensions,
+        roots,
+        remedy,
+    }
 }
 
 /// The first that fits is the one that is named, so those that are zip archives precede zip.
 #[rustfmt::skip]
-const FOREIGN: [Foreign; 32] = [
+const FOREIGN: [Foreign; 34] = [
     binary("a Word or OpenDocument text", &[b"{\\rtf"], "docx odt rtf", "copy its table into a spreadsheet, or align it with its translation"),
     binary("a Numbers workbook", &[], "numbers", "export it as xlsx or CSV"),
     binary("an Anki package", &[], "apkg colpkg", "export its notes as plain text"),
@@ -80,6 +102,8 @@ const FOREIGN: [Foreign; 32] = [
     text("a subtitle file", "tt", "vtt ass ssa sbv ttml", SUBTITLES),
     text("an HTML page", "html", "html htm xhtml", ALIGN),
     text("a TBX termbase", "martif tbx", "tbx", FROM_TOOL),
+    text("a text export of Trados Workbench", "tru rtf", "", FROM_TOOL),
+    text("a treebank in CoNLL", "", "conll conllu", "put each sentence on a line"),
     text("a Qt Linguist file", "ts", "", "convert it to PO or XLIFF with lconvert"),
     text("an XCES alignment, which holds no text", "cesalign", "", "download the corpus as Moses text or TMX"),
     text("an XML spreadsheet", "workbook", "fods", "save it as xlsx or CSV"),
@@ -93,12 +117,17 @@ impl Format {
         let is_called = |extensions: &str| is_among(&extension, extensions);
         let bytes = file.first_bytes()?;
         // Some programs export HTML or plain text under a workbook's name.
-        let is_container = bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0");
+        let is_container =
+            bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0");
         if is_container && is_called("xlsx xlsm xlsb xls ods") {
             return Ok(Self::Workbook);
         }
         let refuse = |fits: &dyn Fn(&Foreign) -> bool| match FOREIGN.iter().find(|it| fits(it)) {
-            Some(Foreign { name: format, remedy, .. }) => bail!("{name} is {format}: {remedy}"),
+            Some(Foreign {
+                name: format,
+                remedy,
+                ..
+            }) => bail!("{name} is {format}: {remedy}"),
             None => Ok(()),
         };
         // `corpus.arb` is Arabic unless it starts as JSON.
@@ -107,7 +136,10 @@ impl Format {
         refuse(&|format| {
             (is_called(format.extensions) && !is_language)
                 || (is_tar && is_among("tar", format.extensions))
-                || format.signatures.iter().any(|start| bytes.starts_with(start))
+                || format
+                    .signatures
+                    .iter()
+                    .any(|start| bytes.starts_with(start))
         })?;
 
         let start = file.start()?;
@@ -154,7 +186,9 @@ fn xml_root(start: &str) -> Option<String> {
     let mut reader = quick_xml::Reader::from_str(start);
     loop {
         match reader.read_event().ok()? {
-            Event::Start(tag) | Event::Empty(tag) => return Some(tag.local_name().into_inner().into()),
+            Event::Start(tag) | Event::Empty(tag) => {
+                return Some(tag.local_name().into_inner().into());
+            }
             Event::Text(text) if !text.trim().is_empty() => return None,
             Event::Eof | Event::End(_) => return None,
             _ => {}
@@ -165,23 +199,34 @@ fn xml_root(start: &str) -> Option<String> {
 /// Whether it starts with WebVTT's signature, or has a cue's times among its first lines.
 fn has_cues(start: &str) -> bool {
     let is_time = |text: &str| {
-        text.contains(':') && text.trim().chars().all(|it| it.is_ascii_digit() || ":,.".contains(it))
+        text.contains(':')
+            && text
+                .trim()
+                .chars()
+                .all(|it| it.is_ascii_digit() || ":,.".contains(it))
     };
     let is_cue = |line: &str| {
-        (line.split_once(" --> ")).is_some_and(|(from, rest)| is_time(from) && !rest.contains(['\t', ';', '"']))
+        (line.split_once(" --> "))
+            .is_some_and(|(from, rest)| is_time(from) && !rest.contains(['\t', ';', '"']))
     };
     start.starts_with("WEBVTT") || start.lines().take(3).any(is_cue)
 }
 
 fn is_po(start: &str) -> bool {
-    let mut lines = start.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
-    lines.next().is_some_and(|line| line.starts_with("msgid \"") || line.starts_with("msgctxt \""))
+    let mut lines = start
+        .lines()
+        .filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
+    lines
+        .next()
+        .is_some_and(|line| line.starts_with("msgid \"") || line.starts_with("msgctxt \""))
 }
 
 /// Whether it opens an object with a key, or an array of objects, arrays or several strings.
 fn is_json(start: &str) -> bool {
     let opening = String::from_iter(start.chars().filter(|it| !it.is_whitespace()).take(3));
     let first_line = start.lines().next().unwrap_or_default();
-    ["{\"", "[{\"", "[[\""].iter().any(|it| opening.starts_with(it))
+    ["{\"", "[{\"", "[[\""]
+        .iter()
+        .any(|it| opening.starts_with(it))
         || serde_json::from_str::<Vec<String>>(first_line).is_ok_and(|row| row.len() > 1)
 }

@@ -39,7 +39,12 @@ impl CorpusFile {
 
     /// What follows the last dot of its name, in lower case and without `.gz`.
     pub fn extension(&self) -> String {
-        let name = self.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let name = self
+            .path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
         let parts = name.trim_end_matches(".gz").rsplit_once('.');
         parts.unwrap_or_default().1.to_owned()
     }
@@ -51,7 +56,9 @@ impl CorpusFile {
     /// Its first bytes, decompressed but not decoded.
     pub fn first_bytes(&self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        let outcome = open_bytes(&self.path)?.take(START_BYTES).read_to_end(&mut bytes);
+        let outcome = open_bytes(&self.path)?
+            .take(START_BYTES)
+            .read_to_end(&mut bytes);
         outcome.with_context(|| format!("cannot read {}", self.name()))?;
         Ok(bytes)
     }

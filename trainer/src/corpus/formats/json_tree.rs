@@ -36,7 +36,9 @@ impl Tree {
         };
         match self {
             Self::Leaf(_) => {}
-            Self::Array(items) => (0..).zip(items).for_each(|(at, item): (usize, _)| descend(&at.to_string(), item)),
+            Self::Array(items) => (0..)
+                .zip(items)
+                .for_each(|(at, item): (usize, _)| descend(&at.to_string(), item)),
             Self::Object(fields) => fields.iter().for_each(|(key, value)| descend(key, value)),
         }
     }

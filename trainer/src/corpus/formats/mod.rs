@@ -7,6 +7,7 @@ mod delimited;
 mod detect;
 mod file;
 mod json;
+mod json_document;
 mod json_tree;
 mod quoting;
 #[cfg(test)]
@@ -110,7 +111,10 @@ impl Input {
         let file = |path: &PathBuf| CorpusFile::new(path, options.encoding);
         let reader = match paths {
             [both] => single_file(file(both)?, options)?,
-            [source, target] => Box::new(aligned::Aligned::new([file(source)?, file(target)?], options)?),
+            [source, target] => Box::new(aligned::Aligned::new(
+                [file(source)?, file(target)?],
+                options,
+            )?),
             _ => bail!(
                 "{} files were given, where a corpus is two, source then target, or one with both",
                 paths.len()
@@ -118,12 +122,6 @@ impl Input {
         };
         let name = Vec::from_iter(paths.iter().map(|path| path.display().to_string())).join(" + ");
         Ok(Self { name, reader })
-    }
-
-    // TRANSITIONAL
-    pub fn open(paths: &[PathBuf], encoding: Encoding, languages: &Languages) -> Result<Self> {
-        let languages = languages.clone();
-        Self::of_files(paths, &ReadOptions { encoding, languages, columns: None })
     }
 
     /// A file of tab-separated text with no header, and the columns of the source and the target.
@@ -178,18 +176,40 @@ impl Input {
 
     /// Every pair, for a set that is scored and so may lose none.
     pub fn pairs(&self) -> Result<Vec<TextPair>> {
-        Ok(self.pairs_and_warnings()?.0)
+        Ok(self.read_whole()?.pairs)
     }
 
-    pub(super) fn pairs_and_warnings(&self) -> Result<(Vec<TextPair>, Vec<String>)> {
+    /// As [`Self::pairs`], with the warnings.
+    pub(super) fn read_whole(&self) -> Result<Pairs> {
         let mut pairs = Vec::new();
         let warnings = self.for_each(|row| {
             ensure!(!row.has_extra_cells, "{}, line {}: the row has more cells than the table has columns; put quotation marks around a cell that holds the separator", self.name, row.line);
             pairs.push(row.sides.map(str::to_owned));
             Ok(())
         })?;
-        Ok((pairs, warnings))
+        Ok(Pairs { pairs, warnings })
     }
+}
+
+/// The pairs of a whole corpus, in the order of its files.
+pub struct Pairs {
+    pub pairs: Vec<TextPair>,
+    /// About how they were read, for the caller to print.
+    pub warnings: Vec<String>,
+}
+
+/// Every pair that has both sides, as a glossary or a translation memory needs them: none of
+/// training's checks drops one. `paths` are as for [`Input::of_files`].
+pub fn read_pairs(paths: &[PathBuf], options: &ReadOptions) -> Result<Pairs> {
+    let input = Input::of_files(paths, options)?;
+    let mut read = input.read_whole()?;
+    read.pairs.retain(|pair| !pair.iter().any(String::is_empty));
+    ensure!(
+        !read.pairs.is_empty(),
+        "{} has no row with text on both sides",
+        input.name
+    );
+    Ok(read)
 }
 
 /// The reader for a file that holds both languages.

@@ -37,19 +37,24 @@ pub fn first_stray(mut file: TextFile, separator: u8) -> Result<Option<usize>> {
         for byte in line.bytes() {
             state = match (state, byte) {
                 // A cell with both a tab and a line break is far more likely two rows.
-                (State::Quoted, b'"') if separator == b'\t' && cell.has_tab && cell.line < number => {
+                (State::Quoted, b'"')
+                    if separator == b'\t' && cell.has_tab && cell.line < number =>
+                {
                     stray = stray.or(Some(cell.line));
                     State::Bare
                 }
                 (State::Quoted, b'"') => State::Closing,
                 (State::Quoted, _) | (State::Closing, b'"') => {
                     cell.bytes += 1;
- cell.has_tab |= byte == b'\t';
+                    cell.has_tab |= byte == b'\t';
                     State::Quoted
                 }
                 _ if byte == separator => State::CellStart,
                 (State::CellStart, b'"') => {
-                    cell = QuotedCell { line: number, ..QuotedCell::default() };
+                    cell = QuotedCell {
+                        line: number,
+                        ..QuotedCell::default()
+                    };
                     State::Quoted
                 }
                 (State::Closing, b' ') => State::Closing,

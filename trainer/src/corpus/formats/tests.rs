@@ -8,11 +8,14 @@ fn open(files: &[(&str, &[u8])], visit: impl FnOnce(Input) -> Result<()>) -> Res
         paths.push(folder.path().join(name));
         std::fs::write(folder.path().join(name), bytes)?;
     }
-    visit(Input::open(
-        &paths,
-        Encoding::default(),
-        &["de", "en"].into(),
-    )?)
+    visit(Input::of_files(&paths, &german_to_english())?)
+}
+
+fn german_to_english() -> ReadOptions {
+    ReadOptions {
+        languages: ["de", "en"].into(),
+        ..ReadOptions::default()
+    }
 }
 
 fn read(texts: &[&str]) -> Result<Vec<TextPair>> {
@@ -144,7 +147,7 @@ fn what_cannot_be_read_safely_is_named() {
             "line 2: each line must be",
         ),
         (
-            &["{\"de\": \"a\", \"en\": [\"b\"]}"],
+            &["{\"de\": \"a\", \"en\": \"b\"}\n{\"de\": \"c\", \"en\": [\"d\"]}"],
             "\"en\" is not a string",
         ),
         (
@@ -159,7 +162,8 @@ fn what_cannot_be_read_safely_is_named() {
         ),
         (&["<tmx><body>"], "cut short"),
         (&["<tmx></tu></tmx>"], "as TMX, at unit 1"),
-        (&["<?xml version='1.0'?><xliff/>"], "has no <tu>"),
+        (&["<tmx/>"], "has no <tu>"),
+        (&["<?xml version='1.0'?><xliff/>"], "holds no sentences"),
         (&[&endless], "limit of 1 MiB"),
         (
             &["<srcset><seg id=1>a</seg></srcset>"],
@@ -169,6 +173,92 @@ fn what_cannot_be_read_safely_is_named() {
         let error = format!("{:#}", read(texts).unwrap_err());
         assert!(error.contains(named), "{error}");
     }
-    let error = open(&[("a.XLSX", b"PK")], |_| Ok(())).unwrap_err();
-    assert!(error.to_string().contains("save its sheet as CSV"));
+}
+
+#[test]
+fn a_format_that_is_not_read_is_refused_by_its_bytes_or_its_name() {
+    for (name, bytes, named) in [
+        ("a", &b"\xfd7zXZ\0\0"[..], "compressed with xz"),
+        ("a.tsv", b"\x28\xb5\x2f\xfd\0", "compressed with Zstandard"),
+        ("a.tsv", b"\x1f\x8b\x08", "end in .gz"),
+        ("a.txt", b"PK\x03\x04", "a zip archive"),
+        ("a.DOCX", b"PK\x03\x04", "a Word or OpenDocument text"),
+        ("a.XLSX", b"PK\x03\x04", "cannot read the workbook"),
+        ("a", b"ARROW1\0\0", "an Arrow file"),
+        ("a.sdltm", b"SQLite format 3\0", "a Trados memory"),
+        ("a.mo", b"\xde\x12\x04\x95", "msgunfmt"),
+        (
+            "a.csv",
+            b"version https://git-lfs.github.com/spec/v1\n",
+            "Git LFS",
+        ),
+        ("a.csv", b"<!DOCTYPE html>\n<html>", "an HTML page"),
+    ] {
+        let error = open(&[(name, bytes)], |_| Ok(())).unwrap_err();
+        assert!(format!("{error:#}").contains(named), "{name}: {error:#}");
+    }
+}
+
+/// Reads a file as a glossary from German to English. Its entries are joined as `Hund=dog Tür=door`.
+fn glossary(text: &str) -> String {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    let read = read_pairs(&[file.path().to_owned()], &german_to_english());
+    let read = read.unwrap_or_else(|error| panic!("{text:?}: {error:#}"));
+    assert_eq!(read.warnings, [""; 0], "{text:?}");
+    Vec::from_iter(read.pairs.iter().map(|pair| pair.join("="))).join(" ")
+}
+
+#[test]
+fn a_tiny_glossary_is_read_with_or_without_a_header() {
+    for text in [
+        "Hund\tdog",
+        "Hund,dog\n",
+        "Hund;dog\r\nKatze;\r\n",
+        "de,en\nHund,dog",
+        "English\tGerman\ndog\tHund",
+        "source,target\nHund,dog",
+        "term;translation;note\nHund;dog;Not for a hot dog.",
+        "# Our terms\nHund\tdog\n",
+        "Hund,dog,DE,EN",
+        r#"{"Hund": "dog"}"#,
+        r#"[{"en": "dog", "de": "Hund"}]"#,
+    ] {
+        assert_eq!(glossary(text), "Hund=dog", "{text:?}");
+    }
+}
+
+#[test]
+fn a_term_that_could_be_a_heading_or_a_code_is_kept() {
+    for entries in [
+        "Quelle=source Ziel=target",
+        "Kommentar=comment Hund=dog",
+        "Deutsch=German Englisch=English",
+        "ja=yes nein=no",
+        "Text=text Hund=dog Hund=dog",
+        "iPhone=iPhone S3=S3",
+        "Rechnung=invoice Kunde=customer Konto=account Beleg=receipt es=it Frist=deadline",
+    ] {
+        assert_eq!(
+            glossary(&entries.replace('=', "\t").replace(' ', "\n")),
+            entries
+        );
+    }
+}
+
+#[test]
+fn json_records_with_other_keys_are_counted() {
+    let text =
+        "{\"de\": \"Hund\", \"en\": \"dog\"}\n".repeat(1_000) + r#"{"a": "Tür", "b": "door"}"#;
+    open(&[("a", text.as_bytes())], |input| {
+        let read = input.read_whole()?;
+        assert_eq!(read.pairs.len(), 1_000);
+        assert!(
+            read.warnings[0].starts_with("1 records of"),
+            "{:?}",
+            read.warnings
+        );
+        Ok(())
+    })
+    .unwrap();
 }

@@ -42,11 +42,15 @@ impl Reader for Tmx {
         let mut scripts = [BTreeSet::new(), BTreeSet::new()];
         let mut has_pair = false;
         for number in 1.. {
-            let unit = units.next().with_context(|| format!("cannot read {name} as TMX, at unit {number}"))?;
+            let unit = units
+                .next()
+                .with_context(|| format!("cannot read {name} as TMX, at unit {number}"))?;
             let Some(unit) = unit else { break };
             let places = places(&unit, &wanted, units.source_language.as_ref());
             for (side, variant) in places.into_iter().enumerate() {
-                let Some(variant) = variant.map(|at| &unit[at]) else { continue };
+                let Some(variant) = variant.map(|at| &unit[at]) else {
+                    continue;
+                };
                 // The first unit settles a language that was not given.
                 if wanted[side].is_none() {
                     wanted[side] = Some(variant.tag.clone());
@@ -56,22 +60,37 @@ impl Reader for Tmx {
             }
             if !has_pair {
                 let room = LISTED_CODES.saturating_sub(offered.len());
-                offered.extend(unit.iter().take(room).map(|variant| format!("{:?}", excerpt(&variant.code))));
+                offered.extend(
+                    unit.iter()
+                        .take(room)
+                        .map(|variant| format!("{:?}", excerpt(&variant.code))),
+                );
             }
             has_pair |= places.iter().all(Option::is_some);
-            sink(Row::new(number, places.map(|at| at.map_or("", |at| &unit[at].text))))?;
+            sink(Row::new(
+                number,
+                places.map(|at| at.map_or("", |at| &unit[at].text)),
+            ))?;
         }
-        ensure!(!offered.is_empty(), "{name} has no <tu>, so it is not a translation memory in TMX");
+        ensure!(
+            !offered.is_empty(),
+            "{name} has no <tu>, so it is not a translation memory in TMX"
+        );
         ensure!(
             has_pair,
             "{name} has {}, and no unit in {}: set --from and --to",
             Vec::from_iter(offered).join(" and "),
             languages.list()
         );
-        let mixed = scripts.into_iter().zip(["--from", "--to"]).filter(|(scripts, _)| scripts.len() > 1);
+        let mixed = scripts
+            .into_iter()
+            .zip(["--from", "--to"])
+            .filter(|(scripts, _)| scripts.len() > 1);
         let warning = |(scripts, flag): (BTreeSet<String>, &str)| {
             let scripts = Vec::from_iter(scripts).join(" and ");
-            format!("{name} has one language in the scripts {scripts}, and all are read. To read one, give {flag} its full code.")
+            format!(
+                "{name} has one language in the scripts {scripts}, and all are read. To read one, give {flag} its full code."
+            )
         };
         Ok(mixed.map(warning).collect())
     }
@@ -79,11 +98,16 @@ impl Reader for Tmx {
 
 /// Which variants of a unit are the source and the target. A language that is not `wanted` is the
 /// header's `source_language` for the source, and otherwise the first that is left.
-fn places(unit: &[Variant], wanted: &[Option<Tag>; 2], source_language: Option<&Tag>) -> [Option<usize>; 2] {
+fn places(
+    unit: &[Variant],
+    wanted: &[Option<Tag>; 2],
+    source_language: Option<&Tag>,
+) -> [Option<usize>; 2] {
     let fit = |tag: Option<&Tag>, at: usize| tag?.fit(&unit[at].tag);
     let best = |tag: Option<&Tag>, taken: Option<usize>| {
         let free = (0..unit.len()).rev().filter(|&at| Some(at) != taken);
-        free.filter(|&at| fit(tag, at).is_some()).max_by_key(|&at| fit(tag, at))
+        free.filter(|&at| fit(tag, at).is_some())
+            .max_by_key(|&at| fit(tag, at))
     };
     let [source, target] = wanted.each_ref().map(Option::as_ref);
     let mut places = [best(source, None), best(target, None)];
@@ -112,15 +136,23 @@ struct Variant {
 
 impl Variant {
     fn new(element: &BytesStart) -> Result<Self> {
-        let code = element.try_get_attribute("xml:lang")?.or(element.try_get_attribute("lang")?);
+        let code = element
+            .try_get_attribute("xml:lang")?
+            .or(element.try_get_attribute("lang")?);
         let code = code.context("a <tuv> has no xml:lang")?.value.into_owned();
-        Ok(Self { tag: Tag::new(&code), code, text: String::new() })
+        Ok(Self {
+            tag: Tag::new(&code),
+            code,
+            text: String::new(),
+        })
     }
 
     /// Adds text. A placeholder that stood between two words, such as a line break, leaves a space.
     fn push(&mut self, text: &str, follows_placeholder: bool) {
         let is_in_word = |it: char| it.is_alphanumeric() && !shared::text::is_unspaced(it);
-        let ends_word = self.text.ends_with(|it| is_in_word(it) || ".,;:!?".contains(it));
+        let ends_word = self
+            .text
+            .ends_with(|it| is_in_word(it) || ".,;:!?".contains(it));
         if follows_placeholder && ends_word && text.starts_with(is_in_word) {
             self.text.push(' ');
         }
@@ -130,8 +162,14 @@ impl Variant {
 
 /// Whether an element stands for something of its own, unlike formatting or an optional hyphen.
 fn is_placeholder(element: &BytesStart) -> Result<bool> {
-    let kind = element.try_get_attribute("type")?.map(|kind| kind.value.to_lowercase());
-    let is_within_word = kind.is_some_and(|kind| ["hyphen", "shy", "index"].iter().any(|it| kind.contains(it)));
+    let kind = element
+        .try_get_attribute("type")?
+        .map(|kind| kind.value.to_lowercase());
+    let is_within_word = kind.is_some_and(|kind| {
+        ["hyphen", "shy", "index"]
+            .iter()
+            .any(|it| kind.contains(it))
+    });
     Ok(element.local_name().into_inner() == "ph" && !is_within_word)
 }
 
@@ -148,7 +186,12 @@ impl Units {
     fn new(file: TextFile) -> Self {
         let mut reader = quick_xml::Reader::from_reader(Read::take(file, 0));
         reader.config_mut().expand_empty_elements = true;
-        Self { reader, buffer: Vec::new(), depth: 0, source_language: None }
+        Self {
+            reader,
+            buffer: Vec::new(),
+            depth: 0,
+            source_language: None,
+        }
     }
 
     /// The variants of the next `<tu>`.

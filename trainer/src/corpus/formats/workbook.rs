@@ -29,14 +29,18 @@ struct Sheet {
 pub fn load(file: &CorpusFile, options: &ReadOptions) -> Result<Loaded> {
     let name = file.name();
     let mut options = options.clone();
-    let sheets = sheets(file, &mut options).with_context(|| format!("cannot read the workbook {name}"))?;
+    let sheets =
+        sheets(file, &mut options).with_context(|| format!("cannot read the workbook {name}"))?;
     ensure!(!sheets.is_empty(), "{name} holds no sentences");
     // Beside sheets that say what they hold, one that merely has two columns may be anything.
     let is_certain = |sheet: &Sheet| sheet.selection.as_ref().is_ok_and(Selection::is_certain);
     let has_certain = sheets.iter().any(is_certain);
     let is_read = |sheet: &Sheet| sheet.selection.is_ok() && (is_certain(sheet) || !has_certain);
     if !sheets.iter().any(is_read) {
-        let longest = sheets.into_iter().max_by_key(|sheet| sheet.rows.len()).expect("there is one");
+        let longest = sheets
+            .into_iter()
+            .max_by_key(|sheet| sheet.rows.len())
+            .expect("there is one");
         let error = longest.selection.expect_err("none is read");
         return Err(error.context(format!("{name}, sheet {:?}", longest.name)));
     }
@@ -95,7 +99,11 @@ fn sheets(file: &CorpusFile, options: &mut ReadOptions) -> Result<Vec<Sheet>> {
                 *code = code.take().or(named);
             }
         }
-        sheets.push(Sheet { name: sheet.name, rows, selection });
+        sheets.push(Sheet {
+            name: sheet.name,
+            rows,
+            selection,
+        });
     }
     Ok(sheets)
 }
@@ -105,7 +113,12 @@ fn ensure_within_limit(file: &CorpusFile) -> Result<()> {
     let Ok(mut archive) = zip::ZipArchive::new(File::open(&file.path)?) else {
         return Ok(());
     };
-    let too_large = || anyhow!("it unpacks to more than the limit of {} GiB: save its sheet as CSV", MAX_UNPACKED_BYTES >> 30);
+    let too_large = || {
+        anyhow!(
+            "it unpacks to more than the limit of {} GiB: save its sheet as CSV",
+            MAX_UNPACKED_BYTES >> 30
+        )
+    };
     let mut left = MAX_UNPACKED_BYTES;
     for index in 0..archive.len() {
         let member = archive.by_index(index)?;
@@ -124,7 +137,11 @@ fn rows(workbook: &mut Workbook, sheet: &str) -> Result<Vec<Record>> {
         let mut cells = workbook.worksheet_cells_reader(sheet)?;
         while let Some(cell) = cells.next_cell()? {
             let (row, column) = cell.get_position();
-            rows.add(row as usize, column as usize, &cell.get_value().clone().into())?;
+            rows.add(
+                row as usize,
+                column as usize,
+                &cell.get_value().clone().into(),
+            )?;
         }
     } else {
         let range = workbook.worksheet_range(sheet)?;
@@ -134,9 +151,15 @@ fn rows(workbook: &mut Workbook, sheet: &str) -> Result<Vec<Record>> {
         }
     }
     let mut rows = rows.rows;
-    let width = rows.iter().take(SAMPLE_ROWS).map(|row| row.cells.len()).max().unwrap_or(0);
+    let width = rows
+        .iter()
+        .take(SAMPLE_ROWS)
+        .map(|row| row.cells.len())
+        .max()
+        .unwrap_or(0);
     for row in rows.iter_mut().take(SAMPLE_ROWS) {
-        row.cells.extend(std::iter::repeat_n("", width - row.cells.len()));
+        row.cells
+            .extend(std::iter::repeat_n("", width - row.cells.len()));
     }
     Ok(rows)
 }
@@ -160,10 +183,14 @@ impl Rows {
             return Ok(());
         }
         if self.rows.last().is_none_or(|last| last.line != row + 1) {
-            self.rows.push(Record { line: row + 1, ..Record::default() });
+            self.rows.push(Record {
+                line: row + 1,
+                ..Record::default()
+            });
         }
         let cells = &mut self.rows.last_mut().expect("one was just added").cells;
-        let gap = (column.checked_sub(cells.len())).with_context(|| format!("the cells of row {} are out of order", row + 1))?;
+        let gap = (column.checked_sub(cells.len()))
+            .with_context(|| format!("the cells of row {} are out of order", row + 1))?;
         self.cells += gap + 1;
         self.bytes += text.len();
         ensure!(

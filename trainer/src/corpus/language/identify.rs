@@ -61,7 +61,8 @@ impl Identified {
             return false;
         };
         // Serbian, Uzbek and others have several scripts, of which whatlang knows one.
-        let is_comparable = script.langs().contains(&lang) || best == Lang::Eng || lang == Lang::Eng;
+        let is_comparable =
+            script.langs().contains(&lang) || best == Lang::Eng || lang == Lang::Eng;
         best != lang && is_comparable && self.text.len() >= PLENTY_BYTES
     }
 

@@ -6,7 +6,6 @@ mod orientation;
 mod tag;
 
 pub use identify::{Identified, identify};
-pub use names::named;
 pub use orientation::Orientation;
 pub use tag::Tag;
 

@@ -5,24 +5,31 @@ use std::sync::LazyLock;
 
 use isolang::Language;
 
-use super::Tag;
-
 /// Names that `isolang` lacks, or takes for another language, after the ISO 639-1 code that they
 /// stand for: ISO 639-2's bibliographic codes, the standard member of a macrolanguage, and common
 /// names in other languages.
-const ALIASES: [(&str, &str); 36] = [
+const ALIASES: [(&str, &str); 37] = [
     ("ar", "arb"),
     ("az", "azj"),
     ("cs", "cze"),
     ("cy", "wel"),
-    ("de", "ger allemand alemán tedesco alemão duits немецкий 德语 ドイツ語"),
+    (
+        "de",
+        "ger allemand alemán tedesco alemão duits немецкий 德语 ドイツ語",
+    ),
     ("el", "gre greek"),
-    ("en", "englisch anglais inglés ingles inglese inglês engels angielski английский 英语 英文 英語 영어"),
+    (
+        "en",
+        "englisch anglais inglés ingles inglese inglês engels angielski английский 英语 英文 英語 영어",
+    ),
     ("es", "spanisch espagnol spagnolo espanhol espanol"),
     ("et", "ekk"),
     ("eu", "baq"),
     ("fa", "per pes farsi"),
-    ("fr", "fre französisch francés francese francês frans francais"),
+    (
+        "fr",
+        "fre französisch francés francese francês frans francais",
+    ),
     ("he", "iw"),
     ("hy", "arm"),
     ("is", "ice"),
@@ -41,6 +48,7 @@ const ALIASES: [(&str, &str); 36] = [
     ("or", "ory odia"),
     ("pa", "punjabi"),
     ("ps", "pbt pashto"),
+    ("pt", "pob portugiesisch portugues"),
     ("ro", "rum"),
     ("ru", "russisch"),
     ("sk", "slo"),
@@ -72,9 +80,4 @@ static COMMON: LazyLock<HashMap<String, Language>> = LazyLock::new(|| {
 /// The common language that a word in lower case names.
 pub(super) fn common(word: &str) -> Option<Language> {
     COMMON.get(word).copied()
-}
-
-/// The common language of a label such as `de`, `de-AT`, `deu`, `Deutsch` or `German (Austria)`.
-pub fn named(label: &str) -> Option<Language> {
-    common(Tag::of_label(label)?.language())
 }

@@ -95,6 +95,11 @@ impl Tag {
         &self.language
     }
 
+    /// The language's two-letter code, if it has one.
+    pub fn short_code(&self) -> Option<&'static str> {
+        common(&self.language)?.to_639_1()
+    }
+
     /// Whether the language has a two-letter code.
     pub fn is_common(&self) -> bool {
         common(&self.language).is_some()
@@ -159,6 +164,8 @@ mod tests {
             ("zh-CN", "Chinese (Traditional)", None),
             ("pt-BR", "pt-PT", None),
             ("sr-Latn", "sr-Cyrl", None),
+            ("cmn_Hans", "zh", Some(Fit::Broader)),
+            ("pob", "pt", Some(Fit::Exact)),
             ("de", "en", None),
         ] {
             let found = Tag::new(wanted).fit(&Tag::new(offered));

@@ -34,7 +34,11 @@ pub struct Part {
 
 impl Part {
     fn new(name: impl Into<String>, inputs: Vec<Input>) -> Self {
-        Self { name: name.into(), inputs, caveat: None }
+        Self {
+            name: name.into(),
+            inputs,
+            caveat: None,
+        }
     }
 }
 

@@ -8,10 +8,9 @@ use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
 
 use super::download::Remote;
-use crate::corpus::{Input, Languages};
+use crate::corpus::{Input, ReadOptions};
 use crate::files::replace_with;
 use crate::net::{self, MAX_BYTES, too_large};
-use crate::text_file::Encoding;
 
 /// The two folders that corpora are kept in, each with a subfolder for each corpus.
 pub struct Store {
@@ -130,7 +129,7 @@ impl Store {
 
 /// Opens a corpus that has one UTF-8 file for each language.
 pub fn aligned(paths: [PathBuf; 2]) -> Result<Input> {
-    Input::open(&paths, Encoding::default(), &Languages::default())
+    Input::of_files(&paths, &ReadOptions::default())
 }
 
 fn file_name(path: &str) -> &str {

@@ -67,7 +67,8 @@ fn open(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<Part
 
 /// Tatoeba's code for a language. It is ISO 639-3's, and for some macrolanguages that of one member.
 fn tatoeba_code(code: &str) -> Result<String> {
-    let tag = Tag::of_label(code).with_context(|| format!("{code} is not the code of a language"))?;
+    let tag =
+        Tag::of_label(code).with_context(|| format!("{code} is not the code of a language"))?;
     let member = match tag.language() {
         "fas" => "pes",
         "lav" => "lvs",
@@ -97,7 +98,9 @@ mod tests {
     /// The codes are those of Tatoeba's own list, `LanguagesLib`.
     #[test]
     fn languages_have_tatoebas_codes() {
-        let given = ["de", "fa", "pes", "ms", "lv", "no", "nb", "nn", "sw", "zh-CN", "yue", "kab", "ar"];
+        let given = [
+            "de", "fa", "pes", "ms", "lv", "no", "nb", "nn", "sw", "zh-CN", "yue", "kab", "ar",
+        ];
         assert_eq!(
             given.map(|code| tatoeba_code(code).unwrap()).join(" "),
             "deu pes pes zsm lvs nob nob nno swh cmn yue kab ara"

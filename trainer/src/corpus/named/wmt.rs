@@ -69,7 +69,10 @@ fn open_wmt14(split: Split, languages: [&str; 2], store: &Store) -> Result<Optio
                     [from, to].map(|code| format!("{stem}.{code}")),
                 )
             });
-            return Ok(Some(Part::new("WMT14 training", inputs.collect::<Result<_>>()?)));
+            return Ok(Some(Part::new(
+                "WMT14 training",
+                inputs.collect::<Result<_>>()?,
+            )));
         }
         Split::Valid => ("newstest2017", TEST_2017, format!("{from}{to}")),
         Split::Test => ("newstest2014", TEST_2014, "deen".into()),
