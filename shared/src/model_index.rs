@@ -9,7 +9,7 @@ pub const FILE: &str = "index.json";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Index {
-    /// The page opens on the first.
+    /// The site's models. The page opens on the first.
     pub models: Vec<Entry>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub published: Vec<Published>,
@@ -34,7 +34,7 @@ pub struct Entry {
     pub domain: String,
     #[serde(default)]
     pub about: String,
-    /// The page shows a direction's first.
+    /// Its BLEU scores. The page shows the first of each direction.
     #[serde(default)]
     pub scores: Vec<Score>,
     /// Sentences to offer in the language `from`.
@@ -77,18 +77,25 @@ fn any_number<'de, D: serde::Deserializer<'de>>(number: D) -> Result<Option<u64>
     Ok(Option::<f64>::deserialize(number)?.map(|bytes| bytes as u64))
 }
 
-impl Entry {
-    /// The entry of a model file with this header and size.
+impl Score {
+    /// The scores on a model's card, with the test score, which a card has last, first.
     #[cfg(feature = "models")]
-    pub fn new(header: &crate::model_file::Header, name: &str, file: &str, bytes: u64) -> Self {
-        let direction = &header.directions[0];
-        // A card has its test score last.
-        let scores = header.card.scores.iter().rev().map(|score| Score {
+    pub fn of_card(card: &crate::model_file::Card) -> Vec<Self> {
+        let scores = card.scores.iter().rev().map(|score| Self {
             set: score.set.clone(),
             from: score.from.clone(),
             to: score.to.clone(),
             bleu: score.bleu,
         });
+        scores.collect()
+    }
+}
+
+impl Entry {
+    /// The entry of a model file with this header and size.
+    #[cfg(feature = "models")]
+    pub fn new(header: &crate::model_file::Header, name: &str, file: &str, bytes: u64) -> Self {
+        let direction = &header.directions[0];
         Self {
             file: file.to_owned(),
             name: name.to_owned(),
@@ -96,7 +103,7 @@ impl Entry {
             to: direction.to.clone(),
             bytes: Some(bytes),
             about: header.card.summary(),
-            scores: scores.collect(),
+            scores: Score::of_card(&header.card),
             ..Self::default()
         }
     }

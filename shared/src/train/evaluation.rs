@@ -6,9 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::dataset::{EncodedPair, all_too_long};
 use super::executor::Executor;
 use super::{Error, Replicas, TextPair, read};
-use crate::metrics::{
-    Bleu, BleuOptions, Bootstrap, Checker, Chrf, Interval, Metric, Problem, Resampling, Tokenizer,
-};
+use crate::metrics::{Interval, ScoreConfig};
 use crate::model::ForwardOptions;
 use crate::translator::{Options, Translation, Translator};
 
@@ -60,24 +58,24 @@ impl Evaluator<'_> {
         let translations = self.translate(&sources, options)?;
         let translations = Vec::from_iter(translations.into_iter().map(|it| it.text));
 
-        let bleu = bleu_for(&direction.to, pairs);
-        let chrf = Chrf::default();
-        let segments = || translations.iter().zip(pairs.iter().map(|pair| &pair[1..]));
-        let by_segment = Vec::from_iter(segments().map(|(text, refs)| bleu.count(text, refs)));
-        let counts = by_segment.iter().sum();
-        let characters = segments().map(|(text, refs)| chrf.count(text, refs)).sum();
+        let hypotheses = Vec::from_iter(translations.iter().map(String::as_str));
+        let references = Vec::from_iter(pairs.iter().map(|[_, target]| target.as_str()));
+        let report = ScoreConfig::for_evaluation(&direction.to, &references)
+            .score(&[hypotheses], &[references])
+            .map_err(|error| Error::Invalid(error.to_string()))?;
+        let [bleu, chrf] = &report.metrics[..] else {
+            unreachable!("an evaluation's metrics are BLEU and chrF");
+        };
         let evaluation = Evaluation {
             from: direction.from.clone(),
             to: direction.to.clone(),
             pairs: pairs.len(),
             beam: options.beam,
-            bleu: bleu.score(&counts).score,
-            bleu_interval: Bootstrap::new(&bleu, &by_segment, Resampling::BOOTSTRAP)
-                .map_err(|error| Error::Invalid(error.to_string()))?
-                .unpaired_interval(),
-            signature: bleu.signature(&counts).to_string(),
-            chrf: chrf.value(&characters),
-            chrf_signature: chrf.signature(&characters).to_string(),
+            bleu: bleu.systems[0].score,
+            bleu_interval: bleu.systems[0].interval.expect("a bootstrap is drawn"),
+            signature: bleu.signature.to_string(),
+            chrf: chrf.systems[0].score,
+            chrf_signature: chrf.signature.to_string(),
             loss,
             // JSON has no infinity.
             perplexity: loss.exp().min(f64::MAX),
@@ -115,23 +113,6 @@ impl Evaluator<'_> {
         }
         Ok(sums.iter().map(|(nll, _)| nll).sum::<f64>() / tokens as f64)
     }
-}
-
-// TRANSITIONAL
-fn bleu_for(language: &str, pairs: &[TextPair]) -> Bleu {
-    let (mut checker, mut options) = (Checker::default(), BleuOptions::default());
-    match language {
-        "zh" => options.tokenizer = Tokenizer::Chinese,
-        "ja" | "th" => options.tokenizer = Tokenizer::Character,
-        _ => {}
-    }
-    pairs.iter().for_each(|pair| checker.add("", &pair[1..]));
-    for warning in checker.warnings(Some(&Bleu::default())) {
-        if let Problem::Unspaced(tokenizer) = warning.problem {
-            options.tokenizer = tokenizer;
-        }
-    }
-    Bleu::new(options).unwrap()
 }
 
 impl std::fmt::Display for Evaluation {

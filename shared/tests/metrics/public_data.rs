@@ -102,27 +102,24 @@ fn excerpts(system: &str, length: usize) -> Vec<(Vec<String>, Vec<String>)> {
 #[ignore = "needs public data"]
 fn shuffled_wmt17_systems_are_told_from_excerpts_in_order() {
     let mut random = fastrand::Rng::with_seed(1);
-    for (length, least_percent_found) in [(6, 50), (20, 95), (200, 100), (3004, 100)] {
+    for (length, least_percent_found) in [(6, 85), (20, 95), (200, 100), (3004, 100)] {
         let mut trials = 0;
         let mut false_alarms = 0;
         let mut found = 0;
         for (mut output, reference) in SYSTEMS.iter().flat_map(|it| excerpts(it.0, length)) {
             let in_order = check(&output, &reference, Tokenizer::V13a);
-            if !in_order.is_empty() {
-                println!("{in_order:?}");
-            }
             false_alarms += usize::from(!in_order.is_empty());
             random.shuffle(&mut output);
             let warnings = check(&output, &reference, Tokenizer::V13a);
             found += usize::from(
                 warnings
                     .iter()
-                    .any(|it| matches!(it.0, Problem::Reordered(_))),
+                    .any(|it| matches!(it.0, Problem::Reordered(_) | Problem::OutOfStep(_))),
             );
             trials += 1;
         }
         println!("{length} lines: {found} of {trials} shuffles found, {false_alarms} false alarms");
         assert!(100 * found >= least_percent_found * trials);
-        assert!(500 * false_alarms <= trials);
+        assert_eq!(false_alarms, 0);
     }
 }

@@ -53,6 +53,12 @@ fn each_structure_is_named() {
             Prefix("Here is the translation:".into()),
         ),
         ("assistant @", Prefix("assistant".into())),
+        ("- @", Prefix("-".into())),
+        ("@ eos", Suffix("eos".into())),
+        ("@;;", Columns),
+        ("@\\n", Escapes("\\n".into())),
+        ("[pad] @", SpecialTokens("[pad]".into())),
+        ("@ UNK.", SpecialTokens("UNK.".into())),
         ("@ (talk-№)", Suffix("(talk-1)".into())),
         ("@ -0.№", Suffix("-0.1".into())),
         ("<s>@</s>", SpecialTokens("<s>".into())),
@@ -64,6 +70,36 @@ fn each_structure_is_named() {
         assert_eq!(found.first(), Some(&problem), "{form}");
     }
     assert_eq!(problems("@"), []);
+}
+
+#[test]
+fn a_label_that_both_sides_have_is_named() {
+    for form in ["de @", "DE @", "* @", "@ END"] {
+        let text = LINES.map(|line| form.replace('@', line));
+        let found = check(&text, &text, Tokenizer::V13a);
+        let is_label = |problem| matches!(problem, Problem::Prefix(_) | Problem::Suffix(_));
+        assert_eq!(found.len(), 2, "{form}: {found:?}");
+        assert!(found.iter().all(|it| is_label(it.0)), "{form}: {found:?}");
+    }
+    let nouns = ["Tür", "Uhr", "Tante", "Katze", "Sonne", "Lampe"];
+    let text = nouns.map(|noun| format!("Die {noun} ist alt."));
+    assert_eq!(check(&text, &text, Tokenizer::V13a), []);
+}
+
+#[test]
+fn escapes_and_byte_level_subwords_are_named() {
+    for (line, problem) in [
+        ("Die T&uuml;r ist rot.", Problem::Escapes("&uuml;".into())),
+        ("Die T&#252;r ist rot.", Problem::Escapes("&#252;".into())),
+        (r"Die T\u00fcr ist rot.", Problem::Escapes(r"\u00fc".into())),
+        ("Die ĠT Ã¼r Ġist Ġrot.", Problem::SubwordMarks),
+    ] {
+        let found = check(&[line], &["Die Tür ist rot."], Tokenizer::V13a);
+        assert_eq!(found, [(problem, Side::Hypothesis, 1)]);
+    }
+    for line in ["Tom &amp; Ann; R&D; C:\\users", "Ġanni u Ġorġ ġew."] {
+        assert_eq!(check(&[line], &[line], Tokenizer::V13a), []);
+    }
 }
 
 #[test]
@@ -114,5 +150,32 @@ fn another_order_is_found_with_a_line_that_shows_it() {
             panic!("{found:?}");
         };
         assert_eq!(text[line - 1], references[belongs - 1]);
+    }
+}
+
+#[test]
+fn every_other_order_of_six_translations_is_found() {
+    let translations = [
+        "The red door has stood open since the morning.",
+        "In the evening we go to the harbour together.",
+        "My aunt bakes a loaf of bread and I help.",
+        "Is the little shop shut today?",
+        "In the garden the children sing a song.",
+        "He mends old watches & new radios.",
+    ];
+    assert_eq!(check(&translations, &LINES, Tokenizer::V13a), []);
+    for mut rank in 1..720 {
+        let mut left = translations.to_vec();
+        let mut text = Vec::new();
+        for choices in (1..=6).rev() {
+            text.push(left.remove(rank % choices));
+            rank /= choices;
+        }
+        let found = check(&text, &LINES, Tokenizer::V13a);
+        let is_about_order = matches!(
+            found[..],
+            [(Problem::Reordered(_) | Problem::OutOfStep(_), ..), ..]
+        );
+        assert!(is_about_order, "{text:?}: {found:?}");
     }
 }

@@ -37,13 +37,11 @@ pub fn about_text(warnings: &[Warning], names: &Names) {
 pub fn about_p_values(report: &ScoreReport, names: &Names) {
     let baseline = &names.systems[0];
     for (system, name) in names.systems.iter().enumerate() {
-        let first = report.metrics.iter().find_map(|metric| {
-            let caveat = metric.systems[system].paired?.caveat?;
-            Some(format!(
-                "{name} against {baseline}, by {}: {caveat}.",
-                metric.name
-            ))
-        });
-        first.inspect(|message| warn(message));
+        if let Some((metric, caveat)) = report.caveat(system) {
+            let metric = &metric.name;
+            warn(&format!(
+                "{name} against {baseline}, by {metric}: {caveat}."
+            ));
+        }
     }
 }

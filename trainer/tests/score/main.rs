@@ -4,6 +4,7 @@ mod explain;
 mod forms;
 mod input;
 mod output;
+mod public_data;
 mod refusals;
 #[path = "../scratch/mod.rs"]
 mod scratch;

@@ -32,6 +32,16 @@ impl Smoothing {
     /// `add-k` with sacreBLEU's default value.
     pub const ADD_K: Self = Self::AddK(1.0);
 
+    /// sacreBLEU's name for the method.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Floor(_) => "floor",
+            Self::AddK(_) => "add-k",
+            Self::Exponential => "exp",
+        }
+    }
+
     /// The method's constant, if it has one.
     #[doc(hidden)]
     pub fn value_mut(&mut self) -> Option<&mut f64> {
@@ -44,11 +54,10 @@ impl Smoothing {
 
 impl fmt::Display for Smoothing {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let name = self.name();
         match self {
-            Self::None => f.write_str("none"),
-            Self::Floor(value) => write!(f, "floor[{value:.2}]"),
-            Self::AddK(value) => write!(f, "add-k[{value:.2}]"),
-            Self::Exponential => f.write_str("exp"),
+            Self::Floor(value) | Self::AddK(value) => write!(f, "{name}[{value:.2}]"),
+            Self::None | Self::Exponential => f.write_str(name),
         }
     }
 }

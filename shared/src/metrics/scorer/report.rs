@@ -26,6 +26,14 @@ pub struct ScoreReport {
     pub warnings: Vec<Warning>,
 }
 
+impl ScoreReport {
+    /// Why a system's p-values are no evidence, with the first metric that shows it.
+    pub fn caveat(&self, system: usize) -> Option<(&MetricReport, Caveat)> {
+        (self.metrics.iter())
+            .find_map(|metric| Some((metric, metric.systems.get(system)?.paired?.caveat?)))
+    }
+}
+
 /// One metric's results.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

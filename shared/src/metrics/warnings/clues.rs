@@ -8,7 +8,7 @@ use crate::metrics::tokenizer::has_any;
 pub(super) enum Clue {
     /// It ends with a full stop that stands apart.
     LooseStop,
-    /// It has `@@`, `##`, `▁` or `￭` as a subword tool leaves them.
+    /// It has `@@`, `##`, `Ġ`, `▁` or `￭` as a subword tool leaves them.
     SubwordMark,
     /// It has an accent, voicing mark or Hangul vowel as a character of its own.
     CombiningMark,
@@ -75,6 +75,11 @@ impl Clues {
         if has_any(line, *b"###") {
             let continues_word = |rest: &str| rest.starts_with(char::is_alphabetic);
             has_subwords |= line.split(" ##").skip(1).any(continues_word);
+        }
+        // Byte-level BPE writes `Ġ` (0xC4 0xA0) for every space. Maltese has it as a capital.
+        if highest >= 0xC4 && line.contains('Ġ') {
+            let marks = line.matches('Ġ').count();
+            has_subwords |= marks >= 3 && 2 * marks > line.matches(' ').count();
         }
         // U+0300, the first combining mark, starts with this byte, and U+00C0 `À` with 0xC3.
         if highest < 0xCC {

@@ -1,8 +1,10 @@
 //! Mistakes in the input that spoil a score without making it fail.
 
 mod clues;
+mod edge_words;
 mod excerpt;
 mod order;
+mod patterns;
 mod problem;
 mod sketch;
 mod slip;

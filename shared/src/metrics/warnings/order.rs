@@ -2,7 +2,8 @@
 //!
 //! A line is unmatched if it resembles its own reference no more than chance would. A sample of
 //! the unmatched translations is then looked for among the unmatched references. A bad translation
-//! is found nowhere; a misplaced one is found in exactly one place.
+//! is found nowhere; a misplaced one is found in exactly one place. In a text of a few lines, every
+//! translation is compared with every reference instead.
 
 use super::sketch::{Sketch, SketchPair};
 
@@ -18,6 +19,15 @@ const ABOVE_CHANCE: f32 = 0.1;
 const FOUND: f32 = 0.3;
 /// and this much better than with any other reference.
 const MARGIN: f32 = 0.1;
+/// The fewest lines of the sample that must be found elsewhere.
+const MIN_FOUND: usize = 4;
+
+/// A text of up to this many lines is compared whole.
+const SHORT_TEXT: usize = 12;
+/// There, a pair of lines must agree this much better than either does with any other line,
+const NOISE: f32 = 0.05;
+/// and the leads of all such pairs must add up to this.
+const ENOUGH_LEAD: f32 = 0.2;
 
 #[derive(Clone, Copy, Debug)]
 struct Line {
@@ -35,6 +45,8 @@ pub(super) struct Misplaced {
 #[derive(Clone, Debug, Default)]
 pub(super) struct OrderFinder {
     lines: usize,
+    /// The first [`SHORT_TEXT`] lines.
+    start: Vec<SketchPair>,
     previous_reference: Sketch,
     /// The references of the unmatched lines.
     references: Vec<Line>,
@@ -50,6 +62,9 @@ impl OrderFinder {
             return;
         }
         self.lines = number;
+        if number <= SHORT_TEXT {
+            self.start.push(*pair);
+        }
         let chance = pair.hypothesis.agreement(&self.previous_reference);
         self.previous_reference = pair.reference;
         if pair.agreement >= MATCHED.max(chance + ABOVE_CHANCE) {
@@ -73,6 +88,9 @@ impl OrderFinder {
 
     /// The misplaced lines of the sample, or none if they are so few that they could be chance.
     pub fn misplaced(&self) -> Vec<Misplaced> {
+        if self.lines <= SHORT_TEXT {
+            return misplaced_among(&self.start);
+        }
         let mut found: Vec<Misplaced> = Vec::new();
         for misplaced in self.probes.iter().filter_map(|probe| self.find(probe)) {
             // A weak model writes one stock sentence many times, and some reference resembles it.
@@ -81,8 +99,7 @@ impl OrderFinder {
                 found.push(misplaced);
             }
         }
-        let needed = if self.lines <= 12 { 2 } else { 4 };
-        if found.len() < needed || 6 * found.len() < self.probes.len() {
+        if found.len() < MIN_FOUND || 6 * found.len() < self.probes.len() {
             found.clear();
         }
         found
@@ -112,4 +129,35 @@ impl OrderFinder {
             reference_line: best.number,
         })
     }
+}
+
+/// The translations that are each the best match of another line's reference, and it of them.
+fn misplaced_among(lines: &[SketchPair]) -> Vec<Misplaced> {
+    let agreement = |from: usize, to: usize| lines[from].hypothesis.agreement(&lines[to].reference);
+    let all_but = |left_out| (0..lines.len()).filter(move |&index| index != left_out);
+    let mut found = Vec::new();
+    let mut total_lead = 0.0;
+    for from in 0..lines.len() {
+        for to in all_but(from) {
+            let other_references = all_but(to).map(|other| agreement(from, other));
+            let other_translations = all_but(from).map(|other| agreement(other, to));
+            let rival = other_references
+                .chain(other_translations)
+                .fold(0.0, f32::max);
+            let lead = agreement(from, to) - rival - NOISE;
+            if lead > 0.0 {
+                total_lead += lead;
+                found.push(Misplaced {
+                    line: from + 1,
+                    reference_line: to + 1,
+                });
+            }
+        }
+    }
+    // Another order moves at least two lines, so one must be twice as clear.
+    let needed = if found.len() == 1 { 2.0 } else { 1.0 } * ENOUGH_LEAD;
+    if total_lead < needed {
+        found.clear();
+    }
+    found
 }

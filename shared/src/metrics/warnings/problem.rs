@@ -54,6 +54,8 @@ pub enum Problem {
     Suffix(Excerpt),
     /// A model's special tokens, such as this one, were left in.
     SpecialTokens(Excerpt),
+    /// Characters are written as HTML entities or backslash escapes, such as this one.
+    Escapes(Excerpt),
 }
 
 impl Problem {
@@ -76,6 +78,7 @@ impl Problem {
             Self::Quoted => "remove the quotation marks and any escapes",
             Self::Prefix(_) | Self::Suffix(_) => "keep only the translation of each line",
             Self::SpecialTokens(_) => "decode without them (skip_special_tokens)",
+            Self::Escapes(_) => "write the characters themselves",
         };
         fix.to_owned()
     }
@@ -133,6 +136,13 @@ impl fmt::Display for Problem {
                     f,
                     "the text still has a model's special tokens, such as “{token}”, which are \
                      scored as words"
+                );
+            }
+            Self::Escapes(escape) => {
+                return write!(
+                    f,
+                    "characters are written as escapes, such as “{escape}”, which are scored as \
+                     they stand"
                 );
             }
             Self::Json => {
