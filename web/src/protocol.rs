@@ -5,6 +5,7 @@
 
 use js_sys::Uint8Array;
 use serde::{Deserialize, Serialize};
+use shared::model_index::{Entry, Score};
 
 #[derive(Serialize, Deserialize)]
 pub struct Bytes(#[serde(with = "serde_wasm_bindgen::preserve")] pub Uint8Array);
@@ -46,6 +47,14 @@ pub struct Direction {
 }
 
 impl Direction {
+    /// The direction that a model starts in.
+    pub fn of(model: &Entry) -> Self {
+        Self {
+            from: model.from.clone(),
+            to: model.to.clone(),
+        }
+    }
+
     pub fn reversed(&self) -> Self {
         Self {
             from: self.to.clone(),
@@ -68,14 +77,6 @@ pub struct Description {
     pub directions: Vec<Direction>,
     pub about: String,
     pub scores: Vec<Score>,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Score {
-    pub set: String,
-    pub from: String,
-    pub to: String,
-    pub bleu: f64,
 }
 
 /// One line to translate.

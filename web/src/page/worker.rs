@@ -64,23 +64,23 @@ impl Drop for Connection {
 }
 
 /// A worker for one piece of work, whose replies are awaited.
-pub struct Errand<Reply> {
+pub struct WorkerCall<Reply> {
     connection: Connection,
     replies: UnboundedReceiver<Result<Reply, String>>,
 }
 
-impl<Reply: DeserializeOwned + 'static> Errand<Reply> {
+impl<Reply: DeserializeOwned + 'static> WorkerCall<Reply> {
     /// Waits for the worker's first message, since one sent to it before then is lost.
     pub async fn start(script: &str) -> Result<Self, String> {
         let (sender, replies) = unbounded();
         let connection = Connection::open(script, move |reply| _ = sender.unbounded_send(reply))?;
-        let mut errand = Self {
+        let mut call = Self {
             connection,
             replies,
         };
-        let started = errand.reply().await;
+        let started = call.reply().await;
         started.map_err(|_| "a part of the page could not be downloaded")?;
-        Ok(errand)
+        Ok(call)
     }
 
     pub async fn ask(&mut self, request: &impl Serialize) -> Result<Reply, String> {

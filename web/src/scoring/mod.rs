@@ -1,14 +1,28 @@
-//! Scoring, as the page and its scoring worker share it. The page scores a short sentence itself.
+//! The Score view without its browser: the boxes and settings fill a
+//! [`ScoreConfig`](shared::metrics::ScoreConfig), and its report is put into words and files.
+//!
+//! The page scores a short sentence itself, and has a worker score anything longer.
 
-mod corpus;
-mod report;
+mod command;
+mod export;
+mod fixes;
+mod input;
+mod link;
+mod parallel_text;
+mod scored;
+mod setting;
 mod settings;
+mod stages;
 
 use serde::{Deserialize, Serialize};
 
-pub use corpus::{Corpus, Input, Slot, Text};
-pub use report::{Difference, Measure, Report, Stage, score};
-pub use settings::{FIELDS, Field, Group, Kind, Settings};
+pub use fixes::{Fix, Remark};
+pub use input::{Input, Slot, Text};
+pub use parallel_text::ParallelText;
+pub use scored::Scored;
+pub use setting::{Control, Group, Setting};
+pub use settings::Settings;
+pub use stages::{Results, Stage, score, score_bleu};
 
 /// What the worker says. It is sent an [`Input`], once, and answers in stages.
 #[derive(Serialize, Deserialize)]
@@ -17,4 +31,13 @@ pub enum Reply {
     Stage(Stage),
     /// With the reason if there is no score.
     Finished(Result<(), String>),
+}
+
+/// A clause as a sentence: with a capital and a full stop.
+pub fn as_sentence(clause: impl ToString) -> String {
+    let mut text = clause.to_string() + ".";
+    if let Some(first) = text.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    text
 }

@@ -9,12 +9,13 @@ use std::{cell::OnceCell, error::Error, rc::Rc};
 use js_sys::Uint8Array;
 use shared::import::{Importer, SafetensorsWeights};
 use shared::model_file::{Header, Precision};
+use shared::model_index::Score;
 use shared::translator::{Options, Translator};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::console;
 
 use crate::post::{listen, scope, send};
-use crate::protocol::{Bytes, Description, Direction, Job, Reply, Request, Score, Translated};
+use crate::protocol::{Bytes, Description, Direction, Job, Reply, Request, Translated};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -100,17 +101,10 @@ fn describe(header: &Header) -> Description {
         from: it.from.clone(),
         to: it.to.clone(),
     });
-    // The page shows a direction's first score, and a card has its test score last.
-    let scores = header.card.scores.iter().rev().map(|it| Score {
-        set: it.set.clone(),
-        from: it.from.clone(),
-        to: it.to.clone(),
-        bleu: it.bleu,
-    });
     Description {
         directions: directions.collect(),
         about: header.card.summary(),
-        scores: scores.collect(),
+        scores: Score::of_card(&header.card),
     }
 }
 

@@ -4,13 +4,13 @@ use leptos::prelude::*;
 use shared::metrics::NgramCounts;
 use web_sys::KeyboardEvent;
 
-use super::working::{Pointer, Segment};
+use super::working::{Pointer, SegmentBreakdown};
 use crate::page::format;
 
 /// More rows than this are drawn only on request, so that typing stays quick in a long segment.
 const ROWS: usize = 50;
 
-pub fn tables(segment: &Segment, show_all: RwSignal<bool>) -> impl IntoView + use<> {
+pub fn tables(segment: &SegmentBreakdown, show_all: RwSignal<bool>) -> impl IntoView + use<> {
     let orders = 1..=segment.breakdown.counts.orders().len();
     let tables = orders.map(|order| table(segment, order, show_all));
     view! {
@@ -24,14 +24,12 @@ pub fn tables(segment: &Segment, show_all: RwSignal<bool>) -> impl IntoView + us
 }
 
 fn table(
-    segment: &Segment,
+    segment: &SegmentBreakdown,
     order: usize,
     show_all: RwSignal<bool>,
 ) -> Option<impl IntoView + use<>> {
-    let (totals, all) = (
-        segment.breakdown.counts.orders()[order - 1],
-        &segment.breakdown.ngrams,
-    );
+    let totals = segment.breakdown.counts.orders()[order - 1];
+    let all = &segment.breakdown.ngrams;
     let first = all.partition_point(|ngram| ngram.order < order);
     let distinct = all[first..].partition_point(|ngram| ngram.order == order);
     let shown = if show_all.get() {
@@ -93,8 +91,9 @@ fn table(
     })
 }
 
-fn row(segment: &Segment, at: usize, ngram: &NgramCounts) -> impl IntoView + use<> {
-    let (pointer, breakdown) = (segment.pointer, segment.breakdown.clone());
+fn row(segment: &SegmentBreakdown, at: usize, ngram: &NgramCounts) -> impl IntoView + use<> {
+    let pointer = segment.pointer;
+    let breakdown = segment.breakdown.clone();
     let credit = match ngram.clipped_count {
         0 => "no-credit",
         clipped if clipped < ngram.count => "part-credit",

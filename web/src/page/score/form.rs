@@ -6,13 +6,13 @@ use web_sys::{ClipboardEvent, File, HtmlTextAreaElement};
 use super::settings::SettingsForm;
 use crate::page::files::{OpenButton, dropped_files, read_text};
 use crate::page::{focus, format, text_box::TextBox};
-use crate::scoring::{Input, Slot, Text};
+use crate::scoring::{Input, Setting, Settings, Slot, Text};
 
 /// In bytes. A longer paste into an empty box is kept like a file.
 const LONGEST_SHOWN: usize = 30_000;
 const TEXTBOOK_CANDIDATES: [&str; 2] = ["the the the the the the", "the cat the cat on the mat"];
 
-/// Against the references of Papineni et al. 2002, section 2.1, which ignores case.
+/// An example against the references of Papineni et al. 2002, section 2.1, which ignores case.
 fn textbook(candidate: &str) -> Input {
     let mut input = Input {
         candidates: vec![candidate.into()],
@@ -22,12 +22,8 @@ fn textbook(candidate: &str) -> Input {
         ],
         ..Input::default()
     };
-    input.settings.set("lowercase", "1");
+    input.settings.set(Setting::Lowercase, Settings::ON);
     input
-}
-
-fn id(slot: Slot) -> String {
-    slot.label().to_lowercase().replace(' ', "-")
 }
 
 #[component]
@@ -36,15 +32,15 @@ pub fn Form(input: RwSignal<Input>) -> impl IntoView {
     let references = Memo::new(move |_| input.read().references.len());
     let add_candidate = move |_| {
         input.write().candidates.push(Text::default());
-        focus(id(Slot::Candidate(1)));
+        focus(Slot::Candidate(1).id());
     };
     let add_reference = move |_| {
         let index = references.get_untracked();
         input.write().references.push(Text::default());
-        focus(id(Slot::Reference(index)));
+        focus(Slot::Reference(index).id());
     };
     let boxes = move |count: Memo<usize>, slot: fn(usize) -> Slot| {
-        let one = move |index| view! { <Entry input place=slot(index) count /> };
+        let one = move |index| view! { <InputBox input place=slot(index) count /> };
         view! { <For each=move || 0..count.get() key=|index| *index children=one /> }
     };
     let example = move |candidate| {
@@ -69,9 +65,9 @@ pub fn Form(input: RwSignal<Input>) -> impl IntoView {
     }
 }
 
-/// `count` is the number of boxes of its kind.
+/// One candidate or reference. `count` is the number of boxes of its kind.
 #[component]
-fn Entry(input: RwSignal<Input>, place: Slot, count: Memo<usize>) -> impl IntoView {
+fn InputBox(input: RwSignal<Input>, place: Slot, count: Memo<usize>) -> impl IntoView {
     let text = Memo::new(move |_| input.read().get(place).cloned().unwrap_or_default());
     let is_file = Memo::new(move |_| text.read().name.is_some());
     let problem = RwSignal::new(None);
@@ -90,19 +86,17 @@ fn Entry(input: RwSignal<Input>, place: Slot, count: Memo<usize>) -> impl IntoVi
     };
     let paste = move |event: ClipboardEvent| {
         let area: HtmlTextAreaElement = event_target(&event);
-        let selected = (
-            area.selection_start().ok().flatten(),
-            area.selection_end().ok().flatten(),
-        );
+        let is_all_selected = area.selection_start() == Ok(Some(0))
+            && area.selection_end() == Ok(Some(area.text_length()));
         let pasted = event
             .clipboard_data()
             .and_then(|data| data.get_data("text/plain").ok());
         if let Some(pasted) = pasted.filter(|pasted| pasted.len() > LONGEST_SHOWN)
-            && selected == (Some(0), Some(area.text_length()))
+            && is_all_selected
         {
             event.prevent_default();
-            set(&pasted, Some(format!("{}.txt", id(place))));
-            focus(id(place));
+            set(&pasted, Some(format!("{}.txt", place.id())));
+            focus(place.id());
         }
     };
     let remove = move |_| {
@@ -129,22 +123,20 @@ fn Entry(input: RwSignal<Input>, place: Slot, count: Memo<usize>) -> impl IntoVi
     let action = move |label: &'static str, keeps: bool| {
         let click = move |_| {
             set(&if keeps { text.get().text } else { "".into() }, None);
-            focus(id(place));
+            focus(place.id());
         };
         view! { <button class="link" on:click=click>{label} {unseen()}</button> }
     };
     let describe = move || {
         let Text { text, name } = text.get();
-        let (lines, size) = (
-            format::count(text.lines().count()),
-            format::bytes(text.len() as f64),
-        );
+        let lines = format::count(text.lines().count());
+        let size = format::bytes(text.len() as f64);
         view! { <b>{name}</b> " " <span class="note">{format!("{lines} lines, {size}")}</span> }
     };
     let content = move || match is_file.get() {
         true => view! {
             <div class="file">
-                <output id=id(place) tabindex="-1">{describe}</output>
+                <output id=place.id() tabindex="-1">{describe}</output>
                 {action("Edit", true)} {action("Clear", false)}
             </div>
         }
@@ -153,7 +145,7 @@ fn Entry(input: RwSignal<Input>, place: Slot, count: Memo<usize>) -> impl IntoVi
             <TextBox
                 text=Signal::derive(move || text.read().text.to_string())
                 edit=move |text| set(&text, None)
-                attr:id=id(place)
+                attr:id=place.id()
                 attr:placeholder=placeholder
                 on:paste=paste
             />
@@ -162,7 +154,7 @@ fn Entry(input: RwSignal<Input>, place: Slot, count: Memo<usize>) -> impl IntoVi
     };
     view! {
         <div class="field" on:drop=move |event| dropped_files(&event).into_iter().take(1).for_each(open)>
-            <label for=id(place)>{place.label()}</label>
+            <label for=place.id()>{place.label()}</label>
             {content}
             <div class="actions">
                 <OpenButton open>"Open a file" <span class="unseen">" as"</span> {unseen()}</OpenButton>

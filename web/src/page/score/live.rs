@@ -4,35 +4,19 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 
-use crate::page::{task::Task, worker::Errand};
-use crate::scoring::{Corpus, Input, Reply, Report, Stage, score};
+use crate::page::{task::Task, worker::WorkerCall};
+use crate::scoring::{Input, ParallelText, Reply, Scored, Stage, score};
 
 /// In bytes. One segment of up to this much text in all is scored at once, within the keystroke.
 const AT_ONCE: usize = 1_500;
 
-/// A report, and the input that it is of.
-#[derive(Clone)]
-pub struct Scored {
-    pub input: Arc<Input>,
-    pub report: Report,
-}
-
-impl Scored {
-    pub fn corpus(&self) -> Corpus<'_> {
-        Corpus::of(&self.input).expect("it was scored")
-    }
-
-    pub fn segments(&self) -> usize {
-        self.report.segments[0].len()
-    }
-}
-
+/// The state that the parts of the Score view share.
 #[derive(Clone, Copy)]
 pub struct Scoring {
     pub input: RwSignal<Input>,
     /// While a worker is at work, this may be of an earlier input.
     pub scored: RwSignal<Option<Scored>>,
-    /// Counts the changes to `scored` other than the arrival of another measure.
+    /// Counts the changes to `scored` other than the arrival of another metric.
     reports: RwSignal<usize>,
     pub is_busy: RwSignal<bool>,
     /// Why there is no score, as a sentence.
@@ -53,18 +37,16 @@ impl Scoring {
             let input = Arc::new(input.get());
             task.cancel();
             scoring.problem.set(None);
-            let texts = || input.filled().map(|(_, text)| &text.text);
+            let is_corpus = || ParallelText::of(&input).is_ok_and(|text| text.segments() > 1);
             if !input.is_complete() {
                 scoring.finish(Err(None));
-            } else if texts().map(|text| text.len()).sum::<usize>() <= AT_ONCE
-                && texts().any(|text| text.lines().nth(1).is_none())
-            {
+            } else if input.bytes() <= AT_ONCE && !is_corpus() {
                 scoring.finish(score(&input, |stage| scoring.take(&input, stage)).map_err(Some));
             } else {
                 scoring.is_busy.set(true);
                 task.start(async move {
                     let failed = |why| Err(format!("The text could not be scored: {why}."));
-                    let outcome = scoring.delegate(input).await.unwrap_or_else(failed);
+                    let outcome = scoring.score_in_worker(input).await.unwrap_or_else(failed);
                     scoring.finish(outcome.map_err(Some));
                 });
             }
@@ -83,9 +65,9 @@ impl Scoring {
         self.scored.read_untracked().as_ref().map(show)
     }
 
-    /// A worker cannot be interrupted, so each input has one of its own, which a newer input ends.
-    async fn delegate(self, input: Arc<Input>) -> Result<Result<(), String>, String> {
-        let mut worker = Errand::start("./scorer_loader.js").await?;
+    /// Scores in a new worker. A worker cannot be interrupted, so a newer input ends it.
+    async fn score_in_worker(self, input: Arc<Input>) -> Result<Result<(), String>, String> {
+        let mut worker = WorkerCall::start("./scorer_loader.js").await?;
         let mut reply = worker.ask(&*input).await?;
         loop {
             match reply {
@@ -99,13 +81,13 @@ impl Scoring {
 
     fn take(self, input: &Arc<Input>, stage: Stage) {
         match stage {
-            Stage::Bleu(report) => {
+            Stage::Bleu(results) => {
                 let input = Arc::clone(input);
-                self.replace(Some(Scored { input, report }));
+                self.replace(Some(Scored { input, results }));
             }
-            Stage::Another(measure) => {
+            Stage::Another(metric) => {
                 if let Some(scored) = &mut *self.scored.write() {
-                    scored.report.measures.push(measure);
+                    scored.results.report.metrics.push(metric);
                 }
             }
         }

@@ -4,7 +4,7 @@ mod clipping;
 mod comparison;
 mod export;
 mod form;
-mod link;
+pub mod link;
 mod live;
 mod segments;
 mod settings;
@@ -15,22 +15,21 @@ mod working;
 use leptos::{ev, prelude::*};
 
 use self::comparison::Comparison;
-use self::export::TakeAway;
+use self::export::Export;
 use self::form::Form;
 use self::live::Scoring;
 use self::segments::Segments;
 use self::summary::{Signature, Summary};
 use self::warnings::Warnings;
 use self::working::Working;
-pub use crate::scoring::Input;
 
 #[component]
 pub fn Score() -> impl IntoView {
-    let input = RwSignal::new(Input::linked().unwrap_or_default());
+    let input = RwSignal::new(link::current().unwrap_or_default());
     window_event_listener(ev::hashchange, move |_| {
-        Input::linked()
-            .into_iter()
-            .for_each(|linked| input.set(linked));
+        if let Some(linked) = link::current() {
+            input.set(linked);
+        }
     });
     let scoring = Scoring::follow(input);
     // The segment whose working is shown, counting from 0.
@@ -52,6 +51,6 @@ pub fn Score() -> impl IntoView {
         <Comparison scoring />
         <Segments scoring segment />
         <Working scoring segment />
-        <TakeAway scoring />
+        <Export scoring />
     }
 }

@@ -3,11 +3,13 @@
 use leptos::prelude::*;
 
 use super::comparison::signed;
-use super::live::{Scored, Scoring};
+use super::live::Scoring;
 use crate::page::{focus, format};
+use crate::scoring::Scored;
 
+/// How many segments the table shows at a time.
 const PAGE: usize = 10;
-/// In characters. The working below the table has a segment whole.
+/// How many characters of a text the table shows. The working below it has a segment whole.
 const EXCERPT: usize = 400;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -18,9 +20,14 @@ enum Column {
 }
 
 impl Column {
-    /// Of one segment, among each candidate's `scores`.
-    fn value(self, scores: &[Vec<f64>], segment: usize) -> f64 {
-        let score = |candidate: usize| scores.get(candidate).map_or(0.0, |it| it[segment]);
+    /// What one segment is sorted by in this column.
+    fn value(self, scored: &Scored, segment: usize) -> f64 {
+        let score = |candidate| {
+            scored
+                .sentence_scores(segment)
+                .nth(candidate)
+                .unwrap_or(0.0)
+        };
         match self {
             Self::Line => segment as f64,
             Self::Score(candidate) => score(candidate),
@@ -29,21 +36,42 @@ impl Column {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+struct Sort {
+    column: Column,
+    ascends: bool,
+}
+
+impl Sort {
+    fn ascending(column: Column) -> Self {
+        Self {
+            column,
+            ascends: true,
+        }
+    }
+}
+
 #[component]
 pub fn Segments(scoring: Scoring, segment: RwSignal<usize>) -> impl IntoView {
-    let (order, page) = (RwSignal::new((Column::Line, true)), RwSignal::new(0));
+    let order = RwSignal::new(Sort::ascending(Column::Line));
+    let page = RwSignal::new(0);
     let count = Memo::new(move |_| scoring.with_bleu(Scored::segments).unwrap_or(0));
-    let is_pair = Memo::new(move |_| scoring.with_bleu(|it| it.report.segments.len()) == Some(2));
+    let is_pair = Memo::new(move |_| scoring.with_bleu(Scored::candidates) == Some(2));
     let last_page = move || count.get().saturating_sub(1) / PAGE;
     let first = move || page.get().min(last_page()) * PAGE;
 
     let heading = move |column: Column, name: &'static str| {
         let state = move || match order.get() {
-            (sorted, _) if sorted != column => None,
-            (_, ascends) => Some(if ascends { "ascending" } else { "descending" }),
+            sort if sort.column != column => None,
+            sort => Some(if sort.ascends {
+                "ascending"
+            } else {
+                "descending"
+            }),
         };
         let sort = move |_| {
-            order.update(|order| *order = (column, *order != (column, true)));
+            let ascends = order.get() != Sort::ascending(column);
+            order.set(Sort { column, ascends });
             page.set(0);
         };
         view! { <th scope="col" aria-sort=state><button on:click=sort>{name}</button></th> }
@@ -57,10 +85,11 @@ pub fn Segments(scoring: Scoring, segment: RwSignal<usize>) -> impl IntoView {
         false => vec![heading(Column::Score(0), "BLEU")],
     };
     let rows = move || {
-        let ((column, ascends), first) = (order.get(), first());
+        let Sort { column, ascends } = order.get();
+        let first = first();
         scoring.with_bleu(|scored| {
             let sign = if ascends { 1.0 } else { -1.0 };
-            let key = |&at: &usize| sign * column.value(&scored.report.segments, at);
+            let key = |&at: &usize| sign * column.value(scored, at);
             let mut sorted = Vec::from_iter(0..scored.segments());
             sorted.sort_by(|a, b| key(a).total_cmp(&key(b)));
             rows(scored, sorted.into_iter().skip(first).take(PAGE), segment)
@@ -80,8 +109,9 @@ pub fn Segments(scoring: Scoring, segment: RwSignal<usize>) -> impl IntoView {
         }
     };
     let shown = move || {
-        let [from, to, all] =
-            [first() + 1, (first() + PAGE).min(count.get()), count.get()].map(format::count);
+        let from = format::count(first() + 1);
+        let to = format::count((first() + PAGE).min(count.get()));
+        let all = format::count(count.get());
         format!("{from} to {to} of {all}")
     };
     view! {
@@ -106,13 +136,14 @@ pub fn Segments(scoring: Scoring, segment: RwSignal<usize>) -> impl IntoView {
 
 fn wins(scored: &Scored) -> String {
     let advice = "Sort by a column, or choose a line to see its working.";
-    let [first, second] = &scored.report.segments[..] else {
+    let [first, second] = &scored.bleu().systems[..] else {
         return format!(
             "The corpus's score comes from the summed counts, and is not the mean of these. {advice}"
         );
     };
     let count = |is: fn(&f64, &f64) -> bool| {
-        format::count(first.iter().zip(second).filter(|(a, b)| is(a, b)).count())
+        let pairs = first.sentences.iter().zip(&second.sentences);
+        format::count(pairs.filter(|(a, b)| is(a, b)).count())
     };
     format!(
         "The first candidate wins {}, the second wins {}, and {} are level. {advice}",
@@ -123,33 +154,22 @@ fn wins(scored: &Scored) -> String {
 }
 
 fn rows(scored: &Scored, lines: impl Iterator<Item = usize>, segment: RwSignal<usize>) -> AnyView {
-    let (corpus, scores) = (scored.corpus(), &scored.report.segments);
+    let text = scored.text();
+    let is_pair = scored.candidates() == 2;
+    let names = if is_pair {
+        &["Ref", "1st", "2nd"][..]
+    } else {
+        &["Ref", "Out"]
+    };
     let row = |at: usize| {
-        let candidates = ["1st", "2nd"].into_iter().zip(&corpus.candidates);
-        let texts = [("Ref", &corpus.references[0])]
-            .into_iter()
-            .chain(candidates)
-            .map(|(name, lines)| {
-                let mut excerpt = String::from_iter(lines[at].chars().take(EXCERPT));
-                excerpt += if excerpt.len() < lines[at].len() {
-                    "…"
-                } else {
-                    ""
-                };
-                let name = if name == "1st" && scores.len() == 1 {
-                    "Out"
-                } else {
-                    name
-                };
-                view! { <p><span class="label">{name}</span> <bdi>{excerpt}</bdi></p> }
-            });
-        let best = scores.iter().map(|it| it[at]).fold(0.0, f64::max);
-        let is_win = |score: f64| score == best && scores.iter().any(|it| it[at] < best);
-        let cells = scores
-            .iter()
-            .map(|it| (format!("{:.2}", it[at]), is_win(it[at])));
-        let gain =
-            (scores.len() == 2).then(|| (signed(Column::Difference.value(scores, at)), false));
+        let texts = text.references[..1].iter().chain(&text.candidates);
+        let texts = names.iter().zip(texts).map(|(&name, lines)| {
+            view! { <p><span class="label">{name}</span> <bdi>{excerpt(lines[at])}</bdi></p> }
+        });
+        let scores = scored.sentence_scores(at);
+        let is_win = |score: f64| scores.clone().any(|other| other < score);
+        let cells = (scores.clone()).map(|score| (format!("{score:.2}"), is_win(score)));
+        let gain = is_pair.then(|| (signed(Column::Difference.value(scored, at)), false));
         let cells = cells
             .chain(gain)
             .map(|(text, wins)| view! { <td class:wins=wins>{text}</td> });
@@ -168,4 +188,11 @@ fn rows(scored: &Scored, lines: impl Iterator<Item = usize>, segment: RwSignal<u
         }
     };
     lines.map(row).collect_view().into_any()
+}
+
+fn excerpt(line: &str) -> String {
+    match line.char_indices().nth(EXCERPT) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line.to_owned(),
+    }
 }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use crate::scoring::{FIELDS, Field, Group, Input, Kind, Settings};
+use crate::scoring::{Control, Group, Input, Setting, Settings};
 
 const GROUPS: [(Group, &str); 4] = [
     (Group::Bleu, "BLEU"),
@@ -14,14 +14,14 @@ const GROUPS: [(Group, &str); 4] = [
 #[component]
 pub fn SettingsForm(input: RwSignal<Input>) -> impl IntoView {
     let settings = Memo::new(move |_| input.read().settings.clone());
-    let of = |group| FIELDS.iter().filter(move |field| field.group == group);
+    let of = |group| Setting::all().filter(move |setting| setting.group() == group);
     let controls = move |group| {
         of(group)
-            .map(|field| control(input, settings, field))
+            .map(|setting| control(input, settings, setting))
             .collect_view()
     };
     let group = move |(group, name): (Group, &'static str)| {
-        let is_empty = move || of(group).all(|field| (field.default)(&settings.read()).is_none());
+        let is_empty = move || of(group).all(|setting| settings.read().get(setting).is_none());
         view! {
             <fieldset hidden=is_empty>
                 <legend>{name}</legend>
@@ -32,7 +32,7 @@ pub fn SettingsForm(input: RwSignal<Input>) -> impl IntoView {
     let changed = move || match settings
         .read()
         .changed()
-        .filter(|(it, _)| it.group != Group::Main)
+        .filter(|(it, _)| it.group() != Group::Main)
         .count()
     {
         0 => String::new(),
@@ -50,36 +50,34 @@ pub fn SettingsForm(input: RwSignal<Input>) -> impl IntoView {
     }
 }
 
-fn control(input: RwSignal<Input>, settings: Memo<Settings>, field: &'static Field) -> AnyView {
-    let value = move || settings.read().get(field.flag).to_owned();
-    let hidden = move || (field.default)(&settings.read()).is_none();
+fn control(input: RwSignal<Input>, settings: Memo<Settings>, setting: Setting) -> AnyView {
+    let in_force = Memo::new(move |_| settings.read().get(setting));
+    let value = move || in_force.get().unwrap_or_default();
+    let hidden = move || in_force.read().is_none();
     let set = move |value: &str| {
         let settings = &mut input.write().settings;
-        // A convention is a preset.
-        if field.flag == "like" {
+        // A convention is a preset, so choosing one resets the other settings.
+        if setting == Setting::Convention {
             *settings = Settings::default();
         }
-        settings.set(field.flag, value);
+        settings.set(setting, value);
     };
     let take = move |event| set(&event_target_value(&event));
-    let control = match field.kind {
-        Kind::Switch => {
-            let toggle = move |event| {
-                set(if event_target_checked(&event) {
-                    "1"
-                } else {
-                    ""
-                })
+    let control = match setting.control() {
+        Control::Switch => {
+            let toggle = move |event| match event_target_checked(&event) {
+                true => set(Settings::ON),
+                false => set(""),
             };
             return view! {
                 <label class="switch" hidden=hidden>
-                    <input type="checkbox" prop:checked=move || value() == "1" on:change=toggle />
-                    {field.label}
+                    <input type="checkbox" prop:checked=move || value() == Settings::ON on:change=toggle />
+                    {setting.label()}
                 </label>
             }
             .into_any();
         }
-        Kind::Choice(choices) => {
+        Control::Choice(choices) => {
             let option = move |&choice: &&'static str| {
                 let name = match choice {
                     "sacrebleu" => "sacreBLEU",
@@ -88,12 +86,13 @@ fn control(input: RwSignal<Input>, settings: Memo<Settings>, field: &'static Fie
                 };
                 view! { <option value=choice prop:selected=move || value() == choice>{name}</option> }
             };
-            view! { <select id=field.flag on:change=take>{choices.iter().map(option).collect_view()}</select> }.into_any()
+            view! { <select id=setting.flag() on:change=take>{choices.iter().map(option).collect_view()}</select> }.into_any()
         }
-        Kind::Text => {
-            view! { <input id=field.flag type="text" prop:value=value on:input=take /> }.into_any()
+        Control::Text => {
+            view! { <input id=setting.flag() type="text" prop:value=value on:input=take /> }
+                .into_any()
         }
     };
-    view! { <div hidden=hidden><label for=field.flag>{field.label}</label> {control}</div> }
+    view! { <div hidden=hidden><label for=setting.flag()>{setting.label()}</label> {control}</div> }
         .into_any()
 }

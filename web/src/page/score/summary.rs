@@ -1,37 +1,40 @@
 //! The score, why it is what it is, and its terms.
 
 use leptos::prelude::*;
-use shared::metrics::{BleuScore, Metric};
+use shared::metrics::{BleuScore, BleuTerms, MetricReport};
 
-use super::live::{Scored, Scoring};
+use super::live::Scoring;
 use crate::page::format;
-use crate::scoring::Measure;
+use crate::scoring::Scored;
 
 #[component]
 pub fn Summary(scoring: Scoring) -> impl IntoView {
-    let figure = move || scoring.with(|it| format!("{:.2}", it.report.measures[0].scores[0]));
+    let figure = move || scoring.with(|it| format!("{:.2}", it.bleu().systems[0].score));
     let interval = move || {
-        let (interval, segments) =
-            scoring.with(|it| (it.report.measures[0].interval, it.segments()))?;
-        let segments = format::count(segments);
-        Some(format!(
-            "± {:.2} over {segments} segments (95% interval)",
-            interval?.half_width
-        ))
+        scoring.with(|scored| {
+            let interval = scored.bleu().systems[0].interval;
+            let half_width = interval.filter(|_| scored.candidates() == 1)?.half_width;
+            let segments = format::count(scored.segments());
+            Some(format!(
+                "± {half_width:.2} over {segments} segments (95% interval)"
+            ))
+        })?
     };
-    let other = |measure: &Measure| {
-        let score = measure
-            .scores
-            .first()
-            .map_or("–".into(), |score| format!("{score:.2}"));
-        let name = measure.name.clone();
-        view! { <div><dt>{name}</dt><dd>{score}</dd></div> }
+    let other = |metric: &MetricReport| {
+        let score = format!("{:.2}", metric.systems[0].score);
+        view! { <div><dt>{metric.name.clone()}</dt><dd>{score}</dd></div> }
     };
-    let others =
-        move || scoring.with(|it| it.report.measures[1..].iter().map(other).collect_view());
+    let others = move || {
+        scoring.with(|it| {
+            it.results.report.metrics[1..]
+                .iter()
+                .map(other)
+                .collect_view()
+        })
+    };
     let notes = move || {
-        let note = |measure: &Measure| Some(view! { <p class="note">{measure.note.clone()?}</p> });
-        scoring.with(|it| it.report.measures.iter().filter_map(note).collect_view())
+        let note = |text| view! { <p class="note">{text}</p> };
+        scoring.with_bleu(|it| it.results.notes().map(note).collect_view())
     };
     let is_blank = move || figure().is_none() && scoring.problem.read().is_none();
     view! {
@@ -54,10 +57,9 @@ pub fn Summary(scoring: Scoring) -> impl IntoView {
     }
 }
 
-fn terms(Scored { input, report }: &Scored) -> impl IntoView + use<> {
-    let bleu = input.settings.bleu().expect("it was scored");
-    let score = &bleu.score(&report.counts);
-    let orders = report.counts.orders().iter();
+fn terms(scored: &Scored) -> impl IntoView + use<> {
+    let BleuTerms { counts, score, .. } = scored.terms();
+    let orders = counts.orders().iter();
     let precisions = orders.zip(&score.precisions).zip(&score.weights).zip(1..);
     let precisions = precisions.map(|(((counts, &percent), &weight), order): (_, usize)| {
         let value = match weight > 0.0 {
@@ -82,9 +84,10 @@ fn terms(Scored { input, report }: &Scored) -> impl IntoView + use<> {
         false,
     );
 
+    let summary = scored.bleu_metric().summary(counts);
     view! {
         <p class="formula">{formula(score)}</p>
-        <p id="why">{bleu.summary(&report.counts)}</p>
+        <p id="why">{summary}</p>
         <table class="terms">
             <caption class="unseen">"Terms of the score"</caption>
             <tbody>{precisions.collect_view()} {penalty}</tbody>
@@ -176,7 +179,8 @@ fn curve(score: &BleuScore) -> impl IntoView + use<> {
 }
 
 fn lengths(score: &BleuScore) -> String {
-    let (candidate, reference) = (score.hypothesis_length, score.reference_length);
+    let candidate = score.hypothesis_length;
+    let reference = score.reference_length;
     let tokens = if candidate == 1 { "token" } else { "tokens" };
     let verdict = match candidate < reference {
         true => format!("the penalty is exp(1 − {reference}/{candidate})"),
@@ -191,7 +195,7 @@ fn lengths(score: &BleuScore) -> String {
 #[component]
 pub fn Signature(scoring: Scoring) -> impl IntoView {
     move || {
-        let signature = scoring.with_bleu(|it| it.report.measures[0].signature.clone())?;
+        let signature = scoring.with_bleu(|it| it.bleu().signature.to_string())?;
         let fields = signature
             .split_inclusive('|')
             .map(|field| view! { {field.to_owned()} <wbr /> });

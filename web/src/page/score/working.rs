@@ -6,9 +6,9 @@ use leptos::prelude::*;
 use shared::metrics::{Breakdown, Metric, NgramCounts};
 
 use super::clipping;
-use super::live::{Scored, Scoring};
+use super::live::Scoring;
 use crate::page::{format, text_box::LIMIT};
-use crate::scoring::Slot;
+use crate::scoring::{Scored, Slot};
 
 /// A token is underlined once for each order that it matches in, up to this many.
 const MOST_LINES: usize = 4;
@@ -54,7 +54,8 @@ impl Pointer {
     }
 }
 
-pub struct Segment {
+/// The segment whose working is shown.
+pub struct SegmentBreakdown {
     pub breakdown: Arc<Breakdown>,
     /// The number on the box of each reference that was counted.
     pub reference_numbers: Vec<usize>,
@@ -63,9 +64,9 @@ pub struct Segment {
 
 #[component]
 pub fn Working(scoring: Scoring, segment: RwSignal<usize>) -> impl IntoView {
-    let (shows_second, show_all) = (RwSignal::new(false), RwSignal::new(false));
-    let has_second =
-        Memo::new(move |_| scoring.with_bleu(|it| it.report.segments.len()) == Some(2));
+    let shows_second = RwSignal::new(false);
+    let show_all = RwSignal::new(false);
+    let has_second = Memo::new(move |_| scoring.with_bleu(Scored::candidates) == Some(2));
     let content = move || {
         let candidate = usize::from(shows_second.get() && has_second.get());
         let segment = segment.get();
@@ -91,11 +92,9 @@ pub fn Working(scoring: Scoring, segment: RwSignal<usize>) -> impl IntoView {
 }
 
 fn working(scored: &Scored, candidate: usize, line: usize, show_all: RwSignal<bool>) -> AnyView {
-    let corpus = scored.corpus();
-    let (hypothesis, references) = (
-        corpus.candidates[candidate][line],
-        corpus.references_of(line),
-    );
+    let parallel = scored.text();
+    let hypothesis = parallel.candidates[candidate][line];
+    let references = parallel.references_of(line);
     if references
         .iter()
         .chain([&hypothesis])
@@ -107,18 +106,14 @@ fn working(scored: &Scored, candidate: usize, line: usize, show_all: RwSignal<bo
         );
         return view! { <p class="note">{note}</p> }.into_any();
     }
-    let bleu = scored
-        .input
-        .settings
-        .sentence_bleu()
-        .expect("it was scored");
+    let bleu = scored.bleu_metric().for_sentences();
     let number = |slot: &Slot| {
         let (Slot::Reference(index) | Slot::Candidate(index)) = slot;
         index + 1
     };
-    let segment = Segment {
+    let segment = SegmentBreakdown {
         breakdown: Arc::new(bleu.breakdown(hypothesis, &references)),
-        reference_numbers: corpus.reference_slots.iter().map(number).collect(),
+        reference_numbers: parallel.reference_slots.iter().map(number).collect(),
         pointer: RwSignal::new(Pointer::Nothing),
     };
     let alone = (scored.segments() > 1).then(|| {
@@ -133,7 +128,7 @@ fn working(scored: &Scored, candidate: usize, line: usize, show_all: RwSignal<bo
     });
     let slots = [Slot::Candidate(candidate)]
         .into_iter()
-        .chain(corpus.reference_slots);
+        .chain(parallel.reference_slots);
     let texts = slots.enumerate().map(|(text, slot)| {
         view! { <dt class="label">{slot.label()}</dt> <dd dir="auto">{tokens(&segment, text)}</dd> }
     });
@@ -152,12 +147,8 @@ fn working(scored: &Scored, candidate: usize, line: usize, show_all: RwSignal<bo
     .into_any()
 }
 
-fn tokens(
-    Segment {
-        breakdown, pointer, ..
-    }: &Segment,
-    text: usize,
-) -> impl IntoView + use<> {
+fn tokens(segment: &SegmentBreakdown, text: usize) -> impl IntoView + use<> {
+    let breakdown = &segment.breakdown;
     let words = text
         .checked_sub(1)
         .map_or(&breakdown.hypothesis, |at| &breakdown.references[at]);
@@ -168,7 +159,7 @@ fn tokens(
             longest[start..start + ngram.order].fill(ngram.order.min(MOST_LINES));
         }
     }
-    let pointer = *pointer;
+    let pointer = segment.pointer;
     let token = |(at, (word, order)): (usize, (&String, usize))| {
         let breakdown = breakdown.clone();
         view! {

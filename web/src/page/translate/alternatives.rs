@@ -4,8 +4,8 @@ use leptos::{ev, html, prelude::*};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement, KeyboardEvent};
 
-use super::desk::Desk;
-use super::live::Place;
+use super::live::WordPosition;
+use super::state::TranslateState;
 use crate::page::focus;
 use crate::protocol::{Rewording, Sentence, Word};
 
@@ -13,9 +13,13 @@ use crate::protocol::{Rewording, Sentence, Word};
 const PREVIEW: usize = 6;
 
 #[component]
-pub fn Alternatives(desk: Desk, opened: RwSignal<Option<Place>>) -> impl IntoView {
+pub fn Alternatives(
+    state: TranslateState,
+    opened: RwSignal<Option<WordPosition>>,
+) -> impl IntoView {
     let asked = Memo::new(move |_| {
-        let (place, output) = (opened.get()?, desk.output.read());
+        let place = opened.get()?;
+        let output = state.output.read();
         let sentence = output.sentence(place)?;
         Some(Rewording {
             job: output.lines[place.line].job.clone()?,
@@ -25,20 +29,20 @@ pub fn Alternatives(desk: Desk, opened: RwSignal<Option<Place>>) -> impl IntoVie
         })
     });
     Effect::new(move || {
-        if let (Some(engine), Some(asked)) = (desk.engines.active(), asked.get()) {
+        if let (Some(engine), Some(asked)) = (state.engines.active(), asked.get()) {
             engine.reword(asked);
         }
     });
-    let found = Memo::new(move |_| desk.engines.active()?.rewordings(asked.read().as_ref()?));
+    let found = Memo::new(move |_| state.engines.active()?.rewordings(asked.read().as_ref()?));
 
     let close = move || {
         opened.set(None);
-        desk.pointed.set(None);
+        state.pointed.set(None);
     };
     Effect::new(move || {
-        desk.source.track();
-        desk.direction.track();
-        desk.catalog.chosen.track();
+        state.source.track();
+        state.direction.track();
+        state.catalog.chosen.track();
         close();
     });
     window_event_listener(ev::pointerdown, move |event| {
@@ -51,16 +55,17 @@ pub fn Alternatives(desk: Desk, opened: RwSignal<Option<Place>>) -> impl IntoVie
     move || {
         let place = opened.get()?;
         let word: HtmlElement = document().get_element_by_id(&place.id())?.unchecked_into();
-        let (left, top) = (word.offset_left(), word.offset_top() + word.offset_height());
+        let left = word.offset_left();
+        let top = word.offset_top() + word.offset_height();
         let leave = move || {
             close();
             focus(place.id());
         };
         let choice = move |(at, other): (usize, Sentence)| {
             let rest = other.words.get(place.word..).unwrap_or_default();
-            let spell = |words: &[Word]| String::from_iter(words.iter().map(|word| &*word.text));
+            let join = |words: &[Word]| String::from_iter(words.iter().map(|word| &*word.text));
             let (first, after) = rest[..rest.len().min(PREVIEW)].split_first()?;
-            let after = spell(after) + if rest.len() > PREVIEW { " …" } else { "" };
+            let after = join(after) + if rest.len() > PREVIEW { " …" } else { "" };
             let percent = match 100.0 * first.probability {
                 ..1.0 => "<1%".to_owned(),
                 percent => format!("{percent:.0}%"),
@@ -68,7 +73,7 @@ pub fn Alternatives(desk: Desk, opened: RwSignal<Option<Place>>) -> impl IntoVie
             let first = first.text.trim().to_owned();
             let choose = move |_| {
                 if let Some(Rewording { job, sentence, .. }) = asked.get() {
-                    desk.choices.write().insert((job, sentence), other.clone());
+                    state.choices.write().insert((job, sentence), other.clone());
                 }
                 leave();
             };

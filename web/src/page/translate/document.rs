@@ -5,8 +5,8 @@ use std::sync::Arc;
 use leptos::{prelude::*, task::spawn_local};
 use web_sys::File;
 
-use super::desk::Desk;
-use super::engine::Helper;
+use super::engine::BatchWorker;
+use super::state::TranslateState;
 use crate::page::files::{read_text, save};
 use crate::page::{format, task::Task};
 use crate::protocol::Direction;
@@ -28,7 +28,7 @@ enum Stage {
 
 #[derive(Clone, Copy)]
 pub struct Document {
-    desk: Desk,
+    state: TranslateState,
     stage: RwSignal<Stage>,
     /// The lines that are done, and all the lines.
     lines: RwSignal<(usize, usize)>,
@@ -36,9 +36,9 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn new(desk: Desk) -> Self {
+    pub fn new(state: TranslateState) -> Self {
         Self {
-            desk,
+            state,
             stage: RwSignal::new(Stage::Idle),
             lines: RwSignal::default(),
             task: Task::default(),
@@ -79,10 +79,10 @@ impl Document {
         if let Some(at) = text.lines().position(|line| line.len() > MAX_LINE) {
             return Err(format!("line {} is longer than 1 MB", at + 1));
         }
-        let (file, direction) = (self.desk.catalog.file, self.desk.direction);
+        let (file, direction) = (self.state.catalog.file, self.state.direction);
         let model = file.get_untracked().zip(direction.get_untracked());
         let (file, direction) = model.ok_or("the model has not arrived yet")?;
-        let (mut helper, _) = Helper::load(file).await?;
+        let (mut worker, _) = BatchWorker::load(file).await?;
 
         let (mut waiting, mut translation) = (text.lines().peekable(), String::new());
         while waiting.peek().is_some() {
@@ -91,7 +91,7 @@ impl Document {
                 bytes += line.len() + 1;
                 batch.push(line.to_owned());
             }
-            let lines = helper.translate(batch, direction.clone()).await?;
+            let lines = worker.translate(batch, direction.clone()).await?;
             translation.extend(lines.iter().flat_map(|line| [line, "\n"]));
             self.lines.write().0 += lines.len();
         }

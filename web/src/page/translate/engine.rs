@@ -6,19 +6,19 @@ use js_sys::Uint8Array;
 use leptos::prelude::*;
 
 use crate::page::offline;
-use crate::page::worker::{Connection, Errand};
+use crate::page::worker::{Connection, WorkerCall};
 use crate::protocol::{
     Bytes, Description, Direction, Job, Reply, Request, Rewording, Sentence, Translated,
 };
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum EngineKind {
     Cpu,
     WebGpu,
 }
 
-impl Kind {
-    /// As it follows "on".
+impl EngineKind {
+    /// Its name in a sentence such as "12 ms on the CPU".
     pub fn name(self) -> &'static str {
         match self {
             Self::Cpu => "the CPU",
@@ -44,48 +44,48 @@ impl Kind {
 }
 
 #[derive(Clone, PartialEq)]
-pub enum State {
+pub enum EngineState {
     Off,
     Starting,
     AwaitingModel,
     LoadingModel,
     Idle,
     Busy,
-    /// With the reason, as a clause.
+    /// It has stopped, for the reason in this clause.
     Failed(String),
 }
 
 /// A worker, and what it has answered since it was started.
 #[derive(Clone, Copy)]
 pub struct Engine {
-    pub kind: Kind,
-    pub state: RwSignal<State>,
-    /// Of its model, once that is loaded.
+    pub kind: EngineKind,
+    pub state: RwSignal<EngineState>,
+    /// The directions of its model, once that is loaded.
     pub directions: RwSignal<Vec<Direction>>,
     pub results: RwSignal<HashMap<Job, Result<Translated, String>>>,
     /// What [`Self::time`] measured, in milliseconds.
-    pub pace: RwSignal<Option<f64>>,
+    pub latency: RwSignal<Option<f64>>,
     reworded: RwSignal<Option<(Rewording, Vec<Sentence>)>>,
     connection: StoredValue<Option<Connection>, LocalStorage>,
 }
 
 impl Engine {
     /// An engine that is off. Once started, it loads `model` as soon as there is one.
-    pub fn new(kind: Kind, model: RwSignal<Option<Uint8Array>, LocalStorage>) -> Self {
+    pub fn new(kind: EngineKind, model: RwSignal<Option<Uint8Array>, LocalStorage>) -> Self {
         let engine = Self {
             kind,
-            state: RwSignal::new(State::Off),
+            state: RwSignal::new(EngineState::Off),
             results: RwSignal::default(),
-            pace: RwSignal::default(),
+            latency: RwSignal::default(),
             directions: RwSignal::default(),
             reworded: RwSignal::default(),
             connection: StoredValue::new_local(None),
         };
         Effect::new(move || {
-            if engine.state.get() == State::AwaitingModel
+            if engine.state.get() == EngineState::AwaitingModel
                 && let Some(model) = model.get()
             {
-                engine.send(&Request::Load(Bytes(model)), State::LoadingModel);
+                engine.send(&Request::Load(Bytes(model)), EngineState::LoadingModel);
             }
         });
         engine
@@ -93,7 +93,7 @@ impl Engine {
 
     /// Starts a new worker, in place of any earlier one.
     pub fn start(self) {
-        self.reset(State::Starting);
+        self.reset(EngineState::Starting);
         match Connection::open(&self.kind.files()[0], move |reply| self.receive(reply)) {
             Ok(connection) => self.connection.set_value(Some(connection)),
             Err(reason) => self.fail(&reason),
@@ -101,16 +101,16 @@ impl Engine {
     }
 
     pub fn stop(self) {
-        self.reset(State::Off);
+        self.reset(EngineState::Off);
     }
 
     pub fn is_ready(self) -> bool {
-        matches!(*self.state.read(), State::Idle | State::Busy)
+        matches!(*self.state.read(), EngineState::Idle | EngineState::Busy)
     }
 
     pub fn failure(self) -> Option<String> {
         match self.state.get() {
-            State::Failed(reason) => Some(reason),
+            EngineState::Failed(reason) => Some(reason),
             _ => None,
         }
     }
@@ -119,28 +119,28 @@ impl Engine {
     /// results of all other jobs. Nothing is ever queued, so text that was typed over while the
     /// worker was busy is never translated.
     pub fn work_on<'a>(self, mut jobs: impl Iterator<Item = &'a Job> + Clone) {
-        if self.state.get() != State::Idle {
+        if self.state.get() != EngineState::Idle {
             return;
         }
         let wanted: HashSet<&Job> = jobs.clone().collect();
         let mut results = self.results.write_untracked();
         results.retain(|job, _| wanted.contains(job));
         if let Some(job) = jobs.find(|job| !results.contains_key(job)) {
-            self.send(&Request::Translate(job.clone()), State::Busy);
+            self.send(&Request::Translate(job.clone()), EngineState::Busy);
         }
     }
 
     /// If the worker is idle and has not been timed, times it on `job`.
     pub fn time(self, job: Job) {
-        if self.state.get() == State::Idle && self.pace.get().is_none() {
-            self.send(&Request::Time(job), State::Busy);
+        if self.state.get() == EngineState::Idle && self.latency.get().is_none() {
+            self.send(&Request::Time(job), EngineState::Busy);
         }
     }
 
     /// If the worker is idle, asks it for what [`Self::rewordings`] does not have yet.
     pub fn reword(self, asked: Rewording) {
-        if self.state.get() == State::Idle && self.rewordings(&asked).is_none() {
-            self.send(&Request::Reword(asked), State::Busy);
+        if self.state.get() == EngineState::Idle && self.rewordings(&asked).is_none() {
+            self.send(&Request::Reword(asked), EngineState::Busy);
         }
     }
 
@@ -149,7 +149,7 @@ impl Engine {
         (answered == *asked).then_some(others)
     }
 
-    fn send(self, request: &Request, next: State) {
+    fn send(self, request: &Request, next: EngineState) {
         let sent = self.connection.with_value(|connection| {
             let connection = connection.as_ref().expect("a started engine has a worker");
             connection.send(request)
@@ -162,38 +162,38 @@ impl Engine {
 
     fn receive(self, reply: Result<Reply, String>) {
         let reply = reply.unwrap_or_else(|reason| match self.state.get_untracked() {
-            State::Starting => Reply::Failed(self.kind.not_downloaded().into()),
+            EngineState::Starting => Reply::Failed(self.kind.not_downloaded().into()),
             _ => Reply::Failed(reason),
         });
         match reply {
-            Reply::Started => return self.state.set(State::AwaitingModel),
+            Reply::Started => return self.state.set(EngineState::AwaitingModel),
             Reply::Failed(reason) => return self.fail(&reason),
             // The CPU may well manage what the GPU could not.
-            Reply::Translated(_, Err(reason)) if self.kind == Kind::WebGpu => {
+            Reply::Translated(_, Err(reason)) if self.kind == EngineKind::WebGpu => {
                 return self.fail(&reason);
             }
             Reply::Translated(job, result) => drop(self.results.write().insert(job, result)),
-            Reply::Timed { milliseconds } => self.pace.set(Some(milliseconds)),
+            Reply::Timed { milliseconds } => self.latency.set(Some(milliseconds)),
             Reply::Reworded(asked, others) => self.reworded.set(Some((asked, others))),
             Reply::Loaded(description) => {
                 self.directions.set(description.directions);
                 offline::keep(self.kind.files().into());
             }
             Reply::Imported(_) | Reply::TranslatedAll(_) => {
-                unreachable!("only a helper asks for these")
+                unreachable!("only a batch worker asks for these")
             }
         }
-        self.state.set(State::Idle);
+        self.state.set(EngineState::Idle);
     }
 
     fn fail(self, reason: &str) {
-        self.reset(State::Failed(reason.trim_end_matches('.').to_owned()));
+        self.reset(EngineState::Failed(reason.trim_end_matches('.').to_owned()));
     }
 
-    fn reset(self, state: State) {
+    fn reset(self, state: EngineState) {
         self.connection.set_value(None);
         self.results.write().clear();
-        self.pace.set(None);
+        self.latency.set(None);
         self.directions.write().clear();
         self.reworded.set(None);
         self.state.set(state);
@@ -201,9 +201,9 @@ impl Engine {
 }
 
 /// A CPU worker for one long piece of work. Errors are clauses.
-pub struct Helper(Errand<Reply>);
+pub struct BatchWorker(WorkerCall<Reply>);
 
-impl Helper {
+impl BatchWorker {
     /// Makes a model file of a published model's files.
     pub async fn import(
         origin: String,
@@ -212,8 +212,8 @@ impl Helper {
         let buffers = files.iter().map(|(_, file)| file.buffer()).collect();
         let files = files.into_iter().map(|(name, file)| (name, Bytes(file)));
         let request = Request::Import(origin, files.collect());
-        let Self(mut errand) = Self::start().await?;
-        match errand.ask_handing_over(&request, &buffers).await? {
+        let Self(mut call) = Self::start().await?;
+        match call.ask_handing_over(&request, &buffers).await? {
             Reply::Imported(Bytes(file)) => Ok(file),
             Reply::Failed(reason) => Err(reason),
             _ => unreachable!("each request has its own reply"),
@@ -221,9 +221,9 @@ impl Helper {
     }
 
     pub async fn load(file: Uint8Array) -> Result<(Self, Description), String> {
-        let mut helper = Self::start().await?;
-        match helper.ask(Request::Load(Bytes(file))).await? {
-            Reply::Loaded(description) => Ok((helper, description)),
+        let mut worker = Self::start().await?;
+        match worker.ask(Request::Load(Bytes(file))).await? {
+            Reply::Loaded(description) => Ok((worker, description)),
             _ => unreachable!("each request has its own reply"),
         }
     }
@@ -240,7 +240,9 @@ impl Helper {
     }
 
     async fn start() -> Result<Self, String> {
-        Errand::start(&Kind::Cpu.files()[0]).await.map(Self)
+        WorkerCall::start(&EngineKind::Cpu.files()[0])
+            .await
+            .map(Self)
     }
 
     async fn ask(&mut self, request: Request) -> Result<Reply, String> {

@@ -6,10 +6,11 @@ use leptos::{prelude::*, task::spawn_local};
 
 use super::{
     adapter::Adapter,
-    engine::{Engine, Kind, State},
+    engine::{Engine, EngineKind, EngineState},
     models::Catalog,
 };
 use crate::page::format;
+use crate::protocol::Direction;
 
 /// Both engines are timed on this. Any model can take it, whatever its languages.
 const TEST_SENTENCE: &str = "Ein Mann liest im Park eine Zeitung.";
@@ -18,7 +19,7 @@ const TEST_SENTENCE: &str = "Ein Mann liest im Park eine Zeitung.";
 const UNNOTICED_MILLISECONDS: f64 = 50.0;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Choice {
+pub enum EngineChoice {
     Auto,
     Cpu,
     WebGpu,
@@ -26,7 +27,7 @@ pub enum Choice {
 
 #[derive(Clone, Copy)]
 pub struct Engines {
-    pub choice: RwSignal<Choice>,
+    pub choice: RwSignal<EngineChoice>,
     pub cpu: Engine,
     pub webgpu: Engine,
     /// `None` until the browser has answered.
@@ -37,9 +38,9 @@ impl Engines {
     /// Engines for whichever model is chosen in `catalog`.
     pub fn new(catalog: Catalog) -> Self {
         let engines = Self {
-            choice: RwSignal::new(Choice::Auto),
-            cpu: Engine::new(Kind::Cpu, catalog.file),
-            webgpu: Engine::new(Kind::WebGpu, catalog.file),
+            choice: RwSignal::new(EngineChoice::Auto),
+            cpu: Engine::new(EngineKind::Cpu, catalog.file),
+            webgpu: Engine::new(EngineKind::WebGpu, catalog.file),
             adapter: RwSignal::new(None),
         };
         let Self {
@@ -64,23 +65,26 @@ impl Engines {
             }
         });
         Effect::new(move || {
-            if cpu_is_ready.get() && engines.wants_webgpu() && webgpu.state.get() == State::Off {
+            if cpu_is_ready.get()
+                && engines.wants_webgpu()
+                && webgpu.state.get() == EngineState::Off
+            {
                 webgpu.start();
             }
         });
         Effect::new(move || {
-            if engines.choice.get() == Choice::Auto
+            if engines.choice.get() == EngineChoice::Auto
                 && engines.wants_webgpu()
                 && webgpu.is_ready()
                 && let Some(model) = catalog.chosen.get()
             {
                 // One after the other, so that they do not compete for the processor.
-                let next = if cpu.pace.get().is_none() {
+                let next = if cpu.latency.get().is_none() {
                     cpu
                 } else {
                     webgpu
                 };
-                next.time(model.direction().job(TEST_SENTENCE));
+                next.time(Direction::of(&model).job(TEST_SENTENCE));
             }
         });
         engines
@@ -91,7 +95,8 @@ impl Engines {
         let keeps_up = |(cpu, webgpu): (f64, f64)| webgpu <= cpu.max(UNNOTICED_MILLISECONDS);
         let on_webgpu = self.wants_webgpu()
             && self.webgpu.is_ready()
-            && (self.choice.get() == Choice::WebGpu || self.paces().is_some_and(keeps_up));
+            && (self.choice.get() == EngineChoice::WebGpu
+                || self.latencies().is_some_and(keeps_up));
         let engine = if on_webgpu { self.webgpu } else { self.cpu };
         engine.is_ready().then_some(engine)
     }
@@ -105,12 +110,12 @@ impl Engines {
     pub fn explanation(self) -> Option<String> {
         let not_in_use = |reason: &str| format!("WebGPU is not in use: {reason}.");
         Some(match (self.choice.get(), self.adapter.get()?) {
-            (Choice::Cpu, _) => return None,
+            (EngineChoice::Cpu, _) => return None,
             (_, Adapter::Missing) if !window().is_secure_context() => {
                 not_in_use("browsers offer it only over HTTPS")
             }
             (_, Adapter::Missing) => not_in_use("this browser offers no adapter for it"),
-            (Choice::Auto, Adapter::Software) => {
+            (EngineChoice::Auto, Adapter::Software) => {
                 not_in_use("this browser has only a software adapter, which is slower than the CPU")
             }
             _ if let Some(reason) = self.webgpu.failure() => {
@@ -120,11 +125,11 @@ impl Engines {
             _ if !self.webgpu.is_ready() => {
                 "Loading and checking WebGPU. The CPU translates meanwhile.".to_owned()
             }
-            (Choice::WebGpu, Adapter::Software) => {
+            (EngineChoice::WebGpu, Adapter::Software) => {
                 "WebGPU runs on a software adapter in this browser, so it is slow.".to_owned()
             }
-            (Choice::WebGpu, Adapter::Hardware) => return None,
-            (Choice::Auto, Adapter::Hardware) => match self.paces() {
+            (EngineChoice::WebGpu, Adapter::Hardware) => return None,
+            (EngineChoice::Auto, Adapter::Hardware) => match self.latencies() {
                 None => "Timing both engines. The CPU translates meanwhile.".to_owned(),
                 Some((cpu, webgpu)) => format!(
                     "A test sentence took {} on the CPU and {} on WebGPU.",
@@ -138,12 +143,14 @@ impl Engines {
     fn wants_webgpu(self) -> bool {
         matches!(
             (self.choice.get(), self.adapter.get()),
-            (Choice::WebGpu, Some(Adapter::Software | Adapter::Hardware))
-                | (Choice::Auto, Some(Adapter::Hardware))
+            (
+                EngineChoice::WebGpu,
+                Some(Adapter::Software | Adapter::Hardware)
+            ) | (EngineChoice::Auto, Some(Adapter::Hardware))
         )
     }
 
-    fn paces(self) -> Option<(f64, f64)> {
-        self.cpu.pace.get().zip(self.webgpu.pace.get())
+    fn latencies(self) -> Option<(f64, f64)> {
+        self.cpu.latency.get().zip(self.webgpu.latency.get())
     }
 }

@@ -2,29 +2,29 @@
 
 use leptos::prelude::*;
 
-use super::desk::Desk;
-use super::live::Place;
+use super::live::WordPosition;
+use super::state::TranslateState;
 use crate::protocol::{Sentence, Word};
 
-/// A longer sentence would be unreadable, and slow to draw at each keystroke.
+/// The most words in a map. More would be unreadable, and slow to draw at each keystroke.
 const MAX_WORDS: usize = 60;
-/// A smaller share has no square.
+/// The smallest share of the attention that gets a square.
 const FAINTEST: f32 = 0.02;
 
-/// Of the sentence that was last pointed at, or else of the first.
+/// The heat map of the sentence that was last pointed at, or else of the first.
 #[component]
-pub fn Attention(desk: Desk) -> impl IntoView {
-    let shown = Memo::new(move |before: Option<&Option<Place>>| {
-        let output = desk.output.read();
-        let place = desk.pointed.get().or(before.copied().flatten());
+pub fn Attention(state: TranslateState) -> impl IntoView {
+    let shown = Memo::new(move |before: Option<&Option<WordPosition>>| {
+        let output = state.output.read();
+        let place = state.pointed.get().or(before.copied().flatten());
         let place = place.filter(|place| output.sentence(*place).is_some());
-        Some(Place {
+        Some(WordPosition {
             word: 0,
             ..place.or_else(|| output.places().next())?
         })
     });
-    let sentence = Memo::new(move |_| desk.output.read().sentence(shown.get()?).cloned());
-    let pointed = Signal::derive(move || Some(desk.pointed.get()?.word));
+    let sentence = Memo::new(move |_| state.output.read().sentence(shown.get()?).cloned());
+    let pointed = Signal::derive(move || Some(state.pointed.get()?.word));
     view! {
         <section>
             <h2>"Where it looked"</h2>
@@ -45,10 +45,8 @@ pub fn heat_map(name: &str, sentence: &Sentence, pointed: Signal<Option<usize>>)
     let column = |word: &String| view! { <th scope="col"><span>{word.clone()}</span></th> };
     let cell = |&share: &f32| {
         let square = (share >= FAINTEST).then(|| {
-            let (percent, style) = (
-                format!("{:.0}%", 100.0 * share),
-                format!("--side: {:.2}", share.sqrt()),
-            );
+            let percent = format!("{:.0}%", 100.0 * share);
+            let style = format!("--side: {:.2}", share.sqrt());
             view! { <i role="img" title=percent style=style></i> }
         });
         view! { <td>{square}</td> }

@@ -2,18 +2,18 @@
 
 use leptos::prelude::*;
 
-use super::desk::Desk;
+use super::state::TranslateState;
 use crate::page::format;
 use crate::protocol::Direction;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Side {
+pub enum Pane {
     Source,
     Target,
 }
 
-impl Side {
-    /// The code of this side's language, and of the other's.
+impl Pane {
+    /// The code of this pane's language, and of the other's.
     fn codes(self, direction: &Direction) -> (&str, &str) {
         match self {
             Self::Source => (&direction.from, &direction.to),
@@ -22,42 +22,42 @@ impl Side {
     }
 }
 
-/// The side's language: a heading, or a choice if the model has several.
+/// The pane's language: a heading, or a choice if the model has several.
 #[component]
-pub fn Language(desk: Desk, side: Side) -> impl IntoView {
+pub fn Language(state: TranslateState, pane: Pane) -> impl IntoView {
     move || {
-        let now = desk.direction.get()?;
-        let mut options = desk.engines.cpu.directions.get();
-        options.retain(|option| side.codes(option).1 == side.codes(&now).1);
-        let name = |direction: &Direction| format::language(side.codes(direction).0);
+        let now = state.direction.get()?;
+        let mut options = state.engines.cpu.directions.get();
+        options.retain(|option| pane.codes(option).1 == pane.codes(&now).1);
+        let name = |direction: &Direction| format::language(pane.codes(direction).0);
         if options.len() < 2 {
             return Some(view! { <h2>{name(&now)}</h2> }.into_any());
         }
         let option = |it: &Direction| view! { <option selected=*it == now>{name(it)}</option> };
         let shown = options.iter().map(option).collect_view();
-        let label = if side == Side::Source {
+        let label = if pane == Pane::Source {
             "Source language"
         } else {
             "Target language"
         };
         let choose = move |event| {
             let at = event_target::<web_sys::HtmlSelectElement>(&event).selected_index();
-            desk.wanted.set(options.get(at as usize).cloned());
+            state.wanted.set(options.get(at as usize).cloned());
         };
         Some(view! { <select aria-label=label on:change=choose>{shown}</select> }.into_any())
     }
 }
 
 #[component]
-pub fn Swap(desk: Desk) -> impl IntoView {
-    let is_one_way = move || desk.reverse().is_none();
+pub fn Swap(state: TranslateState) -> impl IntoView {
+    let is_one_way = move || state.reverse().is_none();
     view! {
         <button
             class="swap"
             aria-label="Swap the languages"
             title=move || if is_one_way() { "This model translates one way" } else { "Swap the languages" }
             disabled=is_one_way
-            on:click=move |_| desk.swap()
+            on:click=move |_| state.swap()
         >
             <svg viewBox="0 0 20 20" aria-hidden="true"><path d="M3 7h13l-3.500-3.500M17 13H4l3.500 3.500" /></svg>
         </button>
@@ -66,13 +66,14 @@ pub fn Swap(desk: Desk) -> impl IntoView {
 
 /// Says so if the text seems to be in the target language.
 #[component]
-pub fn Hint(desk: Desk) -> impl IntoView {
-    let seems_reversed = Memo::new(move |_| desk.output.read().seems_reversed);
+pub fn Hint(state: TranslateState) -> impl IntoView {
+    let seems_reversed = Memo::new(move |_| state.output.read().seems_reversed);
     let hint = move || {
-        let language = format::language(&desk.direction.get().filter(|_| seems_reversed.get())?.to);
-        let advice = match desk.reverse() {
+        let language =
+            format::language(&state.direction.get().filter(|_| seems_reversed.get())?.to);
+        let advice = match state.reverse() {
             Some(_) => view! {
-                <button class="link" on:click=move |_| desk.wanted.set(desk.reverse())>
+                <button class="link" on:click=move |_| state.wanted.set(state.reverse())>
                     {format!("Translate from {language}")}
                 </button>
             }

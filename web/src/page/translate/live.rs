@@ -8,13 +8,13 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 
-use super::engine::{Engine, Kind};
+use super::engine::{Engine, EngineKind};
 use crate::page::text_box;
 use crate::protocol::{Direction, Job, Sentence};
 
 /// Where a word stands in an [`Output`].
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Place {
+pub struct WordPosition {
     pub line: usize,
     pub sentence: usize,
     pub word: usize,
@@ -37,7 +37,7 @@ pub struct Output {
     pub lines: Vec<Arc<Line>>,
     pub is_pending: bool,
     /// The engine of the last whole translation, and its milliseconds for all the lines.
-    pub timing: Option<(Kind, f64)>,
+    pub timing: Option<(EngineKind, f64)>,
     /// Whether the source has far more words of the target language than of its own.
     pub seems_reversed: bool,
     /// Why the text has no translation.
@@ -53,16 +53,16 @@ impl Output {
         Vec::from_iter(self.lines.iter().map(line)).join("\n")
     }
 
-    pub fn sentence(&self, place: Place) -> Option<&Sentence> {
+    pub fn sentence(&self, place: WordPosition) -> Option<&Sentence> {
         Some(&self.lines.get(place.line)?.sentences.get(place.sentence)?.1)
     }
 
     /// Of every word, in order.
-    pub fn places(&self) -> impl Iterator<Item = Place> {
+    pub fn places(&self) -> impl Iterator<Item = WordPosition> {
         self.lines.iter().enumerate().flat_map(|(line, text)| {
             let sentences = text.sentences.iter().enumerate();
             sentences.flat_map(move |(sentence, (_, text))| {
-                (0..text.words.len()).map(move |word| Place {
+                (0..text.words.len()).map(move |word| WordPosition {
                     line,
                     sentence,
                     word,

@@ -2,38 +2,40 @@
 
 mod adapter;
 mod alternatives;
-mod desk;
 mod document;
 mod engine;
 mod engines;
 mod heat_map;
-mod judge;
 mod languages;
 mod live;
 mod models;
+mod reference_score;
 mod side_by_side;
 mod source;
+mod state;
 mod status;
 mod target;
 
 use leptos::{ev, prelude::*};
 
-use self::desk::Desk;
 use self::document::{Document, DocumentNotice};
 use self::heat_map::Attention;
-use self::judge::Judge;
 use self::models::{About, Adding, AddingNotice, ModelPicker};
+use self::reference_score::ReferenceScore;
 use self::side_by_side::SideBySide;
 use self::source::SourcePane;
+use self::state::TranslateState;
 use self::status::{EngineNote, EnginePicker, Timing};
 use self::target::TargetPane;
 use super::{Route, files::dropped_files};
 
 #[component]
 pub fn Translate() -> impl IntoView {
-    let desk = Desk::new();
-    let (catalog, engines) = (desk.catalog, desk.engines);
-    let (document, adding) = (Document::new(desk), Adding::new(catalog));
+    let state = TranslateState::new();
+    let catalog = state.catalog;
+    let engines = state.engines;
+    let document = Document::new(state);
+    let adding = Adding::new(catalog);
     window_event_listener(ev::drop, move |event| {
         let first = dropped_files(&event).into_iter().next();
         match first.filter(|_| Route::current() == Route::Translate) {
@@ -42,45 +44,46 @@ pub fn Translate() -> impl IntoView {
             None => {}
         }
     });
-    let is_blank = Memo::new(move |_| desk.output.read().places().next().is_none());
+    let is_blank = Memo::new(move |_| state.output.read().places().next().is_none());
 
     view! {
         <h1>"Translate"</h1>
         <p class="lead">"A neural translator, small enough to run in this tab."</p>
-        <div class="sheet desk">
+        <div class="sheet translator">
             <div class="panes">
-                <SourcePane desk document />
-                <TargetPane desk document />
+                <SourcePane state document />
+                <TargetPane state document />
             </div>
             <div class="title-block">
                 <ModelPicker catalog adding />
                 <EnginePicker choice=engines.choice />
-                <Timing desk />
+                <Timing state />
             </div>
         </div>
         <EngineNote engines />
         <AddingNotice adding />
         <DocumentNotice document />
         <div class="columns">
-            <Examples desk />
-            <About catalog adding direction=desk.direction />
+            <Examples state />
+            <About catalog adding direction=state.direction />
         </div>
         <div class="columns inside" hidden=is_blank>
-            <Attention desk />
-            <Judge desk />
+            <Attention state />
+            <ReferenceScore state />
         </div>
-        <SideBySide desk />
+        <SideBySide state />
     }
 }
 
 #[component]
-fn Examples(desk: Desk) -> impl IntoView {
+fn Examples(state: TranslateState) -> impl IntoView {
     let example = move |text: String| {
         let label = text.clone();
-        view! { <li><button on:click=move |_| desk.source.set(text.clone())>{label}</button></li> }
+        view! { <li><button on:click=move |_| state.source.set(text.clone())>{label}</button></li> }
     };
     move || {
-        let (model, from) = (desk.catalog.chosen.get()?, desk.direction.get()?.from);
+        let model = state.catalog.chosen.get()?;
+        let from = state.direction.get()?.from;
         let examples = match from {
             _ if from == model.from => model.examples,
             _ if from == model.to => model.reverse_examples,

@@ -1,19 +1,22 @@
 //! Several models on the same text, each in a worker of its own.
 
 use leptos::prelude::*;
+use shared::model_index::Entry;
 
-use super::desk::Desk;
-use super::engine::{Engine, Kind};
+use super::engine::{Engine, EngineKind};
 use super::heat_map::heat_map;
 use super::live;
-use super::models::{Model, Progress, fetch};
+use super::models::{Progress, fetch};
+use super::state::TranslateState;
 use crate::page::{format, task::Task};
+use crate::protocol::Direction;
 
 #[component]
-pub fn SideBySide(desk: Desk) -> impl IntoView {
+pub fn SideBySide(state: TranslateState) -> impl IntoView {
     let models = Memo::new(move |_| {
         Vec::from_iter(
-            desk.catalog
+            state
+                .catalog
                 .models
                 .get()
                 .into_iter()
@@ -24,12 +27,12 @@ pub fn SideBySide(desk: Desk) -> impl IntoView {
     let label = move || {
         let models = models.read();
         let names = Vec::from_iter(models.iter().map(|model| &*model.name)).join(" and ");
-        let size = models.iter().map(|model| model.bytes).sum::<Option<f64>>();
-        let size = size.map(|size| format!(" ({})", format::bytes(size)));
+        let size = models.iter().map(|model| model.bytes).sum::<Option<u64>>();
+        let size = size.map(|size| format!(" ({})", format::bytes(size as f64)));
         format!("Compare {names}{}", size.unwrap_or_default())
     };
     let columns = move || {
-        let column = move |model| view! { <Column desk model /> };
+        let column = move |model| view! { <Column state model /> };
         let columns = || models.get().into_iter().map(column).collect_view();
         is_open
             .get()
@@ -38,10 +41,11 @@ pub fn SideBySide(desk: Desk) -> impl IntoView {
     // They may know another kind of text than the model that is chosen.
     let advice = move || {
         let model = models.get().into_iter().next().filter(|_| is_open.get())?;
-        let (example, direction) = (model.examples.first()?.clone(), model.direction());
+        let example = model.examples.first()?.clone();
+        let direction = Direction::of(&model);
         let offer = move |_| {
-            desk.source.set(example.clone());
-            desk.wanted.set(Some(direction.clone()));
+            state.source.set(example.clone());
+            state.wanted.set(Some(direction.clone()));
         };
         let domain = (!model.domain.is_empty()).then(|| format!("They know {}. ", model.domain));
         Some(
@@ -62,13 +66,13 @@ pub fn SideBySide(desk: Desk) -> impl IntoView {
 }
 
 #[component]
-fn Column(desk: Desk, model: Model) -> impl IntoView {
-    let (file, problem) = (RwSignal::new_local(None), RwSignal::new(None));
-    let (engine, progress) = (
-        Engine::new(Kind::Cpu, file),
-        RwSignal::new(Progress::default()),
-    );
-    let (name, fetching) = (model.name.clone(), Task::default());
+fn Column(state: TranslateState, model: Entry) -> impl IntoView {
+    let file = RwSignal::new_local(None);
+    let problem = RwSignal::new(None);
+    let progress = RwSignal::new(Progress::default());
+    let engine = Engine::new(EngineKind::Cpu, file);
+    let name = model.name.clone();
+    let fetching = Task::default();
     engine.start();
     fetching.start(async move {
         match fetch(&model, |now| progress.set(now)).await {
@@ -79,12 +83,13 @@ fn Column(desk: Desk, model: Model) -> impl IntoView {
     on_cleanup(move || fetching.cancel());
 
     let direction = Memo::new(move |_| {
-        desk.direction
+        state
+            .direction
             .get()
             .filter(|it| engine.directions.read().contains(it))
     });
     let active = move || engine.is_ready().then_some(engine);
-    let output = live::follow(desk.source.into(), direction, active, RwSignal::default());
+    let output = live::follow(state.source.into(), direction, active, RwSignal::default());
     let note = move || {
         let output = output.read();
         Some(

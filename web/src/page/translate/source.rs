@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use leptos::{html, prelude::*};
 
-use super::desk::Desk;
 use super::document::Document;
-use super::languages::{Hint, Language, Side, Swap};
+use super::languages::{Hint, Language, Pane, Swap};
+use super::state::TranslateState;
 use crate::page::files::OpenButton;
 use crate::page::format;
 use crate::page::text_box::{LIMIT, TextBox};
@@ -17,24 +17,24 @@ const FAINTEST: f32 = 0.08;
 const LOOK_AHEAD: usize = 40;
 
 #[component]
-pub fn SourcePane(desk: Desk, document: Document) -> impl IntoView {
-    let source = desk.source;
+pub fn SourcePane(state: TranslateState, document: Document) -> impl IntoView {
+    let source = state.source;
     let length = Memo::new(move |_| source.read().chars().count());
     view! {
         <div class="pane">
-            <div class="pane-head"><Language desk side=Side::Source /><Swap desk /></div>
+            <div class="pane-head"><Language state pane=Pane::Source /><Swap state /></div>
             <div class="lit">
-                <Lights desk />
+                <Highlights state />
                 <TextBox
                     text=source
                     edit=move |text| source.set(text)
                     attr:id="source"
                     attr:aria-label="Source text"
                     attr:placeholder="Type or paste text, or drop a file"
-                    attr:lang=move || desk.direction.get().map(|direction| direction.from)
+                    attr:lang=move || state.direction.get().map(|direction| direction.from)
                 />
             </div>
-            <Hint desk />
+            <Hint state />
             <div class="pane-foot">
                 <OpenButton open=move |file| document.open(file)>"Translate a text file"</OpenButton>
                 <span class="counter" class:over=move || { length.get() > LIMIT }>
@@ -47,11 +47,11 @@ pub fn SourcePane(desk: Desk, document: Document) -> impl IntoView {
 
 /// A text area cannot mark words, so an invisible copy of its text lies behind it.
 #[component]
-fn Lights(desk: Desk) -> impl IntoView {
+fn Highlights(state: TranslateState) -> impl IntoView {
     let lights = move || {
-        let (place, output) = (desk.pointed.get()?, desk.output.read());
+        let (place, output) = (state.pointed.get()?, state.output.read());
         let attention = &output.sentence(place)?.words.get(place.word)?.attention;
-        let (source, line) = (desk.source.read(), &output.lines[place.line]);
+        let (source, line) = (state.source.read(), &output.lines[place.line]);
         let start: usize = source
             .split_inclusive('\n')
             .take(place.line)
@@ -81,7 +81,7 @@ fn Lights(desk: Desk) -> impl IntoView {
     };
     let copy = NodeRef::<html::Div>::new();
     Effect::new(move || {
-        desk.pointed.track();
+        state.pointed.track();
         let (Some(copy), Some(area)) = (copy.get(), document().get_element_by_id("source")) else {
             return;
         };

@@ -2,16 +2,16 @@
 
 use leptos::prelude::*;
 
-use super::desk::Desk;
-use super::engines::{Choice, Engines};
+use super::engines::{EngineChoice, Engines};
+use super::state::TranslateState;
 use crate::page::format;
 
 #[component]
-pub fn EnginePicker(choice: RwSignal<Choice>) -> impl IntoView {
-    const OPTIONS: [(Choice, &str, &str); 3] = [
-        (Choice::Auto, "auto", "Auto"),
-        (Choice::Cpu, "cpu", "CPU"),
-        (Choice::WebGpu, "webgpu", "WebGPU"),
+pub fn EnginePicker(choice: RwSignal<EngineChoice>) -> impl IntoView {
+    const OPTIONS: [(EngineChoice, &str, &str); 3] = [
+        (EngineChoice::Auto, "auto", "Auto"),
+        (EngineChoice::Cpu, "cpu", "CPU"),
+        (EngineChoice::WebGpu, "webgpu", "WebGPU"),
     ];
     let choose = move |event| {
         let picked = event_target_value(&event);
@@ -31,18 +31,18 @@ pub fn EnginePicker(choice: RwSignal<Choice>) -> impl IntoView {
 
 /// Which engine ran and for how long, or else what is being waited for.
 #[component]
-pub fn Timing(desk: Desk) -> impl IntoView {
-    let Desk {
+pub fn Timing(state: TranslateState) -> impl IntoView {
+    let TranslateState {
         catalog,
         engines,
-        breakdown,
+        failure,
         output,
         ..
-    } = desk;
-    let is_downloading = move || catalog.file.read().is_none() && breakdown.read().is_none();
+    } = state;
+    let is_downloading = move || catalog.file.read().is_none() && failure.read().is_none();
     let share = move || catalog.progress.get().share();
     let status = move || match (output.read().timing, engines.active()) {
-        _ if breakdown.read().is_some() => "Stopped".to_owned(),
+        _ if failure.read().is_some() => "Stopped".to_owned(),
         (Some((kind, milliseconds)), _) => {
             format!("{} on {}", format::duration(milliseconds), kind.name())
         }

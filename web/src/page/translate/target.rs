@@ -6,38 +6,39 @@ use leptos::prelude::*;
 use web_sys::KeyboardEvent;
 
 use super::alternatives::Alternatives;
-use super::desk::Desk;
 use super::document::Document;
-use super::languages::{Language, Side};
-use super::live::{Line, Place};
+use super::languages::{Language, Pane};
+use super::live::{Line, WordPosition};
+use super::state::TranslateState;
 use crate::page::{files::CopyButton, focus, text_box::LIMIT};
 use crate::protocol::Word;
 
 /// A word that the model gives a lower probability is marked.
 const UNSURE: f32 = 0.3;
 
-impl Place {
-    /// Of the word's element.
+impl WordPosition {
+    /// The id of the word's element.
     pub fn id(self) -> String {
         format!("word-{}-{}-{}", self.line, self.sentence, self.word)
     }
 }
 
 #[component]
-pub fn TargetPane(desk: Desk, document: Document) -> impl IntoView {
-    let output = desk.output;
+pub fn TargetPane(state: TranslateState, document: Document) -> impl IntoView {
+    let output = state.output;
     let opened = RwSignal::new(None);
     // The words are one stop for the Tab key, and the arrows move between them.
-    let visited = RwSignal::new(Place::default());
+    let visited = RwSignal::new(WordPosition::default());
     let stop = Memo::new(move |_| {
-        let (output, visited) = (output.read(), visited.get());
+        let output = output.read();
+        let visited = visited.get();
         output
             .places()
             .find(|place| *place == visited)
             .or_else(|| output.places().next())
     });
     let words = Words {
-        desk,
+        state,
         opened,
         visited,
         stop,
@@ -49,21 +50,21 @@ pub fn TargetPane(desk: Desk, document: Document) -> impl IntoView {
     let is_empty = move || stop.get().is_none();
     view! {
         <div class="pane target">
-            <div class="pane-head"><Language desk side=Side::Target /></div>
+            <div class="pane-head"><Language state pane=Pane::Target /></div>
             <output
                 for="source"
                 dir="auto"
                 aria-label="Translation"
-                aria-busy=move || (output.read().is_pending && desk.breakdown.read().is_none()).to_string()
-                lang=move || desk.direction.get().map(|direction| direction.to)
+                aria-busy=move || (output.read().is_pending && state.failure.read().is_none()).to_string()
+                lang=move || state.direction.get().map(|direction| direction.to)
             >
                 <For each=move || 0..output.read().lines.len() key=|index| *index children=line />
             </output>
-            <Alternatives desk opened />
-            <Problem desk document />
+            <Alternatives state opened />
+            <Problem state document />
             <div class="pane-foot" class:idle=is_empty>
                 <p class="note">"Choose a word for others. " <span class="unsure">"Dotted"</span> " ones are unsure."</p>
-                <button class="link" hidden=move || !has_choices(desk) on:click=move |_| desk.choices.write().clear()>
+                <button class="link" hidden=move || !has_choices(state) on:click=move |_| state.choices.write().clear()>
                     "Undo my choices"
                 </button>
                 <CopyButton label="Copy" text=move || output.read_untracked().text() />
@@ -72,24 +73,24 @@ pub fn TargetPane(desk: Desk, document: Document) -> impl IntoView {
     }
 }
 
-fn has_choices(desk: Desk) -> bool {
-    let output = desk.output.read();
+fn has_choices(state: TranslateState) -> bool {
+    let output = state.output.read();
     let is_shown = |job| {
         output
             .lines
             .iter()
             .any(|line| line.job.as_ref() == Some(job))
     };
-    desk.choices.read().keys().any(|(job, _)| is_shown(job))
+    state.choices.read().keys().any(|(job, _)| is_shown(job))
 }
 
 #[derive(Clone, Copy)]
 struct Words {
-    desk: Desk,
+    state: TranslateState,
     /// The word whose alternatives are shown.
-    opened: RwSignal<Option<Place>>,
-    visited: RwSignal<Place>,
-    stop: Memo<Option<Place>>,
+    opened: RwSignal<Option<WordPosition>>,
+    visited: RwSignal<WordPosition>,
+    stop: Memo<Option<WordPosition>>,
 }
 
 impl Words {
@@ -99,7 +100,7 @@ impl Words {
             for (word, text) in text.words.iter().enumerate() {
                 let gap = if word == 0 { gap } else { "" };
                 views.push(self.word(
-                    Place {
+                    WordPosition {
                         line,
                         sentence,
                         word,
@@ -112,8 +113,8 @@ impl Words {
         views
     }
 
-    fn word(self, place: Place, gap: &str, word: &Word) -> impl IntoView + use<> {
-        let pointed = self.desk.pointed;
+    fn word(self, place: WordPosition, gap: &str, word: &Word) -> impl IntoView + use<> {
+        let pointed = self.state.pointed;
         let text = word.text.trim_start();
         let space = format!("{gap}{}", &word.text[..word.text.len() - text.len()]);
         let is_unsure = word.probability < UNSURE;
@@ -151,8 +152,8 @@ impl Words {
         }
     }
 
-    fn press(self, place: Place, event: &KeyboardEvent) {
-        let places = Vec::from_iter(self.desk.output.read().places());
+    fn press(self, place: WordPosition, event: &KeyboardEvent) {
+        let places = Vec::from_iter(self.state.output.read().places());
         let at = places.iter().position(|it| *it == place).unwrap_or(0);
         let next = match &*event.key() {
             "ArrowRight" | "ArrowDown" => places.get(at + 1),
@@ -171,19 +172,20 @@ impl Words {
 }
 
 #[component]
-fn Problem(desk: Desk, document: Document) -> impl IntoView {
+fn Problem(state: TranslateState, document: Document) -> impl IntoView {
     let problem = Memo::new(move |_| {
-        desk.breakdown
+        state
+            .failure
             .get()
-            .or_else(|| desk.output.read().problem.clone())
+            .or_else(|| state.output.read().problem.clone())
     });
     move || {
         let problem = problem.get()?;
-        let is_broken = desk.breakdown.read().is_some();
-        let is_long = desk.source.read_untracked().chars().nth(LIMIT).is_some();
+        let is_broken = state.failure.read().is_some();
+        let is_long = state.source.read_untracked().chars().nth(LIMIT).is_some();
         let mend = move |_| match is_broken {
-            true => desk.catalog.reload(),
-            false => document.translate("text.txt", desk.source.get()),
+            true => state.catalog.reload(),
+            false => document.translate("text.txt", state.source.get()),
         };
         let label = if is_broken {
             "Try again"

@@ -3,30 +3,30 @@
 
 use js_sys::Uint8Array;
 use leptos::prelude::*;
+use shared::model_index::{Entry, Published};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{File, Url};
 
+use super::Catalog;
 use super::download::{MAX_MODEL_BYTES, Progress, download, too_large};
-use super::index::Published;
-use super::{Catalog, Model};
-use crate::page::translate::engine::Helper;
+use crate::page::translate::engine::BatchWorker;
 use crate::page::{format, task::Task};
 
 #[derive(Clone, PartialEq)]
-enum Stage {
+enum AddingStatus {
     Idle,
     /// The user has still to agree to the download.
     Offered(Box<Published>),
     Downloading(String),
     Opening(String),
-    /// With a whole sentence.
+    /// Why the model was not added or not stored, as a sentence.
     Failed(String),
 }
 
 #[derive(Clone, Copy)]
 pub struct Adding {
     catalog: Catalog,
-    stage: RwSignal<Stage>,
+    status: RwSignal<AddingStatus>,
     progress: RwSignal<Progress>,
     task: Task,
 }
@@ -35,7 +35,7 @@ impl Adding {
     pub fn new(catalog: Catalog) -> Self {
         Self {
             catalog,
-            stage: RwSignal::new(Stage::Idle),
+            status: RwSignal::new(AddingStatus::Idle),
             progress: RwSignal::default(),
             task: Task::default(),
         }
@@ -43,7 +43,7 @@ impl Adding {
 
     pub fn open_file(self, file: File) {
         let name = file.name();
-        self.add(named(&name, &name), Stage::Opening, async move {
+        self.add(named(&name, &name), AddingStatus::Opening, async move {
             if file.size() > MAX_MODEL_BYTES {
                 return Err(too_large("it"));
             }
@@ -58,14 +58,15 @@ impl Adding {
         let url = Url::new(address.trim()).ok();
         let Some(url) = url.filter(|url| matches!(&*url.protocol(), "http:" | "https:")) else {
             let advice = "A model's address starts with https://.";
-            return self.end(Stage::Failed(advice.into()));
+            return self.end(AddingStatus::Failed(advice.into()));
         };
-        let (path, href) = (url.pathname(), url.href());
+        let path = url.pathname();
+        let href = url.href();
         let name = path.rsplit('/').next().unwrap_or_default();
         let name = js_sys::decode_uri_component(name).map_or_else(|_| name.into(), String::from);
         self.add(
             named(&(url.origin() + &path), &name),
-            Stage::Downloading,
+            AddingStatus::Downloading,
             async move {
                 let file = download(&href, |progress| self.progress.set(progress)).await;
                 file.map_err(|why| why + ". Its server must allow other sites to read it (CORS)")
@@ -74,7 +75,7 @@ impl Adding {
     }
 
     pub fn offer(self, published: Published) {
-        self.end(Stage::Offered(Box::new(published)));
+        self.end(AddingStatus::Offered(Box::new(published)));
     }
 
     fn import(
@@ -86,54 +87,60 @@ impl Adding {
             bytes,
         }: Published,
     ) {
-        let (origin, name) = (model.file.clone(), model.name.clone());
-        self.add(model, Stage::Downloading, async move {
-            let (mut fetched, mut before) = (Vec::new(), 0.0);
+        let origin = model.file.clone();
+        let name = model.name.clone();
+        self.add(model, AddingStatus::Downloading, async move {
+            let mut fetched = Vec::new();
+            let mut before = 0.0;
             for file in files {
                 let report = |Progress { done, .. }| {
-                    let (done, total) = (before + done, Some(bytes));
-                    self.progress.set(Progress { done, total });
+                    self.progress.set(Progress {
+                        done: before + done,
+                        total: Some(bytes),
+                    });
                 };
                 let content = download(&format!("{url}{file}"), report).await?;
                 before += f64::from(content.length());
                 fetched.push((file, content));
             }
-            self.stage.set(Stage::Opening(name));
-            Helper::import(origin, fetched).await
+            self.status.set(AddingStatus::Opening(name));
+            BatchWorker::import(origin, fetched).await
         });
     }
 
     fn add(
         self,
-        model: Model,
-        stage: fn(String) -> Stage,
+        model: Entry,
+        status: fn(String) -> AddingStatus,
         file: impl Future<Output = Result<Uint8Array, String>> + 'static,
     ) {
         let name = model.name.clone();
         self.progress.set(Progress::default());
-        self.stage.set(stage(name.clone()));
+        self.status.set(status(name.clone()));
         self.task.start(async move {
-            self.stage.set(match self.shelve(model, file).await {
-                Ok(true) => Stage::Idle,
-                Ok(false) => Stage::Failed(format!(
-                    "{name} is open, but this browser would not store it for your next visit."
-                )),
-                Err(why) => Stage::Failed(format!("{name} could not be added: {why}.")),
-            });
+            self.status
+                .set(match self.open_and_store(model, file).await {
+                    Ok(true) => AddingStatus::Idle,
+                    Ok(false) => AddingStatus::Failed(format!(
+                        "{name} is open, but this browser would not store it for your next visit."
+                    )),
+                    Err(why) => AddingStatus::Failed(format!("{name} could not be added: {why}.")),
+                });
         });
     }
 
-    async fn shelve(
+    /// Checks that the file loads, and lists it. Tells whether the browser stored it.
+    async fn open_and_store(
         self,
-        model: Model,
+        model: Entry,
         file: impl Future<Output = Result<Uint8Array, String>>,
     ) -> Result<bool, String> {
         let file = file.await?;
-        self.stage.set(Stage::Opening(model.name.clone()));
-        let (_, mut description) = Helper::load(file.clone()).await?;
+        self.status.set(AddingStatus::Opening(model.name.clone()));
+        let (_, mut description) = BatchWorker::load(file.clone()).await?;
         let direction = description.directions.swap_remove(0);
         description.scores.extend(model.scores);
-        let model = Model {
+        let model = Entry {
             from: direction.from,
             to: direction.to,
             bytes: Some(file.length().into()),
@@ -147,25 +154,25 @@ impl Adding {
         Ok(self.catalog.add(model, file).await)
     }
 
-    fn end(self, stage: Stage) {
+    fn end(self, status: AddingStatus) {
         self.task.cancel();
-        self.stage.set(stage);
+        self.status.set(status);
     }
 }
 
-fn named(key: &str, file_name: &str) -> Model {
+fn named(key: &str, file_name: &str) -> Entry {
     let name = file_name.trim_end_matches(".safetensors");
-    Model {
+    Entry {
         file: key.into(),
         name: if name.is_empty() { key } else { name }.into(),
-        ..Model::default()
+        ..Entry::default()
     }
 }
 
 #[component]
 pub fn AddingNotice(adding: Adding) -> impl IntoView {
     let end = move |label: &'static str| {
-        view! { <button class="link" on:click=move |_| adding.end(Stage::Idle)>{label}</button> }
+        view! { <button class="link" on:click=move |_| adding.end(AddingStatus::Idle)>{label}</button> }
     };
     let busy = move |text: String, share: Signal<Option<f64>>| {
         view! {
@@ -177,17 +184,17 @@ pub fn AddingNotice(adding: Adding) -> impl IntoView {
         }
         .into_any()
     };
-    let notice = move || match adding.stage.get() {
-        Stage::Idle => ().into_any(),
-        Stage::Downloading(name) => {
+    let notice = move || match adding.status.get() {
+        AddingStatus::Idle => ().into_any(),
+        AddingStatus::Downloading(name) => {
             let share = Signal::derive(move || adding.progress.get().share());
             busy(format!("Downloading {name}…"), share)
         }
-        Stage::Opening(name) => busy(format!("Opening {name}…"), Signal::stored(None)),
-        Stage::Failed(text) => {
+        AddingStatus::Opening(name) => busy(format!("Opening {name}…"), Signal::stored(None)),
+        AddingStatus::Failed(text) => {
             view! { <p class="problem" role="alert">{text} " " {end("Dismiss")}</p> }.into_any()
         }
-        Stage::Offered(published) => {
+        AddingStatus::Offered(published) => {
             let host = Url::new(&published.url)
                 .map(|url| url.host())
                 .unwrap_or_default();

@@ -2,25 +2,25 @@
 
 use js_sys::Uint8Array;
 use leptos::{prelude::*, task::spawn_local};
+use shared::model_index::{Entry, Published};
 
 use super::download::{Progress, download};
-use super::index::{self, Model, Published};
-use super::shelf;
+use super::{index, store};
 use crate::page::{offline, task::Task};
 
 #[derive(Clone, Copy)]
 pub struct Catalog {
     /// The site's, and then the user's own.
-    pub models: RwSignal<Vec<Model>>,
+    pub models: RwSignal<Vec<Entry>>,
     pub published: RwSignal<Vec<Published>>,
-    pub chosen: RwSignal<Option<Model>>,
+    pub chosen: RwSignal<Option<Entry>>,
     /// The chosen model's file, once it has arrived.
     pub file: RwSignal<Option<Uint8Array>, LocalStorage>,
     pub progress: RwSignal<Progress>,
     /// Why the index or the chosen model's file has not arrived.
     pub problem: RwSignal<Option<String>>,
     /// The files of own models that the browser would not store.
-    unshelved: StoredValue<Vec<(Model, Uint8Array)>, LocalStorage>,
+    unstored: StoredValue<Vec<(Entry, Uint8Array)>, LocalStorage>,
     fetching: Task,
 }
 
@@ -34,13 +34,13 @@ impl Catalog {
             file: RwSignal::new_local(None),
             progress: RwSignal::default(),
             problem: RwSignal::default(),
-            unshelved: StoredValue::new_local(Vec::new()),
+            unstored: StoredValue::new_local(Vec::new()),
             fetching: Task::default(),
         };
         catalog.reload();
         spawn_local(async move {
             // A browser that forbids storage has nothing stored.
-            let own = shelf::models().await.unwrap_or_default();
+            let own = store::models().await.unwrap_or_default();
             catalog.models.write().extend(own);
         });
         catalog
@@ -65,18 +65,18 @@ impl Catalog {
         });
     }
 
-    pub fn choose(self, model: Model) {
+    pub fn choose(self, model: Entry) {
         self.file.set(None);
         self.problem.set(None);
         self.progress.set(Progress::default());
         self.chosen.set(Some(model.clone()));
         self.fetching.start(async move {
-            let unshelved = self
-                .unshelved
+            let unstored = self
+                .unstored
                 .get_value()
                 .into_iter()
                 .find(|it| it.0 == model);
-            let file = match unshelved {
+            let file = match unstored {
                 Some((_, file)) => Ok(file),
                 None => fetch(&model, |progress| self.progress.set(progress)).await,
             };
@@ -88,21 +88,21 @@ impl Catalog {
     }
 
     /// Lists and chooses an own model, in place of any of that name. Tells whether it was stored.
-    pub async fn add(self, model: Model, file: Uint8Array) -> bool {
-        let is_stored = shelf::put(&model, &file).await.is_ok();
+    pub async fn add(self, model: Entry, file: Uint8Array) -> bool {
+        let is_stored = store::put(&model, &file).await.is_ok();
         self.unlist(&model);
         if !is_stored {
-            self.unshelved.write_value().push((model.clone(), file));
+            self.unstored.write_value().push((model.clone(), file));
         }
         self.models.write().push(model.clone());
         self.choose(model);
         is_stored
     }
 
-    pub fn remove(self, model: Model) {
+    pub fn remove(self, model: Entry) {
         spawn_local(async move {
             // What cannot be removed was never stored.
-            _ = shelf::remove(&model).await;
+            _ = store::remove(&model).await;
             self.unlist(&model);
             self.chosen
                 .set(self.models.get_untracked().into_iter().next());
@@ -110,9 +110,9 @@ impl Catalog {
         });
     }
 
-    fn unlist(self, model: &Model) {
+    fn unlist(self, model: &Entry) {
         self.models.write().retain(|it| it.key() != model.key());
-        self.unshelved
+        self.unstored
             .write_value()
             .retain(|it| it.0.key() != model.key());
     }
@@ -123,15 +123,15 @@ impl Catalog {
     }
 }
 
-/// A model's file, from the site or the shelf.
-pub async fn fetch(model: &Model, report: impl Fn(Progress)) -> Result<Uint8Array, String> {
+/// A model's file, from the site or the browser's store.
+pub async fn fetch(model: &Entry, report: impl Fn(Progress)) -> Result<Uint8Array, String> {
     if model.is_own {
-        let file = shelf::file(model).await;
+        let file = store::file(model).await;
         return file.map_err(|_| "the browser no longer has it, so add it again".into());
     }
     // A server that compresses states another length than the file's.
     let report = |Progress { done, total }| {
-        let total = model.bytes.or(total);
+        let total = model.bytes.map(|bytes| bytes as f64).or(total);
         report(Progress { done, total });
     };
     let file = download(&model.path(), report).await?;

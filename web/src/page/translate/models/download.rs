@@ -8,10 +8,10 @@ use web_sys::{AbortController, ReadableStreamDefaultReader, RequestInit, Respons
 
 use crate::page::format;
 
-/// A worker needs about three times a model's size, and wasm has 4 GB at most.
+/// The largest model file. A worker needs about three times its size, and wasm has 4 GB at most.
 pub const MAX_MODEL_BYTES: f64 = 1e9;
 
-/// In bytes.
+/// How far a download has come, in bytes.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Progress {
     pub done: f64,
@@ -42,14 +42,12 @@ pub fn too_large(name: &str) -> String {
     )
 }
 
-/// An error is a clause.
+/// The content of `url`. An error is a clause.
 pub async fn download(url: &str, report: impl Fn(Progress)) -> Result<Uint8Array, String> {
     let name = url.rsplit('/').next().unwrap_or(url);
     let broken = |_| format!("the connection failed while downloading {name}");
-    let (request, options) = (
-        Request(AbortController::new().map_err(broken)?),
-        RequestInit::new(),
-    );
+    let request = Request(AbortController::new().map_err(broken)?);
+    let options = RequestInit::new();
     options.set_signal(Some(&request.0.signal()));
     let response = JsFuture::from(window().fetch_with_str_and_init(url, &options)).await;
     let response: Response = response.map_err(broken)?.unchecked_into();

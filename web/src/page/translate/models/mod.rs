@@ -5,10 +5,9 @@ mod catalog;
 mod download;
 mod index;
 mod picker;
-mod shelf;
+mod store;
 
 pub use adding::{Adding, AddingNotice};
 pub use catalog::{Catalog, fetch};
 pub use download::Progress;
-pub use index::Model;
 pub use picker::{About, ModelPicker};

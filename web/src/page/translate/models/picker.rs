@@ -1,8 +1,9 @@
 //! Choosing a model, and what is said of the one that is chosen.
 
 use leptos::prelude::*;
+use shared::model_index::Entry;
 
-use super::{Adding, Catalog, Model};
+use super::{Adding, Catalog};
 use crate::page::{files::OpenButton, format};
 use crate::protocol::Direction;
 
@@ -10,11 +11,12 @@ const PUBLISHED: &str = "published/";
 
 #[component]
 pub fn ModelPicker(catalog: Catalog, adding: Adding) -> impl IntoView {
-    let chosen = move || catalog.chosen.with(|model| model.as_ref().map(Model::key));
+    let chosen = move || catalog.chosen.with(|model| model.as_ref().map(Entry::key));
     let choose = move |event| {
         let select: web_sys::HtmlSelectElement = event_target(&event);
         let key = select.value();
-        let (models, published) = (catalog.models.get(), catalog.published.get());
+        let models = catalog.models.get();
+        let published = catalog.published.get();
         if let Some(model) = models.into_iter().find(|model| model.key() == key) {
             return catalog.choose(model);
         }
@@ -29,8 +31,10 @@ pub fn ModelPicker(catalog: Catalog, adding: Adding) -> impl IntoView {
         }
     };
     let options = move || {
-        let (models, chosen) = (catalog.models.get(), chosen());
-        let mut options = Vec::from_iter(models.iter().map(|it| (it.key(), it.label(it.size()))));
+        let models = catalog.models.get();
+        let chosen = chosen();
+        let size = |model: &Entry| model.bytes.map(|bytes| format::bytes(bytes as f64));
+        let mut options = Vec::from_iter(models.iter().map(|it| (it.key(), label(it, size(it)))));
         for published in catalog.published.get() {
             if !models
                 .iter()
@@ -38,7 +42,7 @@ pub fn ModelPicker(catalog: Catalog, adding: Adding) -> impl IntoView {
             {
                 let size = format!("{} download", format::bytes(published.bytes));
                 let key = format!("{PUBLISHED}{}", published.model.file);
-                options.push((key, published.model.label(Some(size))));
+                options.push((key, label(&published.model, Some(size))));
             }
         }
         let option = |(key, label): (String, String)| {
@@ -55,6 +59,18 @@ pub fn ModelPicker(catalog: Catalog, adding: Adding) -> impl IntoView {
     }
 }
 
+/// A model's name, with `size`, its domain and its score.
+fn label(model: &Entry, size: Option<String>) -> String {
+    let score = model.score(&model.from, &model.to);
+    let parts = [
+        Some(model.name.clone()),
+        size,
+        Some(model.domain.clone()).filter(|domain| !domain.is_empty()),
+        score.map(|score| format!("BLEU {:.1}", score.bleu)),
+    ];
+    Vec::from_iter(parts.into_iter().flatten()).join(" · ")
+}
+
 #[component]
 pub fn About(
     catalog: Catalog,
@@ -63,8 +79,10 @@ pub fn About(
 ) -> impl IntoView {
     let about = move || {
         let model = catalog.chosen.get()?;
-        let score = model.score(&direction.get()?).map(|score| {
-            let (from, to) = (format::language(&score.from), format::language(&score.to));
+        let direction = direction.get()?;
+        let score = model.score(&direction.from, &direction.to).map(|score| {
+            let from = format::language(&score.from);
+            let to = format::language(&score.to);
             format!(
                 " From {from} to {to} it scores {:.1} BLEU on {}.",
                 score.bleu, score.set

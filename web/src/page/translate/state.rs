@@ -3,12 +3,12 @@
 use leptos::prelude::*;
 
 use super::engines::Engines;
-use super::live::{self, Choices, Output, Place};
+use super::live::{self, Choices, Output, WordPosition};
 use super::models::Catalog;
 use crate::protocol::Direction;
 
 #[derive(Clone, Copy)]
-pub struct Desk {
+pub struct TranslateState {
     pub source: RwSignal<String>,
     pub catalog: Catalog,
     pub engines: Engines,
@@ -18,26 +18,25 @@ pub struct Desk {
     pub choices: RwSignal<Choices>,
     pub output: Memo<Output>,
     /// The word under the pointer or the keyboard.
-    pub pointed: RwSignal<Option<Place>>,
-    /// Until this is mended, no text can be translated.
-    pub breakdown: Memo<Option<String>>,
+    pub pointed: RwSignal<Option<WordPosition>>,
+    /// Why no text can be translated: the model did not arrive, or the CPU engine stopped.
+    pub failure: Memo<Option<String>>,
 }
 
-impl Desk {
+impl TranslateState {
     pub fn new() -> Self {
-        let (source, catalog) = (RwSignal::<String>::default(), Catalog::open());
-        let (engines, wanted) = (
-            Engines::new(catalog),
-            RwSignal::<Option<Direction>>::default(),
-        );
+        let source = RwSignal::<String>::default();
+        let catalog = Catalog::open();
+        let engines = Engines::new(catalog);
+        let wanted = RwSignal::<Option<Direction>>::default();
         let direction = Memo::new(move |_| {
             let offered = wanted
                 .get()
                 .filter(|it| engines.cpu.directions.read().contains(it));
-            offered.or_else(|| Some(catalog.chosen.read().as_ref()?.direction()))
+            offered.or_else(|| catalog.chosen.read().as_ref().map(Direction::of))
         });
         let choices = RwSignal::<Choices>::default();
-        // They are one model's tokens.
+        // The chosen alternatives are in one model's token ids, so another model drops them.
         Effect::new(move || {
             catalog.chosen.track();
             choices.write().clear();
@@ -57,7 +56,7 @@ impl Desk {
             choices,
             output: live::follow(source.into(), direction, move || engines.active(), choices),
             pointed: RwSignal::default(),
-            breakdown: Memo::new(move |_| catalog.problem.get().or_else(crash)),
+            failure: Memo::new(move |_| catalog.problem.get().or_else(crash)),
         }
     }
 

@@ -1,14 +1,14 @@
 //! The BLEU of the translation against the user's own.
 
 use leptos::prelude::*;
-use shared::metrics::Metric;
 
-use super::desk::Desk;
-use crate::page::score::Input;
+use super::state::TranslateState;
+use crate::page::score::link;
 use crate::page::text_box::{LIMIT, TextBox};
+use crate::scoring::{Input, Scored, score_bleu};
 
 #[component]
-pub fn Judge(desk: Desk) -> impl IntoView {
+pub fn ReferenceScore(state: TranslateState) -> impl IntoView {
     let reference = RwSignal::new(String::new());
     let verdict = move || {
         let reference = reference.read();
@@ -19,20 +19,26 @@ pub fn Judge(desk: Desk) -> impl IntoView {
             let advice = "This is too long to score here. The Score view takes a whole corpus.";
             return Some(view! { <p class="problem" role="alert">{advice}</p> }.into_any());
         }
-        let language = desk.direction.get()?.to;
-        let input = Input::of_sentence(&desk.output.read().text(), &reference, &language);
-        let bleu = input.settings.bleu().ok()?;
-        let counts = bleu.count(&input.candidates[0].text, &[&input.references[0].text]);
+        let language = state.direction.get()?.to;
+        let input = Input::of_sentence(&state.output.read().text(), &reference, &language);
+        let scored = Scored {
+            results: score_bleu(&input).ok()?,
+            input: input.into(),
+        };
+        let terms = scored.terms();
+        let figure = format!("{:.2}", terms.score.score);
+        let summary = scored.bleu_metric().summary(&terms.counts);
+        let fragment = link::fragment(&scored.input);
         Some(view! {
             <p class="verdict">
-                <output aria-label="BLEU of the translation">{format!("{:.2}", bleu.value(&counts))}</output>
+                <output aria-label="BLEU of the translation">{figure}</output>
                 " BLEU"
             </p>
-            <p class="note">{bleu.summary(&counts)} " " <a class="link" href=input.fragment()>"See the full breakdown"</a></p>
+            <p class="note">{summary} " " <a class="link" href=fragment>"See the full breakdown"</a></p>
         }.into_any())
     };
     view! {
-        <section class="judge">
+        <section>
             <h2>"How good is it?"</h2>
             <div class="field">
                 <label for="own-reference">"Your own translation"</label>

@@ -1,36 +1,35 @@
-//! The user's own models, kept in IndexedDB, which plain HTTP has too.
+//! The model store: the user's own models, kept in IndexedDB, which plain HTTP has too.
 
 use js_sys::{Array, Promise, Uint8Array};
 use leptos::prelude::{location, window};
+use shared::model_index::Entry;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{IdbDatabase, IdbObjectStore, IdbRequest, IdbTransaction, IdbTransactionMode};
 
-use super::Model;
-
-/// Version 1 of the database has two stores, both keyed by [`Model::file`].
+/// Version 1 of the database has two stores, both keyed by [`Entry::file`].
 const MODELS: &str = "models";
 const FILES: &str = "files";
 
-pub async fn models() -> Result<Vec<Model>, JsValue> {
-    let models = outcome(&store(MODELS).await?.get_all()?).await?;
+pub async fn models() -> Result<Vec<Entry>, JsValue> {
+    let models = outcome(&object_store(MODELS).await?.get_all()?).await?;
     Ok(serde_wasm_bindgen::from_value(models)?)
 }
 
-pub async fn file(model: &Model) -> Result<Uint8Array, JsValue> {
-    let request = store(FILES).await?.get(&model.file.as_str().into())?;
+pub async fn file(model: &Entry) -> Result<Uint8Array, JsValue> {
+    let request = object_store(FILES)
+        .await?
+        .get(&model.file.as_str().into())?;
     outcome(&request).await?.dyn_into()
 }
 
-pub async fn put(model: &Model, file: &Uint8Array) -> Result<(), JsValue> {
-    let (key, entry) = (
-        model.file.as_str().into(),
-        serde_wasm_bindgen::to_value(model)?,
-    );
+pub async fn put(model: &Entry, file: &Uint8Array) -> Result<(), JsValue> {
+    let key = model.file.as_str().into();
+    let entry = serde_wasm_bindgen::to_value(model)?;
     change(|name, store| store.put_with_key(if name == MODELS { &entry } else { file }, &key)).await
 }
 
-pub async fn remove(model: &Model) -> Result<(), JsValue> {
+pub async fn remove(model: &Entry) -> Result<(), JsValue> {
     change(|_, store| store.delete(&model.file.as_str().into())).await
 }
 
@@ -49,7 +48,7 @@ async fn change(
     JsFuture::from(end).await.map(drop)
 }
 
-async fn store(name: &str) -> Result<IdbObjectStore, JsValue> {
+async fn object_store(name: &str) -> Result<IdbObjectStore, JsValue> {
     transaction(IdbTransactionMode::Readonly)
         .await?
         .object_store(name)

@@ -1,0 +1,209 @@
+//! What is wrong with an input, in words, and the change that a click makes to mend it.
+
+use shared::metrics::{Problem, Warning};
+
+use super::{Input, ParallelText, Scored, Setting, Settings, Slot, Text};
+
+/// In bytes. Longer boxes are a corpus, not one segment that was broken into lines.
+const LONGEST_JOINED: usize = 5_000;
+
+/// A sentence about the input, with the button that follows it.
+pub struct Remark {
+    pub text: String,
+    /// The button's label, and what it does.
+    pub fix: Option<(String, Fix)>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Fix {
+    Set(Setting, &'static str),
+    Rewrite(Slot, fn(&str) -> String),
+    /// Normalises a box to NFC.
+    Compose(Slot),
+    /// Makes each box one line.
+    JoinLines,
+    /// Shows the segment with this index, where only the user can tell what is right.
+    Show(usize),
+}
+
+impl Fix {
+    /// The mended input. `nfc` is the browser's normalisation, which spares the page its tables.
+    pub fn apply(self, input: &Input, nfc: fn(&str) -> String) -> Input {
+        let mut mended = input.clone();
+        match self {
+            Self::Set(setting, value) => mended.settings.set(setting, value),
+            Self::Rewrite(slot, rewrite) => {
+                let Text { text, name } = input.get(slot).cloned().unwrap_or_default();
+                let text = rewrite(&text).into();
+                mended.set(slot, Text { text, name });
+            }
+            Self::Compose(slot) => return Self::Rewrite(slot, nfc).apply(input, nfc),
+            Self::JoinLines => {
+                for (slot, text) in input.filled() {
+                    mended.set(slot, Text::joined(&text.text));
+                }
+            }
+            Self::Show(_) => {}
+        }
+        mended
+    }
+}
+
+impl Input {
+    /// A way to give the boxes equally many lines, if they have not.
+    pub fn fix_for_line_counts(&self) -> Option<(String, Fix)> {
+        if !self.is_complete() || ParallelText::of(self).is_ok() {
+            return None;
+        }
+        let has_only_returns = |text: &str| text.contains('\r') && !text.contains('\n');
+        if let Some((slot, _)) = self.filled().find(|(_, it)| has_only_returns(&it.text)) {
+            let label = format!(
+                "Take the carriage returns in {} for line breaks",
+                slot.label()
+            );
+            return Some((label, Fix::Rewrite(slot, with_line_feeds)));
+        }
+        let is_short = self.filled().all(|(_, it)| it.text.len() <= LONGEST_JOINED);
+        is_short.then(|| ("Score each box as one segment".into(), Fix::JoinLines))
+    }
+}
+
+impl Scored {
+    /// The report's warnings.
+    pub fn warnings(&self) -> impl Iterator<Item = Remark> {
+        let text = self.text();
+        let warnings = self.results.report.warnings.iter();
+        warnings.map(move |warning| self.remark(warning, text.slot(warning.side, warning.system)))
+    }
+
+    /// Advice for a text that is too short for BLEU's longest n-grams.
+    pub fn effective_order_advice(&self) -> Option<Remark> {
+        let is_short = self.terms().counts.orders().iter().any(|it| it.total == 0);
+        let is_off = self.input.settings.get(Setting::EffectiveOrder)?.is_empty();
+        let text =
+            "For single sentences, sacreBLEU leaves out the orders that they are too short for.";
+        let fix = Fix::Set(Setting::EffectiveOrder, Settings::ON);
+        (is_short && is_off).then(|| Remark {
+            text: text.into(),
+            fix: Some(("Use the effective order".into(), fix)),
+        })
+    }
+
+    fn remark(&self, warning: &Warning, slot: Slot) -> Remark {
+        let Warning { problem, line, .. } = *warning;
+        let mut text = format!("{}, line {line}: {problem}.", slot.label());
+        let rewrite = |label: &str, rewrite| (label.to_owned(), Fix::Rewrite(slot, rewrite));
+        // multi-bleu has no tokeniser to choose.
+        let has_tokenizer = self.input.settings.get(Setting::Tokenizer).is_some();
+        let fix = match problem {
+            Problem::Unspaced(_) if !has_tokenizer => return Remark { text, fix: None },
+            Problem::Unspaced(tokenizer) => (
+                format!("Use the {tokenizer} tokeniser"),
+                Fix::Set(Setting::Tokenizer, tokenizer.name()),
+            ),
+            Problem::Tokenized | Problem::TokenizedAlone => {
+                rewrite("Rejoin its punctuation", |text| by_line(text, detokenized))
+            }
+            Problem::SubwordMarks => {
+                rewrite("Join the subwords", |text| by_line(text, with_whole_words))
+            }
+            Problem::Decomposed => ("Compose the accents".into(), Fix::Compose(slot)),
+            Problem::NulCharacters => rewrite("Remove them", |text| text.replace('\0', "")),
+            Problem::CarriageReturns => rewrite("Make them line breaks", with_line_feeds),
+            _ => {
+                text += &format!(" Fix: {}.", problem.fix());
+                (format!("Show line {line}"), Fix::Show(line - 1))
+            }
+        };
+        Remark {
+            text,
+            fix: Some(fix),
+        }
+    }
+}
+
+fn by_line(text: &str, rewrite: fn(&str) -> String) -> String {
+    let lines = text.split('\n').map(|line| line.trim_end_matches('\r'));
+    Vec::from_iter(lines.map(rewrite)).join("\n")
+}
+
+fn with_line_feeds(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// Undoes SentencePiece and byte-level BPE, which mark spaces, and the tools that mark joints.
+fn with_whole_words(line: &str) -> String {
+    const SPACES: [char; 2] = ['▁', 'Ġ'];
+    if line.contains(SPACES) {
+        return line.replace(' ', "").replace(SPACES, " ").trim().into();
+    }
+    let joints = ["@@ ", " ##", " ￭", "￭ "].into_iter();
+    let joined = joints.fold(line.to_owned(), |line, joint| line.replace(joint, ""));
+    joined.trim_end_matches("@@").into()
+}
+
+/// The line with its punctuation put back beside the words.
+fn detokenized(line: &str) -> String {
+    let mut joined = String::new();
+    for token in line.split_whitespace() {
+        let closes = token.chars().all(|mark| ".,;:!?%)]".contains(mark));
+        if !(joined.is_empty() || closes || joined.ends_with(['(', '['])) {
+            joined.push(' ');
+        }
+        joined.push_str(token);
+    }
+    joined
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn nfc(text: &str) -> String {
+        text.replace("a\u{308}", "ä")
+    }
+
+    #[test]
+    fn a_fix_gives_the_text_that_was_meant_and_ends_the_warning() {
+        let reference = "Der Bär (ein Tier) schläft.\n";
+        for candidate in [
+            "Der Bär ( ein Tier ) schläft .\n",
+            "Der Bär (ein Ti@@ er) schl@@ äft.\r\n",
+            "Der Bär (ein Ti ##er) schläft.\n",
+            "Der Bär (￭ ein Tier ￭) schläft.\n",
+            "▁Der ▁Bär ▁( ein ▁Tier ) ▁schl äft.\n",
+            "Der Ba\u{308}r (ein Tier) schla\u{308}ft.\n",
+            "Der\0 Bär (ein Tier) schläft.\n",
+        ] {
+            let scored = Scored::of(Input::of(&[candidate], &[reference]));
+            let (_, fix) = scored.warnings().next().expect(candidate).fix.unwrap();
+            let mended = fix.apply(&scored.input, nfc);
+            assert_eq!(&*mended.candidates[0].text, reference);
+            assert_eq!(Scored::of(mended).warnings().count(), 0);
+        }
+    }
+
+    #[test]
+    fn a_warning_names_its_box_and_says_what_no_click_can_do() {
+        let scored = Scored::of(Input::of(&["Hi there."], &["", r#"{"text": "Hi there."}"#]));
+        let remark = scored.warnings().next().unwrap();
+        assert!(
+            remark
+                .text
+                .starts_with("Reference 2, line 1: the lines are JSON")
+        );
+        assert!(remark.text.contains(" Fix: take the translation out"));
+        assert!(matches!(remark.fix, Some((_, Fix::Show(0)))));
+    }
+
+    #[test]
+    fn unequal_line_counts_are_mended() {
+        for (candidate, segments) in [("a\rb\r", 2), ("a b", 1)] {
+            let input = Input::of(&[candidate], &["a\nb"]);
+            let (_, fix) = input.fix_for_line_counts().unwrap();
+            let mended = fix.apply(&input, nfc);
+            assert!(mended.fix_for_line_counts().is_none());
+            assert_eq!(Scored::of(mended).segments(), segments);
+        }
+    }
+}

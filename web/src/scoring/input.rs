@@ -1,0 +1,171 @@
+//! What is to be scored: the text of each box, and the settings.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use shared::metrics::Tokenizer;
+
+use super::{Setting, Settings};
+
+/// The content of one box.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Text {
+    pub text: Arc<str>,
+    /// The name of its file. Such a text is not shown, as laying it out would stall the page.
+    pub name: Option<String>,
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Self {
+        Self {
+            text: text.into(),
+            name: None,
+        }
+    }
+}
+
+impl Text {
+    /// The lines of `text` as one.
+    pub fn joined(text: &str) -> Self {
+        let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+        Self::from(&*Vec::from_iter(lines).join(" "))
+    }
+}
+
+/// One of the boxes, by its index among those of its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Slot {
+    Candidate(usize),
+    Reference(usize),
+}
+
+impl Slot {
+    pub fn label(self) -> String {
+        match self {
+            Self::Candidate(0) => "Candidate".into(),
+            Self::Candidate(index) => format!("Candidate {}", index + 1),
+            Self::Reference(index) => format!("Reference {}", index + 1),
+        }
+    }
+
+    /// The label as an element's id or a file's stem: `reference-1`.
+    pub fn id(self) -> String {
+        self.label().to_lowercase().replace(' ', "-")
+    }
+
+    pub fn is_candidate(self) -> bool {
+        matches!(self, Self::Candidate(_))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Input {
+    /// One or two.
+    pub candidates: Vec<Text>,
+    /// One for each box, blank or not. Never empty.
+    pub references: Vec<Text>,
+    pub settings: Settings,
+}
+
+impl Default for Input {
+    fn default() -> Self {
+        Self {
+            candidates: vec![Text::default()],
+            references: vec![Text::default(); 2],
+            settings: Settings::default(),
+        }
+    }
+}
+
+impl Input {
+    /// All of a translation as one segment, with the settings that suit a sentence in `language`.
+    pub fn of_sentence(candidate: &str, reference: &str, language: &str) -> Self {
+        let reference = Text::joined(reference);
+        let tokenizer = Tokenizer::for_references(language, &[&reference.text]);
+        let mut settings = Settings::default();
+        settings.set(Setting::EffectiveOrder, Settings::ON);
+        settings.set(Setting::Tokenizer, tokenizer.name());
+        Self {
+            candidates: vec![Text::joined(candidate)],
+            references: vec![reference],
+            settings,
+        }
+    }
+
+    pub fn get(&self, slot: Slot) -> Option<&Text> {
+        match slot {
+            Slot::Candidate(index) => self.candidates.get(index),
+            Slot::Reference(index) => self.references.get(index),
+        }
+    }
+
+    pub fn set(&mut self, slot: Slot, text: Text) {
+        let place = match slot {
+            Slot::Candidate(index) => self.candidates.get_mut(index),
+            Slot::Reference(index) => self.references.get_mut(index),
+        };
+        if let Some(place) = place {
+            *place = text;
+        }
+    }
+
+    /// The candidates that are not blank, and then the references that are not.
+    pub fn filled(&self) -> impl Iterator<Item = (Slot, &Text)> {
+        let candidates = (0..).map(Slot::Candidate).zip(&self.candidates);
+        let references = (0..).map(Slot::Reference).zip(&self.references);
+        candidates
+            .chain(references)
+            .filter(|(_, text)| !text.text.trim().is_empty())
+    }
+
+    /// Whether it has a first candidate and a reference.
+    pub fn is_complete(&self) -> bool {
+        let has = |is_wanted: fn(Slot) -> bool| self.filled().any(|(slot, _)| is_wanted(slot));
+        has(|slot| slot == Slot::Candidate(0)) && has(|slot| !slot.is_candidate())
+    }
+
+    /// The size of all its text.
+    pub fn bytes(&self) -> usize {
+        self.filled().map(|(_, text)| text.text.len()).sum()
+    }
+
+    #[cfg(test)]
+    pub(super) fn of(candidates: &[&str], references: &[&str]) -> Self {
+        Self {
+            candidates: candidates.iter().map(|&text| text.into()).collect(),
+            references: references.iter().map(|&text| text.into()).collect(),
+            settings: Settings::default(),
+        }
+    }
+
+    #[cfg(test)]
+    pub(super) fn with(mut self, setting: Setting, value: &str) -> Self {
+        self.settings.set(setting, value);
+        self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sentence_gets_the_tokeniser_of_its_script_or_language() {
+        for (reference, language, tokenizer) in [
+            ("It rains.\n\nIt pours.", "en", "13a"),
+            ("OK", "zh-Hant", "zh"),
+            ("猫がマットの上に座っている。", "target", "char"),
+        ] {
+            let input = Input::of_sentence("a", reference, language);
+            assert_eq!(input.settings.get(Setting::Tokenizer).unwrap(), tokenizer);
+            assert_eq!(input.references[0].text.lines().count(), 1);
+        }
+    }
+
+    #[test]
+    fn an_input_needs_its_first_candidate_and_any_reference() {
+        assert!(Input::of(&["a"], &[" ", "b"]).is_complete());
+        assert!(!Input::of(&["a"], &["\n"]).is_complete());
+        assert!(!Input::of(&["", "a"], &["b"]).is_complete());
+    }
+}
