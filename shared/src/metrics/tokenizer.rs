@@ -282,8 +282,8 @@ pub(super) fn split<'a>(text: &'a str, rules: &Rules, tokens: &mut Vec<&'a str>)
             pending &= pending - 1;
             let (class, length) = rules.at(text, at).expect("a character starts here");
             let after_letter = at > end;
-            after_digit = after_digit & !after_letter;
-            frees_stop = frees_stop | after_letter;
+            after_digit &= !after_letter;
+            frees_stop |= after_letter;
             end = at + length;
             let cuts = match class {
                 Class::Letter | Class::Digit => false,

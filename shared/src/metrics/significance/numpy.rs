@@ -58,7 +58,7 @@ impl Generator {
                     };
                     *pair = [low, high];
                     state = next;
-                    filled = filled + 2;
+                    filled += 2;
                 }
                 self.state = state;
             }
@@ -84,8 +84,8 @@ impl Generator {
                 indices[filled] = (first + coin) as u32;
                 filled += (self.coins >> coin & 1) as usize;
             }
-            self.coins = self.coins >> needed;
-            self.coins_left = self.coins_left - needed;
+            self.coins >>= needed;
+            self.coins_left -= needed;
         }
         &indices[..filled]
     }

@@ -121,8 +121,8 @@ impl Alignment {
             let differs = words[row - 1] != reference[column - 1];
             alignment.consumed[column] = row;
             if cost == lattice.cost(row - 1, column - 1) + u32::from(differs) {
-                row = row - 1;
-                column = column - 1;
+                row -= 1;
+                column -= 1;
                 alignment.hypothesis_is_wrong[row] = differs;
                 alignment.reference_is_missed[column] = differs;
             } else if cost == lattice.cost(row - 1, column) + 1 {
