@@ -1,0 +1,83 @@
+//! The sums of an int8 tile with VNNI, which multiplies four unsigned bytes by four signed ones.
+
+#![expect(unsafe_code, reason = "VNNI has no portable form")]
+
+use std::arch::x86_64::{__m256i, _mm256_dpbusd_avx_epi32, _mm256_set1_epi32, _mm512_dpbusd_epi32};
+
+use fearless_simd::{Avx2, Avx512, i8x64, i32x8, i32x16, prelude::*};
+
+/// The sums of a panel of 64 outputs.
+#[inline(always)]
+pub fn avx512_vnni_sums<const ROWS: usize>(
+    simd: Avx512,
+    words: [&[i32]; ROWS],
+    weights: &[i8],
+    offsets: &[i32],
+) -> [[i32x16<Avx512>; 4]; ROWS] {
+    let mut start = [i32x16::splat(simd, 0); 4];
+    for (vector, offsets) in start.iter_mut().zip(offsets[..64].chunks_exact(16)) {
+        *vector = i32x16::from_slice(simd, offsets);
+    }
+    let mut sums = [start; ROWS];
+    for (group, weights) in (0..words[0].len()).zip(weights.chunks_exact(256)) {
+        for (sums, words) in sums.iter_mut().zip(words) {
+            let quad = i32x16::splat(simd, words[group]);
+            for (sum, weights) in sums.iter_mut().zip(weights.chunks_exact(64)) {
+                let weights = i8x64::from_slice(simd, weights);
+                // SAFETY: an `Avx512` token exists only on a processor that has VNNI.
+                *sum = unsafe { _mm512_dpbusd_epi32((*sum).into(), quad.into(), weights.into()) }
+                    .simd_into(simd);
+            }
+        }
+    }
+    sums
+}
+
+/// Proof of AVX-VNNI, the 256-bit VNNI of Intel's laptops from Alder Lake on.
+#[derive(Clone, Copy, Debug)]
+pub struct AvxVnni(Avx2);
+
+impl AvxVnni {
+    pub fn detect(simd: Avx2) -> Option<Self> {
+        is_x86_feature_detected!("avxvnni").then_some(Self(simd))
+    }
+
+    pub fn simd(self) -> Avx2 {
+        self.0
+    }
+
+    /// The sums of a panel of 16 outputs.
+    #[inline(always)]
+    pub fn sums<const ROWS: usize>(
+        self,
+        words: [&[i32]; ROWS],
+        weights: &[i8],
+        offsets: &[i32],
+    ) -> [[i32x8<Avx2>; 2]; ROWS] {
+        // SAFETY: `self` proves the features.
+        unsafe { avx_vnni_sums(self.0, words, weights, offsets) }
+    }
+}
+
+#[target_feature(enable = "avx2,avxvnni")]
+fn avx_vnni_sums<const ROWS: usize>(
+    simd: Avx2,
+    words: [&[i32]; ROWS],
+    weights: &[i8],
+    offsets: &[i32],
+) -> [[i32x8<Avx2>; 2]; ROWS] {
+    let start: [__m256i; 2] = bytemuck::pod_read_unaligned(bytemuck::cast_slice(&offsets[..16]));
+    let mut sums = [start; ROWS];
+    let groups = words[0].len();
+    assert!(words.iter().all(|words| words.len() == groups));
+    for (group, weights) in (0..groups).zip(weights.as_chunks::<64>().0) {
+        let weights: [__m256i; 2] = bytemuck::cast(*weights);
+        for (sums, words) in sums.iter_mut().zip(words) {
+            let quad = _mm256_set1_epi32(words[group]);
+            for (sum, weights) in sums.iter_mut().zip(weights) {
+                *sum = _mm256_dpbusd_avx_epi32(*sum, quad, weights);
+            }
+        }
+    }
+    sums.map(|row| row.map(|sum| sum.simd_into(simd)))
+}
