@@ -5,24 +5,25 @@
 
 mod scratch;
 
+use std::process::Output;
+
 use scratch::Scratch;
 
 const PAIRS: &str = "ja\tyes it is\nein Hund da\ta dog\nda ist ein Hund ja\tthere is a dog\n";
 
 /// What `line` prints on `device`.
 fn on(scratch: &Scratch, device: &str, line: &str) -> Vec<u8> {
+    output_on(scratch, device, line).stdout
+}
+
+fn output_on(scratch: &Scratch, device: &str, line: &str) -> Output {
     // Mesa keeps its compiled shaders in the real cache, which spares the next run most of its time.
     let mut command = scratch.command(&format!("{line} --device {device} --threads 1"));
-    let output = command
-        .envs(dirs::cache_dir().map(|cache| ("XDG_CACHE_HOME", cache)))
-        .output()
-        .unwrap();
-    assert!(
-        output.status.success(),
-        "{line}: {}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    output.stdout
+    command.envs(dirs::cache_dir().map(|cache| ("XDG_CACHE_HOME", cache)));
+    let output = command.output().unwrap();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{line}: {stderr}");
+    output
 }
 
 fn agrees_with_the_cpu(recipe: &str, optimiser: &str, settings: &str) {
@@ -66,7 +67,8 @@ fn agrees_with_the_cpu(recipe: &str, optimiser: &str, settings: &str) {
             .map(|(a, b)| (a - b).abs())
             .fold(0.0, f32::max)
     };
-    let (moved, apart) = (distance(&start, &cpu), distance(&cpu, &gpu));
+    let moved = distance(&start, &cpu);
+    let apart = distance(&cpu, &gpu);
     assert!(gpu.iter().all(|weight| weight.is_finite()));
     assert!(
         moved > 0.01 && apart < 1e-3 * moved,
@@ -109,4 +111,54 @@ fn imported_models_translate_as_on_the_cpu() {
         let translation = on(&scratch, "gpu", "translate --model model --beam 1 < en");
         assert_eq!(translation, "Die Katze schläft.\n".as_bytes());
     }
+}
+
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn auto_tries_the_adapter_and_a_run_on_the_cpu_is_none_the_worse() {
+    let scratch = Scratch::with_recipes();
+    scratch
+        .write("pairs", PAIRS.repeat(3))
+        .write("few", PAIRS)
+        .write("de", "ein Hund\n");
+    let train = "train transformer.toml --train pairs --valid few --batch-size 3 --steps 3";
+    on(&scratch, "cpu", &format!("{train} --out cpu"));
+    let tried = |line: &str| {
+        output_on(
+            &scratch,
+            "auto",
+            &format!("BLEUPRINT_TRY_SOFTWARE_GPU=1 {line}"),
+        )
+    };
+
+    let said = String::from_utf8(tried(&format!("{train} --out auto")).stderr).unwrap();
+    assert!(said.contains("Trying the GPU"), "{said}");
+    // A slow adapter may run out of time, but it must not be found wrong.
+    let verdicts = ["The GPU agrees with the CPU", "it has not finished in"];
+    assert!(verdicts.iter().any(|it| said.contains(it)), "{said}");
+    // No adapter wins on nine tokens, and the trial's updates leave no trace.
+    assert!(said.contains("Using the CPU."), "{said}");
+    assert_eq!(scratch.weights("auto"), scratch.weights("cpu"));
+
+    let translate = "translate --model cpu --beam 2 < de";
+    let translated = tried(translate);
+    let said = String::from_utf8(translated.stderr).unwrap();
+    assert!(said.contains("Trying the GPU"), "{said}");
+    assert_eq!(translated.stdout, on(&scratch, "cpu", translate));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn without_a_driver_auto_takes_the_cpu_and_gpu_is_refused() {
+    let scratch = Scratch::with_recipes();
+    scratch.write("pairs", PAIRS.repeat(3)).write("few", PAIRS);
+    let no_driver =
+        "VK_DRIVER_FILES=none VK_ICD_FILENAMES=none __EGL_VENDOR_LIBRARY_FILENAMES=none";
+    let train =
+        format!("{no_driver} train transformer.toml --train pairs --valid few --steps 1 --out run");
+    scratch.refuses(&format!("{train} --device gpu"), 1, "use --device cpu");
+    let run = scratch.succeeds(&format!(
+        "BLEUPRINT_TRY_SOFTWARE_GPU=1 {train} --device auto"
+    ));
+    assert!(run.stderr.contains("Device  CPU"), "{}", run.stderr);
 }

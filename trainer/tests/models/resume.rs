@@ -153,6 +153,40 @@ fn a_full_disk_at_the_start_is_no_dead_end() {
 }
 
 #[test]
+fn after_a_failure_between_the_test_and_the_result() {
+    let scratch = with_corpus();
+    // Training only makes this pair less likely, so the best model is older than the checkpoint.
+    scratch.write("valid", "Qxz jjj.\tWvk qqq zzz xxx.\n");
+    scratch.write("test", "Satz Nummer 700.\tSentence number 700.\n");
+    let train = format!("{TRAIN} --valid valid --test test");
+    scratch.succeeds(&format!("{train} --out whole"));
+    assert_eq!(column(&scratch, "whole", "best").last().unwrap(), false);
+
+    let mut child = start_until(&scratch, &format!("{train} --out run"), "Folder", 1);
+    let obstacle = scratch.path("run/result.json");
+    std::fs::create_dir(&obstacle).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+    std::fs::remove_dir(obstacle).unwrap();
+    let model = |run| scratch.read(&format!("{run}/model.safetensors"));
+    assert!(model("run") == model("whole"), "it has been tested");
+
+    scratch.succeeds("train --resume --out run");
+    assert_same_as_whole(&scratch, "run");
+}
+
+#[test]
+fn of_two_new_runs_in_one_folder_the_second_is_told_of_the_first() {
+    let scratch = with_corpus();
+    // The first has taken the lock, and has yet to write its recipe.
+    let lock = std::fs::File::open(scratch.write("run/.lock", "").path("run/.lock")).unwrap();
+    lock.lock().unwrap();
+    let train = format!("{SHORT} --steps 1 --out run");
+    scratch.refuses(&train, 1, "another run is using run");
+    drop(lock);
+    scratch.succeeds(&train);
+}
+
+#[test]
 fn a_run_that_was_tampered_with_is_refused_and_keeps_its_model() {
     let scratch = with_corpus();
     scratch.refuses("train --resume --out run", 1, "there is no run to resume");

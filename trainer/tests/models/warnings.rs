@@ -5,7 +5,8 @@ use super::Scratch;
 #[test]
 fn a_model_that_learns_by_heart_is_warned_of_twice_and_stops_at_its_best() {
     // Each side is random, so nothing can be learnt but the pairs themselves.
-    let (scratch, mut rng) = (Scratch::with_recipes(), fastrand::Rng::with_seed(1));
+    let scratch = Scratch::with_recipes();
+    let mut rng = fastrand::Rng::with_seed(1);
     let mut sentence =
         || String::from_iter((0..6).map(|_| format!("{}{} ", rng.lowercase(), rng.lowercase())));
     for (name, count) in [("pairs", 100), ("valid", 20)] {
