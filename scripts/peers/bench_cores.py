@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import harness
-from bench_train import CORES, data_flags, ours
+from bench_train import CORES, ours
 
 ROUNDS = 7
 UPDATES = 50
@@ -20,7 +20,8 @@ def run() -> None:
     with tempfile.TemporaryDirectory() as folder:
         recipe = Path(folder, "recipe.toml")
         recipe.write_text("data.hold_out = 0")
-        flags = [str(recipe), *data_flags(Path(folder)), "--device=cpu", f"--steps={UPDATES}"]
+        data = harness.multi30k_flags(Path(folder))
+        flags = [str(recipe), *data, "--device=cpu", f"--steps={UPDATES}"]
 
         def speed(threads: int) -> float:
             return ours(binary, [*flags, f"--threads={threads}"])[0]

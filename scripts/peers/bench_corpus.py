@@ -25,7 +25,8 @@ def halves(code: str) -> list[tuple[str, str]]:
 
 
 def write(path: Path, pairs: int) -> None:
-    parts, rng = halves(path.name), random.Random(1)
+    parts = halves(path.name)
+    rng = random.Random(1)
     with path.open("w", encoding="utf-8") as file:
         for _ in range(pairs):
             word = str(int(1e7 ** rng.random())).translate(LETTERS)
@@ -33,7 +34,8 @@ def write(path: Path, pairs: int) -> None:
 
 
 def run() -> None:
-    binary, rows = harness.binary(), []
+    binary = harness.binary()
+    rows = []
     for pairs in SIZES:
         with tempfile.TemporaryDirectory() as folder:
             files = [Path(folder, code) for code in ("de", "en")]

@@ -14,10 +14,12 @@ ROUNDS = 5
 
 
 def run() -> None:
-    scripts, lines = harness.ROOT / "scripts", captions("de")[:SENTENCES]
+    scripts = harness.ROOT / "scripts"
+    lines = captions("de")[:SENTENCES]
     subprocess.run([scripts / "build-site"], check=True, capture_output=True)
     text = "\n".join(lines).encode()
-    native, pages = [], []
+    native = []
+    pages = []
     for _ in range(ROUNDS):
         pages.append(json.loads(subprocess.check_output([scripts / "bench-page"], input=text)))
         seconds = one_by_one(harness.binary(), lines * 10, 5, MODEL)["seconds"]

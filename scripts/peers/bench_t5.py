@@ -19,7 +19,8 @@ from imported import T5
 
 
 def run() -> None:
-    binary, text = harness.binary(), harness.data("wmt/newstest2014.en")
+    binary = harness.binary()
+    text = harness.data("wmt/newstest2014.en")
     lines = text.read_text().splitlines()
     references = harness.data("wmt/newstest2014.de").read_text().splitlines()
     tokenizer = transformers.AutoTokenizer.from_pretrained(T5)
@@ -32,7 +33,8 @@ def run() -> None:
         return [name, f"{seconds:.1f}", f"{len(lines) / seconds:.1f}", f"{bleu:.2f}"]
 
     with tempfile.TemporaryDirectory() as folder:
-        ours, theirs = Path(folder, "t5.safetensors"), str(Path(folder, "ctranslate2"))
+        ours = Path(folder, "t5.safetensors")
+        theirs = str(Path(folder, "ctranslate2"))
         subprocess.run([binary, "import", T5, "--out", ours], check=True)
         ctranslate2.converters.TransformersConverter(T5).convert(theirs, quantization="int8")
         command = harness.Command([binary, "translate", "--model", ours, "--beam=1", "-i", text])

@@ -1,6 +1,5 @@
 """Training on Multi30k beside PyTorch: the same model, batches and threads, in f32."""
 
-import gzip
 import json
 import os
 import statistics
@@ -46,7 +45,8 @@ def product_rates(binary: Path) -> dict[str, float]:
         subprocess.Popen([binary, "probe", "product"], stdout=subprocess.PIPE) for _ in range(CORES)
     ]
     ours = sum(float(probe.communicate()[0]) for probe in probes)
-    array, tensor = np.ones((2048, 2048), np.float32), torch.ones(2048, 2048)
+    array = np.ones((2048, 2048), np.float32)
+    tensor = torch.ones(2048, 2048)
     return {
         "Bleuprint": ours,
         "PyTorch": best(lambda: tensor @ tensor),
@@ -56,32 +56,25 @@ def product_rates(binary: Path) -> dict[str, float]:
 
 def flops_per_token(plan: dict[str, Any]) -> float:
     """The arithmetic of the weight products, forward and backward, for each target token."""
-    model, vocabulary = plan["recipe"]["model"], plan["vocabulary"][1]
+    model = plan["recipe"]["model"]
+    vocabulary = plan["vocabulary"][1]
     if model["kind"] == "transformer":
-        square, feed_forward = model["width"] ** 2, 2 * model["width"] * model["feed_forward"]
+        square = model["width"] ** 2
+        feed_forward = 2 * model["width"] * model["feed_forward"]
         source = (
             model["encoder_layers"] * (4 * square + feed_forward)
             + model["decoder_layers"] * 2 * square
         )
         target = model["decoder_layers"] * (6 * square + feed_forward) + model["width"] * vocabulary
     else:
-        embedding, hidden = model["embedding"], model["hidden"]
+        embedding = model["embedding"]
+        hidden = model["hidden"]
         inputs = embedding + hidden + (model["encoder_layers"] - 1) * 3 * hidden
         source = 6 * hidden * inputs + hidden**2
         target = 3 * hidden * (embedding + 2 * hidden) + hidden**2 + 2 * hidden * vocabulary
     pairs = [pair for batch in plan["batches"] for pair in batch]
     sources, targets = (sum(len(pair[side]) for pair in pairs) for side in ("source", "target"))
     return float(6 * (source * sources / targets + target))
-
-
-def data_flags(folder: Path) -> list[str]:
-    """Multi30k, with a validation set of one pair, which is put in `folder`."""
-    corpus, codes = harness.data("multi30k/raw"), ("de", "en")
-    for code in codes:
-        lines = gzip.decompress((corpus / f"val.{code}.gz").read_bytes()).splitlines()
-        (folder / code).write_bytes(lines[0])
-    train = [str(corpus / f"train.{code}.gz") for code in codes]
-    return ["--train", *train, "--valid", *(str(folder / code) for code in codes)]
 
 
 def ours(binary: Path, flags: list[str]) -> Sample:
@@ -107,7 +100,7 @@ def run() -> None:
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        data = data_flags(folder)
+        data = harness.multi30k_flags(folder)
         contestants: list[Callable[[], Sample]] = []
         flops = []
         recipe = folder / "recipe.toml"

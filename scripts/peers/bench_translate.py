@@ -51,7 +51,9 @@ def timed(translator: Any, sources: list[list[str]], beam: int, batch: int) -> t
 
 
 def run() -> None:
-    binary, lines, references = harness.binary(), captions("de"), captions("en")
+    binary = harness.binary()
+    lines = captions("de")
+    references = captions("en")
     sources = [list(map(str, ids)) for ids in one_by_one(binary, lines, 1)["ids"]]
     spelling = ctranslate2_model.speller(MODEL)
 
@@ -67,7 +69,8 @@ def run() -> None:
         ctranslate2_model.convert(MODEL, Path(folder))
         text = Path(folder, "text")
         text.write_text("\n".join(lines), encoding="utf-8")
-        files, singles = [], []
+        files = []
+        singles = []
         for threads in sorted({1, os.cpu_count() or 1}):
             peer = ctranslate2.Translator(
                 folder, compute_type="int8", inter_threads=threads, intra_threads=1
@@ -110,13 +113,15 @@ def run() -> None:
                     ]
                 )
                 if threads == 1:
-                    ours, theirs = [], []
+                    ours = []
+                    theirs = []
                     for _ in range(ROUNDS):
                         ours += one_by_one(binary, lines[:SINGLES], beam)["seconds"]
                         theirs += [
                             timed(peer, [source], beam, 1)[0] for source in sources[:SINGLES]
                         ]
-                    we, they = 1e3 * statistics.median(ours), 1e3 * statistics.median(theirs)
+                    we = 1e3 * statistics.median(ours)
+                    they = 1e3 * statistics.median(theirs)
                     singles.append([str(beam), f"{we:.2f}", f"{they:.2f}", f"{they / we:.2f}×"])
 
     print(f"A file of {len(lines):,} captions:\n")

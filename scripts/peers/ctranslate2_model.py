@@ -11,7 +11,8 @@ import model_file
 def convert(path: Path, folder: Path) -> None:
     """Writes an int8 model to `folder`. Its tokens are Bleuprint's ids, in decimal."""
     description, weights = model_file.read(path)
-    config, embedding = description["architecture"], weights["embedding.weight"]
+    config = description["architecture"]
+    embedding = weights["embedding.weight"]
     spec = TransformerSpec.from_config(
         (config["encoder_layers"], config["decoder_layers"]), config["heads"]
     )

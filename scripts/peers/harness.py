@@ -1,5 +1,6 @@
 """What the benchmarks and checks share: the binary, the data, timing and tables."""
 
+import gzip
 import json
 import os
 import platform
@@ -37,6 +38,17 @@ def data(name: str) -> Path:
     if not path.exists():
         sys.exit(f"error: {path} is missing; set BLEUPRINT_DATA to a folder that has {name}")
     return path.resolve()
+
+
+def multi30k_flags(folder: Path) -> list[str]:
+    """Multi30k, with a validation set of one pair, which is put in `folder`."""
+    corpus = data("multi30k/raw")
+    codes = ("de", "en")
+    for code in codes:
+        lines = gzip.decompress((corpus / f"val.{code}.gz").read_bytes()).splitlines()
+        (folder / code).write_bytes(lines[0])
+    train = [str(corpus / f"train.{code}.gz") for code in codes]
+    return ["--train", *train, "--valid", *(str(folder / code) for code in codes)]
 
 
 def machine() -> str:
@@ -77,7 +89,8 @@ def measure(command: Command) -> Timing:
         report = Path(folder, "time")
         is_mac = platform.system() == "Darwin"
         meter = [str(TIME), "-o", str(report), *(["-l"] if is_mac else ["-f", "%M resident"])]
-        before, start = os.times(), time.perf_counter()
+        before = os.times()
+        start = time.perf_counter()
         process = subprocess.run(
             [*meter, *command.arguments],
             stdin=stdin,
@@ -85,7 +98,8 @@ def measure(command: Command) -> Timing:
             capture_output=True,
             encoding="utf-8",
         )
-        seconds, after = time.perf_counter() - start, os.times()
+        seconds = time.perf_counter() - start
+        after = os.times()
         if process.returncode != 0:
             sys.exit(f"error: {' '.join(map(str, command.arguments))} failed:\n{process.stderr}")
         peak = next(line for line in report.read_text().splitlines() if "resident" in line)

@@ -14,7 +14,8 @@ import harness
 import marian
 import model_file
 
-SENTENCES, BATCH = 200, 20
+SENTENCES = 200
+BATCH = 20
 T5 = "google-t5/t5-small"
 
 
@@ -69,8 +70,10 @@ def compare(binary: Path, origin: str, prefix: str, file: Path) -> bool:
 def main() -> None:
     binary = harness.binary()
     with tempfile.TemporaryDirectory() as name:
-        folder, pickled = Path(name, "marian"), Path(name, "pickled.safetensors")
-        t5, small = Path(name, "t5-small.safetensors"), Path(name, "marian.safetensors")
+        folder = Path(name, "marian")
+        pickled = Path(name, "pickled.safetensors")
+        t5 = Path(name, "t5-small.safetensors")
+        small = Path(name, "marian.safetensors")
         folder.mkdir()
         marian.create(folder)
         import_f32(binary, str(folder), small)

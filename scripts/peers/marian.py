@@ -11,7 +11,9 @@ import transformers
 
 import harness
 
-PAIRS, BATCH, UPDATES = 6_000, 24, 250
+PAIRS = 6_000
+BATCH = 24
+UPDATES = 250
 
 
 def captions(code: str) -> list[str]:
@@ -39,7 +41,8 @@ def write_vocabulary(folder: Path, sides: dict[str, list[str]]) -> int:
 
 def create(folder: Path) -> None:
     """English to German. A little training makes its output depend on its input, and end."""
-    english, german = captions("en"), captions("de")
+    english = captions("en")
+    german = captions("de")
     size = write_vocabulary(folder, {"source": english, "target": german})
     files = [str(folder / name) for name in ("source.spm", "target.spm", "vocab.json")]
     tokenizer = transformers.MarianTokenizer(*files, source_lang="en", target_lang="de")

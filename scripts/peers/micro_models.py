@@ -52,7 +52,8 @@ def finish(
     for _ in range(120):
         for english, *translations in LESSONS:
             for source, text in zip(sources.values(), translations, strict=True):
-                inputs, labels = torch.tensor([source(english)]), torch.tensor([target(text)])
+                inputs = torch.tensor([source(english)])
+                labels = torch.tensor([target(text)])
                 model(input_ids=inputs, labels=labels).loss.backward()
         optimiser.step()
         optimiser.zero_grad()

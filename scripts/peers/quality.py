@@ -34,7 +34,8 @@ def translate(binary: Path, model: str, source: str, text: list[str]) -> list[st
 
 def as_papers_do(german: list[str], name: str) -> str:
     """Lower-cased, normalised and tokenised as Multi30k's own tokenised references are."""
-    normaliser, tokeniser = MosesPunctNormalizer("de"), MosesTokenizer("de")
+    normaliser = MosesPunctNormalizer("de")
+    tokeniser = MosesTokenizer("de")
     tokens = [tokeniser.tokenize(normaliser.normalize(line.lower())) for line in german]
     references = lines(f"multi30k/tok/{name}.lc.norm.tok.de.gz")
     bleu = sacrebleu.BLEU(tokenize="none", force=True)
@@ -43,7 +44,9 @@ def as_papers_do(german: list[str], name: str) -> str:
 
 
 def main() -> None:
-    binary, bleu, rows = harness.binary(), sacrebleu.BLEU(), []
+    binary = harness.binary()
+    bleu = sacrebleu.BLEU()
+    rows = []
     captions = {name: multi30k(name) for name in MULTI30K_SETS}
     everyday = {f"Tatoeba {name}": tatoeba(name) for name in ("val", "test")}
     both_ways = [("de", "en"), ("en", "de")]

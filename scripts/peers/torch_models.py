@@ -54,7 +54,8 @@ class Transformer:
                     part.dropout = 0.0
             return layer
 
-        encoder, decoder = block(nn.TransformerEncoderLayer), block(nn.TransformerDecoderLayer)
+        encoder = block(nn.TransformerEncoderLayer)
+        decoder = block(nn.TransformerDecoderLayer)
         self.layers = layers = nn.ModuleDict()
         layers.encoder = nn.TransformerEncoder(
             encoder, config["encoder_layers"], nn.LayerNorm(width), enable_nested_tensor=False
@@ -76,7 +77,8 @@ class Transformer:
             for part in PARTS:
                 state[f"{side}.norm.{part}"] = weights[f"{side}.norm.{part}"]
                 for index in range(len(self.layers[side].layers)):
-                    ours, theirs = f"{side}.{index}", f"{side}.layers.{index}"
+                    ours = f"{side}.{index}"
+                    theirs = f"{side}.layers.{index}"
                     for number, block in enumerate([*blocks, "feed_forward"], 1):
                         state[f"{theirs}.norm{number}.{part}"] = weights[
                             f"{ours}.{block}.norm.{part}"
@@ -113,7 +115,9 @@ class Transformer:
 
 class Gru:
     def __init__(self, config: dict[str, Any], vocabulary: list[int], dropout: float) -> None:
-        embedding, hidden, depth = config["embedding"], config["hidden"], config["encoder_layers"]
+        embedding = config["embedding"]
+        hidden = config["hidden"]
+        depth = config["encoder_layers"]
         self.tied = config["tied"]
         self.layers = layers = nn.ModuleDict()
         layers.source = nn.Embedding(vocabulary[0], embedding)
@@ -168,14 +172,16 @@ class Gru:
         The source's half of the attention layer is computed once, and the output layer once for
         all steps, apart from the guesses.
         """
-        layers, is_padding = self.layers, batch.source == PAD
+        layers = self.layers
+        is_padding = batch.source == PAD
         embedded = layers.source(batch.source)
         embedded = layers.dropout(embedded) if self.tied else embedded
         lengths = (~is_padding).sum(1)
         packed = rnn.pack_padded_sequence(embedded, lengths, batch_first=True, enforce_sorted=False)
         outputs, finals = layers.encoder(packed)
         forward, backward = rnn.pad_packed_sequence(outputs, batch_first=True)[0].chunk(2, dim=2)
-        encoded, state = forward + backward, finals[0]
+        encoded = forward + backward
+        state = finals[0]
         for_state, for_source = layers.attention.weight.chunk(2, dim=1)
         keys = nn.functional.linear(encoded, for_source, layers.attention.bias)
 

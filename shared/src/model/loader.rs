@@ -4,7 +4,7 @@ use burn::tensor::{Device, Tensor, TensorData};
 
 use super::{Parameter, Parameters, Role};
 use crate::error::Error;
-use crate::ops::{LayerNorm, Linear, Weight};
+use crate::ops::{LayerNorm, Linear, ProductPrecision, Weight};
 use crate::random::Key;
 
 /// How a parameter is initialised.
@@ -80,16 +80,26 @@ pub trait WeightLoader {
     }
 }
 
-impl WeightLoader for &Parameters {
+/// Hands out the tensors of a list of parameters.
+pub(super) struct ParameterLoader<'a> {
+    pub parameters: &'a Parameters,
+    pub precision: ProductPrecision,
+}
+
+impl WeightLoader for ParameterLoader<'_> {
     fn tensor(&mut self, spec: ParameterSpec) -> Result<Tensor<2>, Error> {
         let ParameterSpec { name, dims, .. } = spec;
         let fits = |it: &&Parameter| it.name == name && it.values.dims() == dims;
-        match self.0.iter().find(fits) {
+        match self.parameters.0.iter().find(fits) {
             Some(parameter) => Ok(parameter.values.clone()),
             None => Err(Error::InvalidModel(format!(
                 "there is no parameter {name} of shape {dims:?}"
             ))),
         }
+    }
+
+    fn weight(&mut self, spec: ParameterSpec) -> Result<Weight, Error> {
+        Ok(Weight::with_precision(self.tensor(spec)?, self.precision))
     }
 }
 

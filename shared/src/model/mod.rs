@@ -12,10 +12,10 @@ use burn::tensor::{Device, Tensor};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::ops::{Linear, Loss, cross_entropy};
+use crate::ops::{Linear, Loss, ProductPrecision, cross_entropy};
 use crate::random::Key;
 pub use gru::GruConfig;
-use loader::{Init, Initialiser, Recorder};
+use loader::{Init, Initialiser, ParameterLoader, Recorder};
 pub(crate) use loader::{ParameterSpec, WeightLoader};
 pub use parameters::{Parameter, Parameters, Role};
 pub use transformer::{Activation, Normalisation, Positions, TransformerConfig, Variant};
@@ -66,11 +66,6 @@ impl Architecture {
         Ok(Parameters(recorder.parameters))
     }
 
-    // TRANSITIONAL
-    pub fn is_imported(&self) -> bool {
-        matches!(self, Self::Transformer(config) if !config.variant.is_default())
-    }
-
     /// Random parameters to start training from.
     pub fn initialise(
         &self,
@@ -90,9 +85,14 @@ impl Architecture {
     pub fn build(
         &self,
         vocabulary: VocabularySizes,
-        mut parameters: &Parameters,
+        parameters: &Parameters,
+        precision: ProductPrecision,
     ) -> Result<Box<dyn Model>, Error> {
-        self.assemble(vocabulary, &mut parameters)
+        let mut loader = ParameterLoader {
+            parameters,
+            precision,
+        };
+        self.assemble(vocabulary, &mut loader)
     }
 }
 
@@ -135,9 +135,6 @@ impl Pair<'_> {
     }
 }
 
-// TRANSITIONAL
-pub type Noise = ForwardOptions;
-
 /// The settings of a teacher-forced pass.
 #[derive(Clone, Copy, Debug)]
 pub struct ForwardOptions {
@@ -150,11 +147,6 @@ pub struct ForwardOptions {
 }
 
 impl ForwardOptions {
-    // TRANSITIONAL
-    pub fn none() -> Self {
-        Self::inference()
-    }
-
     /// No dropout, and always the true token.
     pub fn inference() -> Self {
         Self {

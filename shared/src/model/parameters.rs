@@ -20,8 +20,6 @@ pub struct Parameter {
     /// False for a frozen parameter, which gets no gradient.
     pub trainable: bool,
     pub values: Tensor<2>,
-    // TRANSITIONAL: use `role`.
-    pub is_vector: bool,
 }
 
 impl Parameter {
@@ -32,13 +30,7 @@ impl Parameter {
             role,
             trainable: true,
             values,
-            is_vector: role == Role::Vector,
         }
-    }
-
-    // TRANSITIONAL: use `role`.
-    pub fn is_hidden_matrix(&self) -> bool {
-        self.role == Role::Hidden
     }
 }
 

@@ -77,7 +77,9 @@ fn for_each_model(test: impl Fn(&dyn Model, &[Pair], &str)) {
     for architecture in architectures() {
         let parameters = random_parameters(&architecture, SIZES);
         for engine in Engine::in_use() {
-            let model = architecture.build(SIZES, &parameters).unwrap();
+            let model = architecture
+                .build(SIZES, &parameters, ProductPrecision::F32)
+                .unwrap();
             engine.run(|| {
                 test(
                     model.as_ref(),
@@ -249,7 +251,11 @@ fn without_teacher_forcing_the_gru_reads_its_own_guesses() {
     let sentences = sentences();
     for architecture in &architectures()[1..] {
         let model = architecture
-            .build(SIZES, &random_parameters(architecture, SIZES))
+            .build(
+                SIZES,
+                &random_parameters(architecture, SIZES),
+                ProductPrecision::F32,
+            )
             .unwrap();
         let guess = |[source, target]: &[Vec<u32>; 2]| {
             let guesses = greedy(model.as_ref(), source, |_| true, target.len());
@@ -312,7 +318,9 @@ fn gradients(architecture: &Architecture, parameters: &Parameters) -> Vec<Option
         teacher_forcing: 0.5,
         key: Key::new(11),
     };
-    let model = architecture.build(SIZES, &fork).unwrap();
+    let model = architecture
+        .build(SIZES, &fork, ProductPrecision::F32)
+        .unwrap();
     let gradients = model
         .loss(&pairs(&sentences()), options, 0.1)
         .smoothed

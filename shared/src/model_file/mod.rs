@@ -17,7 +17,7 @@ use safetensors::{Dtype, SafeTensorError, SafeTensors};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::model::{Model, Parameter, ParameterSpec, Parameters, Role, WeightLoader};
+use crate::model::{Model, ParameterSpec, Parameters, Role, WeightLoader};
 use crate::ops::{self, Weight};
 pub use header::{Card, Compute, Direction, Header, Score};
 pub use stored::Precision;
@@ -175,21 +175,6 @@ impl ModelFile {
     /// Any stored tensor by its name, such as a checkpoint's moments. A vector is `[1, length]`.
     pub fn optimizer_state(&self, name: &str, device: &Device) -> Option<Tensor<2>> {
         Some(self.tensors.get(name)?.to_tensor(device))
-    }
-
-    // TRANSITIONAL: use `trainable_parameters` and `optimizer_state`.
-    pub fn parameters(&self, device: &Device) -> Parameters {
-        let parameter = |(name, stored): (&String, &Stored)| {
-            let role = if stored.shape.len() == 1 {
-                Role::Vector
-            } else if name.ends_with("embedding.weight") || name == "output.weight" {
-                Role::Embedding
-            } else {
-                Role::Hidden
-            };
-            Parameter::new(name, role, stored.to_tensor(device))
-        };
-        Parameters(self.tensors.iter().map(parameter).collect())
     }
 
     /// The model, ready for inference. The CPU computes in int8 if the file is; a GPU in `f32`.

@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::model::tests::{architectures, logits, random_parameters};
-use crate::model::{Architecture, ForwardOptions, Pair};
+use crate::model::{Architecture, ForwardOptions, Pair, Parameter};
 use crate::ops::tests::{assert_close, values};
 use crate::text::{END, SPECIALS, START, Vocabulary};
 use crate::translator::{Options, Translator};
@@ -37,7 +37,11 @@ fn export_and_load_keep_the_logits() {
     for architecture in architectures() {
         let (file, parameters) = random_file(architecture.clone());
         let original = architecture
-            .build(file.header.vocabulary.sizes(), &parameters)
+            .build(
+                file.header.vocabulary.sizes(),
+                &parameters,
+                ops::ProductPrecision::F32,
+            )
             .unwrap();
         for (precision, tolerance) in [
             (Precision::F32, 0.0),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use burn::tensor::{Device, Int, Tensor};
 
 use super::cpu::{Int8Weight, PackedWeight, any_tracked, read_indices};
-use super::{dispatch, gather_rows, is_cpu};
+use super::{ProductPrecision, dispatch, gather_rows, is_cpu};
 
 /// A matrix `[outputs, inputs]`: a projection, an embedding table, or both.
 #[derive(Clone)]
@@ -17,7 +17,7 @@ pub struct Weight(Storage);
     reason = "training, which clones most, has only the large one"
 )]
 enum Storage {
-    Float(Tensor<2>),
+    Float(Tensor<2>, ProductPrecision),
     /// On the CPU only.
     Packed(Arc<PackedWeight>),
     /// On the CPU only.
@@ -26,7 +26,12 @@ enum Storage {
 
 impl Weight {
     pub fn float(matrix: Tensor<2>) -> Self {
-        Self(Storage::Float(matrix))
+        Self::with_precision(matrix, ProductPrecision::F32)
+    }
+
+    /// A float weight whose products, and those of its gradients, have this precision.
+    pub fn with_precision(matrix: Tensor<2>, precision: ProductPrecision) -> Self {
+        Self(Storage::Float(matrix, precision))
     }
 
     /// A quantised weight, or `None` if `device` has no int8 product. `values` is row-major, with
@@ -38,16 +43,25 @@ impl Weight {
     /// The same weight, prepared for many small products, such as one at each time step.
     pub fn packed(&self) -> Self {
         match &self.0 {
-            Storage::Float(matrix) if is_cpu(&matrix.device()) => {
-                Self(Storage::Packed(Arc::new(PackedWeight::new(matrix.clone()))))
+            Storage::Float(matrix, precision) if is_cpu(&matrix.device()) => {
+                let packed = PackedWeight::new(matrix.clone(), *precision);
+                Self(Storage::Packed(Arc::new(packed)))
             }
             _ => self.clone(),
         }
     }
 
+    pub(super) fn precision(&self) -> ProductPrecision {
+        match &self.0 {
+            Storage::Float(_, precision) => *precision,
+            Storage::Packed(weight) => weight.precision,
+            Storage::Int8(_) => ProductPrecision::F32,
+        }
+    }
+
     pub(super) fn to_float(&self) -> Tensor<2> {
         match &self.0 {
-            Storage::Float(matrix) => matrix.clone(),
+            Storage::Float(matrix, _) => matrix.clone(),
             Storage::Packed(weight) => weight.original.clone(),
             Storage::Int8(weight) => weight.dequantise(),
         }
@@ -56,7 +70,7 @@ impl Weight {
     /// The rows numbered `ids`.
     pub fn embed(&self, ids: Tensor<1, Int>) -> Tensor<2> {
         match &self.0 {
-            Storage::Float(matrix) => gather_rows(matrix.clone(), ids),
+            Storage::Float(matrix, _) => gather_rows(matrix.clone(), ids),
             Storage::Packed(weight) => weight.embed(read_indices(ids)),
             Storage::Int8(weight) => weight.embed(&read_indices(ids)),
         }
@@ -84,7 +98,10 @@ impl Linear {
     pub fn detached(&self) -> Self {
         let weight = match &self.weight.0 {
             Storage::Int8(_) => self.weight.clone(),
-            _ => Weight::float(self.weight.to_float().without_autodiff()).packed(),
+            _ => {
+                let matrix = self.weight.to_float().without_autodiff();
+                Weight::with_precision(matrix, self.weight.precision()).packed()
+            }
         };
         Self {
             weight,
@@ -99,7 +116,10 @@ impl Linear {
             Storage::Packed(weight) => weight.linear(input, bias),
             // The int8 product has no backward pass.
             Storage::Int8(weight) if !any_tracked([&input, &bias]) => weight.linear(input, bias),
-            _ => dispatch!(input, linear(input, self.weight.to_float(), bias)),
+            _ => {
+                let weight = self.weight.to_float();
+                dispatch!(input, linear(input, weight, bias, self.weight.precision()))
+            }
         }
     }
 }

@@ -11,14 +11,14 @@
 
 mod activation;
 #[cfg(feature = "train")]
-pub mod adam; // TRANSITIONAL: `pub`
+mod adam;
 mod attention;
 mod cpu;
 mod dropout;
 mod gpu;
 mod linear;
 #[cfg(feature = "train")]
-pub mod muon; // TRANSITIONAL: `pub`
+mod muon;
 mod norm;
 mod operands;
 mod output;
@@ -41,7 +41,9 @@ pub use linear::{Linear, Weight};
 #[cfg(feature = "train")]
 pub use muon::Muon;
 pub use norm::{LayerNorm, RmsNorm};
-pub use operands::{Attended, AttentionMask, KeyRows, Loss, PositionBias, Ragged, indices};
+pub use operands::{
+    Attended, AttentionMask, KeyRows, Loss, PositionBias, ProductPrecision, Ragged, indices,
+};
 pub use output::{cross_entropy, top_k};
 pub use reference::split_rows;
 pub use rows::{KvCache, gather_rows};
@@ -65,8 +67,15 @@ pub fn is_cpu(device: &Device) -> bool {
     Tier::of(device) == Tier::Cpu
 }
 
-// TRANSITIONAL
-pub use is_cpu as is_tuned;
+/// The source tokens times the beam that a batch should have when translating on `device`.
+pub fn decoding_batch_tokens(device: &Device, parameters: usize) -> usize {
+    Tier::of(device).decoding_batch_tokens(parameters)
+}
+
+/// Whether `device` makes use of [`ProductPrecision::Bf16`].
+pub fn has_bf16(device: &Device) -> bool {
+    is_cpu(device) && cpu::simd::gemm::Kernel::bf16().is_some()
+}
 
 /// Brings a tensor's values to the host, row by row. Asynchronous, because a browser cannot wait.
 pub async fn read(tensor: Tensor<2>) -> Result<Vec<f32>, Error> {

@@ -4,14 +4,16 @@
 
 use burn::tensor::Tensor;
 
-use super::dispatch;
 use super::reference::MuonUpdate;
+use super::{ProductPrecision, dispatch};
 
 /// The settings of one update.
 #[derive(Clone, Copy, Debug)]
 pub struct Muon {
     pub learning_rate: f32,
     pub weight_decay: f32,
+    /// The precision of the products that equalise the singular values.
+    pub precision: ProductPrecision,
 }
 
 impl Muon {
@@ -27,6 +29,7 @@ impl Muon {
         let update = MuonUpdate {
             step_size: 0.2 * (rows.max(columns) as f32).sqrt() * self.learning_rate,
             decay: 1.0 - self.learning_rate * self.weight_decay,
+            precision: self.precision,
         };
         dispatch!(weight, muon(update, weight, momentum, gradient, factor));
     }

@@ -15,10 +15,11 @@ pub fn cross_entropy(
     smoothing: f32,
 ) -> Loss {
     let weight = output.weight.to_float();
+    let precision = output.weight.precision();
     let bias = output.bias.clone();
     dispatch!(
         features,
-        cross_entropy(features, weight, bias, targets, smoothing)
+        cross_entropy(features, weight, bias, targets, smoothing, precision)
     )
 }
 

@@ -3,6 +3,12 @@
 use burn::backend::DispatchDevice;
 use burn::tensor::Device;
 
+const GPU_BATCH_TOKENS: usize = 16_384;
+const MIN_CPU_BATCH_TOKENS: usize = 1_024;
+/// Past this the keys and values of a batch take more memory than its speed is worth.
+const MAX_CPU_BATCH_TOKENS: usize = 4_096;
+const PARAMETERS_PER_BATCH_TOKEN: usize = 16_384;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tier {
     /// No device gets this tier whole. The other two fall back to it operation by operation.
@@ -39,5 +45,18 @@ impl Tier {
     /// and pools memory by shape, so it should meet few shapes.
     pub fn row_multiple(self) -> usize {
         if self == Self::Gpu { 64 } else { 1 }
+    }
+
+    /// The source tokens times the beam in a batch, for a model of this many parameters.
+    ///
+    /// On the CPU a small model does best with a batch that stays in the cache. A large one reads
+    /// its weights from memory at each step, a cost that more sentences should share.
+    pub fn decoding_batch_tokens(self, parameters: usize) -> usize {
+        if self == Self::Gpu {
+            GPU_BATCH_TOKENS
+        } else {
+            (parameters / PARAMETERS_PER_BATCH_TOKEN)
+                .clamp(MIN_CPU_BATCH_TOKENS, MAX_CPU_BATCH_TOKENS)
+        }
     }
 }

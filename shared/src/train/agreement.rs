@@ -8,6 +8,7 @@ use burn::tensor::Device;
 use super::dataset::EncodedPair;
 use super::executor::{Executor, Gradients, Serial};
 use super::{Error, Trainer, read, require};
+use crate::ops::ProductPrecision;
 
 /// The pairs that are compared. A few use every operation.
 const PAIRS: usize = 8;
@@ -27,6 +28,7 @@ impl Trainer {
         let pairs = Vec::from_iter(spread.map(EncodedPair::as_pair));
         let mut objective = self.objective();
         objective.accumulate = NonZero::<usize>::MIN;
+        objective.precision = ProductPrecision::F32;
         // The model's own guesses could differ by a near tie, and change all that follows.
         objective.forward.teacher_forcing = 1.0;
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Error, require};
 use crate::model::Architecture;
+use crate::ops::ProductPrecision;
 use crate::random::Key;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,6 +50,8 @@ pub struct TrainingConfig {
     /// updates' weights. 0 is the last weights alone.
     #[serde(rename = "average")]
     pub ema_updates: u64,
+    /// The precision of the products with a weight, and of Muon's. Validation is always `f32`.
+    pub precision: ProductPrecision,
     pub seed: u32,
 }
 
@@ -77,6 +80,7 @@ impl Default for TrainingConfig {
             keep_best: Criterion::Bleu,
             patience: 5,
             ema_updates: 0,
+            precision: ProductPrecision::F32,
             seed: 1,
         }
     }

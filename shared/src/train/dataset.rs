@@ -6,7 +6,7 @@ use super::augmentation::augment;
 use super::{Error, TextPair, require};
 use crate::model::Pair;
 use crate::model_file::{Direction, Header};
-use crate::text::Editor;
+use crate::text::Preprocessor;
 
 /// A pair with a longer side is not trained on.
 pub const MAX_TOKENS: usize = 256;
@@ -34,6 +34,7 @@ pub struct Dataset {
 }
 
 /// An example with its ids widened to what a model takes.
+#[derive(Debug, PartialEq)]
 pub struct EncodedPair {
     pub source: Vec<u32>,
     pub target: Vec<u32>,
@@ -43,14 +44,14 @@ pub struct EncodedPair {
 impl EncodedPair {
     /// Nothing if a side has more than [`MAX_TOKENS`].
     pub(super) fn new(
-        preprocessor: &Editor,
-        texts: [&str; 2],
+        preprocessor: &Preprocessor,
+        [source, target]: [&str; 2],
         direction: &Direction,
     ) -> Option<Self> {
-        let [source, target] = preprocessor.pair(texts, direction);
-        (source.len().max(target.len()) <= MAX_TOKENS).then_some(Self {
-            source,
-            target,
+        let ids = preprocessor.encode_pair(source, target, direction);
+        (ids.source.len().max(ids.target.len()) <= MAX_TOKENS).then_some(Self {
+            source: ids.source,
+            target: ids.target,
             start: direction.start,
         })
     }
@@ -136,7 +137,7 @@ impl Dataset {
 
 /// Tokenises a corpus chunk by chunk, on the current rayon pool, so that it is never all held as text.
 pub struct DatasetBuilder<'a> {
-    preprocessor: Editor,
+    preprocessor: Preprocessor,
     /// The first reads a pair from left to right, and a second from right to left.
     directions: &'a [Direction],
     dataset: Dataset,
@@ -151,7 +152,7 @@ impl<'a> DatasetBuilder<'a> {
             header.vocabulary
         );
         Ok(Self {
-            preprocessor: Editor::new(&header.vocabulary, &header.lexicons)?,
+            preprocessor: header.preprocessor()?,
             directions,
             dataset: Dataset::default(),
         })
@@ -187,7 +188,7 @@ impl<'a> DatasetBuilder<'a> {
             return Err(all_too_long());
         }
         let direction = &self.directions[0];
-        if self.preprocessor.copies()
+        if self.preprocessor.has_placeholders()
             && let Some(source) = self.preprocessor.language(&direction.from)
             && let Some(target) = self.preprocessor.language(&direction.to)
         {
@@ -197,4 +198,19 @@ impl<'a> DatasetBuilder<'a> {
         self.dataset.augmented = self.dataset.example_count() - own;
         Ok(self.dataset)
     }
+}
+
+/// The trainer's watch on memory sees only large allocations, so an example must not have its own.
+#[test]
+fn examples_share_a_block_and_come_back_whole() {
+    let pairs = Vec::from_iter((1..100).map(|length| EncodedPair {
+        source: (0..length).collect(),
+        target: (length..100).map(|id| id * 600).collect(),
+        start: length,
+    }));
+    let mut dataset = Dataset::default();
+    dataset.extend(pairs[..60].iter());
+    dataset.extend(pairs[60..].iter());
+    assert_eq!(dataset.blocks.len(), 2);
+    assert_eq!(dataset.select(&Vec::from_iter(0..99)), pairs);
 }

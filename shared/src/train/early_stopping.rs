@@ -45,7 +45,9 @@ impl EarlyStopping {
 
     /// Records a validation, and returns whether it is the best so far.
     pub fn record(&mut self, quality: Quality, update: u64, config: &TrainingConfig) -> bool {
-        let is_best = (self.best).is_none_or(|best| quality.beats(best, config.keep_best));
+        let is_best = self
+            .best
+            .is_none_or(|best| quality.beats(best, config.keep_best));
         if is_best {
             self.best = Some(quality);
         }
@@ -83,9 +85,11 @@ impl EarlyStopping {
         update: u64,
         trigger: Trigger,
     ) -> Vec<String> {
-        let overfitting = (result.on_training)
+        let overfitting = result
+            .on_training
             .and_then(|training| overfitting(training, result.evaluation.quality()));
-        let same_output = (result.same_output)
+        let same_output = result
+            .same_output
             .filter(|_| trigger == Trigger::Last || update >= EARLY_UPDATES)
             .map(|same| same.to_string());
         let mut warnings = Vec::new();

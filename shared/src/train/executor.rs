@@ -6,7 +6,7 @@ use burn::tensor::{Device, Tensor};
 use rayon::prelude::*;
 
 use crate::model::{Architecture, ForwardOptions, Pair, Parameter, Parameters, VocabularySizes};
-use crate::ops::sum_gradients;
+use crate::ops::{ProductPrecision, sum_gradients};
 
 /// Where an update's gradients are computed. Every implementation adds them in a fixed order, so
 /// that a seeded run can be repeated to the bit.
@@ -40,6 +40,7 @@ pub struct Objective<'a> {
     pub parameters: &'a Parameters,
     pub forward: ForwardOptions,
     pub label_smoothing: f32,
+    pub precision: ProductPrecision,
     /// How many shards a replica takes one after another, to save memory.
     pub accumulate: NonZero<usize>,
 }
@@ -75,7 +76,7 @@ impl Objective<'_> {
         let parameters = self.parameters.fork(device);
         let model = self
             .architecture
-            .build(self.vocabulary, &parameters)
+            .build(self.vocabulary, &parameters, self.precision)
             .expect("the trainer has checked that the parameters fit the architecture");
         let options = ForwardOptions {
             key: self.forward.key.child(number as u64),

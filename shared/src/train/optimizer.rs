@@ -147,6 +147,7 @@ impl Optimizer {
                     let muon = Muon {
                         learning_rate,
                         weight_decay,
+                        precision: config.precision,
                     };
                     muon.step(weight, momentum, gradient, scale.clone());
                 }

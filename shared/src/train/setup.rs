@@ -77,7 +77,9 @@ pub fn new_header(
         START
     };
     let reserved = SPECIALS + if task.both_ways { 2 } else { 0 };
-    let directions = (task.language_pairs().zip(first_start..))
+    let directions = task
+        .language_pairs()
+        .zip(first_start..)
         .map(|([from, to], start)| Direction::new(from, to, start))
         .collect();
 

@@ -23,8 +23,12 @@ impl Progress {
     pub fn is_past(&self, config: &TrainingConfig) -> bool {
         let time = config.max_time.map(|limit| limit.0.as_secs_f64());
         time.is_some_and(|limit| self.seconds >= limit)
-            || (config.epochs).is_some_and(|limit| self.epochs >= limit.get() as f64)
-            || (config.steps).is_some_and(|limit| self.updates >= limit.get())
+            || config
+                .epochs
+                .is_some_and(|limit| self.epochs >= limit.get() as f64)
+            || config
+                .steps
+                .is_some_and(|limit| self.updates >= limit.get())
     }
 }
 
@@ -85,7 +89,8 @@ impl TrainState {
             // However slow the rest, half of the time goes to learning.
             (now.seconds - self.setup_seconds) / available.max((limit - start.seconds) / 2.0)
         });
-        let by_epochs = (config.epochs)
+        let by_epochs = config
+            .epochs
             .map(|limit| (now.epochs - start.epochs) / (limit.get() as f64 - start.epochs));
         let by_steps = config.steps.map(|limit| {
             (now.updates - start.updates) as f64 / (limit.get() as f64 - start.updates as f64)

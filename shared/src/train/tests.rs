@@ -9,6 +9,7 @@ use super::dataset::EncodedPair;
 use super::*;
 use crate::model::{Architecture, GruConfig, Pair, Parameters, Role, TransformerConfig};
 use crate::model_file::{Direction, Header, ModelFile};
+use crate::ops::{ProductPrecision, has_bf16};
 use crate::random::Key;
 use crate::text::{END, SPECIALS, START, Vocabulary};
 
@@ -97,6 +98,25 @@ fn each_optimiser_lowers_the_loss() {
 }
 
 #[test]
+fn bf16_follows_the_losses_of_f32() {
+    let losses = |precision| {
+        train(
+            &mut trainer(&TrainingConfig {
+                precision,
+                ..config()
+            }),
+            10,
+        )
+    };
+    let exact = losses(ProductPrecision::F32);
+    let rounded = losses(ProductPrecision::Bf16);
+    assert_eq!(exact != rounded, has_bf16(&Device::flex()));
+    for (exact, rounded) in exact.iter().zip(rounded) {
+        assert!((exact - rounded).abs() < 0.02 * exact, "{exact}, {rounded}");
+    }
+}
+
+#[test]
 fn replicas_and_accumulation_find_the_gradient_of_the_whole_batch() {
     let alone = first_gradient(&serial(), 1, 1e9);
     let is_same = |found: Vec<f32>| alone.iter().zip(found).all(|(a, b)| (a - b).abs() < 1e-5);
@@ -141,7 +161,8 @@ fn the_ema_is_the_moving_average_of_the_plain_weights() {
 fn a_frozen_parameter_keeps_its_values_and_all_the_others_move() {
     let header = header(transformer());
     let sizes = header.vocabulary.sizes();
-    let mut before = (header.architecture)
+    let mut before = header
+        .architecture
         .initialise(sizes, Key::new(1), &Device::flex())
         .unwrap();
     for parameter in &mut before.0 {

@@ -71,7 +71,8 @@ impl Trainer {
         };
         let parameters = &mut self.parameters;
         executor.install(|| {
-            (self.optimizer).step(&self.config, parameters, gradients, &update);
+            self.optimizer
+                .step(&self.config, parameters, gradients, &update);
             self.ema.update(parameters, number, self.config.ema_updates);
         });
 
@@ -103,6 +104,7 @@ impl Trainer {
                 key: key.child(self.state.updates + 1),
             },
             label_smoothing: config.label_smoothing as f32,
+            precision: config.precision,
             accumulate: config.accumulate,
         }
     }
@@ -133,7 +135,8 @@ impl Trainer {
 
     /// The share of the schedule that is over, from 0 to 1.
     pub fn share_done(&self) -> f64 {
-        (self.state).share_done(&self.config, self.batches.len(), self.reserved_tokens)
+        self.state
+            .share_done(&self.config, self.batches.len(), self.reserved_tokens)
     }
 
     pub fn progress(&self) -> Progress {
@@ -181,7 +184,9 @@ impl Trainer {
     }
 
     pub fn should_stop_early(&self) -> bool {
-        (self.state.early_stopping).is_out_of_patience(self.state.updates, &self.config)
+        self.state
+            .early_stopping
+            .is_out_of_patience(self.state.updates, &self.config)
     }
 
     /// The weights to validate and to keep.
@@ -220,7 +225,9 @@ impl Trainer {
     ) -> Result<Self, Error> {
         let key = config.key(RandomStream::Parameters);
         let sizes = header.vocabulary.sizes();
-        let parameters = (header.architecture).initialise(sizes, key, &Device::flex())?;
+        let parameters = header
+            .architecture
+            .initialise(sizes, key, &Device::flex())?;
         Self::new(config, header, parameters, dataset)
     }
 
@@ -242,7 +249,10 @@ impl Trainer {
         dataset: Dataset,
     ) -> Result<Self, Error> {
         config.check(&header.architecture)?;
-        (header.architecture).build(header.vocabulary.sizes(), &parameters)?;
+        let sizes = header.vocabulary.sizes();
+        header
+            .architecture
+            .build(sizes, &parameters, config.precision)?;
         require!(
             parameters.0.iter().any(|parameter| parameter.trainable),
             "every parameter is frozen"

@@ -74,7 +74,7 @@ impl Translator {
             model: file.model(device)?,
             preprocessor: file.header.preprocessor()?,
             header: file.header.clone(),
-            batch_tokens: if ops::is_tuned(device) {
+            batch_tokens: if ops::is_cpu(device) {
                 CPU_BATCH_TOKENS
             } else {
                 GPU_BATCH_TOKENS

@@ -10,6 +10,7 @@ use anyhow::Result;
 use burn::tensor::Device;
 use serde::{Deserialize, Serialize};
 use shared::model_file::ModelFile;
+use shared::ops::{self, ProductPrecision};
 use shared::train::Replicas;
 
 pub use trial::faster_for_training;
@@ -37,7 +38,7 @@ impl Hardware {
             .or(std::thread::available_parallelism().ok())
             .unwrap_or(NonZero::<usize>::MIN);
         let plural = if threads.get() == 1 { "" } else { "s" };
-        let instructions = shared::ops::instruction_set();
+        let instructions = ops::instruction_set();
         Ok(Self {
             replicas: Replicas::on_cpu(threads)?,
             description: format!("CPU, {threads} thread{plural}, {instructions}"),
@@ -55,6 +56,18 @@ impl Hardware {
             software.description
         );
         software.open()
+    }
+
+    /// Adds the precision of training to the description, or says that it is not to be had here.
+    pub fn note_precision(&mut self, precision: ProductPrecision) {
+        if precision == ProductPrecision::F32 {
+            return;
+        }
+        if ops::has_bf16(self.replicas.device()) {
+            self.description += ", bf16";
+        } else {
+            crate::say!("warning: bf16 needs a CPU with AVX-512 BF16, so this run trains in f32");
+        }
     }
 
     /// Where to translate with `model`.

@@ -8,7 +8,7 @@ use shared::model_file::{Card, Direction, Header, ModelFile};
 use shared::train::{Dataset, DatasetBuilder, Fingerprint, TextPair, Trainer};
 
 use super::Start;
-use crate::corpus::{Corpus, Fault, Input, Set, list_dropped};
+use crate::corpus::{Corpus, DropReason, Input, Set, list_dropped};
 use crate::files::read_model;
 use crate::recipe::Recipe;
 
@@ -115,7 +115,7 @@ struct Pending<'a> {
     line: usize,
     pair: TextPair,
     /// Why the corpus's checks drop it, if they do.
-    reason: Option<Fault>,
+    reason: Option<DropReason>,
 }
 
 /// Reads the corpus once more and tokenises it. Lists the pairs that are left out in `dropped`.
@@ -139,7 +139,7 @@ pub fn encode(
             .into_iter();
         for mut row in chunk.drain(..) {
             if row.reason.is_none() && were_added.next() == Some(false) {
-                row.reason = Some(Fault::TooLong);
+                row.reason = Some(DropReason::TooLong);
                 too_long += 1;
             }
             if let Some(reason) = row.reason {
@@ -160,7 +160,7 @@ pub fn encode(
             reason,
         });
         // A pair that is too long may take megabytes, so it is not kept waiting.
-        if chunk.len() == CHUNK || reason == Some(Fault::TooLong) {
+        if chunk.len() == CHUNK || reason == Some(DropReason::TooLong) {
             flush(&mut chunk)?;
         }
         Ok(())

@@ -77,7 +77,8 @@ fn the_classic_recipe_reports_both_losses_and_keeps_the_lowest() {
                 .map(|line| line["validation"][name].as_f64().unwrap()),
         )
     };
-    let (losses, unforced) = (column("loss"), column("free_running_loss"));
+    let losses = column("loss");
+    let unforced = column("free_running_loss");
     assert!(
         losses.len() == 3 && losses.is_sorted_by(|a, b| a > b),
         "{losses:?}"
@@ -107,6 +108,23 @@ fn without_the_corpus_a_bare_run_explains_and_takes_the_demo() {
         1,
         "BLEUPRINT_DATA=DIR",
     );
+}
+
+#[test]
+fn bf16_is_used_where_the_processor_has_it_and_explained_where_not() {
+    let scratch = Scratch::with_recipes();
+    scratch.write("de", GERMAN).write("en", ENGLISH);
+    let train = "train transformer.toml --train de en --steps 3";
+    scratch.succeeds(&format!("{train} --out f32"));
+    let run = scratch.succeeds(&format!("{train} --precision bf16 --out bf16"));
+    let card = &scratch.json("inspect bf16 --json")["card"];
+    assert_eq!(card["recipe"]["training"]["precision"], "bf16");
+
+    let has_bf16 = shared::ops::has_bf16(&burn::tensor::Device::flex());
+    let device = card["compute"]["device"].as_str().unwrap();
+    assert_eq!(device.ends_with("bf16"), has_bf16);
+    assert_eq!(run.stderr.contains("trains in f32"), !has_bf16);
+    assert_eq!(scratch.weights("bf16") != scratch.weights("f32"), has_bf16);
 }
 
 #[test]
@@ -182,12 +200,10 @@ fn english_and_chinese() -> Vec<(String, String)> {
         ("again", "又"),
     ];
     let sentence = |number: usize| {
-        let (subject, object, verb, time) = (
-            nouns[number % 8],
-            nouns[number / 8 % 8],
-            verbs[number / 64 % 5],
-            times[number / 320],
-        );
+        let subject = nouns[number % 8];
+        let object = nouns[number / 8 % 8];
+        let verb = verbs[number / 64 % 5];
+        let time = times[number / 320];
         (
             format!("The {} {} the {} {}.", subject.0, verb.0, object.0, time.0),
             format!("{}{}{}{}。", subject.1, time.1, verb.1, object.1),
@@ -198,7 +214,8 @@ fn english_and_chinese() -> Vec<(String, String)> {
 
 #[test]
 fn english_to_chinese_is_learnt_from_a_legacy_spreadsheet_and_scored_as_chinese() {
-    let (scratch, mut pairs) = (Scratch::with_recipes(), english_and_chinese());
+    let scratch = Scratch::with_recipes();
+    let mut pairs = english_and_chinese();
     let (unseen, due) = pairs.swap_remove(700);
     let rows = String::from_iter(
         pairs

@@ -88,7 +88,8 @@ impl Scratch {
     pub fn weights(&self, run: &str) -> Vec<f32> {
         let bytes = self.read(&format!("{run}/model.safetensors"));
         let file = shared::model_file::ModelFile::from_bytes(&bytes).unwrap();
-        let parameters = file.parameters(&burn::tensor::Device::flex()).0.into_iter();
+        let parameters = file.trainable_parameters(&burn::tensor::Device::flex());
+        let parameters = parameters.unwrap().0.into_iter();
         parameters
             .flat_map(|parameter| parameter.values.try_into_vec_as::<f32>().unwrap())
             .collect()

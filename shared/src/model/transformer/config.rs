@@ -56,11 +56,6 @@ pub enum Activation {
 }
 
 impl Variant {
-    // TRANSITIONAL
-    pub fn is_ours(&self) -> bool {
-        self.is_default()
-    }
-
     pub fn is_default(&self) -> bool {
         *self == Self::default()
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use burn::tensor::Tensor;
 
 use super::position_bias::ConstantBias;
-use super::simd::gemm::{View, ViewMut};
+use super::simd::gemm::{Kernel, View, ViewMut};
 use super::simd::vector::{self, MAX_LANES};
 use super::simd::vectorised;
 use super::{Matrix, any_tracked, fused};
@@ -64,10 +64,10 @@ impl Head {
     }
 
     /// `scores += left · rightᵀ`, for `[queries, stride]` scores.
-    fn add_scores(&self, scores: &mut [f32], left: View, right: View) {
+    fn add_scores(&self, kernel: Kernel, scores: &mut [f32], left: View, right: View) {
         ViewMut::new(scores, [self.query_rows.len(), self.stride()])
             .block(0..self.query_rows.len(), 0..self.key_rows.len())
-            .add_product(left, right.t());
+            .add_product(kernel, left, right.t());
     }
 }
 
@@ -84,6 +84,7 @@ fn forward(
     heads: usize,
     mask: &AttentionMask,
 ) -> (Matrix, Vec<SavedHead>) {
+    let kernel = Kernel::f32();
     let width = queries.columns;
     let head_width = width / heads;
     let scale = score_scale(head_width);
@@ -114,7 +115,12 @@ fn forward(
                     bias.add(index, position, &mut row[..key_rows.len()]);
                 }
             }
-            head.add_scores(&mut weights, head.queries(queries), head.keys(keys_values));
+            head.add_scores(
+                kernel,
+                &mut weights,
+                head.queries(queries),
+                head.keys(keys_values),
+            );
             vectorised!(|simd| {
                 for row in weights.chunks_exact_mut(stride) {
                     vector::softmax(simd, row, scale);
@@ -122,7 +128,7 @@ fn forward(
             });
             output
                 .block(head.query_rows.clone(), head.columns.clone())
-                .add_product(head.unpadded(&weights), head.values(keys_values));
+                .add_product(kernel, head.unpadded(&weights), head.values(keys_values));
             saved.push(SavedHead { head, weights });
         }
     }
@@ -135,6 +141,7 @@ fn backward(
     saved: &[SavedHead],
     gradient: &Matrix,
 ) -> [Matrix; 2] {
+    let kernel = Kernel::f32();
     let mut gradients = [queries, keys_values].map(|input| Matrix::zeros(input.dims()));
     let [mut d_queries, mut d_keys_values] = gradients.each_mut().map(Matrix::view_mut);
     let queries = queries.view();
@@ -145,7 +152,7 @@ fn backward(
         let d_context = head.queries(gradient);
         let scale = score_scale(head.columns.len());
         let mut d_scores = vec![0.0; weights.len()];
-        head.add_scores(&mut d_scores, d_context, head.values(keys_values));
+        head.add_scores(kernel, &mut d_scores, d_context, head.values(keys_values));
         vectorised!(|simd| {
             let rows = d_scores.chunks_exact_mut(head.stride());
             for (row, weights) in rows.zip(weights.chunks_exact(head.stride())) {
@@ -155,13 +162,13 @@ fn backward(
         let d_scores = head.unpadded(&d_scores);
         d_queries
             .block(head.query_rows.clone(), head.columns.clone())
-            .add_product(d_scores, head.keys(keys_values));
+            .add_product(kernel, d_scores, head.keys(keys_values));
         d_keys_values
             .block(head.key_rows.clone(), head.columns.clone())
-            .add_product(d_scores.t(), head.queries(queries));
+            .add_product(kernel, d_scores.t(), head.queries(queries));
         d_keys_values
             .block(head.key_rows.clone(), head.value_columns.clone())
-            .add_product(head.unpadded(weights).t(), d_context);
+            .add_product(kernel, head.unpadded(weights).t(), d_context);
     }
     gradients
 }

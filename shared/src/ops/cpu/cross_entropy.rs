@@ -4,10 +4,10 @@
 use burn::tensor::Tensor;
 use fearless_simd::Simd;
 
-use super::simd::gemm::{Packed, View, ViewMut, spans};
+use super::simd::gemm::{Kernel, Right, View, ViewMut, spans};
 use super::simd::{vector, vectorised};
-use super::{Matrix, any_tracked, fused};
-use crate::ops::operands::Loss;
+use super::{Matrix, any_tracked, fused, kernel_for};
+use crate::ops::operands::{Loss, ProductPrecision};
 
 const MAX_TILE_ROWS: usize = 256;
 
@@ -17,14 +17,16 @@ pub fn cross_entropy(
     bias: Tensor<2>,
     targets: &[u32],
     smoothing: f32,
+    precision: ProductPrecision,
 ) -> Loss {
+    let kernel = kernel_for(precision);
     let inputs = [features, weight, bias];
     let needs_gradients = any_tracked(&inputs);
     let mut nll = 0.0;
     let smoothed = fused(inputs, |inputs| {
         let mut gradients =
             needs_gradients.then(|| inputs.each_ref().map(|input| Matrix::zeros(input.dims())));
-        let sums = sum_losses(&inputs, targets, smoothing, gradients.as_mut());
+        let sums = sum_losses(kernel, &inputs, targets, smoothing, gradients.as_mut());
         nll = sums.nll;
         let backward = move |upstream: Matrix| {
             let mut gradients = gradients.expect("an input is tracked");
@@ -52,6 +54,7 @@ struct LossSums {
 
 /// Sums the tokens' losses, and adds the smoothed loss's gradients to any `gradients`.
 fn sum_losses(
+    kernel: Kernel,
     [features, weight, bias]: &[Matrix; 3],
     targets: &[u32],
     smoothing: f32,
@@ -60,9 +63,8 @@ fn sum_losses(
     let [vocabulary, width] = weight.dims();
     let tiles = targets.len().div_ceil(MAX_TILE_ROWS);
     let tile_rows = targets.len().div_ceil(tiles);
-    // Packing the weight whole pays only if several tiles share it.
-    let for_logits = RightOperand::new(weight.view().t(), tiles > 1);
-    let for_features = RightOperand::new(weight.view(), tiles > 1 && gradients.is_some());
+    let for_logits = Right::new(kernel, weight.view().t(), tiles > 1);
+    let for_features = Right::new(kernel, weight.view(), tiles > 1 && gradients.is_some());
 
     let mut sums = LossSums::default();
     let mut logits = Vec::with_capacity(tile_rows * vocabulary);
@@ -88,34 +90,10 @@ fn sum_losses(
         if let Some([d_features, d_weight, _]) = &mut gradients {
             let d_logits = View::new(&logits, dims);
             for_features.add_product(d_features.view_mut().block(rows, 0..width), d_logits);
-            d_weight.view_mut().add_product(d_logits.t(), tile);
+            d_weight.view_mut().add_product(kernel, d_logits.t(), tile);
         }
     }
     sums
-}
-
-/// The weight as the right operand of each tile's product.
-enum RightOperand<'a> {
-    InPlace(View<'a>),
-    Packed(Packed),
-}
-
-impl<'a> RightOperand<'a> {
-    fn new(matrix: View<'a>, should_pack: bool) -> Self {
-        if should_pack {
-            Self::Packed(Packed::new(matrix))
-        } else {
-            Self::InPlace(matrix)
-        }
-    }
-
-    /// `output += left · self`
-    fn add_product(&self, mut output: ViewMut, left: View) {
-        match self {
-            Self::InPlace(right) => output.add_product(left, *right),
-            Self::Packed(right) => output.add_packed_product(left, right),
-        }
-    }
 }
 
 /// Adds one token's losses to `sums`, and overwrites its logits with the smoothed loss's gradient.

@@ -2,22 +2,26 @@
 
 use burn::tensor::Tensor;
 
-use super::{Matrix, any_tracked, fused, join};
+use super::{Matrix, any_tracked, fused, join, kernel_for};
+use crate::ops::operands::ProductPrecision;
 
-pub fn linear(input: Tensor<2>, weight: Tensor<2>, bias: Tensor<2>) -> Tensor<2> {
+pub fn linear(
+    input: Tensor<2>,
+    weight: Tensor<2>,
+    bias: Tensor<2>,
+    precision: ProductPrecision,
+) -> Tensor<2> {
+    let kernel = kernel_for(precision);
     let is_frozen = !any_tracked([&weight]);
     fused([input, weight, bias], |[input, weight, bias]| {
-        let mut output = bias.repeat(input.rows);
-        output
-            .view_mut()
-            .add_product(input.view(), weight.view().t());
+        let output = Matrix::affine(kernel, input.view(), weight.view().t(), bias.values());
         let backward = move |gradient: Matrix| {
-            let input_gradient = || Matrix::product(gradient.view(), weight.view());
+            let input_gradient = || Matrix::product(kernel, gradient.view(), weight.view());
             let parameter_gradients = || {
                 let d_weight = if is_frozen {
                     Matrix::unused()
                 } else {
-                    Matrix::product(gradient.view().t(), input.view())
+                    Matrix::product(kernel, gradient.view().t(), input.view())
                 };
                 [d_weight, gradient.sum_rows()]
             };

@@ -7,8 +7,14 @@ use burn::backend::flex::FlexTensor;
 use burn::tensor::{Tensor, TensorData};
 
 use super::any_tracked;
-use super::simd::gemm::{View, ViewMut};
+use super::simd::gemm::{Kernel, Packed, View, ViewMut, spans};
 use super::simd::{vector, vectorised};
+
+/// The rows of a tall product that are computed together, while their first values are still in
+/// the cache.
+const BAND_ROWS: usize = 48;
+/// The most values of a right operand that stay in the cache from one band to the next.
+const MAX_BANDED_RIGHT: usize = 1 << 18;
 
 /// Row-major `f32` values, shared with the tensor they came from and copied on write.
 #[derive(Clone)]
@@ -45,10 +51,42 @@ impl Matrix {
     }
 
     /// `left · right`
-    pub fn product(left: View, right: View) -> Self {
-        let mut product = Self::zeros([left.rows, right.columns]);
-        product.view_mut().add_product(left, right);
-        product
+    pub fn product(kernel: Kernel, left: View, right: View) -> Self {
+        Self::product_onto(kernel, left, right, |values, rows| {
+            values.resize(values.len() + rows * right.columns, 0.0);
+        })
+    }
+
+    /// `left · right + bias`, where the bias is one row.
+    pub fn affine(kernel: Kernel, left: View, right: View, bias: &[f32]) -> Self {
+        Self::product_onto(kernel, left, right, |values, rows| {
+            (0..rows).for_each(|_| values.extend_from_slice(bias));
+        })
+    }
+
+    /// Adds `left · right` to the rows that `append_rows` makes.
+    fn product_onto(
+        kernel: Kernel,
+        left: View,
+        right: View,
+        append_rows: impl Fn(&mut Vec<f32>, usize),
+    ) -> Self {
+        let dims = [left.rows, right.columns];
+        let mut values = Vec::with_capacity(left.rows * right.columns);
+        let is_tall = left.rows > 8 * BAND_ROWS && left.has_contiguous_rows();
+        if is_tall && right.rows * right.columns <= MAX_BANDED_RIGHT {
+            let packed = Packed::new(kernel, right);
+            for rows in spans(left.rows, BAND_ROWS) {
+                let start = values.len();
+                append_rows(&mut values, rows.len());
+                ViewMut::new(&mut values[start..], [rows.len(), right.columns])
+                    .add_packed_product(left.block(rows, 0..left.columns), &packed);
+            }
+        } else {
+            append_rows(&mut values, left.rows);
+            ViewMut::new(&mut values, dims).add_product(kernel, left, right);
+        }
+        Self::new(values, dims)
     }
 
     /// The values of a tensor that is owed no gradient.

@@ -26,6 +26,9 @@ mod top_k;
 
 use burn::tensor::Tensor;
 
+use super::operands::ProductPrecision;
+use simd::gemm::Kernel;
+
 pub use activation::{gru_cell, relu, swish};
 pub use additive_attention::additive_attention;
 pub use attention::attention;
@@ -71,6 +74,14 @@ pub fn any_tracked<'a>(tensors: impl IntoIterator<Item = &'a Tensor<2>>) -> bool
     return tensors.into_iter().any(Tensor::is_tracked);
     #[cfg(not(feature = "train"))]
     tensors.into_iter().any(Tensor::is_require_grad)
+}
+
+/// The kernel for products of this precision, which is `f32` on a processor without bf16.
+fn kernel_for(precision: ProductPrecision) -> Kernel {
+    match precision {
+        ProductPrecision::F32 => Kernel::f32(),
+        ProductPrecision::Bf16 => Kernel::bf16().unwrap_or_else(Kernel::f32),
+    }
 }
 
 /// Runs both, and lets an idle thread of the caller's pool take one.

@@ -3,8 +3,9 @@
 use burn::tensor::Tensor;
 use rayon::prelude::*;
 
-use super::Matrix;
+use super::simd::gemm::Kernel;
 use super::simd::{level, vector, vectorised};
+use super::{Matrix, kernel_for};
 use crate::ops::reference::{AdamUpdate, Moments, MuonUpdate};
 
 /// The elements that one thread takes at a time. Fixed, so that sums do not depend on the pool.
@@ -100,7 +101,7 @@ pub fn muon(
             *gradient = *momentum * MuonUpdate::MOMENTUM + *gradient * factor;
         }
     });
-    let direction = orthogonalise(nesterov);
+    let direction = orthogonalise(kernel_for(update.precision), nesterov);
     vectorised!(|_| {
         vector::scale(weights.values_mut(), update.decay);
         vector::add_scaled(weights.values_mut(), -update.step_size, direction.values());
@@ -111,7 +112,7 @@ pub fn muon(
 
 /// The Newton–Schulz iteration on a matrix of any shape, with the Gram matrix `G` taken on its
 /// short side.
-fn orthogonalise(mut x: Matrix) -> Matrix {
+fn orthogonalise(kernel: Kernel, mut x: Matrix) -> Matrix {
     vectorised!(|simd| {
         let norm = vector::dot(simd, x.values(), x.values()).sqrt();
         let scale = (norm * MuonUpdate::HEADROOM + MuonUpdate::EPSILON).recip();
@@ -124,19 +125,21 @@ fn orthogonalise(mut x: Matrix) -> Matrix {
     let is_wide = x.rows <= x.columns;
     for [a, b, c] in MuonUpdate::ROUNDS {
         let wide = if is_wide { x.view() } else { x.view().t() };
-        let gram = Matrix::product(wide, wide.t());
+        let gram = Matrix::product(kernel, wide, wide.t());
         // `aI + bG + cG²`, as `c` times `G² + (b/c)G`, and then the diagonal.
         let mut polynomial = gram.clone();
         vectorised!(|_| vector::scale(polynomial.values_mut(), b / c));
-        polynomial.view_mut().add_product(gram.view(), gram.view());
+        polynomial
+            .view_mut()
+            .add_product(kernel, gram.view(), gram.view());
         vectorised!(|_| vector::scale(polynomial.values_mut(), c));
         for diagonal in polynomial.values_mut().iter_mut().step_by(gram.columns + 1) {
             *diagonal += a;
         }
         x = if is_wide {
-            Matrix::product(polynomial.view(), x.view())
+            Matrix::product(kernel, polynomial.view(), x.view())
         } else {
-            Matrix::product(x.view(), polynomial.view())
+            Matrix::product(kernel, x.view(), polynomial.view())
         };
     }
     x

@@ -8,11 +8,13 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use burn::tensor::Tensor;
 
 use super::rows::{gather, scatter_add};
-use super::simd::gemm::{Packed, View};
-use super::{Matrix, fused};
+use super::simd::gemm::{Kernel, Packed, View};
+use super::{Matrix, fused, kernel_for};
+use crate::ops::operands::ProductPrecision;
 
 pub struct PackedWeight {
     pub original: Tensor<2>,
+    pub precision: ProductPrecision,
     /// A child of `original` and a parent of every use, whose value means nothing. It makes burn
     /// ask for the weight's gradient after the last use's backward pass.
     link: Tensor<2>,
@@ -22,6 +24,7 @@ pub struct PackedWeight {
 /// What the weight shares with the backward passes of its uses.
 struct Shared {
     values: Matrix,
+    kernel: Kernel,
     for_forward: OnceLock<Packed>,
     for_backward: OnceLock<Packed>,
     uses: Mutex<Uses>,
@@ -44,10 +47,11 @@ struct Lookup {
 }
 
 impl PackedWeight {
-    pub fn new(original: Tensor<2>) -> Self {
+    pub fn new(original: Tensor<2>, precision: ProductPrecision) -> Self {
         let shared = Arc::new(Shared {
             // The gradient reaches `original` through `link`.
             values: Matrix::constant(original.clone().without_autodiff()),
+            kernel: kernel_for(precision),
             for_forward: OnceLock::new(),
             for_backward: OnceLock::new(),
             uses: Mutex::default(),
@@ -58,6 +62,7 @@ impl PackedWeight {
         });
         Self {
             original,
+            precision,
             link,
             shared,
         }
@@ -69,13 +74,13 @@ impl PackedWeight {
         fused([input, bias, self.link.clone()], |[input, bias, _]| {
             let packed = shared
                 .for_forward
-                .get_or_init(|| Packed::new(shared.values.view().t()));
+                .get_or_init(|| Packed::new(shared.kernel, shared.values.view().t()));
             let mut output = bias.repeat(input.rows);
             output.view_mut().add_packed_product(input.view(), packed);
             (output, move |gradient: Matrix| {
                 let packed = shared
                     .for_backward
-                    .get_or_init(|| Packed::new(shared.values.view()));
+                    .get_or_init(|| Packed::new(shared.kernel, shared.values.view()));
                 let mut d_input = Matrix::zeros(input.dims());
                 d_input
                     .view_mut()
@@ -111,6 +116,7 @@ impl Shared {
         let [outputs, inputs] = self.values.dims();
         let rows = uses.inputs.len() / inputs;
         let mut total = Matrix::product(
+            self.kernel,
             View::new(&uses.gradients, [rows, outputs]).t(),
             View::new(&uses.inputs, [rows, inputs]),
         );

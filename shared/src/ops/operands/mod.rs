@@ -9,6 +9,7 @@ use std::any::Any;
 use std::sync::OnceLock;
 
 use burn::tensor::{Device, Int, Tensor, TensorData};
+use serde::{Deserialize, Serialize};
 
 pub use attention_mask::AttentionMask;
 pub use key_rows::KeyRows;
@@ -18,6 +19,16 @@ pub use ragged::Ragged;
 /// Added to the attention score of a key that must not be seen. Finite, because WGSL has no
 /// infinity.
 pub const MASKED: f32 = -1e9;
+
+/// The number format of a matrix product's factors. Sums and stored values are always `f32`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ProductPrecision {
+    #[default]
+    F32,
+    /// A device that has bf16 products may round each factor to 8 significant bits.
+    Bf16,
+}
 
 /// A tensor of row numbers or token ids.
 pub fn indices(values: impl IntoIterator<Item = u32>, device: &Device) -> Tensor<1, Int> {

@@ -2,13 +2,18 @@
 
 use burn::tensor::{DType, Int, Tensor, activation};
 
-use crate::ops::operands::DropoutMask;
+use crate::ops::operands::{DropoutMask, ProductPrecision};
 
 pub const LAYER_NORM_EPSILON: f32 = 1e-5;
 /// As in T5.
 pub const RMS_NORM_EPSILON: f32 = 1e-6;
 
-pub fn linear(input: Tensor<2>, weight: Tensor<2>, bias: Tensor<2>) -> Tensor<2> {
+pub fn linear(
+    input: Tensor<2>,
+    weight: Tensor<2>,
+    bias: Tensor<2>,
+    _: ProductPrecision,
+) -> Tensor<2> {
     input.matmul(weight.transpose()) + bias
 }
 

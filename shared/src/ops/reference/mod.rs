@@ -1,6 +1,7 @@
 //! The definition of each operation, in burn's own operations, which burn differentiates.
 //!
-//! This tier is the oracle of the tests, so it is written to be read and never to be fast.
+//! This tier is the oracle of the tests, so it is written to be read and never to be fast. Its
+//! products are `f32` whatever precision is allowed.
 
 mod attention;
 mod layers;

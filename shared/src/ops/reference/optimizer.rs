@@ -2,6 +2,8 @@
 
 use burn::tensor::Tensor;
 
+use crate::ops::operands::ProductPrecision;
+
 pub fn sum_gradients(
     first: Tensor<2>,
     others: impl Iterator<Item = Tensor<2>>,
@@ -54,6 +56,7 @@ pub struct MuonUpdate {
     pub step_size: f32,
     /// `1 - learning rate · weight decay`
     pub decay: f32,
+    pub precision: ProductPrecision,
 }
 
 impl MuonUpdate {

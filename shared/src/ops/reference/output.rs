@@ -3,7 +3,7 @@
 use burn::tensor::{Tensor, TensorData, activation};
 
 use super::linear;
-use crate::ops::operands::{Loss, indices};
+use crate::ops::operands::{Loss, ProductPrecision, indices};
 
 pub fn cross_entropy(
     features: Tensor<2>,
@@ -11,6 +11,7 @@ pub fn cross_entropy(
     bias: Tensor<2>,
     targets: &[u32],
     smoothing: f32,
+    precision: ProductPrecision,
 ) -> Loss {
     let device = features.device();
     let [rows, _] = features.dims();
@@ -21,7 +22,7 @@ pub fn cross_entropy(
     let is_token = Tensor::<2>::from_data(TensorData::new(is_token, [rows, 1]), &device);
     let sum_tokens = |per_row: Tensor<2>| (per_row * is_token.clone()).sum_dim(0);
 
-    let log_probabilities = activation::log_softmax(linear(features, weight, bias), 1);
+    let log_probabilities = activation::log_softmax(linear(features, weight, bias, precision), 1);
     let nll = -sum_tokens(log_probabilities.clone().gather(1, ids));
     let uniform_loss = -sum_tokens(log_probabilities.mean_dim(1));
     Loss {

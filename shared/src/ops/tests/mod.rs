@@ -2,6 +2,7 @@
 //! instruction set that this machine has. The GPU tier runs on the processor here.
 
 mod inference;
+mod products;
 mod training;
 
 use burn::tensor::{Device, Tensor, TensorData};

@@ -4,8 +4,8 @@ use super::{
     assert_close, assert_same_gradients, assert_same_results, for_each_seed, random, size, values,
 };
 use crate::ops::{
-    self, Adam, AttentionMask, Dropout, KeyRows, LayerNorm, Linear, Moments, Muon, Ragged, Weight,
-    sum_gradients,
+    self, Adam, AttentionMask, Dropout, KeyRows, LayerNorm, Linear, Moments, Muon,
+    ProductPrecision, Ragged, Weight, sum_gradients,
 };
 use crate::random::Key;
 
@@ -292,6 +292,7 @@ fn muon() {
                 Muon {
                     learning_rate: 0.1,
                     weight_decay: 0.3,
+                    precision: ProductPrecision::F32,
                 }
                 .step(&mut weight, &mut momentum, gradient, factor.clone());
             }
@@ -302,27 +303,20 @@ fn muon() {
 
 #[test]
 fn muon_moves_about_as_far_in_a_weak_direction_as_in_a_strong_one() {
-    let gradient = Tensor::<2>::from_data(
-        [[0.0, 70.0, 0.0, 0.0], [-1.0, 0.0, 0.0, 0.0]],
-        &Device::flex(),
-    );
-    let mut weight = gradient.zeros_like();
-    let mut momentum = gradient.zeros_like();
-    // This rate makes the step size 1.
-    Muon {
-        learning_rate: 2.5,
-        weight_decay: 0.0,
+    let device = Device::flex();
+    let gradient = Tensor::<2>::from_data([[0.0, 70.0, 0.0, 0.0], [-1.0, 0.0, 0.0, 0.0]], &device);
+    let expected = [0.0, -1.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0];
+    for precision in [ProductPrecision::F32, ProductPrecision::Bf16] {
+        let mut weight = gradient.zeros_like();
+        let mut momentum = gradient.zeros_like();
+        // This rate makes the step size 1.
+        let muon = Muon {
+            learning_rate: 2.5,
+            weight_decay: 0.0,
+            precision,
+        };
+        let factor = Tensor::ones([1, 1], &device);
+        muon.step(&mut weight, &mut momentum, gradient.clone(), factor);
+        assert_close(&values(weight), &expected, 0.24, "weights");
     }
-    .step(
-        &mut weight,
-        &mut momentum,
-        gradient,
-        Tensor::ones([1, 1], &Device::flex()),
-    );
-    assert_close(
-        &values(weight),
-        &[0.0, -1.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0],
-        0.22,
-        "weights",
-    );
 }

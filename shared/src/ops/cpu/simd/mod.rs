@@ -2,7 +2,6 @@
 
 pub mod gemm;
 pub mod int8;
-mod registers;
 pub mod vector;
 
 use fearless_simd::Level;

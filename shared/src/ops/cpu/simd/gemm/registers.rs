@@ -1,4 +1,4 @@
-//! The few vector instructions that the `f32` product's inner loop is made of.
+//! The few vector instructions that a product's inner loop is made of.
 
 use fearless_simd::prelude::*;
 
@@ -60,14 +60,15 @@ mod early_avx512 {
 
     /// Proof of AVX-512 on a Skylake or Cascade Lake server, which the portable crate treats as
     /// AVX2 because it lacks later extensions. The sums are the same either way.
-    #[derive(Clone, Copy)]
+    #[derive(Clone, Copy, Debug)]
     pub struct EarlyAvx512(());
 
     impl EarlyAvx512 {
-        pub fn detect() -> Option<Self> {
+        /// Nothing unless `level` is AVX2, and is the best that the portable crate finds here.
+        pub fn detect(level: Level) -> Option<Self> {
             let is_avx2 = |level| matches!(level, Level::Avx2(_));
-            let is_early = is_x86_feature_detected!("avx512f") && is_avx2(Level::new());
-            (is_early && is_avx2(super::super::level())).then_some(Self(()))
+            let is_early = is_avx2(level) && is_avx2(Level::new());
+            (is_early && is_x86_feature_detected!("avx512f")).then_some(Self(()))
         }
 
         /// Compiles `work` for AVX-512, if it is `#[inline(always)]`.
