@@ -6,8 +6,6 @@ mod commands;
 mod corpus;
 #[cfg(feature = "models")]
 mod device;
-#[cfg(feature = "models")]
-mod evaluation;
 mod files;
 mod memory;
 #[cfg(feature = "models")]

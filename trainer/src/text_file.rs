@@ -25,6 +25,23 @@ impl Default for Encoding {
     }
 }
 
+#[cfg(feature = "models")]
+impl Encoding {
+    /// A whole file in UTF-8. One that is so already keeps its bytes, and its byte-order mark.
+    pub fn to_utf8(self, bytes: &[u8]) -> Result<std::borrow::Cow<'_, [u8]>> {
+        let (text, found, is_malformed) = self.0.decode(bytes);
+        ensure!(
+            !is_malformed,
+            "the text is not valid {}; save the file as UTF-8, or name its encoding with --encoding",
+            found.name()
+        );
+        Ok(match found == encoding_rs::UTF_8 {
+            true => bytes.into(),
+            false => text.into_owned().into_bytes().into(),
+        })
+    }
+}
+
 impl FromStr for Encoding {
     type Err = anyhow::Error;
 

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::edits::{Span, span_of};
-use super::html::elements::{is_block, is_code};
 use super::paragraph::Kind;
 use super::pieces::{Piece, Pieces, Role};
+use crate::text::markup::elements::{is_block, is_code};
 
 /// How `<` and `&` are spelt in a string.
 #[derive(Clone, Copy)]

@@ -7,6 +7,7 @@ use super::paragraph::{Kind, Paragraph, Translated, changed};
 use super::pieces::{Pieces, Role};
 use super::xml::{self, Element, Node};
 use super::{Error, Languages, Layout, tags};
+use crate::text::is_unspaced;
 
 /// The attributes that declare the languages: of a `<file>` in 1.2, and of the root in 2.
 const SOURCE_LANGUAGE: [&str; 2] = ["source-language", "srcLang"];
@@ -114,8 +115,27 @@ fn holds_text(element: &Element) -> bool {
     matches!(element.local_name(), "g" | "pc" | "mrk")
 }
 
+/// A placeholder that stood between two words, such as a line break, leaves a space.
 fn plain_text(text: &str, element: &Element) -> String {
-    element.text(text, &holds_text)
+    let is_in_word = |c: char| c.is_alphanumeric() && !is_unspaced(c);
+    let mut plain = String::new();
+    let mut follows_placeholder = false;
+    for node in &element.children {
+        let part = match node {
+            Node::Element(child) if holds_text(child) => plain_text(text, child),
+            Node::Element(child) => {
+                follows_placeholder |= matches!(child.local_name(), "x" | "ph");
+                continue;
+            }
+            other => other.text(text),
+        };
+        let ends_word = plain.ends_with(|c| is_in_word(c) || ".,;:!?".contains(c));
+        if std::mem::take(&mut follows_placeholder) && ends_word && part.starts_with(is_in_word) {
+            plain.push(' ');
+        }
+        plain += &part;
+    }
+    plain
 }
 
 impl Segment<'_, '_> {

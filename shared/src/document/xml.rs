@@ -177,15 +177,20 @@ impl<'a> Element<'a> {
         self.elements().find(|child| child.local_name() == name)
     }
 
-    /// The decoded text in it, but for that in elements which `is_text` turns down.
-    pub fn text(&self, source: &str, is_text: &impl Fn(&Self) -> bool) -> String {
-        let text = |node: &Node<'a>| match node {
-            Node::Element(child) if is_text(child) => child.text(source, is_text),
-            Node::Text(span) => decode(&source[span.clone()]),
-            Node::Data(span) => section_text(&source[span.clone()]).replace("\r\n", "\n"),
+    /// The decoded text in it, but not that in its elements.
+    pub fn text(&self, source: &str) -> String {
+        self.children.iter().map(|node| node.text(source)).collect()
+    }
+}
+
+impl Node<'_> {
+    /// What it says, if it is text or a CDATA section.
+    pub fn text(&self, source: &str) -> String {
+        match self {
+            Self::Text(span) => decode(&source[span.clone()]),
+            Self::Data(span) => section_text(&source[span.clone()]).replace("\r\n", "\n"),
             _ => String::new(),
-        };
-        self.children.iter().map(text).collect()
+        }
     }
 }
 

@@ -134,7 +134,7 @@ impl Header {
 
     /// What turns text into this model's ids.
     pub fn preprocessor(&self) -> Result<Preprocessor, Error> {
-        Preprocessor::with_settings(&self.vocabulary, &self.lexicons, self.preprocessing)
+        Preprocessor::new(&self.vocabulary, &self.lexicons, self.preprocessing)
     }
 
     /// The oldest format that can hold it, so that as many releases as possible open the file.

@@ -2,28 +2,32 @@
 //!
 //! | Stage | Training | Translation |
 //! | --- | --- | --- |
+//! | `markup`: lift tags and entities out of a line | | yes |
+//! | `read`: keep layout and protected text from the model, and cut sentences | | yes |
 //! | `normalize`: compose accents, drop invisible characters | yes | yes |
-//! | `sentences`, `layout`: find what the model is to read | | yes |
 //! | `pretokenize`: tell words from numbers, addresses and the like | yes | yes |
 //! | `truecase`: give words the case that the model knows | yes | yes |
 //! | `placeholders`: mask what is to be copied | yes | yes |
 //! | `tokenizer`: encode | yes | yes |
+//! | `restore`: undo all that on what the model writes, by alignment | | yes |
 //!
-//! [`Preprocessor`] runs them, and a [`Segment`] undoes them on what the model writes.
+//! [`Preprocessor::encode_pair`] runs them for training, and [`Preprocessor::plan`] for translation.
 
 mod direction;
 mod inline;
-mod layout;
 #[cfg(feature = "train")]
 mod learn;
 mod lexicon;
+mod locale;
+mod marked;
+pub mod markup;
 mod normalize;
 mod placeholders;
 mod preprocessor;
 mod pretokenize;
 mod punctuation;
-mod segment;
-mod sentences;
+mod read;
+mod restore;
 mod settings;
 mod terms;
 #[cfg(all(test, feature = "train"))]
@@ -34,14 +38,15 @@ mod unigram;
 mod vocabulary;
 mod warning;
 
-pub use direction::Direction;
+pub use direction::{Direction, language_of};
 pub use inline::Inline;
 pub use lexicon::{Language, Lexicon, Lexicons};
+pub use marked::MarkedText;
 pub use normalize::is_unspaced;
 pub use preprocessor::{EncodedPair, Preprocessor};
-pub use punctuation::STOPS;
-pub use segment::Segment;
-pub use sentences::join_sentences;
+pub use punctuation::{CLOSERS, FULL_WIDTH_STOPS, STOPS};
+pub use read::{Block, Plan, Request, Segment};
+pub use restore::{Draft, Written};
 pub use settings::{PlaceholderMode, Preprocessing, Version};
 pub use terms::{Glossary, Memory};
 pub use tokenizer::Tokenizer;
@@ -58,6 +63,3 @@ pub const END: u32 = 3;
 /// The ids that every vocabulary reserves. A model of several directions reserves one more for
 /// each, to start the decoder with.
 pub const SPECIALS: u8 = 4;
-
-// TRANSITIONAL
-pub type Editor = Preprocessor;

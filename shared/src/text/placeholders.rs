@@ -12,6 +12,9 @@ use super::pretokenize::{Kind, Piece};
 /// more of a kind uses its placeholders again, and they are then filled in order.
 const FAMILIES: [Range<u8>; 3] = [1..5, 5..9, 14..20];
 
+/// Stands for the unknown token in text. No vocabulary has it, so it is also read as that token.
+pub const UNKNOWN_MARK: char = '\u{1a}';
+
 pub fn is_placeholder(byte: u8) -> bool {
     FAMILIES.iter().any(|family| family.contains(&byte))
 }
@@ -27,7 +30,7 @@ pub fn assign(
         let family = match piece.kind {
             _ if !wants(index, piece) => return None,
             Kind::Number => 0,
-            Kind::Symbol | Kind::Opaque => 1,
+            Kind::Symbol | Kind::Opaque | Kind::Term => 1,
             _ => 2,
         };
         next[family] += 1;
@@ -70,12 +73,14 @@ pub fn find_copies(source: &[Piece], target: &mut Vec<Piece>) -> Vec<Option<usiz
             .filter(|_| !is_whole())
         {
             target[at].text = stem.to_owned().into();
+            let end = target[at].range.end;
             target.insert(
                 at + 1,
                 Piece {
                     is_spaced: false,
                     text: "s".into(),
                     kind: Kind::Word,
+                    range: end..end,
                 },
             );
         }

@@ -1,6 +1,7 @@
 //! Telling the words of a sentence from what is not language: numbers, addresses, emoji.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
@@ -27,11 +28,23 @@ pub enum Kind {
     Symbol,
     /// Anything else that cannot be translated: an address, a code, a script that is not known.
     Opaque,
+    /// In translation only: a glossary's term, whose text is its approved translation.
+    Term,
+    /// In translation only: text in brackets, which is translated apart from its sentence.
+    Aside,
 }
 
 impl Kind {
     pub fn is_language(self) -> bool {
-        matches!(self, Self::Word | Self::Unfamiliar | Self::Letter)
+        matches!(
+            self,
+            Self::Word | Self::Unfamiliar | Self::Letter | Self::Term
+        )
+    }
+
+    /// Whether a translation must hold it unchanged.
+    pub fn is_protected(self) -> bool {
+        matches!(self, Self::Number | Self::Symbol | Self::Opaque)
     }
 }
 
@@ -39,8 +52,11 @@ impl Kind {
 pub struct Piece<'a> {
     /// Whether a space comes before it.
     pub is_spaced: bool,
+    /// As the model is to read it.
     pub text: Cow<'a, str>,
     pub kind: Kind,
+    /// Where it was found, in bytes.
+    pub range: Range<usize>,
 }
 
 impl Piece<'_> {
@@ -59,47 +75,61 @@ impl std::fmt::Display for Piece<'_> {
 pub fn pretokenize(text: &str, is_known: impl Fn(char) -> bool) -> Vec<Piece<'_>> {
     let mut pieces: Vec<Piece> = Vec::new();
     // No address starts before `searched`. Looking again at each piece would take quadratic time.
-    let (mut at, mut searched) = (0, 0);
+    let mut searched = 0;
+    let mut at = 0;
     while at < text.len() {
         let is_spaced = text[at..].starts_with(' ');
         let start = at + usize::from(is_spaced);
-        let (rest, mut found) = (&text[start..], None);
+        let rest = &text[start..];
+        let mut address = None;
         if start >= searched
             && rest.starts_with(|c: char| c.is_ascii_alphanumeric() || "@#/~".contains(c))
         {
             let run = unbroken(rest);
             searched = start + run.len();
-            found = is_address(run).then_some((run.len(), Kind::Opaque));
+            address = is_address(run).then(|| run.len() + span(&rest[run.len()..], is_attached));
         }
-        let (length, kind) = found.unwrap_or_else(|| scan(rest, is_spaced, &is_known));
-        let end = start + length + span(&rest[length..], is_attached);
-        let kind = if end - start > LONGEST_WORD && kind != Kind::Symbol {
-            Kind::Opaque
-        } else {
-            kind
+        let (length, kind) = match address {
+            Some(length) => (length, Kind::Opaque),
+            None => next_piece(rest, is_spaced, &is_known),
         };
+        at = start + length;
 
         // A Russian phrase, a row of emoji or a telephone number is one piece.
-        let is_copied = matches!(kind, Kind::Number | Kind::Symbol | Kind::Opaque);
         match pieces
             .last_mut()
-            .filter(|last| is_copied && last.kind == kind)
+            .filter(|last| kind.is_protected() && last.kind == kind)
         {
-            Some(last) => last.text = text[at - last.text.len()..end].into(),
+            Some(last) => {
+                last.range.end = at;
+                last.text = text[last.range.clone()].into();
+            }
             None => pieces.push(Piece {
                 is_spaced,
-                text: text[start..end].into(),
+                text: text[start..at].into(),
                 kind,
+                range: start..at,
             }),
         }
-        at = end;
     }
     pieces
 }
 
+/// The length and kind of the piece that `text` starts with, if that is no address.
+pub fn next_piece(text: &str, is_spaced: bool, is_known: impl Fn(char) -> bool) -> (usize, Kind) {
+    let (length, kind) = scan(text, is_spaced, is_known);
+    let length = length + span(&text[length..], is_attached);
+    if length > LONGEST_WORD && kind != Kind::Symbol {
+        (length, Kind::Opaque)
+    } else {
+        (length, kind)
+    }
+}
+
 /// For each piece, whether a word there would have a capital whatever the word.
 pub fn initials(pieces: &[Piece]) -> Vec<bool> {
-    let (mut is_initial, mut before) = (true, "");
+    let mut is_initial = true;
+    let mut before = "";
     let mut initials = Vec::with_capacity(pieces.len());
     for piece in pieces {
         initials.push(is_initial);
@@ -109,7 +139,7 @@ pub fn initials(pieces: &[Piece]) -> Vec<bool> {
             (Kind::Punctuation, text) => {
                 is_initial || (piece.is_spaced && plain_quote(text) == Some("\""))
             }
-            (Kind::Symbol, _) => is_initial,
+            (Kind::Symbol | Kind::Aside, _) => is_initial,
             _ => false,
         };
         before = &piece.text;
@@ -118,7 +148,7 @@ pub fn initials(pieces: &[Piece]) -> Vec<bool> {
 }
 
 /// The bytes at the start of `text` whose characters all satisfy `belongs`.
-fn span(text: &str, belongs: impl Fn(char) -> bool) -> usize {
+pub fn span(text: &str, belongs: impl Fn(char) -> bool) -> usize {
     text.find(|c| !belongs(c)).unwrap_or(text.len())
 }
 
@@ -133,17 +163,19 @@ fn is_attached(c: char) -> bool {
             || c.general_category() == GeneralCategory::Format)
 }
 
-fn is_unit(c: char) -> bool {
+/// A currency's sign, per cent or degrees.
+pub fn is_unit_sign(c: char) -> bool {
     "%‰°".contains(c) || c.general_category() == GeneralCategory::CurrencySymbol
 }
 
-/// The length and kind of the piece that `text` starts with, if that is no address.
+/// The same, without the accents and joiners that follow it.
 fn scan(text: &str, is_spaced: bool, is_known: impl Fn(char) -> bool) -> (usize, Kind) {
     let first = text
         .chars()
         .next()
         .expect("normalized text does not end with a space");
-    let (one, after) = (first.len_utf8(), &text[first.len_utf8()..]);
+    let one = first.len_utf8();
+    let after = &text[one..];
     let in_word = |c: char| is_cased(c) || c.is_numeric() || is_attached(c);
     if is_cased(first) && first.is_alphabetic() {
         let word = &text[..span(text, in_word)];
@@ -151,7 +183,7 @@ fn scan(text: &str, is_spaced: bool, is_known: impl Fn(char) -> bool) -> (usize,
         return (word.len(), if is_word { Kind::Word } else { Kind::Opaque });
     }
 
-    let is_sign = is_unit(first) || (is_spaced && "+-−".contains(first));
+    let is_sign = is_unit_sign(first) || (is_spaced && "+-−".contains(first));
     if first.is_numeric() || (is_sign && after.starts_with(char::is_numeric)) {
         let length = one + number(after);
         let suffix = &text[length..][..span(&text[length..], in_word)];
@@ -199,7 +231,7 @@ fn scan(text: &str, is_spaced: bool, is_known: impl Fn(char) -> bool) -> (usize,
             Kind::Opaque
         }
         GeneralCategoryGroup::Punctuation => Kind::Punctuation,
-        _ if first.is_ascii() || is_unit(first) => Kind::Opaque,
+        _ if first.is_ascii() || is_unit_sign(first) => Kind::Opaque,
         _ => Kind::Symbol,
     };
     (one, kind)
@@ -215,14 +247,14 @@ fn number(text: &str) -> usize {
             Some(mark) if ".,:/-–'".contains(mark) && next.next().is_some_and(char::is_numeric) => {
                 length += mark.len_utf8()
             }
-            Some(sign) if is_unit(sign) => return length + sign.len_utf8(),
+            Some(sign) if is_unit_sign(sign) => return length + sign.len_utf8(),
             _ => return length,
         }
     }
 }
 
 /// The start of `text` that could be one address, without the sentence's punctuation after it.
-fn unbroken(text: &str) -> &str {
+pub fn unbroken(text: &str) -> &str {
     let breaks = |c: char| {
         " \"<>„“”«»".contains(c) || (!c.is_ascii() && (is_unspaced(c) || !c.is_alphanumeric()))
     };
@@ -235,7 +267,7 @@ fn unbroken(text: &str) -> &str {
 }
 
 /// A URL, an e-mail address, a handle, a tag, a path, a file's or a variable's name.
-fn is_address(run: &str) -> bool {
+pub fn is_address(run: &str) -> bool {
     let is_domain = |(name, ending): (&str, &str)| {
         let is_ending = |case: fn(&u8) -> bool| {
             (2..=4).contains(&ending.len()) && ending.bytes().all(|byte| case(&byte))

@@ -8,7 +8,8 @@ pub const FULL_WIDTH_STOPS: [char; 3] = ['。', '！', '？'];
 pub const CLAUSE_MARKS: [char; 9] = [',', ';', ':', '，', '；', '：', '、', '،', '؛'];
 pub const CLOSERS: [char; 11] = ['"', '\'', ')', '“', '”', '’', '«', '»', '」', '』', '）'];
 
-/// German and English abbreviations of more than one letter that a capital or a number often follows.
+/// The abbreviations that truecasing knows. Trained models depend on this list, so it never changes;
+/// cutting sentences goes by [`Locale`](super::locale::Locale).
 const ABBREVIATIONS: &str = "abb abs approx apr aug bd bspw bzgl bzw ca capt cf co col corp dec dept dez dipl dr etc evtl feb fig \
     fr gebr gem gen ggf gov hr hrsg inc ing inkl insb jan jr kap lt ltd max min mind mio mr mrd mrs ms mt nov nr oct okt pp \
     prof rev sen sep sept sgt sog sr st str tel usw vgl vol vs zzgl";

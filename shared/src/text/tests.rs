@@ -1,5 +1,8 @@
+use std::collections::HashSet;
+
 use unicode_normalization::UnicodeNormalization;
 
+use super::markup::Line;
 use super::*;
 
 const GERMAN: [&str; 3] = [
@@ -27,9 +30,11 @@ impl Setting {
         let lexicons = [("de", GERMAN), ("en", ENGLISH)]
             .into_iter()
             .filter(|_| !is_plain)
-            .map(lexicon);
+            .map(lexicon)
+            .collect();
+        let settings = Preprocessing::new(Version::NEWEST, &vocabulary, &lexicons);
         Self {
-            preprocessor: Preprocessor::new(&vocabulary, &lexicons.collect()).unwrap(),
+            preprocessor: Preprocessor::new(&vocabulary, &lexicons, settings).unwrap(),
             vocabulary,
             direction: Direction::new("de", "en", START),
         }
@@ -50,24 +55,42 @@ impl Setting {
         )
     }
 
-    fn ids(&self, line: &str) -> Vec<Vec<u32>> {
-        let segments = self.preprocessor.segments(line, &self.direction);
-        segments.into_iter().map(|segment| segment.ids).collect()
+    fn plan(&self, paragraph: &MarkedText) -> Plan {
+        let request = Request {
+            direction: &self.direction,
+            glossary: None,
+            memory: None,
+        };
+        self.preprocessor.plan(paragraph, request, &HashSet::new())
     }
 
-    /// The translation of one sentence, if the model writes `written`.
+    fn ids(&self, line: &str) -> Vec<Vec<u32>> {
+        let plan = self.plan(&MarkedText::plain(line));
+        Vec::from_iter(plan.segments().iter().map(|segment| segment.ids.clone()))
+    }
+
+    /// The translation of one sentence without its layout, if the model writes these words. Each
+    /// attends to the source token with the text after its `←`.
     fn restored(&self, line: &str, written: &str) -> String {
-        let mut ids = self
-            .preprocessor
-            .tokenizer()
-            .encode_normalized(written, Side::Target);
-        assert_eq!(ids.pop(), Some(END));
-        let segment = self.preprocessor.segments(line, &self.direction).remove(0);
-        segment
-            .decode_target(&ids, &self.vocabulary)
-            .concat()
-            .trim()
-            .into()
+        let line = Line::lift(line);
+        let plan = self.plan(&line.paragraph);
+        let segment = plan.segments()[0];
+        let mut ids = Vec::new();
+        let mut rows = Vec::new();
+        for word in written.split('|') {
+            let (word, source) = word.split_once('←').unwrap_or((word, "nothing"));
+            let tokens = self.preprocessor.tokenizer().tokenize(word, Side::Target);
+            let is_source = |token: &MarkedText| f32::from(token.text.trim() == source);
+            let row = Vec::from_iter(segment.source_tokens.iter().map(is_source));
+            ids.extend(tokens.iter().map(|token| token.id));
+            rows.resize(ids.len(), row);
+        }
+        let written = Written {
+            ids,
+            attention: rows.iter().map(Vec::as_slice).collect(),
+        };
+        let asides = Vec::from_iter(segment.asides().map(|_| MarkedText::plain("(aside)")));
+        line.render(&segment.restore(&written, &asides, &self.vocabulary).marked)
     }
 }
 
@@ -105,18 +128,18 @@ fn placeholders_are_filled_in_any_order_and_none_is_lost_or_made_up() {
     for (written, due) in [
         (
             " \u{5} sees \u{2}, \u{e} and \u{1}.",
-            "a@example.org sees 3,5, Toto and 12.",
+            "a@example.org sees 3.5, Toto and 12.",
         ),
         (
-            " the dog \u{1} \u{1} sees \u{3}.",
-            "The dog 12 sees 3,5 a@example.org.",
+            " the dog \u{1} \u{1} sees \u{3}| and←und|.",
+            "The dog 12 sees 3.5 and a@example.org.",
         ),
     ] {
         assert_eq!(setting.restored(line, written), due);
     }
     assert_eq!(
         setting.restored("😀 TOTO SIEHT a@example.org", " \u{e} sees \u{5}."),
-        "😀 TOTO SEES a@example.org"
+        "TOTO SEES a@example.org"
     );
 }
 
@@ -127,8 +150,8 @@ fn models_without_placeholders_lose_nothing_either() {
         "Toto sees 12."
     );
     assert_eq!(
-        Setting::subwords(true).restored("Der 🐕 ist da.", " The dog is there."),
-        "The dog is there 🐕."
+        Setting::subwords(true).restored("Der 🐕 ist da.", " The←Der| is←ist| there←da|."),
+        "The 🐕 is there."
     );
 }
 
@@ -147,11 +170,11 @@ fn training_marks_only_what_the_target_copies() {
         "Der Hund sieht Toto und Totos 7, 3 und 2.",
         "The dog sees Toto and 7, 3rd and two.",
     ];
+    let encoded = setting
+        .preprocessor
+        .encode_pair(pair[0], pair[1], &setting.direction);
     assert_eq!(
-        setting
-            .preprocessor
-            .pair(pair, &setting.direction)
-            .map(shown),
+        [encoded.source, encoded.target].map(shown),
         [
             " der Hund sieht Toto¤ und Totos¤ ¤, 3 und 2.",
             " the dog sees ¤ and ¤, 3rd and two."
@@ -182,19 +205,75 @@ fn any_line_is_read_whole_in_segments_of_bounded_length() {
     ] {
         for length in (0..300).map(|round| if round % 50 == 0 { 1_000 } else { round % 12 }) {
             let line = String::from_iter((0..length).map(|_| rng.choice(scraps).unwrap()));
-            let read = setting
-                .preprocessor
-                .segments(&line, &setting.direction)
-                .into_iter()
-                .map(|segment| {
-                    assert!(segment.ids.len() <= 200);
-                    segment
-                        .untranslated()
-                        .unwrap_or_else(|| segment.decode_source(&setting.vocabulary).concat())
-                });
-            assert_eq!(kept(&String::from_iter(read)), kept(&line), "{line}");
+            let mut read = String::new();
+            let mut end = 0;
+            for segment in setting.plan(&MarkedText::plain(&line)).segments() {
+                assert!(segment.ids.len() <= 200);
+                read += &line[end..segment.range.start];
+                read.extend(segment.source_tokens.iter().map(|token| &*token.text));
+                end = segment.range.end;
+            }
+            read += &line[end..];
+            assert_eq!(kept(&read), kept(&line), "{line}");
         }
     }
+}
+
+#[test]
+fn marks_and_asides_follow_their_words() {
+    let setting = Setting::subwords(false);
+    let written = " the←die| road←Straße| sees←sieht| the←der| dog←Hund|.←.";
+    for (line, due) in [
+        (
+            "Der <b>Hund</b> sieht die Straße.",
+            "The road sees the <b>dog</b>.",
+        ),
+        (
+            "<i>Der <b>Hund</b></i> sieht *die Straße*.",
+            "*The road* sees <i>the <b>dog</b></i>.",
+        ),
+        (
+            "Der Hund sieht die Straße (da).",
+            "The road sees the dog (aside).",
+        ),
+        (
+            "Der Hund (da) sieht die Straße<!-- a -->.",
+            "The road<!-- a --> sees the dog (aside).",
+        ),
+        // A pair that goes on into the next sentence must reach the end of this one.
+        (
+            "Der Hund <b>sieht die Straße. Tom</b> ist da.",
+            "<b>The road sees the dog.",
+        ),
+    ] {
+        assert_eq!(setting.restored(line, written), due);
+    }
+}
+
+#[test]
+fn a_number_that_the_model_altered_or_glued_is_mended() {
+    let plain = Setting::subwords(true);
+    assert_eq!(
+        plain.restored("Der Hund sieht 1.250,5 kg.", " The dog sees 1250."),
+        "The dog sees 1,250.5 kg."
+    );
+    let trained = Setting::subwords(false);
+    assert_eq!(
+        trained.restored("Der Hund sieht 3 und 5.", " the dog sees -\u{1},\u{2}."),
+        "The dog sees - 3, 5."
+    );
+    assert_eq!(
+        trained.restored("Der Hund sieht --all.", " the dog sees\u{5}s."),
+        "The dog sees --all s."
+    );
+}
+
+#[test]
+fn the_unknown_token_is_shown() {
+    assert_eq!(
+        Setting::words().restored("Der Hund ist da.", " The \u{1a} is there."),
+        "The <unk> is there."
+    );
 }
 
 #[test]

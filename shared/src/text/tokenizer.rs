@@ -22,6 +22,13 @@ pub struct Tokenizer {
     bytes: Range<u32>,
 }
 
+/// A token, and where it ends in the text, in bytes. That may be within a character.
+#[derive(Clone, Copy, Debug)]
+pub struct TokenSpan {
+    pub id: u32,
+    pub end: usize,
+}
+
 enum Lookup {
     Subwords(Box<BPE>),
     Words {
@@ -117,11 +124,6 @@ impl Tokenizer {
         self.encode(word, Side::Source).len() - 1
     }
 
-    /// The token of a placeholder: its byte, or the unknown token in a vocabulary without bytes.
-    pub(super) fn placeholder_id(&self, byte: u8) -> u32 {
-        self.bytes.clone().nth(byte.into()).unwrap_or(UNKNOWN)
-    }
-
     /// The ids of `text`, and then the end token.
     pub fn encode(&self, text: &str, side: Side) -> Vec<u32> {
         self.encode_normalized(&normalize(text, Version::NEWEST), side)
@@ -129,38 +131,47 @@ impl Tokenizer {
 
     /// The same for text that is normalized already, and may hold placeholders.
     pub(super) fn encode_normalized(&self, text: &str, side: Side) -> Vec<u32> {
-        let mut ids = Vec::new();
+        let tokens = self.tokenize(text, side).into_iter();
+        tokens.map(|token| token.id).chain([END]).collect()
+    }
+
+    /// The tokens of normalized text.
+    pub(super) fn tokenize(&self, text: &str, side: Side) -> Vec<TokenSpan> {
+        let mut spans = Vec::new();
+        let mut start = 0;
         match &self.lookup {
             Lookup::Subwords(bpe) => {
                 for word in split_words(text) {
                     let tokens = bpe.tokenize(word).expect("bytes spell everything");
-                    ids.extend(tokens.iter().map(|token| token.id));
+                    spans.extend(tokens.iter().map(|token| TokenSpan {
+                        id: token.id,
+                        end: start + token.offsets.1,
+                    }));
+                    start += word.len();
                 }
             }
             Lookup::Words { source, target } => {
                 let known = if side == Side::Source { source } else { target };
-                ids.extend(
-                    split_words(text).map(|word| known.get(word).copied().unwrap_or(UNKNOWN)),
-                );
+                for word in split_words(text) {
+                    start += word.len();
+                    let id = known.get(word).copied().unwrap_or(UNKNOWN);
+                    spans.push(TokenSpan { id, end: start });
+                }
             }
-            Lookup::Unigram(sides) => {
-                let at = if side == Side::Source {
-                    0
-                } else {
-                    sides.len() - 1
-                };
-                ids.extend(sides[at].segment(text).iter().map(|(id, _)| id));
-            }
+            Lookup::Unigram(sides) if side == Side::Source => spans = sides[0].segment(text),
+            Lookup::Unigram(sides) => spans = sides[sides.len() - 1].segment(text),
         }
-        ids.push(END);
-        ids
+        spans
     }
 
-    /// The source's segmenter, if the vocabulary is a unigram one.
-    pub(super) fn segmenter(&self) -> Option<&Segmenter> {
-        match &self.lookup {
-            Lookup::Unigram(sides) => sides.first(),
-            _ => None,
-        }
+    /// Whether the source's vocabulary can spell `text` without the unknown token.
+    pub(super) fn can_spell(&self, text: &str) -> bool {
+        let tokens = self.tokenize(text, Side::Source);
+        tokens.iter().all(|token| token.id != UNKNOWN)
+    }
+
+    /// Whether each token is a whole word.
+    pub(super) fn has_whole_words(&self) -> bool {
+        matches!(self.lookup, Lookup::Words { .. })
     }
 }

@@ -7,6 +7,7 @@ use tokenizers::models::unigram::Unigram;
 use unicode_normalization::UnicodeNormalization;
 
 use super::UNKNOWN;
+use super::tokenizer::TokenSpan;
 
 /// A piece's text, and its log-probability.
 pub type Scored = (String, f32);
@@ -29,23 +30,36 @@ impl Segmenter {
         }
     }
 
-    /// Each token of normalized text, with the text that it stands for.
-    pub fn segment(&self, text: &str) -> Vec<(u32, String)> {
+    /// The tokens of normalized text. Where NFKC changes a word's length, the ends of the tokens
+    /// within it are only roughly right.
+    pub fn segment(&self, text: &str) -> Vec<TokenSpan> {
         // SentencePiece's rule `nmt_nfkc` also takes these for spaces.
         let is_space = |character: char| {
             character.is_whitespace()
                 || "\u{200c}\u{200e}\u{200f}\u{2581}\u{fffd}".contains(character)
         };
-        let normal = String::from_iter(text.nfkc());
-        let words = normal.split(is_space).filter(|word| !word.is_empty());
-        let tokens = words.flat_map(|word| {
-            let tokens = self.model.tokenize(&format!(" {word}"));
-            tokens.expect("there is an entry for unknown text")
-        });
-        let id = |text: &str| self.ids.get(text).copied().unwrap_or(UNKNOWN);
-        tokens
-            .map(|token| (id(&token.value), token.value))
-            .collect()
+        let mut spans = Vec::new();
+        let mut start = 0_usize;
+        for word in text.split(' ') {
+            let word_end = start + word.len();
+            let normal = String::from_iter(word.nfkc());
+            let mut end = start;
+            for part in normal.split(is_space).filter(|part| !part.is_empty()) {
+                let tokens = self.model.tokenize(&format!(" {part}"));
+                for token in tokens.expect("there is an entry for unknown text") {
+                    end += token.value.trim_start_matches(' ').len();
+                    spans.push(TokenSpan {
+                        id: self.ids.get(&token.value).copied().unwrap_or(UNKNOWN),
+                        end: end.min(word_end),
+                    });
+                }
+            }
+            if let Some(last) = spans.last_mut() {
+                last.end = word_end;
+            }
+            start = word_end + 1;
+        }
+        spans
     }
 }
 
@@ -54,6 +68,6 @@ fn text_that_is_no_piece_is_read_as_the_other_side_s_token() {
     let pieces = [" B", "r", "x"].map(|text| (text.to_owned(), -1.0));
     let tokens = [(" B", 4), ("r", 5), ("ä", 6)].map(|(text, id)| (text.to_owned(), id));
     let tokens = Segmenter::new(&pieces, &tokens.into()).segment("Bär Bxrß");
-    let ids = Vec::from_iter(tokens.iter().map(|(id, _)| *id));
+    let ids = Vec::from_iter(tokens.iter().map(|token| token.id));
     assert_eq!(ids, [4, 6, 5, 4, UNKNOWN, 5, UNKNOWN]);
 }

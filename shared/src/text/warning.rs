@@ -5,11 +5,13 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::direction::Direction;
+use super::lexicon::Language;
+use super::locale::{LOCALES, Locale};
 use super::preprocessor::Preprocessor;
 use super::vocabulary::script;
 
 /// The bytes at the start of a text that its language is judged by.
-const SAMPLE: usize = 64 << 10;
+const SAMPLE: usize = 16 << 10;
 
 /// A reason to distrust a translation. Its `Display` is fit to show to a user.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -20,8 +22,8 @@ pub enum Warning {
     WrongLanguage {
         /// The source language's code.
         expected: String,
-        /// The code of the language that it seems to be in, if that can be told.
-        found: Option<String>,
+        /// The code of the language that it seems to be in.
+        found: String,
     },
     /// Most of the text is in a script that the model never saw, and is left as it is.
     UnknownScript {
@@ -37,13 +39,9 @@ pub enum Warning {
 impl std::fmt::Display for Warning {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::WrongLanguage { expected, found: Some(found) } => write!(
+            Self::WrongLanguage { expected, found } => write!(
                 f,
                 "the text looks like {found}, and is being translated from {expected}"
-            ),
-            Self::WrongLanguage { expected, found: None } => write!(
-                f,
-                "the text does not look like {expected}, the language that it is being translated from"
             ),
             Self::UnknownScript { script } => write!(
                 f,
@@ -85,22 +83,51 @@ impl Preprocessor {
         })
     }
 
-    /// Counts the words that only one of the two lexicons has.
+    /// Compares the source language with each other that can be recognised: the target by the
+    /// lexicons, and the listed ones by their function words.
     fn wrong_language(&self, text: &str, direction: &Direction) -> Option<Warning> {
-        let source = self.language(&direction.from)?;
-        let target = self.language(&direction.to)?;
-        let mut only_source = 0;
-        let mut only_target = 0;
-        for word in text.split(|c: char| !c.is_alphabetic()) {
-            match (source.usual(word), target.usual(word)) {
-                (Some(_), None) => only_source += 1,
-                (None, Some(_)) => only_target += 1,
-                _ => {}
-            }
-        }
-        (only_target >= 2 && only_target > 2 * only_source).then(|| Warning::WrongLanguage {
+        let words = text.split(|c: char| !c.is_alphabetic());
+        let words = Vec::from_iter(words.filter(|word| word.len() > 1));
+        let locale = Locale::of(&direction.from);
+        let source = self.language(&direction.from);
+        let target = self.language(&direction.to);
+        let knows = |language: &Language, word: &str| language.usual(word).is_some();
+
+        let by_lexicon = source.zip(target).and_then(|(source, target)| {
+            let lead = lead(&words, |it| knows(target, it), |it| knows(source, it))?;
+            Some((lead, &*direction.to))
+        });
+        let others = LOCALES.iter().filter(|_| locale.has_function_words());
+        let by_function_words = others.filter_map(|other| {
+            let is_own = |word: &str| locale.is_function_word(word);
+            let is_foreign =
+                |word: &str| other.is_function_word(word) && word.starts_with(char::is_lowercase);
+            let is_familiar = |word: &&&str| source.is_some_and(|it| knows(it, word));
+            let is_mostly_familiar = 3 * words.iter().filter(is_familiar).count() > 2 * words.len();
+            let lead = lead(&words, is_foreign, is_own).filter(|_| !is_mostly_familiar)?;
+            Some((lead, other.code))
+        });
+        let (_, found) = by_function_words.max().or(by_lexicon)?;
+        Some(Warning::WrongLanguage {
             expected: direction.from.clone(),
-            found: Some(direction.to.clone()),
+            found: found.to_owned(),
         })
     }
+}
+
+/// How many words only the other language has, if that is clearly more than only the own has.
+fn lead(
+    words: &[&str],
+    is_other: impl Fn(&str) -> bool,
+    is_own: impl Fn(&str) -> bool,
+) -> Option<usize> {
+    let other = words
+        .iter()
+        .filter(|it| is_other(it) && !is_own(it))
+        .count();
+    let own = words
+        .iter()
+        .filter(|it| is_own(it) && !is_other(it))
+        .count();
+    (other >= 2 && other > 2 * own).then_some(other)
 }

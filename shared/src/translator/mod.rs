@@ -11,6 +11,8 @@
 //! }
 //! ```
 
+mod assembly;
+mod job;
 mod options;
 mod translation;
 
@@ -20,18 +22,17 @@ pub use crate::error::Error;
 use crate::model::Model;
 use crate::model_file::{Header, ModelFile};
 use crate::ops;
-use crate::search::{Hypothesis, Search};
+use crate::text::markup::{Line, on_one_line};
 pub use crate::text::{Direction, Glossary, Memory, Warning};
-use crate::text::{Inline, Preprocessor, Segment, Side, UNKNOWN};
+use crate::text::{Inline, MarkedText, Preprocessor, Side};
+use job::Job;
 pub use options::Options;
+use translation::distinct;
 pub use translation::{Sentence, Token, TranslatedParagraph, Translation};
 
 const MAX_REWORDINGS: usize = 6;
 /// What the probability of a rewording's first token must be, for each that is offered before it.
 const REWORDING_STEP: f32 = 5e-4;
-/// Source tokens times the beam in one batch: on the CPU few enough to stay in the cache.
-const CPU_BATCH_TOKENS: usize = 1_024;
-const GPU_BATCH_TOKENS: usize = 16_384;
 
 /// A request for translations that keep the tokens `written[..at]`, and go on with another than
 /// `written[at]`.
@@ -51,6 +52,7 @@ pub struct Translator {
     header: Header,
     preprocessor: Preprocessor,
     model: Box<dyn Model>,
+    /// The source tokens times the beam in one batch.
     batch_tokens: usize,
 }
 
@@ -74,11 +76,7 @@ impl Translator {
             model: file.model(device)?,
             preprocessor: file.header.preprocessor()?,
             header: file.header.clone(),
-            batch_tokens: if ops::is_cpu(device) {
-                CPU_BATCH_TOKENS
-            } else {
-                GPU_BATCH_TOKENS
-            },
+            batch_tokens: ops::decoding_batch_tokens(device, file.parameter_count()),
         })
     }
 
@@ -104,6 +102,7 @@ impl Translator {
     }
 
     /// One translation for each line. A line's translation does not depend on the other lines.
+    /// Its layout, its inline markup and what is not language come through unchanged.
     ///
     /// On the CPU the future never waits, so any executor will do.
     ///
@@ -114,56 +113,20 @@ impl Translator {
         lines: &[&str],
         options: &Options,
     ) -> Result<Vec<Translation>, Error> {
-        let direction = self.check(options)?;
-        let search = self.search(options);
-
-        let mut segments = Vec::new();
-        let mut counts = Vec::with_capacity(lines.len());
-        for line in lines {
-            let before = segments.len();
-            segments.extend(self.preprocessor.segments(line, direction));
-            counts.push(segments.len() - before);
-        }
-        let verbatim = |segment: &Segment| {
-            Vec::from_iter(
-                segment
-                    .untranslated()
-                    .map(|text| Sentence::verbatim(text, options)),
-            )
+        let texts = lines;
+        let lines = Vec::from_iter(texts.iter().map(|text| Line::lift(text)));
+        let mut job = Job::new(self, options)?;
+        let plans = job
+            .run(&Vec::from_iter(lines.iter().map(|it| &it.paragraph)))
+            .await?;
+        let translate = |((text, line), plan): ((&&str, _), _)| {
+            approved_line(text, options).unwrap_or_else(|| job.assemble_line(line, plan))
         };
-        let mut sentences = Vec::from_iter(segments.iter().map(verbatim));
-
-        // Sentences of a length finish together.
-        let mut order =
-            Vec::from_iter((0..segments.len()).filter(|&index| sentences[index].is_empty()));
-        order.sort_by_key(|&index| segments[index].ids.len());
-        let mut waiting = order.as_slice();
-        while !waiting.is_empty() {
-            let fits = |&(count, &index): &(usize, &usize)| {
-                count * segments[index].ids.len() * search.beam <= self.batch_tokens
-            };
-            let batch;
-            (batch, waiting) = waiting.split_at((1..).zip(waiting).take_while(fits).count().max(1));
-            let sources = Vec::from_iter(batch.iter().map(|&index| &segments[index].ids[..]));
-            let hypotheses = search
-                .run(
-                    self.model.encode(&sources).as_mut(),
-                    &sources,
-                    direction.start,
-                )
-                .await?;
-            for (&index, ranked) in batch.iter().zip(hypotheses) {
-                let decode = |hypothesis| self.decode(&segments[index], hypothesis);
-                sentences[index].extend(ranked.into_iter().map(decode));
-            }
-        }
-
-        let mut sentences = sentences.into_iter();
-        Ok(counts
-            .into_iter()
-            .map(|count| {
-                Translation::ranked(sentences.by_ref().take(count).collect(), options.n_best)
-            })
+        Ok(texts
+            .iter()
+            .zip(&lines)
+            .zip(&plans)
+            .map(translate)
             .collect())
     }
 
@@ -174,35 +137,21 @@ impl Translator {
         paragraphs: &[&[Inline]],
         options: &Options,
     ) -> Result<Vec<TranslatedParagraph>, Error> {
-        let runs = paragraphs
-            .iter()
-            .copied()
-            .flatten()
-            .filter_map(|inline| match inline {
-                Inline::Text(text) => Some(text.split_inclusive(['\t', '\n'])),
-                _ => None,
-            });
-        let runs = Vec::from_iter(runs.flatten());
-        let mut translations = self.translate(&runs, options).await?.into_iter();
-        let mut translate = |inline: &Inline| match inline {
-            Inline::Text(text) => {
-                let runs = text.split_inclusive(['\t', '\n']).zip(&mut translations);
-                Inline::Text(
-                    runs.map(|(run, it)| run.replacen(run.trim(), &it.text, 1))
-                        .collect(),
-                )
+        let paragraphs = Vec::from_iter(paragraphs.iter().copied().map(MarkedText::from_inlines));
+        let mut job = Job::new(self, options)?;
+        let plans = job.run(&Vec::from_iter(&paragraphs)).await?;
+        let translate = |(paragraph, plan)| {
+            let mut warnings = Vec::new();
+            TranslatedParagraph {
+                inlines: job.assemble(paragraph, plan, &mut warnings).to_inlines(),
+                warnings: distinct(warnings.iter()),
             }
-            mark => mark.clone(),
         };
-        let paragraph = |inlines: &&[Inline]| TranslatedParagraph {
-            inlines: inlines.iter().map(&mut translate).collect(),
-            warnings: Vec::new(),
-        };
-        Ok(paragraphs.iter().map(paragraph).collect())
+        Ok(paragraphs.iter().zip(&plans).map(translate).collect())
     }
 
     /// A warning if `text` seems to be in another language than `options` translate from, or in a
-    /// script that the model does not know. It runs no model, and reads only the first 64 kB.
+    /// script that the model does not know. It runs no model, and reads only the first 16 kB.
     ///
     /// # Errors
     /// If the options do not suit the model.
@@ -216,26 +165,6 @@ impl Translator {
             .language_warning(text, self.check(options)?))
     }
 
-    // TRANSITIONAL
-    #[doc(hidden)]
-    pub async fn reword(
-        &self,
-        (line, sentence): (&str, usize),
-        (written, at): (&[u32], usize),
-        options: &Options,
-    ) -> Result<Vec<Sentence>, Error> {
-        self.rewordings(
-            Rewording {
-                line,
-                sentence,
-                written,
-                at,
-            },
-            options,
-        )
-        .await
-    }
-
     /// Other translations of a sentence, which start as `rewording` asks.
     #[doc(hidden)]
     pub async fn rewordings(
@@ -243,26 +172,26 @@ impl Translator {
         rewording: Rewording<'_>,
         options: &Options,
     ) -> Result<Vec<Sentence>, Error> {
-        let Rewording {
-            line,
-            sentence,
-            written,
-            at,
-        } = rewording;
-        let (direction, vocabulary) = (self.check(options)?, &self.header.vocabulary);
-        let segments = self.preprocessor.segments(line, direction);
+        let Rewording { written, at, .. } = rewording;
+        let vocabulary = &self.header.vocabulary;
+        let line = Line::lift(rewording.line);
+        let mut job = Job::new(self, options)?;
+        let plan = job.run(&[&line.paragraph]).await?.remove(0);
+        let parts = job.parts(&line.paragraph, &plan);
         let is_token = |&id: &u32| (id as usize) < vocabulary.sizes().target;
-        let (Some(segment), true) = (
-            segments.get(sentence),
-            at < written.len() && written.iter().all(is_token),
-        ) else {
+        if rewording.sentence >= parts.len().max(1)
+            || at >= written.len()
+            || !written.iter().all(is_token)
+        {
             return Err(Error::InvalidOptions(
                 "the translation has no such word".into(),
             ));
-        };
-        if segment.ids.is_empty() {
-            return Ok(Vec::new());
         }
+        let part = parts.get(rewording.sentence);
+        let Some(part) = part.filter(|part| part.segment.approved.is_none()) else {
+            return Ok(Vec::new());
+        };
+
         // A word is replaced by a word, and not by the rest of the one before it.
         let is_suffix =
             |id| vocabulary.decode(&[id], Side::Target)[0].starts_with(char::is_alphanumeric);
@@ -272,71 +201,28 @@ impl Translator {
             found += usize::from(fits);
             fits && found <= MAX_REWORDINGS && probability >= REWORDING_STEP * (found - 1) as f32
         };
-        let mut decoder = self.model.encode(&[&segment.ids]);
-        let kept = (direction.start, &written[..at]);
-        let hypotheses = self
-            .search(options)
-            .branch(decoder.as_mut(), &segment.ids, kept, is_wanted)
+        let source = &part.segment.ids;
+        let mut decoder = self.model.encode(&[source]);
+        let kept = (job.direction.start, &written[..at]);
+        let search = job.search(true);
+        let hypotheses = search
+            .branch(decoder.as_mut(), source, kept, is_wanted)
             .await?;
-        Ok(hypotheses
-            .into_iter()
-            .map(|it| self.decode(segment, it))
-            .collect())
-    }
-
-    fn search(&self, options: &Options) -> Search {
-        Search {
-            beam: options.beam,
-            length_penalty: options.length_penalty,
-            keep_attention: options.attention,
-            avoid_loops: self.header.decoding.avoid_loops,
-            // Some may spell the same text.
-            n_best: if options.n_best > 1 { usize::MAX } else { 1 },
-        }
-    }
-
-    fn decode(&self, segment: &Segment, hypothesis: Hypothesis) -> Sentence {
-        let ids = Vec::from_iter(hypothesis.choices.iter().map(|choice| choice.token));
-        let texts = segment.decode_target(&ids, &self.header.vocabulary);
-        let text = texts.concat();
-        let target = hypothesis
-            .choices
-            .into_iter()
-            .zip(texts)
-            .map(|(choice, text)| {
-                Token::new(
-                    choice.token,
-                    text,
-                    choice.log_probability.exp(),
-                    choice.attention,
-                )
-            });
-        Sentence {
-            source: segment.decode_source(&self.header.vocabulary),
-            target: target.collect(),
-            score: hypothesis.score,
-            source_ids: segment.ids.clone(),
-            text,
-            warnings: Vec::new(),
-        }
+        let sentence = |hypothesis| job.sentence(&line, part, hypothesis);
+        Ok(hypotheses.iter().map(sentence).collect())
     }
 }
 
-impl Sentence {
-    /// Text with nothing in it to translate, as one token that is certain.
-    fn verbatim(text: String, options: &Options) -> Self {
-        let attention = if options.attention {
-            vec![1.0, 0.0]
-        } else {
-            Vec::new()
-        };
-        Self {
-            source: vec![text.clone(), String::new()],
-            target: vec![Token::new(UNKNOWN, text.clone(), 1.0, attention)],
-            text,
-            warnings: Vec::new(),
-            score: 0.0,
-            source_ids: Vec::new(),
-        }
-    }
+/// The memory's translation of a whole line, which may hold the line's markup too.
+fn approved_line(line: &str, options: &Options) -> Option<Translation> {
+    let line = options.memory.as_ref().map(|_| on_one_line(line))?;
+    let segment = line.trim();
+    let approved = options
+        .memory
+        .as_ref()?
+        .find(segment)
+        .filter(|_| !segment.contains('\t'))?;
+    let text = line.replacen(segment, approved, 1);
+    let sentence = Sentence::certain(segment, text, options.attention);
+    Some(Translation::ranked(vec![vec![sentence]], 1))
 }

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use crate::error::Error;
-use crate::text::{Direction, Glossary, Memory};
+use crate::text::{Direction, Glossary, Memory, language_of};
 
 const MAX_BEAM: usize = 64;
+/// The most directions that an error lists.
+const MAX_NAMED: usize = 8;
 
 /// How to translate. Start from `Options::default()`.
 #[derive(Clone, Debug)]
@@ -68,16 +70,28 @@ impl Options {
                 self.length_penalty
             ));
         }
-        let fits = |wanted: &Option<String>, code: &str| {
-            wanted
-                .as_ref()
-                .is_none_or(|wanted| wanted.eq_ignore_ascii_case(code))
+        let choose = |fits: fn(&str, &str) -> bool| {
+            let fits =
+                |wanted: &Option<String>, code| wanted.as_ref().is_none_or(|it| fits(it, code));
+            directions
+                .iter()
+                .find(|it| fits(&self.from, &it.from) && fits(&self.to, &it.to))
         };
-        let chosen = directions
-            .iter()
-            .find(|direction| fits(&self.from, &direction.from) && fits(&self.to, &direction.to));
+        // `zh` finds a published model's `cmn_Hans`, but `zh-Hant` does not.
+        let chosen = choose(str::eq_ignore_ascii_case).or_else(|| {
+            choose(|wanted, code| {
+                let variety = wanted
+                    .split_once(['-', '_'])
+                    .map_or("", |(_, variety)| variety);
+                language_of(wanted).eq_ignore_ascii_case(language_of(code))
+                    && (code.ends_with(variety) || !code.contains(['-', '_']))
+            })
+        });
         chosen.ok_or_else(|| {
-            let offered = Vec::from_iter(directions.iter().map(Direction::to_string)).join(" and ");
+            let named = directions.iter().take(MAX_NAMED).map(Direction::to_string);
+            let others = directions.len().saturating_sub(MAX_NAMED);
+            let others = (others > 0).then(|| format!("{others} more"));
+            let offered = Vec::from_iter(named.chain(others)).join(" and ");
             let named = [("from", &self.from), ("to", &self.to)];
             let wanted = Vec::from_iter(
                 named

@@ -2,13 +2,13 @@
 
 use serde::{Serialize, Serializer};
 
-use crate::text::{Inline, Warning};
+use crate::text::{Inline, UNKNOWN, Warning};
 
 /// The translation of one line.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Translation {
-    /// It holds no line break, and is empty if the line was blank.
+    /// It holds no line break. A line with no word comes back as it is.
     #[serde(rename = "translation")]
     pub text: String,
     /// The parts that were translated one by one.
@@ -27,13 +27,12 @@ pub struct Translation {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Sentence {
-    /// Its share of [`Translation::text`], with the white space before it and, if it is the last,
-    /// after it.
+    /// Its share of [`Translation::text`], with the layout around it. Joined, they are that text.
     pub text: String,
     /// The text of each source token, with its case and quotation marks normalized. One that starts
     /// a word starts with a space. Some are empty, as the last, the end token, always is.
     pub source: Vec<String>,
-    /// The tokens written.
+    /// The tokens written. Joined, they are `text`, but that the first starts with a space.
     pub target: Vec<Token>,
     /// What the search ranked it by: see [`Options::length_penalty`](super::Options::length_penalty).
     #[serde(serialize_with = "rounded")]
@@ -90,6 +89,35 @@ struct Swap {
     sentence: Sentence,
 }
 
+impl Sentence {
+    /// Text that no model wrote, as one token that is certain.
+    pub(super) fn certain(source: &str, text: String, has_attention: bool) -> Self {
+        let attention = if has_attention {
+            vec![1.0, 0.0]
+        } else {
+            Vec::new()
+        };
+        Self {
+            source: vec![source.into(), String::new()],
+            target: vec![Token::new(UNKNOWN, as_first_token(&text), 1.0, attention)],
+            text,
+            score: 0.0,
+            source_ids: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+}
+
+/// A token that starts a word starts with a space, and so does a sentence's first.
+pub(super) fn as_first_token(text: &str) -> String {
+    let space = if text.starts_with(char::is_whitespace) {
+        ""
+    } else {
+        " "
+    };
+    format!("{space}{text}")
+}
+
 impl Translation {
     /// The best translation with its alternatives. `candidates` has each sentence's translations,
     /// best first.
@@ -119,17 +147,9 @@ impl Translation {
         best
     }
 
-    fn join(mut sentences: Vec<Sentence>) -> Self {
-        let text =
-            crate::text::join_sentences(sentences.iter().map(|sentence| sentence.text.as_str()));
-        let mut rest = text.as_str();
-        for sentence in &mut sentences {
-            let length = rest.len() - rest.trim_start().len() + sentence.text.trim().len();
-            sentence.text = rest[..length.min(rest.len())].to_owned();
-            rest = &rest[sentence.text.len()..];
-        }
+    fn join(sentences: Vec<Sentence>) -> Self {
         Self {
-            text,
+            text: sentences.iter().map(|it| it.text.as_str()).collect(),
             score: sentences
                 .iter()
                 .fold(0.0, |sum, sentence| sum + sentence.score),

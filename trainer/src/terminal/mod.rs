@@ -13,9 +13,6 @@ use std::io::{self, Write};
 pub use format::{excerpt, grouped, rounded};
 #[cfg(feature = "models")]
 pub use progress::ProgressBar;
-// TRANSITIONAL
-#[cfg(feature = "models")]
-pub type Gauge = ProgressBar;
 
 /// `eprintln!` that escapes what it prints, and does not panic when standard error is closed.
 macro_rules! say {

@@ -1,6 +1,6 @@
 //! What people really type, given to the default model and to one that has just been trained.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::Scratch;
 
@@ -9,21 +9,47 @@ struct Case {
     from: String,
     input: String,
     due: Vec<String>,
+    is_known_miss: bool,
+}
+
+fn unescape(column: &str) -> String {
+    let unescape = |part: &str| {
+        part.replace("\\n", "\n")
+            .replace("\\t", "\t")
+            .replace("\\s", " ")
+    };
+    Vec::from_iter(column.split("\\\\").map(unescape)).join("\\")
+}
+
+/// The text without the separators between digits.
+fn without_separators(text: &str) -> String {
+    let is_separator = |at: usize| {
+        text[..at].ends_with(|c: char| c.is_ascii_digit())
+            && text[at..].starts_with(['.', ','])
+            && text[at + 1..].starts_with(|c: char| c.is_ascii_digit())
+    };
+    let kept = text.char_indices().filter(|&(at, _)| !is_separator(at));
+    kept.map(|(_, character)| character).collect()
 }
 
 fn cases() -> Vec<Case> {
-    let (mut cases, mut kind) = (Vec::new(), "");
+    let mut cases = Vec::new();
+    let mut kind = "";
     for line in include_str!("behaviour.tsv").lines() {
         if line.starts_with('[') {
             kind = line;
         } else if !line.is_empty() && !line.starts_with('#') {
-            let mut columns = line.split('\t').map(|column| column.replace("\\n", "\n"));
-            let (from, input) = (columns.next().unwrap(), columns.next().unwrap());
+            let mut columns = line.split('\t').map(unescape);
+            let from = columns.next().unwrap();
+            let is_known_miss = from.starts_with('!');
+            let from = from.trim_start_matches('!').to_owned();
+            let input = columns.next().unwrap();
             cases.push(Case {
                 kind: kind.into(),
                 from,
                 input,
                 due: columns.collect(),
+                is_known_miss,
             });
         }
     }
@@ -70,19 +96,23 @@ fn holds(due: &str, output: &str, translations: &HashMap<&str, String>) -> bool 
             .replace(['„', '“', '”'], "\"")
     };
     if let Some(exact) = due.strip_prefix("==") {
-        output == exact.trim_start_matches(' ')
+        output == exact.strip_prefix(' ').unwrap_or(exact)
     } else if let Some(tidy) = due.strip_prefix("= ") {
         gist(output) == gist(&translations[tidy])
     } else {
-        due.split('|')
-            .any(|part| output.contains(part) || output.to_lowercase().contains(part))
+        let output = without_separators(output);
+        let mut alternatives = due.split('|').map(without_separators);
+        alternatives.any(|it| output.contains(&it) || output.to_lowercase().contains(&it))
     }
 }
 
-/// With `--nocapture` it lists the cases that fail.
+/// With `--nocapture` it gives the score of each kind, and the misses.
 #[test]
-fn the_default_model_gets_nine_cases_in_ten_right() {
-    let (scratch, cases, mut failed) = (Scratch::with_recipes(), cases(), Vec::new());
+fn the_default_model_misses_only_the_known_cases() {
+    let scratch = Scratch::with_recipes();
+    let cases = cases();
+    let mut scores = BTreeMap::<&str, [usize; 2]>::new();
+    let mut new_misses = Vec::new();
     for from in ["de", "en"] {
         let cases = cases.iter().filter(|case| case.from == from);
         let tidy_forms = cases
@@ -91,29 +121,30 @@ fn the_default_model_gets_nine_cases_in_ten_right() {
             .filter_map(|due| due.strip_prefix("= "));
         let texts = Vec::from_iter(cases.clone().map(|case| &*case.input).chain(tidy_forms));
         let translations = translate(&scratch, &format!("--from {from}"), &texts);
-        for Case {
-            kind, input, due, ..
-        } in cases
-        {
-            let output = &translations[&**input];
-            let mut missed = Vec::from_iter(
-                due.iter()
-                    .map(|due| &**due)
-                    .filter(|due| !holds(due, output, &translations)),
-            );
-            missed.extend((repeats(output) > repeats(input) + 1).then_some("no repetition"));
+        for case in cases {
+            let output = &translations[&*case.input];
+            let dues = case.due.iter().map(String::as_str);
+            let mut missed = Vec::from_iter(dues.filter(|due| !holds(due, output, &translations)));
+            missed.extend((repeats(output) > repeats(&case.input) + 1).then_some("no repetition"));
+            let [held, all] = scores.entry(&case.kind).or_default();
+            *held += usize::from(missed.is_empty());
+            *all += 1;
             if !missed.is_empty() {
-                failed.push(format!("{kind} {input:?} gave {output:?}; due: {missed:?}"));
+                let miss = format!("{:?} gave {output:?}; due: {missed:?}", case.input);
+                println!("{} {miss}", case.kind);
+                new_misses.extend((!case.is_known_miss).then_some(miss));
+            } else if case.is_known_miss {
+                println!("{:?} holds, and need not be marked as a miss", case.input);
             }
         }
     }
-    println!(
-        "{} of {} hold\n{}",
-        cases.len() - failed.len(),
-        cases.len(),
-        failed.join("\n")
+    for (kind, [held, all]) in scores {
+        println!("{kind} {held} of {all}");
+    }
+    assert!(
+        cases.len() > 250 && new_misses.is_empty(),
+        "{new_misses:#?}"
     );
-    assert!(cases.len() >= 100 && failed.len() * 10 <= cases.len());
 }
 
 /// The demo corpus has no name, number, address or emoji, and every sentence of it is tidy.

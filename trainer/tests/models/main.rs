@@ -4,12 +4,13 @@
 
 mod behaviour;
 mod corpus;
+mod documents;
 mod hub;
 mod import;
 mod layouts;
-mod preprocessing;
 #[cfg(unix)]
 mod output;
+mod preprocessing;
 mod released;
 mod resume;
 #[path = "../scratch/mod.rs"]
@@ -17,6 +18,7 @@ mod scratch;
 #[path = "../scratch/server.rs"]
 mod server;
 mod site;
+mod structure;
 mod train;
 mod translate;
 mod warnings;
@@ -51,19 +53,6 @@ impl Scratch {
     fn json(&self, line: &str) -> Value {
         self.succeeds(line).stdout.parse().unwrap()
     }
-}
-
-/// A file of the public data. Without it the calling test says that it was skipped.
-fn public(name: &str) -> Option<PathBuf> {
-    let beside = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/data");
-    let path = PathBuf::from(std::env::var("BLEUPRINT_DATA").unwrap_or(beside.into())).join(name);
-    if !path.exists() {
-        eprintln!(
-            "skipped {}: BLEUPRINT_DATA lacks {name}",
-            std::thread::current().name().unwrap()
-        );
-    }
-    path.canonicalize().ok()
 }
 
 /// The standard error of `command`, which must fail cleanly once a shell has run `limit`.

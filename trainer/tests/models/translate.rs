@@ -3,7 +3,8 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
-use super::{Scratch, public};
+use super::Scratch;
+use super::scratch::public_data;
 
 const SENTENCE: &str = "Der Hund ist im Wasser.";
 const TRANSLATED: &str = "The dog is in the water.";
@@ -17,7 +18,7 @@ fn each_line_read_gives_one_line() {
             "\u{feff}{SENTENCE}\r\n\r\n \t\r\n{SENTENCE} {SENTENCE}\r\n\0\u{2028}\r\n{SENTENCE}"
         ),
     );
-    let expected = format!("{TRANSLATED}\n\n\n{TRANSLATED} {TRANSLATED}\n\n{TRANSLATED}\n");
+    let expected = format!("{TRANSLATED}\n\n \t\n{TRANSLATED} {TRANSLATED}\n \n{TRANSLATED}\n");
     assert_eq!(scratch.succeeds("translate < de").stdout, expected);
     assert_eq!(
         scratch
@@ -168,16 +169,15 @@ fn json_aligns_words_and_gives_their_probabilities() {
 }
 
 #[test]
-fn the_shipped_models_keep_their_scores() {
+#[ignore = "needs public data"]
+fn the_shipped_models_keep_their_scores_on_public_data() {
     for (model, corpus, from, least) in [
-        ("everyday", "tatoeba", "de", 36.0),
-        ("everyday", "tatoeba", "en", 31.0),
-        ("multi30k-transformer", "multi30k", "de", 42.0),
-        ("multi30k-gru", "multi30k", "de", 35.0),
+        ("everyday", "tatoeba", "de", 38.3),
+        ("everyday", "tatoeba", "en", 31.7),
+        ("multi30k-transformer", "multi30k", "de", 42.7),
+        ("multi30k-gru", "multi30k", "de", 40.2),
     ] {
-        let Some(data) = public(corpus) else {
-            continue;
-        };
+        let data = public_data(corpus);
         let scratch = Scratch::with_recipes();
         let output = scratch
             .command(&format!(

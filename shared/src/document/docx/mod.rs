@@ -108,7 +108,8 @@ impl Layout for Docx<'_> {
         };
         let members = self.members.iter();
         let replacements = members.map(|member| member.as_ref().map(&mut write).transpose());
-        self.pack(replacements.collect::<Result<_, _>>()?).map_err(damaged)
+        self.pack(replacements.collect::<Result<_, _>>()?)
+            .map_err(damaged)
     }
 }
 

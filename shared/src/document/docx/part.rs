@@ -32,7 +32,7 @@ impl Part {
         paragraphs: &[Paragraph],
         translations: &[Translated],
         language: &str,
-room: &mut usize,
+        room: &mut usize,
     ) -> Result<Vec<u8>, Error> {
         let mut edits = Edits::new(&self.text);
         for span in &self.language_values {
@@ -48,7 +48,13 @@ room: &mut usize,
         Ok(edits.finish())
     }
 
-    fn render(&self, paragraph: &Paragraph, inlines: &[Inline], edits: &Edits, room: usize) -> Result<String, Error> {
+    fn render(
+        &self,
+        paragraph: &Paragraph,
+        inlines: &[Inline],
+        edits: &Edits,
+        room: usize,
+    ) -> Result<String, Error> {
         let prefix = &self.prefix;
         let run_end = format!("</{prefix}r>");
         let end_at = |offset| self.cuts.get(&offset).map_or("", |_| &run_end);
@@ -61,7 +67,12 @@ room: &mut usize,
         let mut written = end_at(paragraph.span.start).to_owned();
         let mut styles = Vec::new();
         for inline in inlines {
-if written.len() > room { return Err(Error::TooLarge { what: "the translation", limit: MAX_FILE_BYTES }); }
+            if written.len() > room {
+                return Err(Error::TooLarge {
+                    what: "the translation",
+                    limit: MAX_FILE_BYTES,
+                });
+            }
             match *inline {
                 Inline::Text(ref text) => {
                     let style = styles.last().unwrap_or(&paragraph.style);
@@ -81,6 +92,6 @@ if written.len() > room { return Err(Error::TooLarge { what: "the translation", 
             }
         }
         written.extend(start_at(paragraph.span.end));
-Ok(written)
+        Ok(written)
     }
 }

@@ -155,7 +155,7 @@ impl<'a> Reader<'a> {
             };
             let role = match self.name(child) {
                 "t" if is_code => Role::Atom(Kind::Plain),
-                "t" => match child.text(self.text, &|_| false) {
+                "t" => match child.text(self.text) {
                     // Spaces that are layout, or underlined for a reader to write on.
                     blank if blank.len() > 2 && blank.trim().is_empty() => Role::Break,
                     words => text(&words),
@@ -169,7 +169,7 @@ impl<'a> Reader<'a> {
                 }
                 "instrText" => {
                     if let Some(field) = fields.last_mut() {
-                        field.instruction += &child.text(self.text, &|_| false);
+                        field.instruction += &child.text(self.text);
                     }
                     Role::Break
                 }

@@ -1,9 +1,7 @@
 //! HTML, read as tokens so that every tag stays as it was written.
 
-pub mod elements;
 mod reader;
 
-use html5gum::{State, Token, Tokenizer};
 pub use reader::{Attributes, Reader};
 
 use super::edits::Edits;
@@ -60,22 +58,6 @@ impl Layout for Html<'_> {
         }
         Ok(edits.finish())
     }
-}
-
-/// Text with its character references resolved.
-pub fn decode(raw: &str) -> String {
-    if !raw.contains('&') {
-        return raw.to_owned();
-    }
-    let mut tokenizer = Tokenizer::new(raw);
-    tokenizer.set_state(State::RcData);
-    let mut text = String::new();
-    for Ok(token) in tokenizer {
-        if let Token::String(part) = token {
-            text += &String::from_utf8_lossy(&part.value);
-        }
-    }
-    text.replace(['\n', '\r'], " ")
 }
 
 /// Text as HTML. A no-break space is written by number, which XHTML also knows.

@@ -4,13 +4,16 @@ use std::collections::{HashMap, HashSet};
 
 use html5gum::{DefaultEmitter, StartTag, State, Token, Tokenizer, naive_next_state};
 
-use super::elements::{implies_end, is_block, is_inline, is_text_attribute, is_verbatim, is_void};
-use super::{decode, escape};
+use super::escape;
 use crate::document::edits::{Edits, Span, span_of};
 use crate::document::languages::is_same_language;
 use crate::document::paragraph::{Kind, Paragraph};
 use crate::document::pieces::{Pieces, Role};
 use crate::text::Inline;
+use crate::text::markup::decode_entities;
+use crate::text::markup::elements::{
+    implies_end, is_block, is_inline, is_text_attribute, is_verbatim, is_void,
+};
 
 #[derive(Default)]
 pub struct Reader {
@@ -248,7 +251,8 @@ impl Reader {
                 if !tag.text[..span.start - tag.offset].ends_with(['"', '\'']) {
                     self.attributes.unquoted.insert(span.start);
                 }
-                self.attribute_pieces.push_lines(value, span.start, decode);
+                self.attribute_pieces
+                    .push_lines(value, span.start, decode_entities);
                 self.attribute_pieces.end_paragraph();
             }
         }
@@ -351,6 +355,6 @@ fn content_state(tag: &StartTag<usize>) -> Option<State> {
 fn decode_collapsed(raw: &str) -> String {
     match Vec::from_iter(raw.split_ascii_whitespace()).join(" ") {
         words if words.is_empty() => " ".to_owned(),
-        words => decode(&words),
+        words => decode_entities(&words),
     }
 }

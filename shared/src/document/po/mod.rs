@@ -8,11 +8,12 @@ use printf::Printf;
 
 use super::bilingual::{Bilingual, Pair};
 use super::edits::{Edits, Span, line_ending, span_of};
-use super::languages::{is_same_language, primary_subtag};
+use super::languages::is_same_language;
 use super::paragraph::{Kind, Paragraph, Translated, changed};
 use super::pieces::{Pieces, Role};
 use super::wrap::Pause;
 use super::{Error, Languages, Layout, tags};
+use crate::text::language_of;
 
 /// A line this long that stops in mid-sentence was wrapped to fit a terminal.
 const FULL_LINE: usize = 50;
@@ -177,7 +178,7 @@ impl<'a> Po<'a> {
         }
         if let Some(old) = self.catalog.field("Plural-Forms")
             && old.contains("INTEGER")
-            && LIKE_ENGLISH.contains(&primary_subtag(language))
+            && LIKE_ENGLISH.contains(&language_of(language))
         {
             edits.replace(&span_of(header, old), "nplurals=2; plural=(n != 1);");
         }

@@ -5,7 +5,7 @@ use crate::document::edits::{Span, span_of};
 use crate::document::paragraph::Kind;
 use crate::document::pieces::{Piece, Role, partners};
 use crate::document::wrap::Pause;
-use crate::document::{Format, html, tags};
+use crate::document::{Format, tags};
 
 /// At a line's start they mark a new speaker or a song, and at its end an interruption or a song.
 const TURN_MARKS: [char; 7] = ['-', '–', '—', '‐', '♪', '♫', '♬'];
@@ -141,7 +141,9 @@ fn push_line(pieces: &mut Vec<Piece>, source: &str, line: Span, format: Format) 
         for span in [span.start..words.start, words.clone(), words.end..span.end] {
             let role = match &source[span.clone()] {
                 "" => continue,
-                text if format == Format::Vtt => Role::text(html::decode(text)),
+                text if format == Format::Vtt => {
+                    Role::text(crate::text::markup::decode_entities(text))
+                }
                 text => Role::text(text),
             };
             pieces.push(Piece { span, role });

@@ -38,7 +38,7 @@ impl<'a> Subtitles<'a> {
         let mut previous: Option<Line> = None;
         let mut previous_end = 0.0;
         let mut joined_cues = 0;
-let mut joined_lines = 0;
+        let mut joined_lines = 0;
         for cue in &cues {
             let is_near = cue.start - previous_end <= MAX_SILENCE && joined_cues < MAX_CUES;
             previous_end = cue.end;
@@ -50,7 +50,9 @@ let mut joined_lines = 0;
                         0 => is_near && !previous.is_pinned && !line.is_pinned,
                         _ => true,
                     };
-                    may_join && joined_lines < MAX_LINES && line.continues(previous, is_punctuated || index > 0)
+                    may_join
+                        && joined_lines < MAX_LINES
+                        && line.continues(previous, is_punctuated || index > 0)
                 };
                 if let Some(previous) = previous.filter(is_continued) {
                     let gap = previous.words.end..line.words.start;
@@ -59,9 +61,9 @@ let mut joined_lines = 0;
                 } else {
                     pieces.end_paragraph();
                     joined_cues = 1;
-joined_lines = 0;
-}
-joined_lines += 1;
+                    joined_lines = 0;
+                }
+                joined_lines += 1;
                 pieces.0.append(&mut line.pieces);
                 previous = Some(line);
             }

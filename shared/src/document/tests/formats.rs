@@ -7,12 +7,12 @@ use crate::document::{Error, po_pairs, xliff_pairs};
 fn paragraphs(text: &str, format: Format) -> Vec<String> {
     let file = file_of(text, format);
     let document = Document::read(&file, format).unwrap();
-    let show = |inline| match inline {
-        &Inline::Text(ref text) => text.as_str(),
-        Inline::Open(_) => "«",
-        Inline::Close(_) => "»",
-        Inline::Atom(_) => "■",
-        Inline::Anchor(_) => "†",
+    let show = |inline: &Inline| match inline {
+        Inline::Text(text) => text.clone(),
+        Inline::Open(_) => "«".into(),
+        Inline::Close(_) => "»".into(),
+        Inline::Atom(_) => "■".into(),
+        Inline::Anchor(_) => "†".into(),
     };
     let paragraphs = document.paragraphs().into_iter();
     paragraphs.map(|it| it.iter().map(show).collect()).collect()
@@ -64,6 +64,14 @@ fn assert_holds(text: &str, parts: &[&str]) {
 fn srt(cues: &[&str]) -> String {
     let cue = |(n, text)| format!("{n}\n00:00:{n:02},000 --> 00:00:{n:02},900\n{text}\n\n");
     (1..).zip(cues).map(cue).collect()
+}
+
+#[test]
+fn a_line_break_in_xliff_does_not_join_two_words() {
+    let unit = r#"<source>First<x ctype="lb"/>line<x/>.</source><target>A<ph>1</ph>B</target>"#;
+    let file = format!("<xliff><file><body><trans-unit>{unit}</trans-unit></body></file></xliff>");
+    let pair = xliff_pairs(&file).unwrap().pairs.remove(0);
+    assert_eq!([pair.source, pair.target], ["First line.", "A B"]);
 }
 
 #[test]

@@ -104,7 +104,7 @@ impl Outline {
                     }
                 }
             }
-            if crate::document::html::elements::is_block(&name) {
+            if crate::text::markup::elements::is_block(&name) {
                 self.blocks.push(markup + &name);
             } else {
                 self.marks.push(markup + &name);
@@ -126,7 +126,7 @@ impl Outline {
     fn add_xml(&mut self, text: &str, element: &Element, parent: &str) {
         let name = element.local_name();
         match name {
-            "t" => self.text += &element.text(text, &|_| false),
+            "t" => self.text += &element.text(text),
             "r" => assert!(["p", "hyperlink", "ins", "del"].contains(&parent), "{text}"),
             "hyperlink" | "ins" | "del" => assert_eq!(parent, "p", "{text}"),
             "rPr" | "proofErr" | "target" => return,

@@ -1,0 +1,258 @@
+//! The inline markup of a line of plain text: HTML, Markdown, subtitle tags and entities. It is
+//! lifted out before the line is translated, and written back as it was spelt.
+
+pub mod elements;
+mod scan;
+
+use std::collections::HashMap;
+
+use html5gum::{State, Token, Tokenizer};
+
+use super::inline::Inline;
+use super::marked::{MarkKind, MarkedText};
+use scan::{Found, Role};
+
+/// Stands in the text before a tag that ends a paragraph, such as `<br>`. No line holds one.
+const BREAK: char = '\u{2029}';
+/// How many unclosed marks a closing one looks past for its partner.
+const DEEPEST_STRAY: usize = 16;
+
+/// A line as a paragraph and the spelling of its marks.
+pub struct Line {
+    pub paragraph: MarkedText,
+    /// By the marks' numbers.
+    spellings: Vec<Spelling>,
+    /// The characters that the line wrote as entities. Its translation does too.
+    entities: HashMap<char, String>,
+}
+
+struct Spelling {
+    /// The start of a pair, and all of any other mark.
+    open: String,
+    close: String,
+}
+
+impl Line {
+    pub fn lift(line: &str) -> Self {
+        let line = on_one_line(line);
+        let found = scan::markup(&line);
+        let partners = partners(&found);
+        let mut lifted = Self {
+            paragraph: MarkedText::default(),
+            spellings: Vec::new(),
+            entities: HashMap::new(),
+        };
+        // A character that is written both ways could not be told apart in the translation.
+        let mut is_bare = HashMap::new();
+        let mut open = Vec::new();
+        let mut copied = 0;
+        for (markup, partner) in found.iter().zip(partners) {
+            if markup.range.start < copied {
+                continue;
+            }
+            lifted.paragraph.text += &line[copied..markup.range.start];
+            copied = markup.range.end;
+            let written = &line[markup.range.clone()];
+            match (&markup.role, partner) {
+                (Role::Open { is_verbatim, .. }, Some(close)) if *is_verbatim => {
+                    copied = found[close].range.end;
+                    lifted.push(MarkKind::Atom, &line[markup.range.start..copied]);
+                }
+                (Role::Open { .. } | Role::Either { .. }, Some(other))
+                    if found[other].range.start >= copied =>
+                {
+                    open.push(lifted.spellings.len());
+                    lifted.push(MarkKind::Open, written);
+                }
+                (_, Some(_)) => {
+                    let number = open.pop().expect("pairs are properly nested");
+                    lifted.spellings[number].close = written.to_owned();
+                    lifted.paragraph.push_mark(MarkKind::Close, number);
+                }
+                (Role::Entity(character), _) => {
+                    let is_bare = is_bare
+                        .entry(*character)
+                        .or_insert_with(|| occurs_bare(*character, &line, &found));
+                    if *is_bare && "<>&".contains(*character) {
+                        lifted.push(MarkKind::Atom, written);
+                    } else {
+                        lifted.paragraph.text.push(*character);
+                        if !*is_bare {
+                            lifted.entities.insert(*character, written.to_owned());
+                        }
+                    }
+                }
+                (Role::Break, _) => {
+                    lifted.paragraph.text.push(BREAK);
+                    lifted.push(MarkKind::Anchor, written);
+                }
+                _ => match markup.alone {
+                    Some(kind) => lifted.push(kind, written),
+                    None => lifted.paragraph.text += written,
+                },
+            }
+        }
+        lifted.paragraph.text += &line[copied..];
+        lifted
+    }
+
+    fn push(&mut self, kind: MarkKind, written: &str) {
+        self.paragraph.push_mark(kind, self.spellings.len());
+        self.spellings.push(Spelling {
+            open: written.to_owned(),
+            close: String::new(),
+        });
+    }
+
+    /// Text with this line's marks, such as its translation or a token of that, as plain text.
+    pub fn render(&self, marked: &MarkedText) -> String {
+        if self.spellings.is_empty() && self.entities.is_empty() {
+            return marked.text.clone();
+        }
+        let mut rendered = String::new();
+        for inline in marked.to_inlines() {
+            match inline {
+                Inline::Text(text) => {
+                    for character in text.chars().filter(|&c| c != BREAK) {
+                        match self.entities.get(&character) {
+                            Some(entity) => rendered += entity,
+                            None => rendered.push(character),
+                        }
+                    }
+                }
+                Inline::Close(number) => rendered += &self.spellings[number].close,
+                Inline::Open(number) | Inline::Atom(number) | Inline::Anchor(number) => {
+                    rendered += &self.spellings[number].open;
+                }
+            }
+        }
+        rendered
+    }
+}
+
+/// `text` with a space for each line break, and without other control characters than tabs.
+pub fn on_one_line(text: &str) -> String {
+    let mend = |character: char| match character {
+        '\t' => Some('\t'),
+        '\u{2028}' | '\u{2029}' => Some(' '),
+        '\u{feff}' => None,
+        _ if character.is_control() => character.is_whitespace().then_some(' '),
+        _ => Some(character),
+    };
+    text.chars().filter_map(mend).collect()
+}
+
+/// HTML text with its character references resolved, and a space for each line break.
+pub fn decode_entities(raw: &str) -> String {
+    if !raw.contains('&') {
+        return raw.to_owned();
+    }
+    let mut tokenizer = Tokenizer::new(raw);
+    tokenizer.set_state(State::RcData);
+    let mut text = String::new();
+    for Ok(token) in tokenizer {
+        if let Token::String(part) = token {
+            text += &String::from_utf8_lossy(&part.value);
+        }
+    }
+    text.replace(['\n', '\r'], " ")
+}
+
+/// Whether the line has this character outside its markup. Only ASCII and spaces are looked for:
+/// any other character may safely be written as its entity.
+fn occurs_bare(character: char, line: &str, found: &[Found]) -> bool {
+    let is_outside = |(at, _)| {
+        let index = found.partition_point(|markup| markup.range.end <= at);
+        found
+            .get(index)
+            .is_none_or(|markup| markup.range.start > at)
+    };
+    (character.is_ascii() || character.is_whitespace())
+        && line.match_indices(character).any(is_outside)
+}
+
+/// For each mark that opens or closes a properly nested pair, its partner's index.
+fn partners(found: &[Found]) -> Vec<Option<usize>> {
+    let mut partners = vec![None; found.len()];
+    let mut open = Vec::<(usize, &str)>::new();
+    for (index, markup) in found.iter().enumerate() {
+        let (Role::Open { name, .. }
+        | Role::Close { name }
+        | Role::Either { name }
+        | Role::Cancel { name }) = &markup.role
+        else {
+            continue;
+        };
+        let mut innermost = open.iter().rev().take(DEEPEST_STRAY);
+        let depth = innermost.position(|(_, opened)| opened == name);
+        match (&markup.role, depth) {
+            (Role::Open { .. }, _) | (Role::Either { .. }, None) => open.push((index, name)),
+            (Role::Cancel { .. }, Some(depth)) => drop(open.remove(open.len() - 1 - depth)),
+            (_, Some(depth)) => {
+                let (start, _) = open[open.len() - 1 - depth];
+                open.truncate(open.len() - 1 - depth);
+                partners[start] = Some(index);
+                partners[index] = Some(start);
+            }
+            (_, None) => {}
+        }
+    }
+    partners
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The paragraph, with ⟨ and ⟩ for a pair, ◆ for an atom and ▾ for an anchor.
+    fn outline(line: &str) -> String {
+        let lifted = Line::lift(line);
+        assert_eq!(lifted.render(&lifted.paragraph), line);
+        let show = |inline| match inline {
+            Inline::Text(text) => text.replace(BREAK, "¶"),
+            Inline::Open(_) => "⟨".into(),
+            Inline::Close(_) => "⟩".into(),
+            Inline::Atom(_) => "◆".into(),
+            Inline::Anchor(_) => "▾".into(),
+        };
+        lifted
+            .paragraph
+            .to_inlines()
+            .into_iter()
+            .map(show)
+            .collect()
+    }
+
+    #[test]
+    fn markup_is_told_from_text() {
+        for (line, due) in [
+            (
+                "<p>A <a href=\"x>y\"><B>b</b></a>.<br/>c</p>",
+                "¶▾A ⟨⟨b⟩⟩.¶▾c¶▾",
+            ),
+            (
+                "Run <code>ls <b>-l</b></code> on <file><!-- x -->",
+                "Run ◆ on ◆▾",
+            ),
+            (
+                "<span translate=\"no\">Rust</span> <img src=a> <i>b",
+                "◆ ◆ ▾b",
+            ),
+            (
+                "**a _b_** ~~c~~ [d](e_(f)) ![g](h) [i] [j][k]",
+                "⟨a ⟨b⟩⟩ ⟨c⟩ ⟨d⟩ ⟨g⟩ [i] ⟨j⟩",
+            ),
+            (
+                "2 * 3*4, a_b_c, __count__, `*x*`, /_a_/ *.md",
+                "2 * 3*4, a_b_c, __count__, `*x*`, /_a_/ *.md",
+            ),
+            ("{\\an8}{\\i1}a{\\i0} {0} 3 < 5 > 2", "▾⟨a⟩ {0} 3 < 5 > 2"),
+            (
+                "M&auml;dchen &amp; don&#39;t &x; R&D",
+                "Mädchen ◆ don't &x; R&D",
+            ),
+        ] {
+            assert_eq!(outline(line), due);
+        }
+    }
+}

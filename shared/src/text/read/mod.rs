@@ -1,0 +1,326 @@
+//! From a paragraph to the segments that a model reads. Everything between them is layout, which
+//! the model never sees.
+
+mod grouping;
+mod layout;
+mod protect;
+mod quantity;
+mod reading;
+mod segment;
+mod sentences;
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::direction::Direction;
+use super::lexicon::Language;
+use super::locale::Locale;
+use super::marked::MarkedText;
+use super::preprocessor::Preprocessor;
+use super::pretokenize::{Kind, Piece};
+use super::settings::Version;
+use super::terms::{Glossary, Memory};
+use super::truecase::is_all_caps;
+use layout::{Enclosure, body_end, cells, columns, is_double_quote, marker_length, open_quotation};
+use protect::Scanner;
+pub use quantity::Quantity;
+use quantity::localize;
+pub use segment::{Content, Needle, Segment, Slot, SourcePiece};
+use sentences::{Splitter, best_cut, closing_brackets, is_boundary, is_stop};
+
+/// A sentence of more tokens is translated in parts, since attention's cost is quadratic.
+const MAX_SOURCE_TOKENS: usize = 200;
+/// In characters. However short the training sentences were, one of this length is not cut.
+const NEVER_CUT: usize = 100;
+/// What a placeholder adds to a sentence's length, in characters.
+const PLACEHOLDER_LENGTH: usize = 6;
+/// Brackets and quotations that are nested deeper stay in their sentence.
+const MAX_DEPTH: usize = 4;
+
+/// How a stretch of a paragraph is to be translated. What is in no block is kept as it is.
+#[derive(Debug)]
+pub struct Plan {
+    pub range: Range<usize>,
+    /// The indices of the paragraph's marks in it.
+    pub marks: Range<usize>,
+    /// In order.
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Debug)]
+pub enum Block {
+    Segment(Box<Segment>),
+    /// A number or a quotation mark outside any segment, as the target language writes it.
+    Localized {
+        range: Range<usize>,
+        text: String,
+    },
+}
+
+impl Plan {
+    /// All its segments, those of asides too.
+    pub fn segments(&self) -> Vec<&Segment> {
+        let mut segments = Vec::new();
+        for block in &self.blocks {
+            if let Block::Segment(segment) = block {
+                segments.push(&**segment);
+                segments.extend(segment.asides().flat_map(Self::segments));
+            }
+        }
+        segments
+    }
+}
+
+/// What is asked of a translation.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub direction: &'a Direction,
+    pub glossary: Option<&'a Glossary>,
+    pub memory: Option<&'a Memory>,
+}
+
+impl Preprocessor {
+    /// Plans a paragraph's translation. A model first gets as much as it can be expected to
+    /// handle. `mishandled` has the offsets of what it then lost, which it does not get again.
+    pub fn plan(
+        &self,
+        paragraph: &MarkedText,
+        request: Request,
+        mishandled: &HashSet<usize>,
+    ) -> Plan {
+        let locale = Locale::of(&request.direction.from);
+        let language = self.language(&request.direction.from);
+        let scanner = Scanner {
+            locale: &locale,
+            language,
+            is_known: &|letter| self.tokenizer().knows_script(letter),
+        };
+        let text = &paragraph.text;
+        let columns = columns(text).into_iter();
+        let columns = Vec::from_iter(columns.map(|column| scanner.pieces(text, column)));
+        let mut blocks = Vec::new();
+        if columns.iter().flatten().any(|it| it.kind.is_language()) {
+            for pieces in &columns {
+                let planner = Planner {
+                    preprocessor: self,
+                    paragraph,
+                    request,
+                    mishandled,
+                    locale: &locale,
+                    target_locale: &Locale::of(&request.direction.to),
+                    language,
+                    column: pieces,
+                    depth: 0,
+                    is_fragment: false,
+                };
+                planner.add_text(pieces, &mut blocks);
+            }
+        }
+        Plan {
+            range: 0..text.len(),
+            marks: 0..paragraph.marks.len(),
+            blocks,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Planner<'a> {
+    preprocessor: &'a Preprocessor,
+    paragraph: &'a MarkedText,
+    request: Request<'a>,
+    mishandled: &'a HashSet<usize>,
+    locale: &'a Locale,
+    target_locale: &'a Locale,
+    language: Option<&'a Language>,
+    /// All the pieces between two tabs, as they were scanned.
+    column: &'a [Piece<'a>],
+    /// In how many brackets and quotations the text at hand stands.
+    depth: usize,
+    /// Whether it goes on from other text, so that it gets a capital only if it has one.
+    is_fragment: bool,
+}
+
+fn range_of(pieces: &[Piece]) -> Range<usize> {
+    pieces[0].range.start..pieces[pieces.len() - 1].range.end
+}
+
+impl<'a> Planner<'a> {
+    fn nested(self) -> Self {
+        Self {
+            depth: self.depth + 1,
+            is_fragment: true,
+            ..self
+        }
+    }
+
+    fn add_text(self, pieces: &[Piece<'a>], blocks: &mut Vec<Block>) {
+        let splitter = Splitter {
+            locale: self.locale,
+            language: self.language,
+        };
+        for cell in cells(pieces) {
+            let cell = &pieces[cell];
+            let marker = marker_length(cell);
+            if self.add_approved(cell, blocks) || self.add_approved(&cell[marker..], blocks) {
+                continue;
+            }
+            // The dot of "a." would end a sentence.
+            let cell = &cell[marker..];
+            for sentence in splitter.split(cell) {
+                self.add_sentence(&cell[sentence], blocks);
+            }
+        }
+    }
+
+    /// Adds the memory's translation of all the pieces, if it has one.
+    fn add_approved(self, pieces: &[Piece], blocks: &mut Vec<Block>) -> bool {
+        let memory = self.request.memory.filter(|_| !pieces.is_empty());
+        let approved = memory.and_then(|it| it.find(&self.paragraph.text[range_of(pieces)]));
+        blocks.extend(approved.map(|text| Block::Segment(self.approved(pieces, text).into())));
+        approved.is_some()
+    }
+
+    /// Takes the layout off a sentence, from the outside in.
+    fn add_sentence(self, pieces: &[Piece<'a>], blocks: &mut Vec<Block>) {
+        if self.add_approved(pieces, blocks) {
+            return;
+        }
+        let pieces = &pieces[marker_length(pieces)..];
+        if !pieces.iter().any(|piece| piece.kind.is_language()) {
+            return self.keep(pieces, blocks);
+        }
+        if self.depth >= MAX_DEPTH {
+            return self.add_body(pieces, blocks);
+        }
+        let inner = Self {
+            depth: self.depth + 1,
+            ..self
+        };
+
+        if let Some(close) = closing_brackets(pieces)[0] {
+            if self.is_translatable(&pieces[..=close]) {
+                self.nested().add_text(&pieces[1..close], blocks);
+            }
+            return self.nested().add_sentence(&pieces[close + 1..], blocks);
+        }
+        let Enclosure { has_opener, closer } = Enclosure::of(pieces);
+        if has_opener || closer.is_some() {
+            if has_opener {
+                self.add_quote(&pieces[0], 0, blocks);
+            }
+            let body = usize::from(has_opener)..closer.unwrap_or(pieces.len());
+            inner.add_sentence(&pieces[body], blocks);
+            return closer
+                .into_iter()
+                .for_each(|at| self.add_quote(&pieces[at], 1, blocks));
+        }
+        if let Some(at) = open_quotation(pieces) {
+            inner.add_sentence(&pieces[..at], blocks);
+            return inner.add_sentence(&pieces[at..], blocks);
+        }
+        self.add_body(pieces, blocks);
+    }
+
+    /// Adds the target's opening (0) or closing (1) quotation mark for a double one.
+    fn add_quote(self, quote: &Piece, side: usize, blocks: &mut Vec<Block>) {
+        let quotes = self.target_locale.quotes.filter(|_| is_double_quote(quote));
+        blocks.extend(quotes.map(|quotes| Block::Localized {
+            range: quote.range.clone(),
+            text: quotes[side].into(),
+        }));
+    }
+
+    /// Adds pieces that no model needs to see.
+    fn keep(self, pieces: &[Piece], blocks: &mut Vec<Block>) {
+        for piece in pieces {
+            match piece.kind {
+                Kind::Number => blocks.push(Block::Localized {
+                    range: piece.range.clone(),
+                    text: localize(&piece.text, false, self.locale, self.target_locale),
+                }),
+                Kind::Aside => blocks.extend(self.aside(piece).blocks),
+                _ => {}
+            }
+        }
+    }
+
+    /// Adds a sentence without layout. It is cut where the model took a stop for its end.
+    fn add_body(self, pieces: &[Piece<'a>], blocks: &mut Vec<Block>) {
+        let mut pieces = self.grouped(pieces);
+        let is_lost_at =
+            |piece: &Piece| is_boundary(piece) && self.mishandled.contains(&piece.range.start);
+        let mut planner = self;
+        for clause in pieces.split_inclusive_mut(is_lost_at) {
+            // A dash is kept as it stands.
+            let is_dash = clause
+                .last()
+                .is_some_and(|it| is_lost_at(it) && !is_stop(it));
+            let length = clause.len() - usize::from(is_dash);
+            planner.add_clause(&mut clause[..length], blocks);
+            planner.is_fragment = true;
+        }
+    }
+
+    fn add_clause(self, pieces: &mut [Piece<'a>], blocks: &mut Vec<Block>) {
+        let Some(last_word) = pieces.iter().rposition(|it| it.kind.is_language()) else {
+            return self.keep(pieces, blocks);
+        };
+        let (body, tail) = pieces.split_at_mut(body_end(pieces, last_word));
+        let mut casing = Casing::default();
+        if self.preprocessor.settings().truecase {
+            let first = body.iter().position(|it| it.kind != Kind::Punctuation);
+            let has_capital = |body: &[Piece]| {
+                first.is_some_and(|at| body[at].text.starts_with(char::is_uppercase))
+            };
+            let had_capital = has_capital(body);
+            casing.is_all_caps = is_all_caps(body);
+            self.preprocessor
+                .truecase(body, self.request.direction, Version::NEWEST);
+            let target = self.preprocessor.language(&self.request.direction.to);
+            casing.is_capitalised = self.preprocessor.has_placeholders()
+                && target.is_some_and(|target| target.capitalises)
+                && (!self.is_fragment || (had_capital && !has_capital(body)));
+        }
+        self.add_parts(body, casing, blocks);
+        self.keep(tail, blocks);
+    }
+
+    /// Adds the pieces as one segment or, if they are longer than the model can follow, as several.
+    fn add_parts(self, pieces: &[Piece<'a>], casing: Casing, blocks: &mut Vec<Block>) {
+        if !pieces.iter().any(|piece| piece.kind.is_language()) {
+            return self.keep(pieces, blocks);
+        }
+        let longest = self
+            .language
+            .map_or(usize::MAX, |it| it.longest.max(NEVER_CUT));
+        let length = |piece: &Piece| match piece.kind {
+            Kind::Aside => 0,
+            kind if kind.is_protected() => PLACEHOLDER_LENGTH,
+            _ => piece.space().len() + piece.text.chars().count(),
+        };
+        let may_fit = pieces.len() <= MAX_SOURCE_TOKENS
+            && pieces.iter().map(length).sum::<usize>() <= longest;
+        if may_fit || pieces.len() == 1 {
+            let segment = self.segment(pieces, casing);
+            if segment.ids.len() <= MAX_SOURCE_TOKENS || pieces.len() == 1 {
+                return blocks.push(Block::Segment(segment.into()));
+            }
+        }
+        let (first, second) = pieces.split_at(best_cut(pieces));
+        self.add_parts(first, casing, blocks);
+        let rest = Casing {
+            is_capitalised: false,
+            ..casing
+        };
+        self.add_parts(second, rest, blocks);
+    }
+}
+
+/// The case that a segment's translation is given.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Casing {
+    pub is_all_caps: bool,
+    /// Whether its first word gets a capital.
+    pub is_capitalised: bool,
+}

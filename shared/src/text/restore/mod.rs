@@ -1,0 +1,191 @@
+//! From what a model wrote to a segment's translation, with all that was taken from its source:
+//! protected text, terms, asides, capitals, the writer's own ending, and the marks.
+
+mod alignment;
+mod draft;
+mod marks;
+mod matching;
+
+use std::ops::Range;
+
+use super::marked::{MarkedText, OBJECT};
+use super::placeholders::UNKNOWN_MARK;
+use super::pretokenize::Kind;
+use super::read::{Content, Needle, Segment, Slot};
+use super::truecase::capitalised;
+use super::vocabulary::Vocabulary;
+use super::warning::Warning;
+use alignment::Alignment;
+pub use draft::Draft;
+use matching::Matches;
+
+/// What a model wrote for a segment.
+pub struct Written<'a> {
+    pub ids: Vec<u32>,
+    /// For each of `ids`, its attention on the source's tokens. The rows may be empty unless
+    /// [`Segment::needs_detail`].
+    pub attention: Vec<&'a [f32]>,
+}
+
+impl Segment {
+    /// How many things that it must hold once are missing from what the model wrote, or doubled.
+    pub fn faults(&self, written: &Written, vocabulary: &Vocabulary) -> usize {
+        let draft = Draft::decode(self, &written.ids, vocabulary);
+        let matches = Matches::find(self, &draft.marked.text);
+        let is_fault = |slot: &&Slot| !matches!(slot.needle, Needle::Absent);
+        matches.missing(self).filter(is_fault).count() + matches.extra.len()
+    }
+
+    /// The offsets of the pieces that the model lost, or lost a clause at, where there is a safer
+    /// way to give it them.
+    pub fn mishandled(&self, written: &Written, vocabulary: &Vocabulary) -> Vec<usize> {
+        let mut draft = Draft::decode(self, &written.ids, vocabulary);
+        let matches = Matches::find(self, &draft.marked.text);
+        let lost = matches.missing(self).filter(|slot| slot.is_as_written);
+        let mut pieces = Vec::from_iter(lost.map(|slot| slot.piece));
+        if self.pieces.iter().any(|piece| piece.is_boundary) {
+            draft.placed = matches.placed(self);
+            pieces.extend(Alignment::new(self, &draft, &written.attention).lost_clause(self));
+        }
+        Vec::from_iter(pieces.iter().map(|&at| self.pieces[at].range.start))
+    }
+
+    /// The translation, cut into the model's tokens. `asides` has the translation of each of
+    /// [`Segment::asides`].
+    pub fn restore(
+        &self,
+        written: &Written,
+        asides: &[MarkedText],
+        vocabulary: &Vocabulary,
+    ) -> Draft {
+        let mut draft = Draft::decode(self, &written.ids, vocabulary);
+        let mut asides = asides.iter();
+        let contents = Vec::from_iter(self.slots.iter().map(|slot| match &slot.content {
+            Content::Aside(_) => asides.next().expect("each aside has a translation").clone(),
+            Content::Text(word) if self.casing.is_all_caps && self.is_word(slot) => {
+                MarkedText::plain(word.text.to_uppercase())
+            }
+            Content::Text(text) => text.clone(),
+        }));
+
+        let missing = self.fill_slots(&mut draft, &contents);
+        if !missing.is_empty() {
+            self.insert(&missing, &contents, &mut draft, &written.attention);
+        }
+        show_unknown_tokens(&mut draft, vocabulary);
+        draft.tidy_spaces();
+        if self.casing.is_capitalised {
+            self.capitalise(&mut draft);
+        }
+        self.place_marks(&mut draft, &written.attention);
+        draft
+    }
+
+    /// The memory's translation, as one token.
+    pub fn restore_approved(&self) -> Option<Draft> {
+        let mut draft = Draft::whole(self.approved.as_ref()?);
+        self.place_marks(&mut draft, &[]);
+        Some(draft)
+    }
+
+    fn is_word(&self, slot: &Slot) -> bool {
+        let kind = self.pieces[slot.piece].kind;
+        kind.is_language() || kind == Kind::Punctuation
+    }
+
+    /// Replaces the needles that the model wrote, and returns the indices of the missing slots.
+    fn fill_slots(&self, draft: &mut Draft, contents: &[MarkedText]) -> Vec<usize> {
+        let mut matches = Matches::find(self, &draft.marked.text);
+        matches.claim_altered_numbers(self);
+        let is_filled = |&index: &usize| !matches!(self.slots[index].needle, Needle::Term(_));
+        let found = (0..self.slots.len()).filter(is_filled);
+        let found = found.filter_map(|index| Some((matches.found[index].clone()?, Some(index))));
+        let extra = matches.extra.iter().map(|range| (range.clone(), None));
+        let mut edits: Vec<(Range<usize>, Option<usize>)> = found.chain(extra).collect();
+        // From the right, so that the other ranges stay true.
+        edits.sort_by_key(|(range, _)| std::cmp::Reverse(range.start));
+        for (range, slot) in edits {
+            match slot {
+                Some(slot) => draft.place(range, &contents[slot], self.slots[slot].piece),
+                None => draft.remove(range),
+            }
+        }
+        draft.separate_placed(self);
+        let is_missing = |&at: &usize| self.slots[at].is_required && matches.found[at].is_none();
+        (0..self.slots.len()).filter(is_missing).collect()
+    }
+
+    /// Puts each missing slot beside the translation of its neighbour.
+    fn insert(
+        &self,
+        missing: &[usize],
+        contents: &[MarkedText],
+        draft: &mut Draft,
+        attention: &[&[f32]],
+    ) {
+        let alignment = Alignment::new(self, draft, attention);
+        let pieces = Vec::from_iter(missing.iter().map(|&slot| self.slots[slot].piece));
+        let offset = |piece: usize| alignment.place_for(self, piece, &pieces);
+        let mut places = Vec::from_iter(missing.iter().map(|&slot| {
+            let piece = self.slots[slot].piece;
+            (offset(piece), piece, slot)
+        }));
+        places.sort_unstable();
+        for (offset, piece, slot) in places.into_iter().rev() {
+            draft.insert(offset, &contents[slot], piece, self.pieces[piece].is_spaced);
+        }
+        draft.separate_placed(self);
+    }
+
+    fn capitalise(&self, draft: &mut Draft) {
+        let text = &draft.marked.text;
+        let Some((at, first)) = text
+            .match_indices(|c: char| c.is_alphanumeric() || c == OBJECT)
+            .next()
+        else {
+            return;
+        };
+        // An address or a code keeps its case.
+        let is_fixed = draft.placed.iter().any(|placed| {
+            placed.range.contains(&at) && !self.pieces[placed.piece].kind.is_language()
+        });
+        let capital = capitalised(first);
+        if !is_fixed && capital != first {
+            draft.splice(at..at + first.len(), &MarkedText::plain(capital));
+        }
+    }
+
+    fn place_marks(&self, draft: &mut Draft, attention: &[&[f32]]) {
+        if self.floating_marks.is_empty() {
+            return;
+        }
+        let alignment = Alignment::new(self, draft, attention);
+        let mut marks = marks::project(self, &alignment);
+        // The sort is stable, and an atom must be the last mark at its offset.
+        marks.append(&mut draft.marked.marks);
+        marks.sort_by_key(|mark| mark.offset);
+        draft.marked.marks = marks;
+    }
+}
+
+/// Shows where the model lacked a word or a letter, and warns of it.
+fn show_unknown_tokens(draft: &mut Draft, vocabulary: &Vocabulary) {
+    let shown = if vocabulary.unknown_is_a_word() {
+        "<unk>"
+    } else {
+        "\u{fffd}"
+    };
+    let found = Vec::from_iter(
+        draft
+            .marked
+            .text
+            .rmatch_indices(UNKNOWN_MARK)
+            .map(|(at, _)| at),
+    );
+    for at in found {
+        if !draft.placed.iter().any(|placed| placed.range.contains(&at)) {
+            draft.splice(at..at + UNKNOWN_MARK.len_utf8(), &MarkedText::plain(shown));
+            draft.warnings.push(Warning::UnknownToken);
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! One call of the translator: plan, search, and plan again where the model lost something.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Error, Options, Translator};
+use crate::search::{Hypothesis, Search};
+use crate::text::{Direction, MarkedText, Plan, Request, Segment, Vocabulary, Written};
+
+/// How often a sentence is translated at most. What the last attempt loses is put in by alignment.
+const ATTEMPTS: usize = 3;
+
+pub(super) struct Job<'a> {
+    translator: &'a Translator,
+    pub options: &'a Options,
+    pub direction: &'a Direction,
+    /// What the search found, best first. A sentence that occurs twice is searched once.
+    found: HashMap<Query, Vec<Hypothesis>>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Query {
+    ids: Vec<u32>,
+    /// Whether the attention and all the beam's hypotheses are wanted.
+    is_detailed: bool,
+}
+
+/// A paragraph that is being planned.
+struct Task<'a> {
+    paragraph: &'a MarkedText,
+    /// See [`Preprocessor::plan`](crate::text::Preprocessor::plan).
+    mishandled: HashSet<usize>,
+    plan: Plan,
+}
+
+impl<'a> From<&'a Hypothesis> for Written<'a> {
+    fn from(hypothesis: &'a Hypothesis) -> Self {
+        let choices = hypothesis.choices.iter();
+        Self {
+            ids: choices.clone().map(|choice| choice.token).collect(),
+            attention: choices.map(|choice| &choice.attention[..]).collect(),
+        }
+    }
+}
+
+impl<'a> Job<'a> {
+    pub fn new(translator: &'a Translator, options: &'a Options) -> Result<Self, Error> {
+        Ok(Self {
+            translator,
+            options,
+            direction: translator.check(options)?,
+            found: HashMap::new(),
+        })
+    }
+
+    pub fn vocabulary(&self) -> &'a Vocabulary {
+        &self.translator.header.vocabulary
+    }
+
+    /// A plan for each paragraph, for whose segments [`Job::ranked`] then has hypotheses.
+    pub async fn run(&mut self, paragraphs: &[&MarkedText]) -> Result<Vec<Plan>, Error> {
+        let mut tasks = Vec::from_iter(paragraphs.iter().map(|&paragraph| Task {
+            paragraph,
+            mishandled: HashSet::new(),
+            plan: self.plan(paragraph, &HashSet::new()),
+        }));
+        let mut unsettled = Vec::from_iter(&mut tasks);
+        for attempt in 1..=ATTEMPTS {
+            let segments = unsettled.iter().flat_map(|task| task.plan.segments());
+            self.search_all(self.new_queries(segments)).await?;
+            unsettled.retain_mut(|task| attempt < ATTEMPTS && self.plan_again(task));
+        }
+        Ok(tasks.into_iter().map(|task| task.plan).collect())
+    }
+
+    fn plan(&self, paragraph: &MarkedText, mishandled: &HashSet<usize>) -> Plan {
+        let request = Request {
+            direction: self.direction,
+            glossary: self.options.glossary.as_deref(),
+            memory: self.options.memory.as_deref(),
+        };
+        self.translator
+            .preprocessor
+            .plan(paragraph, request, mishandled)
+    }
+
+    /// Gives a task a new plan if the model mishandled something more, and says whether it did.
+    fn plan_again(&self, task: &mut Task) -> bool {
+        let known = task.mishandled.len();
+        for segment in task.plan.segments() {
+            if segment.needs_detail() && segment.approved.is_none() {
+                let best = Written::from(self.ranked(segment)[0]);
+                task.mishandled
+                    .extend(segment.mishandled(&best, self.vocabulary()));
+            }
+        }
+        let has_changed = task.mishandled.len() > known;
+        if has_changed {
+            task.plan = self.plan(task.paragraph, &task.mishandled);
+        }
+        has_changed
+    }
+
+    /// A segment's hypotheses: first those that hold most of what they must, and then by score.
+    pub fn ranked(&self, segment: &Segment) -> Vec<&Hypothesis> {
+        let mut ranked = Vec::from_iter(&self.found[&self.query(segment)]);
+        if segment.needs_detail() {
+            ranked.sort_by_cached_key(|&it| segment.faults(&it.into(), self.vocabulary()));
+        }
+        ranked
+    }
+
+    fn query(&self, segment: &Segment) -> Query {
+        Query {
+            ids: segment.ids.clone(),
+            is_detailed: segment.needs_detail()
+                || self.options.attention
+                || self.options.n_best > 1,
+        }
+    }
+
+    /// What is yet to be searched, shortest first, as sentences of a length finish together.
+    fn new_queries<'s>(&self, segments: impl Iterator<Item = &'s Segment>) -> Vec<Query> {
+        let unapproved = segments.filter(|segment| segment.approved.is_none());
+        let mut queries = Vec::from_iter(unapproved.map(|segment| self.query(segment)));
+        queries.retain(|query| !self.found.contains_key(query));
+        queries.sort_by(|a, b| {
+            (a.ids.len(), &a.ids, a.is_detailed).cmp(&(b.ids.len(), &b.ids, b.is_detailed))
+        });
+        queries.dedup();
+        queries
+    }
+
+    async fn search_all(&mut self, queries: Vec<Query>) -> Result<(), Error> {
+        let mut waiting = queries.as_slice();
+        while !waiting.is_empty() {
+            let fits = |&(count, query): &(usize, &Query)| {
+                count * query.ids.len() * self.options.beam <= self.translator.batch_tokens
+            };
+            let batch;
+            (batch, waiting) = waiting.split_at((1..).zip(waiting).take_while(fits).count().max(1));
+            let search = self.search(batch.iter().any(|query| query.is_detailed));
+            let sources = Vec::from_iter(batch.iter().map(|query| &query.ids[..]));
+            let mut decoder = self.translator.model.encode(&sources);
+            let found = search
+                .run(decoder.as_mut(), &sources, self.direction.start)
+                .await?;
+            for (query, mut hypotheses) in batch.iter().zip(found) {
+                if !query.is_detailed {
+                    hypotheses.truncate(1);
+                    hypotheses[0]
+                        .choices
+                        .iter_mut()
+                        .for_each(|it| it.attention = Vec::new());
+                }
+                self.found.insert(query.clone(), hypotheses);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn search(&self, is_detailed: bool) -> Search {
+        Search {
+            beam: self.options.beam,
+            length_penalty: self.options.length_penalty,
+            keep_attention: is_detailed,
+            avoid_loops: self.translator.header.decoding.avoid_loops,
+            n_best: if is_detailed { usize::MAX } else { 1 },
+        }
+    }
+}
