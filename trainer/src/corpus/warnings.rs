@@ -21,17 +21,36 @@ struct Residue {
     remedy: &'static str,
 }
 
+impl Residue {
+    /// A warning about the first of the `sides` of the file called `name` that has enough of it.
+    fn warning(&self, name: &str, sides: &[Vec<&str>; 2]) -> Option<String> {
+        sides.iter().zip(SIDES).find_map(|(sentences, side)| {
+            let found = Vec::from_iter(sentences.iter().filter(|text| (self.is_in)(text)));
+            let share = found.len() as f32 / sentences.len() as f32;
+            let example = excerpt(found.first().filter(|_| share >= self.share)?);
+            Some(format!(
+                "the {side} text of {name} has {} in {:.0}% of its sentences, such as {example:?}. {}",
+                self.name,
+                100.0 * share,
+                self.remedy
+            ))
+        })
+    }
+}
+
 const REMOVE: &str = "Remove them, or a model will learn to write them.";
 
+/// Of those with one name, only the first that is found is reported.
 #[rustfmt::skip]
-const RESIDUES: [Residue; 8] = [
+const RESIDUES: [Residue; 9] = [
     Residue { name: "markup tags", is_in: has_tag, share: 0.1, remedy: REMOVE },
-    Residue { name: "markup tags for whole lines", is_in: is_element, share: 0.02, remedy: "Remove those lines, or their tags." },
+    Residue { name: "markup tags", is_in: is_element, share: 0.02, remedy: "Remove those lines, or their tags." },
     Residue { name: "markup entities", is_in: has_entity, share: 0.1, remedy: "Decode them, or a model will learn to write them." },
     Residue { name: "markup codes", is_in: has_code, share: 0.1, remedy: REMOVE },
     Residue { name: "garbled characters, as of UTF-8 that was read in another encoding,", is_in: is_garbled, share: 0.05, remedy: "Check --encoding, or export the text again." },
     Residue { name: "separators or row numbers", is_in: has_cells, share: 0.9, remedy: "If the file is a table, keep only its column of text." },
     Residue { name: "quotation marks around the whole sentence", is_in: is_quoted, share: 0.9, remedy: REMOVE },
+    Residue { name: "keys in place of sentences", is_in: is_key, share: 0.9, remedy: "Pair the text with that of the other language, and not with its key." },
     Residue { name: "nested data", is_in: is_nested, share: 0.5, remedy: "Export the text itself, as TSV or JSON Lines." },
 ];
 
@@ -43,19 +62,12 @@ pub fn about_text(name: &str, pairs: &[&TextPair], languages: &Languages) -> Vec
         Vec::from_iter(sentences.filter(|sentence| !sentence.is_empty()))
     });
     let mut warnings = Vec::from_iter(about_languages(name, &sides, languages));
-    for residue in RESIDUES {
-        warnings.extend((0..2).find_map(|side| {
-            let found = Vec::from_iter(sides[side].iter().filter(|text| (residue.is_in)(text)));
-            let share = found.len() as f32 / sides[side].len() as f32;
-            let example = excerpt(found.first().filter(|_| share >= residue.share)?);
-            Some(format!(
-                "the {} text of {name} has {} in {:.0}% of its sentences, such as {example:?}. {}",
-                SIDES[side],
-                residue.name,
-                100.0 * share,
-                residue.remedy
-            ))
-        }));
+    for alike in RESIDUES.chunk_by(|a, b| a.name == b.name) {
+        warnings.extend(
+            alike
+                .iter()
+                .find_map(|residue| residue.warning(name, &sides)),
+        );
     }
     warnings.extend((0..2).find_map(|side| {
         let prefix = excerpt(common_prefix(&sides[side])?);
@@ -159,8 +171,17 @@ fn is_quoted(text: &str) -> bool {
         .any(|mark| text.starts_with(mark) && text.ends_with(mark))
 }
 
+/// `menu.open` or `SAVE_AS`, as catalogues have that keep each language in a file of its own.
+fn is_key(text: &str) -> bool {
+    let is_joint = |character| character == '.' || character == '_';
+    text.trim_matches(is_joint).contains(is_joint)
+        && text
+            .chars()
+            .all(|it| it.is_ascii_alphanumeric() || is_joint(it) || it == '-')
+}
+
 fn is_nested(text: &str) -> bool {
-    ["{'", "{\"", "['", "[\"", "b'"]
+    ["{'", "{\"", "['", "[\"", "('", "b'"]
         .iter()
         .any(|start| text.starts_with(start))
 }

@@ -136,7 +136,7 @@ fn columns_can_be_named_for_every_command() {
     let row = |number| format!("Ein Satz {number}.,A draft {number}.,This is sentence {number}.\n");
     scratch.write(
         "a.csv",
-        format!("Text,Draft,Final\n{}", String::from_iter((0..4).map(row))),
+        format!("Text,Draft,Final\n{}", String::from_iter((0..6).map(row))),
     );
     for command in [
         "inspect",

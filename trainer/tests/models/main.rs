@@ -42,7 +42,7 @@ impl Scratch {
     /// With a copy of the files of the folder `from` in the folder `name`.
     fn with_copy(from: &std::path::Path, name: &str) -> Self {
         let scratch = Self::with_recipes();
-        std::fs::create_dir(scratch.path(name)).unwrap();
+        std::fs::create_dir_all(scratch.path(name)).unwrap();
         for entry in from.read_dir().unwrap().map(Result::unwrap) {
             std::fs::copy(entry.path(), scratch.path(name).join(entry.file_name())).unwrap();
         }

@@ -116,6 +116,7 @@ fn begin_translation(scratch: &Scratch, before: &str) -> Child {
         .write_all(b"Der Hund.\n")
         .unwrap();
     while !scratch.list(".")[0].starts_with(".unfinished-") {
+        assert_eq!(scratch.text("old"), "precious");
         assert_eq!(child.try_wait().unwrap(), None);
         std::thread::sleep(Duration::from_millis(5));
     }

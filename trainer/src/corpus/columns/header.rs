@@ -42,6 +42,13 @@ pub fn naming<'a>(
     (has_role(0) && has_role(1)).then_some(Naming::Roles)
 }
 
+/// Whether two lines are nothing but the headings of the two sides.
+pub fn are_headings(lines: [&str; 2], wanted: &[Option<Tag>; 2]) -> bool {
+    let is_heading =
+        |line: &&str| !line.trim().contains(' ') && Heading::new(line, wanted).is_plain();
+    lines.iter().all(is_heading) && naming(lines.into_iter(), wanted).is_some()
+}
+
 /// The rows from the first that is not a title or a comment. A spreadsheet pads a title's row with
 /// empty cells.
 pub fn below_title(rows: &[Record]) -> &[Record] {

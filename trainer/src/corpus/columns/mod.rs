@@ -20,7 +20,7 @@ use csv::StringRecord;
 use super::language::{Languages, Orientation};
 use crate::terminal::excerpt;
 pub use choice::Columns;
-pub use header::{HEADER_ROWS, below_title, naming};
+pub use header::{HEADER_ROWS, are_headings, below_title, naming};
 use profile::Content;
 use row_languages::RowLanguages;
 use table::{Choice, Evidence, Table};
@@ -123,8 +123,14 @@ impl Selection {
         header.body += usize::from(rows.get(header.body).is_some_and(header::is_rule));
         let body = &rows[header.body..];
         let table = Table::new(Some(header.row), body, header.row.cells.len(), languages);
-        Self::of_table(&table, rows[header.body - 1].line + 1, named)
-            .with_context(|| format!("line {} is a header", header.row.line))
+        let selection = Self::of_table(&table, rows[header.body - 1].line + 1, named);
+        let mut selection =
+            selection.with_context(|| format!("line {} is a header", header.row.line))?;
+        // A first row that names neither side may be a preamble, and narrower than the table.
+        if matches!(selection.evidence, Evidence::Text | Evidence::Position) {
+            selection.width = selection.width.max(usual);
+        }
+        Ok(selection)
     }
 
     /// Chooses from the first records of a file whose fields have these `keys`.

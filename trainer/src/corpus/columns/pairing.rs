@@ -109,6 +109,11 @@ pub fn likeliest(
         });
     }
     keep_best(&mut pairs, weaker);
+    if rows.len() <= FEW_ROWS {
+        keep_best(&mut pairs, |pair| {
+            both(pair, &|column| column.cells.len() == rows.len())
+        });
+    }
     // A column that is a copy of another offers no second choice.
     pairs.dedup_by(|a, b| (0..2).all(|side| columns[a[side]].cells == columns[b[side]].cells));
     keep_best_correlated(&mut pairs, rows);

@@ -133,9 +133,11 @@ impl<'a> Table<'a> {
             && rivals.any(|rival| outranks([rival, other], [headed, other], &self.rows))
     }
 
-    /// Whether it is just two columns with no header, neither of which is a label.
+    /// Whether it is just two columns with no header, and neither holds labels or nested data.
     fn offers_no_choice(&self) -> bool {
-        let varies = |column: &Profile| 2 * column.distinct > self.rows.len();
+        let varies = |column: &Profile| {
+            2 * column.distinct > self.rows.len() && column.content != Content::Nested
+        };
         self.header.is_none() && self.columns.len() == 2 && self.columns.iter().all(varies)
     }
 

@@ -7,7 +7,7 @@ use shared::metrics::test_set::{Order, Role};
 
 use super::delimited::Delimited;
 use super::{CorpusFile, Format, ReadOptions, Reader, Row, Sink, bilingual};
-use crate::corpus::columns::naming;
+use crate::corpus::columns::are_headings;
 use crate::corpus::language::{Languages, Tag};
 
 type Lines = Box<dyn Iterator<Item = Result<String>>>;
@@ -140,9 +140,7 @@ impl Reader for Aligned {
                 [Some(source), Some(target)] => {
                     let sides = [source.as_str(), target];
                     // Columns that were saved apart keep their headings.
-                    let is_header = counts[0] == 1
-                        && sides.iter().all(|side| !side.trim().contains(' '))
-                        && naming(sides.into_iter(), &self.languages.tags()).is_some();
+                    let is_header = counts[0] == 1 && are_headings(sides, &self.languages.tags());
                     if !is_header {
                         sink(Row::new(counts[0], sides))?;
                     }

@@ -147,7 +147,9 @@ fn what_cannot_be_read_safely_is_named() {
             "line 2: each line must be",
         ),
         (
-            &["{\"de\": \"a\", \"en\": \"b\"}\n{\"de\": \"c\", \"en\": [\"d\"]}"],
+            &[
+                "{\"de\": \"a\", \"en\": \"b\"}\n{\"de\": \"c\", \"en\": \"d\"}\n{\"de\": \"e\", \"en\": [\"f\"]}",
+            ],
             "\"en\" is not a string",
         ),
         (
@@ -220,12 +222,15 @@ fn a_tiny_glossary_is_read_with_or_without_a_header() {
         "source,target\nHund,dog",
         "term;translation;note\nHund;dog;Not for a hot dog.",
         "# Our terms\nHund\tdog\n",
-        "Hund,dog,DE,EN",
         r#"{"Hund": "dog"}"#,
         r#"[{"en": "dog", "de": "Hund"}]"#,
     ] {
         assert_eq!(glossary(text), "Hund=dog", "{text:?}");
     }
+    assert_eq!(
+        glossary("dog,Hund,EN,DE\ncat,Katze,EN,DE"),
+        "Hund=dog Katze=cat"
+    );
 }
 
 #[test]
