@@ -25,8 +25,6 @@ use serde_json::json;
 use crate::terminal::escape;
 pub use columns::Columns;
 pub use filter::DropReason;
-// TRANSITIONAL
-pub use filter::DropReason as Fault;
 use filter::Filter;
 pub use formats::{Input, ReadOptions, Row, read_pairs};
 pub use language::Languages;
@@ -97,10 +95,11 @@ impl Corpus {
         let test = scored_set(Split::Test, "test", &data.test)?;
 
         let mut stats = CorpusStats::of(&inputs)?;
-        for input in named_inputs..inputs.len() {
-            let sample = stats.sample.within(&stats.inputs[input].range);
-            let found = warnings::about_text(&inputs[input].name, &sample, languages);
-            stats.inputs[input].warnings.extend(found);
+        for (input, found) in inputs.iter().zip(&mut stats.inputs).skip(named_inputs) {
+            let sample = stats.sample.within(&found.range);
+            found
+                .warnings
+                .extend(warnings::about_text(&input.name, &sample, languages));
         }
         exclude_overlap(&mut stats, &valid.pairs, data);
         if let Some(test) = &test {

@@ -38,6 +38,11 @@ fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|known| known == word)
 }
 
+/// Whether a word is a language's code that is more often an English word.
+pub fn is_lookalike(word: &str) -> bool {
+    is_among(word, LOOKALIKES)
+}
+
 impl Heading {
     /// Reads a heading. The `wanted` languages are recognised even if they are rare or made up.
     pub fn new(label: &str, wanted: &[Option<Tag>; 2]) -> Self {
@@ -125,7 +130,7 @@ fn language_of(word: &str, wanted: &[Option<Tag>; 2]) -> Option<Tag> {
     if let Some(tag) = wanted.iter().flatten().find(|tag| tag.is_named_by(word)) {
         return Some(Tag::of_word(tag.language()));
     }
-    Some(Tag::of_word(word)).filter(|tag| tag.is_common() && !is_among(word, LOOKALIKES))
+    Some(Tag::of_word(word)).filter(|tag| tag.is_common() && !is_lookalike(word))
 }
 
 /// The words of a label, parted at punctuation, at digits and where `camelCase` has a capital.

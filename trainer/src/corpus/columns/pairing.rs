@@ -1,12 +1,10 @@
 //! Which two columns translate each other, judged from what they hold.
 
 use super::Record;
-use super::profile::{Content, Profile, width};
+use super::profile::{Content, FEW_ROWS, Profile, width};
 use crate::corpus::language::{Identified, Tag, identify};
 use crate::corpus::lengths::correlation;
 
-/// A table of no more rows says too little of what its columns hold.
-const FEW_ROWS: usize = 4;
 /// Among more columns of text than this, a pair is not looked for.
 const MAX_CANDIDATES: usize = 32;
 /// The mean length of a side is at most this many times that of its translation.

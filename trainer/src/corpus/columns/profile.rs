@@ -3,7 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Record;
+use super::heading::is_lookalike;
 use crate::corpus::language::Tag;
+
+/// A table of no more rows says too little of what its columns hold.
+pub const FEW_ROWS: usize = 4;
 
 /// The kinds of column, from the least like a side of a corpus to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -82,11 +86,13 @@ impl<'a> Profile<'a> {
         let has_phrases = 2 * count(is_phrase) >= filled;
         // A list of the names of languages has only two columns, and does not repeat them.
         let may_be_languages = recurs || columns >= 4;
+        // In a short glossary, `cat` is a word.
+        let are_words = filled <= FEW_ROWS && cells.iter().all(|cell| is_lookalike(cell));
         let content = if filled == 0 {
             Content::Empty
         } else if 2 * count(is_number) > filled {
             Content::Numbers
-        } else if may_be_languages && 3 * count(is_language) >= 2 * filled {
+        } else if may_be_languages && !are_words && 3 * count(is_language) >= 2 * filled {
             Content::Languages
         } else if 2 * count(is_nested) > filled {
             Content::Nested

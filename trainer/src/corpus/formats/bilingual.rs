@@ -39,11 +39,10 @@ fn load(
         !parsed.pairs.is_empty() || parsed.skipped == 0,
         "{name} holds no translations: its {skipped} entries are all untranslated or unfinished"
     );
-    let mut loaded = Loaded::default();
-    loaded.reading = match parsed.skipped {
+    let mut loaded = Loaded::new(match parsed.skipped {
         0 => format.into(),
         _ => format!("{format}, without {skipped} untranslated or unfinished entries"),
-    };
+    });
     let mut orientation = Orientation::new(languages);
     for pair in &parsed.pairs {
         let labels = [&pair.source_language, &pair.target_language];
@@ -85,11 +84,10 @@ pub fn test_set(file: &CorpusFile, format: Format, languages: &Languages) -> Res
     let source = texts(Role::Source)?.swap_remove(0);
     let reference = &references[0];
 
-    let mut loaded = Loaded::default();
-    loaded.reading = match references.len() {
+    let mut loaded = Loaded::new(match references.len() {
         1 => format.to_string(),
         count => format!("{format}, with the first of its {count} references"),
-    };
+    });
     let labels = [&source, reference].map(|text| text.language.as_deref().unwrap_or_default());
     let mut orientation = Orientation::new(languages);
     for (number, (source, target)) in (1..).zip(source.lines.iter().zip(&reference.lines)) {

@@ -80,6 +80,13 @@ struct Loaded {
 }
 
 impl Loaded {
+    fn new(reading: String) -> Self {
+        Self {
+            reading,
+            ..Self::default()
+        }
+    }
+
     fn push(&mut self, line: usize, sides: [&str; 2]) {
         self.pairs.push((line, sides.map(str::to_owned)));
     }

@@ -240,6 +240,7 @@ fn a_term_that_could_be_a_heading_or_a_code_is_kept() {
         "Kommentar=comment Hund=dog",
         "Deutsch=German Englisch=English",
         "ja=yes nein=no",
+        "Hund=dog Katze=cat Kater=cat",
         "Text=text Hund=dog Hund=dog",
         "iPhone=iPhone S3=S3",
         "Rechnung=invoice Kunde=customer Konto=account Beleg=receipt es=it Frist=deadline",
