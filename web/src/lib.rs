@@ -11,5 +11,16 @@ pub mod post;
 pub mod protocol;
 #[cfg(any(feature = "page", feature = "scorer", test))]
 pub mod scoring;
+#[cfg(any(feature = "page", feature = "cpu", test))]
+pub mod translation;
 #[cfg(feature = "cpu")]
 pub mod worker;
+
+/// A clause as a sentence: with a capital and a full stop.
+pub fn as_sentence(clause: impl ToString) -> String {
+    let mut text = clause.to_string() + ".";
+    if let Some(first) = text.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    text
+}

@@ -5,9 +5,12 @@
 
 use js_sys::Uint8Array;
 use serde::{Deserialize, Serialize};
-use shared::model_index::{Entry, Score};
+use shared::model_index::Score;
 
-#[derive(Serialize, Deserialize)]
+use crate::translation::{Direction, Job, LanguageWarning, Rewording, Sentence, Translated};
+
+/// A file, which crosses to a worker without passing through the page's wasm memory.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Bytes(#[serde(with = "serde_wasm_bindgen::preserve")] pub Uint8Array);
 
 #[derive(Serialize, Deserialize)]
@@ -17,8 +20,10 @@ pub enum Request {
     /// A model file. Comes once, before any of the requests below.
     Load(Bytes),
     Translate(Job),
-    /// Many lines, of which only the text is wanted.
-    TranslateAll(Vec<String>, Direction),
+    /// Answered by any number of [`Reply::Progress`], and then [`Reply::TranslatedFile`].
+    TranslateFile(FileJob),
+    /// Asks whether a job's text, which may have many lines, is in its source language.
+    CheckLanguage(Job),
     Reword(Rewording),
     /// Measure how long this job takes once the engine is warm.
     Time(Job),
@@ -29,45 +34,17 @@ pub enum Reply {
     Started,
     Imported(Bytes),
     Loaded(Description),
-    /// An error here concerns this job alone.
+    /// A job's translation, or an error that concerns this job alone.
     Translated(Job, Result<Translated, String>),
-    TranslatedAll(Vec<String>),
+    Progress(FileProgress),
+    TranslatedFile(TranslatedFile),
+    LanguageChecked(Job, Option<LanguageWarning>),
     Reworded(Rewording, Vec<Sentence>),
     Timed {
         milliseconds: f64,
     },
     /// The worker is of no further use. May come at any time, as when a GPU is lost.
     Failed(String),
-}
-
-#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Direction {
-    pub from: String,
-    pub to: String,
-}
-
-impl Direction {
-    /// The direction that a model starts in.
-    pub fn of(model: &Entry) -> Self {
-        Self {
-            from: model.from.clone(),
-            to: model.to.clone(),
-        }
-    }
-
-    pub fn reversed(&self) -> Self {
-        Self {
-            from: self.to.clone(),
-            to: self.from.clone(),
-        }
-    }
-
-    pub fn job(&self, line: &str) -> Job {
-        Job {
-            line: line.to_owned(),
-            direction: self.clone(),
-        }
-    }
 }
 
 /// What a model file says of itself.
@@ -79,54 +56,38 @@ pub struct Description {
     pub scores: Vec<Score>,
 }
 
-/// One line to translate.
-#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Job {
-    pub line: String,
+/// A file to translate. The extension of its name tells its format.
+#[derive(Serialize, Deserialize)]
+pub struct FileJob {
+    pub name: String,
+    pub content: Bytes,
     pub direction: Direction,
 }
 
-/// Asks for other translations of one of a job's sentences, which keep `tokens[..at]`.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Rewording {
-    pub job: Job,
-    pub sentence: usize,
-    pub tokens: Vec<u32>,
-    pub at: usize,
+/// How many of a text's lines, or of a document's paragraphs, are translated.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct FileProgress {
+    pub done: usize,
+    pub total: usize,
+    pub is_document: bool,
+}
+
+impl FileProgress {
+    /// What is counted.
+    pub fn unit(self) -> &'static str {
+        if self.is_document {
+            "paragraph"
+        } else {
+            "line"
+        }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Translated {
-    /// Each with what parts it from the one before.
-    pub sentences: Vec<(String, Sentence)>,
-    /// How many of the line's words the model knows in the source language alone, and in the target
-    /// language alone.
-    pub known: [usize; 2],
-    pub milliseconds: f64,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Sentence {
-    /// The words that the model read.
-    pub source: Vec<String>,
-    pub words: Vec<Word>,
-    pub tokens: Vec<u32>,
-}
-
-/// A word or a mark of a translation.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Word {
-    /// With any space before it.
-    pub text: String,
-    /// Where it starts in [`Sentence::tokens`].
-    pub token: usize,
-    pub probability: f32,
-    /// A share for each of [`Sentence::source`].
-    pub attention: Vec<f32>,
-}
-
-impl Sentence {
-    pub fn text(&self) -> String {
-        self.words.iter().map(|word| word.text.as_str()).collect()
-    }
+pub struct TranslatedFile {
+    /// The name to save it under.
+    pub name: String,
+    pub content: Bytes,
+    /// The translator's reasons to distrust it, as clauses.
+    pub warnings: Vec<String>,
 }

@@ -122,6 +122,7 @@ test("two candidates have the p-values of their command, by either test", async 
     await page.locator("#verdict").innerText(),
     /^The second candidate is [\d.]+ BLEU ahead/,
   );
+  await says(page, "#caveat", "the test set is too small (40 segments");
   assert.equal(await copied(page, "Copy the command"), await page.locator("#command").innerText());
 });
 

@@ -1,7 +1,7 @@
-// Text files, and models of the user's: dropped, fetched, imported and remembered.
+// Text files and documents, and models of the user's: dropped, fetched, imported and remembered.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
@@ -63,6 +63,25 @@ test("a text file is translated line for line, and downloaded", async (t) => {
   await says(page, "[role=alert]", "b.txt could not be translated: it has NUL characters");
 });
 
+test("a document comes back as the command writes it, or its fault is named", async (t) => {
+  const { page } = await visit(t, { files: offering(model) });
+  await translate(page, GERMAN);
+  for (const [extension, text] of [
+    ["srt", "1\r\n00:00:01,000 --> 00:00:02,000\r\nDer Hund sieht\r\n<i>die Katze</i>.\r\n"],
+    ["md", `# ${GERMAN}\n\n- Die Katze sieht den **Hund**.\n\n    let code = "Hund";\n`],
+    ["html", `<p title=x>${GERMAN}</p><script>Hund()</script>`],
+  ]) {
+    const path = join(folder, `a.${extension}`);
+    writeFileSync(path, text);
+    await drop(page.locator("h1"), `a.${extension}`, text);
+    const translated = await downloaded(page, `Download a.en.${extension}`);
+    assert.match(translated, /The dog/);
+    assert.equal(translated, bleuprint(["translate", "--model", model, "--beam", "5", "-i", path]));
+  }
+  await drop(page.locator("h1"), "a.docx", GERMAN);
+  await says(page, "[role=alert]", "a.docx could not be translated: ");
+});
+
 test("a megabyte is translated as a file, with progress, until it is cancelled", async (t) => {
   const { page } = await visit(t, { files: offering(model) });
   await translate(page, GERMAN);
@@ -100,6 +119,26 @@ test("a dropped model is listed and remembered until it is removed, on plain HTT
   await page.reload();
   assert.equal(await translate(page, GERMAN), ENGLISH);
   assert.equal(await page.locator("#model option").count(), 1);
+});
+
+test("a model that an earlier release stored in the browser still opens", async (t) => {
+  const { page } = await visit(t, { files: offering(model) });
+  await translate(page, GERMAN);
+  const file = Array.from(readFileSync(importedModel("marian")));
+  await page.evaluate(async (file) => {
+    const opening = indexedDB.open(`bleuprint ${location.pathname}`, 1);
+    await new Promise((resolve) => opening.addEventListener("success", resolve));
+    const change = opening.result.transaction(["models", "files"], "readwrite");
+    const names = { file: "old", name: "Old", from: "en", to: "de", domain: "", about: "" };
+    const lists = { scores: [], examples: [], reverse_examples: [] };
+    const entry = { ...names, ...lists, bytes: file.length, side_by_side: false, is_own: true };
+    change.objectStore("models").put(entry, "old");
+    change.objectStore("files").put(Uint8Array.from(file), "old");
+    await new Promise((resolve) => change.addEventListener("complete", resolve));
+  }, file);
+  await page.reload();
+  await labelled(page, "Model").selectOption("own/old");
+  assert.equal(await translate(page, "The cat sleeps."), "Die Katze schläft.");
 });
 
 test("a broken model gets a message, and the model and the text in use stay", async (t) => {

@@ -39,7 +39,7 @@ test("the Tab key goes through the translator in the order of reading", async (t
     const focused = page.locator(":focus");
     stops.push(await focused.evaluate((it) => it.id || it.ariaLabel || it.textContent));
   }
-  const panes = ["Swap the languages", "source", "Translate a text file", "word-0-0-0", "Copy"];
+  const panes = ["Swap the languages", "source", "Translate a file", "word-0-0-0", "Copy"];
   assert.deepEqual(stops, [...panes, "model", "engine"]);
 });
 

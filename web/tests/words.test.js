@@ -7,6 +7,7 @@ import { bleuprint, nativeTranslation } from "./support/models.js";
 import {
   button,
   copied,
+  drop,
   labelled,
   says,
   translate,
@@ -58,7 +59,7 @@ test("a word lights up its source, by mouse and by keyboard", async (t) => {
   const { page } = await visit(t);
   await translate(page, "Danke.\n\n„ES REGNET.“ Mein Hund trinkt Wasser.");
   const brightest = () =>
-    page.locator(".lights mark").evaluateAll((marks) => {
+    page.locator(".highlights mark").evaluateAll((marks) => {
       const share = (/** @type {HTMLElement | SVGElement} */ it) =>
         Number(it.style.getPropertyValue("--share"));
       return marks.toSorted((a, b) => share(b) - share(a))[0]?.textContent;
@@ -66,7 +67,7 @@ test("a word lights up its source, by mouse and by keyboard", async (t) => {
   await button(page, "dog").hover();
   assert.equal(await brightest(), "Hund");
   assert.equal(
-    await page.locator(".lights").textContent(),
+    await page.locator(".highlights").textContent(),
     await page.locator("#source").inputValue(),
   );
   const map = labelled(page, "Attention");
@@ -86,7 +87,7 @@ test("a word lights up its source, by mouse and by keyboard", async (t) => {
   );
 
   await page.mouse.move(0, 0);
-  assert.equal(await page.locator(".lights mark").count(), 0);
+  assert.equal(await page.locator(".highlights mark").count(), 0);
   await page.locator(".word").first().press("End");
   await page.keyboard.press("ArrowLeft");
   assert.equal(await page.locator(":focus").innerText(), "water");
@@ -166,6 +167,34 @@ test("a reference gives a BLEU, and one click its breakdown", async (t) => {
   await page.getByRole("link", { name: "See the full breakdown" }).click();
   assert.equal(await labelled(page, "Candidate").inputValue(), english);
   assert.equal(await labelled(page, "BLEU score").innerText(), score);
+});
+
+test("layout and markup survive as in the command, and in an alternative", async (t) => {
+  const { page } = await visit(t);
+  const text = "  - Das Haus ist <b>sehr</b> groß.\t(Ich habe 1.250,75 €.) \n \n%s ist *müde*.";
+  const translated = String(await translate(page, text));
+  assert.equal(translated, nativeTranslation(EVERYDAY, text));
+  const skeleton = /^ {2}- \w[^<]*<b>[^<]+<\/b>[^\t]*\t\(.+\) \n \n.*%s.*\*.+\*/;
+  assert.match(translated, skeleton);
+
+  await button(page, "house").hover();
+  await says(page, ".highlights mark", "Haus");
+  await button(page, "house").click();
+  await page.locator("#alternative-0").click();
+  const reworded = String(await translation(page));
+  assert.notEqual(reworded, translated);
+  assert.match(reworded, skeleton);
+});
+
+test("a script that the model does not know is pointed out, also in a file", async (t) => {
+  const { page } = await visit(t);
+  const text = "Собака спит на диване.";
+  await translate(page, text);
+  await says(page, "#hint", "Cyrillic");
+  await drop(page.locator("h1"), "a.txt", text);
+  await says(page, "#document .remark", "Cyrillic");
+  await translate(page, "Der Hund schläft.");
+  await page.locator("#hint", { hasText: "Cyrillic" }).waitFor({ state: "detached" });
 });
 
 test("markup stays text in the translation, its map and its alternatives", async (t) => {

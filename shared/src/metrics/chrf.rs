@@ -71,7 +71,7 @@ additive!(ChrfCounts);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ChrfScore {
-    /// From 0 to 100.
+    /// chrF, from 0 to 100.
     pub score: f64,
     name: String,
 }

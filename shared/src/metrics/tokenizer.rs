@@ -146,7 +146,7 @@ pub(super) enum Class {
 pub(super) struct Rules {
     /// For ASCII, the class. Of any other character's bytes, only the first is not a letter.
     bytes: [Class; 256],
-    /// For characters that are neither ASCII nor white space.
+    /// The class of a character that is neither ASCII nor white space.
     other: fn(char) -> Class,
     /// Whether the text is taken to have a space before and after it.
     padded: bool,

@@ -1,6 +1,6 @@
 //! Text and files on their way into the page and out of it.
 
-use js_sys::{Array, Reflect};
+use js_sys::{Array, Reflect, Uint8Array};
 use leptos::{html, prelude::*, task::spawn_local};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
@@ -11,35 +11,42 @@ use web_sys::{
 
 use super::format;
 
-/// The largest text file that the page reads, in bytes.
-pub const MAX_TEXT_BYTES: f64 = 20e6;
+/// The largest file that the page translates or scores, in bytes.
+const MAX_FILE_BYTES: f64 = 20e6;
 
-/// The text of a UTF-8 file, without its byte-order mark. An error is a whole sentence.
-pub async fn read_text(file: &File) -> Result<String, String> {
+/// The content of a file to translate or score. An error is a whole sentence.
+pub async fn read_bytes(file: &File) -> Result<Uint8Array, String> {
     let name = file.name();
-    if file.size() > MAX_TEXT_BYTES {
+    if file.size() > MAX_FILE_BYTES {
         return Err(format!(
-            "{name} has {}, and the page takes text files of up to {}. The command “bleuprint” has no such limit.",
+            "{name} has {}, and the page takes files of up to {}. The command “bleuprint” takes larger ones.",
             format::bytes(file.size()),
-            format::bytes(MAX_TEXT_BYTES)
+            format::bytes(MAX_FILE_BYTES)
         ));
     }
     let buffer = JsFuture::from(file.array_buffer()).await;
     let buffer = buffer.map_err(|_| format!("{name} could not be read."))?;
+    Ok(Uint8Array::new(&buffer))
+}
+
+/// The text of a UTF-8 file, without its byte-order mark. An error is a whole sentence.
+pub async fn read_text(file: &File) -> Result<String, String> {
+    let name = file.name();
+    let bytes = read_bytes(file).await?;
     let options = TextDecoderOptions::new();
     options.set_fatal(true);
     TextDecoder::new_with_label_and_options("utf-8", &options)
-        .and_then(|decoder| decoder.decode_with_buffer_source(buffer.unchecked_ref()))
+        .and_then(|decoder| decoder.decode_with_buffer_source(&bytes))
         .map_err(|_| format!("{name} is not text in UTF-8. Save it in that encoding."))
 }
 
-/// Hands `text` to the browser as a download.
-pub fn save(name: &str, media_type: &str, text: &str) {
+/// Hands `content`, a string or an array of bytes, to the browser as a download.
+pub fn save(name: &str, media_type: &str, content: &JsValue) {
     let options = BlobPropertyBag::new();
     options.set_type(media_type);
-    let url = Blob::new_with_str_sequence_and_options(&Array::of1(&text.into()), &options)
+    let url = Blob::new_with_str_sequence_and_options(&Array::of1(content), &options)
         .and_then(|blob| Url::create_object_url_with_blob(&blob))
-        .expect("text makes a blob");
+        .expect("text and bytes make a blob");
     let link = document().create_element("a").expect("a valid tag");
     let link: HtmlAnchorElement = link.unchecked_into();
     link.set_href(&url);

@@ -4,7 +4,7 @@ use shared::metrics::{Problem, Warning};
 
 use super::{Input, ParallelText, Scored, Setting, Settings, Slot, Text};
 
-/// In bytes. Longer boxes are a corpus, not one segment that was broken into lines.
+/// The longest box, in bytes, that may be one segment broken into lines and not a corpus.
 const LONGEST_JOINED: usize = 5_000;
 
 /// A sentence about the input, with the button that follows it.

@@ -29,15 +29,6 @@ pub use stages::{Results, Stage, score, score_bleu};
 pub enum Reply {
     Started,
     Stage(Stage),
-    /// With the reason if there is no score.
+    /// The last message, with the reason if there is no score.
     Finished(Result<(), String>),
-}
-
-/// A clause as a sentence: with a capital and a full stop.
-pub fn as_sentence(clause: impl ToString) -> String {
-    let mut text = clause.to_string() + ".";
-    if let Some(first) = text.get_mut(..1) {
-        first.make_ascii_uppercase();
-    }
-    text
 }

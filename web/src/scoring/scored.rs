@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use shared::metrics::{Bleu, BleuTerms, MetricReport, ScoreConfig};
 
-use super::{Input, ParallelText, Results, as_sentence};
+use super::{Input, ParallelText, Results};
+use crate::as_sentence;
 
 /// A report, and the input that it is of.
 #[derive(Clone)]

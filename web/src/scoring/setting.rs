@@ -3,8 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
-/// A setting comes after those that decide whether it applies, as smoothing's value does after
-/// its method.
+/// One control of the form. It comes after those that decide whether it applies, as smoothing's
+/// value does after its method.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Setting {
     Convention,
@@ -62,7 +62,7 @@ struct Row {
     control: Control,
 }
 
-/// In the order of [`Setting`].
+/// A row for each [`Setting`], in its order.
 #[rustfmt::skip]
 const TABLE: &[Row] = {
     use {Control::*, Group::*, Setting::*};

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 use shared::metrics::{MetricKind, MetricReport, ScoreConfig, ScoreReport};
 
-use super::{Input, ParallelText, as_sentence};
+use super::{Input, ParallelText};
+use crate::as_sentence;
 
-/// In bytes. TER's time grows faster than a segment's length.
+/// The longest line that gets TER, in bytes. Its time grows faster than the length.
 const LONGEST_FOR_TER: usize = 10_000;
 
 /// The report so far, and why any part of it is missing.

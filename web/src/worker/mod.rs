@@ -1,8 +1,8 @@
 //! A translation worker: [`Translator`] behind the messages of [`crate::protocol`].
 
+mod file;
 #[cfg(feature = "webgpu")]
 pub mod webgpu;
-mod words;
 
 use std::{cell::OnceCell, error::Error, rc::Rc};
 
@@ -10,12 +10,14 @@ use js_sys::Uint8Array;
 use shared::import::{Importer, SafetensorsWeights};
 use shared::model_file::{Header, Precision};
 use shared::model_index::Score;
-use shared::translator::{Options, Translator};
+use shared::text::is_unspaced;
+use shared::translator::{self, Options, Translator, Warning};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::console;
 
 use crate::post::{listen, scope, send};
-use crate::protocol::{Bytes, Description, Direction, Job, Reply, Request, Translated};
+use crate::protocol::{Bytes, Description, Reply, Request};
+use crate::translation::{Direction, Job, LanguageWarning, Rewording, Sentence, Token, Translated};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -56,21 +58,16 @@ async fn answer(
             let outcome = translate(loaded()?, &job).await;
             Reply::Translated(job, outcome.map_err(|error| error.to_string()))
         }
-        Request::TranslateAll(lines, direction) => {
-            let lines = Vec::from_iter(lines.iter().map(String::as_str));
-            let translations = loaded()?
-                .translate(&lines, &options(&direction, false))
-                .await?;
-            Reply::TranslatedAll(translations.into_iter().map(|it| it.text).collect())
+        Request::TranslateFile(job) => {
+            Reply::TranslatedFile(file::translate(loaded()?, &job).await?)
+        }
+        Request::CheckLanguage(job) => {
+            let warning = check_language(loaded()?, &job);
+            Reply::LanguageChecked(job, warning)
         }
         Request::Reword(asked) => {
-            let options = options(&asked.job.direction, true);
-            let (sentence, word) = (
-                (&*asked.job.line, asked.sentence),
-                (&*asked.tokens, asked.at),
-            );
-            let others = loaded()?.reword(sentence, word, &options).await?;
-            Reply::Reworded(asked, others.iter().map(words::sentence).collect())
+            let others = reword(loaded()?, &asked).await?;
+            Reply::Reworded(asked, others)
         }
         Request::Time(job) => {
             // The first run pays for compiling shaders or wasm.
@@ -108,24 +105,76 @@ fn describe(header: &Header) -> Description {
     }
 }
 
-fn options(Direction { from, to }: &Direction, attention: bool) -> Options {
+fn options(direction: &Direction) -> Options {
     let mut options = Options::default();
-    (options.from, options.to) = (Some(from.clone()), Some(to.clone()));
-    options.attention = attention;
+    options.from = Some(direction.from.clone());
+    options.to = Some(direction.to.clone());
+    options
+}
+
+fn options_with_attention(direction: &Direction) -> Options {
+    let mut options = options(direction);
+    options.attention = true;
     options
 }
 
 async fn translate(translator: &Translator, job: &Job) -> Result<Translated> {
     let clock = scope().performance().expect("workers have a clock");
     let start = clock.now();
-    let lines = translator
-        .translate(&[&job.line], &options(&job.direction, true))
-        .await?;
+    let options = options_with_attention(&job.direction);
+    let translation = translator
+        .translate(&[&job.line], &options)
+        .await?
+        .remove(0);
+    let mut sentences = Vec::from_iter(translation.sentences.iter().map(in_words));
+    if sentences.is_empty() {
+        sentences.push(Sentence::verbatim(&translation.text));
+    }
     Ok(Translated {
-        sentences: words::sentences(&lines[0]),
-        known: words::known(translator.parts().0, job),
+        sentences,
+        warnings: translation
+            .warnings
+            .iter()
+            .map(Warning::to_string)
+            .collect(),
         milliseconds: clock.now() - start,
     })
+}
+
+async fn reword(translator: &Translator, asked: &Rewording) -> Result<Vec<Sentence>> {
+    let rewording = translator::Rewording {
+        line: &asked.job.line,
+        sentence: asked.sentence,
+        written: &asked.tokens,
+        at: asked.at,
+    };
+    let options = options_with_attention(&asked.job.direction);
+    let others = translator.rewordings(rewording, &options).await?;
+    Ok(others.iter().map(in_words).collect())
+}
+
+fn in_words(sentence: &translator::Sentence) -> Sentence {
+    let tokens = sentence.target.iter().map(|token| Token {
+        id: token.id,
+        text: &token.text,
+        probability: token.probability,
+        attention: &token.attention,
+    });
+    let tokens = Vec::from_iter(tokens);
+    Sentence::new(&sentence.text, &sentence.source, &tokens, is_unspaced)
+}
+
+/// A direction that the model lacks gets no warning here: translating reports it.
+fn check_language(translator: &Translator, job: &Job) -> Option<LanguageWarning> {
+    let options = options(&job.direction);
+    Some(
+        match translator.language_warning(&job.line, &options).ok()?? {
+            Warning::WrongLanguage { found, .. } if found == job.direction.to => {
+                LanguageWarning::Reversed
+            }
+            other => LanguageWarning::Other(other.to_string()),
+        },
+    )
 }
 
 /// Gives up. The page gets the first line of `reason`; the console gets all, which may be a shader.

@@ -66,17 +66,17 @@ impl fmt::Display for Smoothing {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct BleuScore {
-    /// From 0 to 100.
+    /// BLEU, from 0 to 100.
     pub score: f64,
     /// Each order's precision after smoothing, in percent, unigrams first.
     pub precisions: Vec<f64>,
     /// Each order's share in the geometric mean: 0 for an order that was left out.
     pub weights: Vec<f64>,
-    /// From 0 to 1: below 1 when the hypotheses are shorter than the references.
+    /// The brevity penalty, from 0 to 1: below 1 when the hypotheses are shorter than the references.
     pub brevity_penalty: f64,
-    /// In tokens.
+    /// The hypotheses' length in tokens.
     pub hypothesis_length: u64,
-    /// In tokens.
+    /// The length in tokens of the references closest to the hypotheses'.
     pub reference_length: u64,
 }
 

@@ -17,7 +17,7 @@ use rows::Rows;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Resampling {
-    /// From 1 to 1,000,000.
+    /// The number of samples, from 1 to 1,000,000.
     pub samples: usize,
     /// The same seed draws the same samples.
     pub seed: u64,

@@ -20,7 +20,7 @@ pub(super) struct Lattice {
 }
 
 impl Lattice {
-    /// For hypotheses of `length` words, which must not be 0.
+    /// A lattice for hypotheses of `length` words, which must not be 0.
     pub fn new(length: usize, reference: &[u32]) -> Self {
         let columns = reference.len() + 1;
         let slope = reference.len() as f64 / length as f64;

@@ -85,7 +85,10 @@ pub(super) fn read(text: &str, set: &mut TestSet) -> Result<(), TestSetError> {
             Event::CData(text) if id.is_some() => content.push_str(&text),
             Event::GeneralRef(entity) if id.is_some() => push_entity(&mut content, &entity),
             Event::Eof if depth == 0 => return Ok(()),
-            Event::Eof => return Err(malformed(text.len() as u64, &"the file is cut short")),
+            Event::Eof => {
+                let end = text.trim_end().len() as u64;
+                return Err(malformed(end, &"the file is cut short"));
+            }
             _ => {}
         }
     }

@@ -3,7 +3,7 @@
 
 use super::Excerpt;
 
-/// In fewer lines, real sentences start with the same word too often.
+/// The fewest lines that can show a label. In fewer, real sentences start with the same word too often.
 const MIN_LINES: usize = 5;
 
 /// The first or the last word of a line.

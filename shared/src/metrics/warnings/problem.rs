@@ -191,7 +191,7 @@ impl fmt::Display for Problem {
 pub struct Warning {
     /// What is probably wrong.
     pub problem: Problem,
-    /// In which text.
+    /// The text that it is in.
     pub side: Side,
     /// The index of the system whose hypothesis it is, when a
     /// [`Scorer`](crate::metrics::Scorer) has several. Otherwise 0.

@@ -10,13 +10,14 @@ use crate::page::files::{CopyButton, save};
 use crate::page::format;
 use crate::scoring::Scored;
 
-/// In bytes of text. Longer links are cut by much of the software that they would pass through.
+/// The most bytes of text in a link. Much of the software that a link passes through cuts longer ones.
 const LONGEST_LINKED: usize = 20_000;
 
 #[component]
 pub fn Export(scoring: Scoring) -> impl IntoView {
     let download = move |label: &'static str, name, media_type, write: fn(&Scored) -> String| {
-        let click = move |_| _ = scoring.with(|scored| save(name, media_type, &write(scored)));
+        let click =
+            move |_| _ = scoring.with(|scored| save(name, media_type, &write(scored).into()));
         view! { <button class="button" disabled=scoring.is_busy on:click=click>{label}</button> }
     };
     let fits = move || scoring.input.read().bytes() <= LONGEST_LINKED;

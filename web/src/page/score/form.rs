@@ -8,7 +8,7 @@ use crate::page::files::{OpenButton, dropped_files, read_text};
 use crate::page::{focus, format, text_box::TextBox};
 use crate::scoring::{Input, Setting, Settings, Slot, Text};
 
-/// In bytes. A longer paste into an empty box is kept like a file.
+/// The longest paste that a box shows, in bytes. A longer one is kept like a file.
 const LONGEST_SHOWN: usize = 30_000;
 const TEXTBOOK_CANDIDATES: [&str; 2] = ["the the the the the the", "the cat the cat on the mat"];
 

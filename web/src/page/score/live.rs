@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use crate::page::{task::Task, worker::WorkerCall};
 use crate::scoring::{Input, ParallelText, Reply, Scored, Stage, score};
 
-/// In bytes. One segment of up to this much text in all is scored at once, within the keystroke.
+/// The most bytes in a single segment that is scored within the keystroke, without a worker.
 const AT_ONCE: usize = 1_500;
 
 /// The state that the parts of the Score view share.

@@ -4,10 +4,9 @@ use leptos::{ev, html, prelude::*};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement, KeyboardEvent};
 
-use super::live::WordPosition;
 use super::state::TranslateState;
 use crate::page::focus;
-use crate::protocol::{Rewording, Sentence, Word};
+use crate::translation::{Rewording, Sentence, Word, WordPosition};
 
 /// How many words of each alternative are shown.
 const PREVIEW: usize = 6;
@@ -18,14 +17,14 @@ pub fn Alternatives(
     opened: RwSignal<Option<WordPosition>>,
 ) -> impl IntoView {
     let asked = Memo::new(move |_| {
-        let place = opened.get()?;
+        let position = opened.get()?;
         let output = state.output.read();
-        let sentence = output.sentence(place)?;
+        let sentence = output.sentence(position)?;
         Some(Rewording {
-            job: output.lines[place.line].job.clone()?,
-            sentence: place.sentence,
+            job: output.lines[position.line].job.clone()?,
+            sentence: position.sentence,
             tokens: sentence.tokens.clone(),
-            at: sentence.words.get(place.word)?.token,
+            at: sentence.words.get(position.word)?.token,
         })
     });
     Effect::new(move || {
@@ -53,24 +52,28 @@ pub fn Alternatives(
     });
 
     move || {
-        let place = opened.get()?;
-        let word: HtmlElement = document().get_element_by_id(&place.id())?.unchecked_into();
+        let position = opened.get()?;
+        let word: HtmlElement = document()
+            .get_element_by_id(&position.id())?
+            .unchecked_into();
         let left = word.offset_left();
         let top = word.offset_top() + word.offset_height();
         let leave = move || {
             close();
-            focus(place.id());
+            focus(position.id());
         };
         let choice = move |(at, other): (usize, Sentence)| {
-            let rest = other.words.get(place.word..).unwrap_or_default();
-            let join = |words: &[Word]| String::from_iter(words.iter().map(|word| &*word.text));
+            let changed = asked.read().as_ref()?.at;
+            let rest = &other.words[other.words.partition_point(|word| word.token < changed)..];
             let (first, after) = rest[..rest.len().min(PREVIEW)].split_first()?;
-            let after = join(after) + if rest.len() > PREVIEW { " …" } else { "" };
+            let with_gap = |word: &Word| word.before.clone() + &word.text;
+            let mut after = String::from_iter(after.iter().map(with_gap));
+            after += if rest.len() > PREVIEW { " …" } else { "" };
             let percent = match 100.0 * first.probability {
                 ..1.0 => "<1%".to_owned(),
                 percent => format!("{percent:.0}%"),
             };
-            let first = first.text.trim().to_owned();
+            let first = first.text.clone();
             let choose = move |_| {
                 if let Some(Rewording { job, sentence, .. }) = asked.get() {
                     state.choices.write().insert((job, sentence), other.clone());

@@ -1,15 +1,14 @@
 //! The page's end of one translation worker.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use js_sys::Uint8Array;
 use leptos::prelude::*;
 
 use crate::page::offline;
-use crate::page::worker::{Connection, WorkerCall};
-use crate::protocol::{
-    Bytes, Description, Direction, Job, Reply, Request, Rewording, Sentence, Translated,
-};
+use crate::page::worker::Connection;
+use crate::protocol::{Bytes, Reply, Request};
+use crate::translation::{Direction, Job, LanguageWarning, Results, Rewording, Sentence};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum EngineKind {
@@ -27,7 +26,7 @@ impl EngineKind {
     }
 
     /// Its script and then what that loads, as trunk names them after the binary.
-    fn files(self) -> [String; 3] {
+    pub fn files(self) -> [String; 3] {
         let binary = match self {
             Self::Cpu => "engine-cpu",
             Self::WebGpu => "engine-webgpu",
@@ -62,10 +61,12 @@ pub struct Engine {
     pub state: RwSignal<EngineState>,
     /// The directions of its model, once that is loaded.
     pub directions: RwSignal<Vec<Direction>>,
-    pub results: RwSignal<HashMap<Job, Result<Translated, String>>>,
+    pub results: RwSignal<Results>,
     /// What [`Self::time`] measured, in milliseconds.
     pub latency: RwSignal<Option<f64>>,
     reworded: RwSignal<Option<(Rewording, Vec<Sentence>)>>,
+    /// The last text whose language was checked, and what was found.
+    checked: RwSignal<Option<(Job, Option<LanguageWarning>)>>,
     connection: StoredValue<Option<Connection>, LocalStorage>,
 }
 
@@ -79,6 +80,7 @@ impl Engine {
             latency: RwSignal::default(),
             directions: RwSignal::default(),
             reworded: RwSignal::default(),
+            checked: RwSignal::default(),
             connection: StoredValue::new_local(None),
         };
         Effect::new(move || {
@@ -149,6 +151,20 @@ impl Engine {
         (answered == *asked).then_some(others)
     }
 
+    /// If the worker is idle, has it check the language of a text that it has not checked last.
+    pub fn check_language(self, text: Job) {
+        let is_checked = (self.checked.read().as_ref()).is_some_and(|(last, _)| *last == text);
+        if self.state.get() == EngineState::Idle && !is_checked {
+            self.send(&Request::CheckLanguage(text), EngineState::Busy);
+        }
+    }
+
+    /// What the last check found, if it was of this direction.
+    pub fn language_warning(self, direction: &Direction) -> Option<LanguageWarning> {
+        let (text, warning) = self.checked.get()?;
+        warning.filter(|_| text.direction == *direction)
+    }
+
     fn send(self, request: &Request, next: EngineState) {
         let sent = self.connection.with_value(|connection| {
             let connection = connection.as_ref().expect("a started engine has a worker");
@@ -175,11 +191,12 @@ impl Engine {
             Reply::Translated(job, result) => drop(self.results.write().insert(job, result)),
             Reply::Timed { milliseconds } => self.latency.set(Some(milliseconds)),
             Reply::Reworded(asked, others) => self.reworded.set(Some((asked, others))),
+            Reply::LanguageChecked(text, warning) => self.checked.set(Some((text, warning))),
             Reply::Loaded(description) => {
                 self.directions.set(description.directions);
                 offline::keep(self.kind.files().into());
             }
-            Reply::Imported(_) | Reply::TranslatedAll(_) => {
+            Reply::Imported(_) | Reply::Progress(_) | Reply::TranslatedFile(_) => {
                 unreachable!("only a batch worker asks for these")
             }
         }
@@ -196,59 +213,7 @@ impl Engine {
         self.latency.set(None);
         self.directions.write().clear();
         self.reworded.set(None);
+        self.checked.set(None);
         self.state.set(state);
-    }
-}
-
-/// A CPU worker for one long piece of work. Errors are clauses.
-pub struct BatchWorker(WorkerCall<Reply>);
-
-impl BatchWorker {
-    /// Makes a model file of a published model's files.
-    pub async fn import(
-        origin: String,
-        files: Vec<(String, Uint8Array)>,
-    ) -> Result<Uint8Array, String> {
-        let buffers = files.iter().map(|(_, file)| file.buffer()).collect();
-        let files = files.into_iter().map(|(name, file)| (name, Bytes(file)));
-        let request = Request::Import(origin, files.collect());
-        let Self(mut call) = Self::start().await?;
-        match call.ask_handing_over(&request, &buffers).await? {
-            Reply::Imported(Bytes(file)) => Ok(file),
-            Reply::Failed(reason) => Err(reason),
-            _ => unreachable!("each request has its own reply"),
-        }
-    }
-
-    pub async fn load(file: Uint8Array) -> Result<(Self, Description), String> {
-        let mut worker = Self::start().await?;
-        match worker.ask(Request::Load(Bytes(file))).await? {
-            Reply::Loaded(description) => Ok((worker, description)),
-            _ => unreachable!("each request has its own reply"),
-        }
-    }
-
-    pub async fn translate(
-        &mut self,
-        lines: Vec<String>,
-        direction: Direction,
-    ) -> Result<Vec<String>, String> {
-        match self.ask(Request::TranslateAll(lines, direction)).await? {
-            Reply::TranslatedAll(lines) => Ok(lines),
-            _ => unreachable!("each request has its own reply"),
-        }
-    }
-
-    async fn start() -> Result<Self, String> {
-        WorkerCall::start(&EngineKind::Cpu.files()[0])
-            .await
-            .map(Self)
-    }
-
-    async fn ask(&mut self, request: Request) -> Result<Reply, String> {
-        match self.0.ask(&request).await? {
-            Reply::Failed(reason) => Err(reason),
-            reply => Ok(reply),
-        }
     }
 }

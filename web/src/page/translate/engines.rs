@@ -10,7 +10,7 @@ use super::{
     models::Catalog,
 };
 use crate::page::format;
-use crate::protocol::Direction;
+use crate::translation::Direction;
 
 /// Both engines are timed on this. Any model can take it, whatever its languages.
 const TEST_SENTENCE: &str = "Ein Mann liest im Park eine Zeitung.";

@@ -2,9 +2,8 @@
 
 use leptos::prelude::*;
 
-use super::live::WordPosition;
 use super::state::TranslateState;
-use crate::protocol::{Sentence, Word};
+use crate::translation::{Sentence, Word, WordPosition};
 
 /// The most words in a map. More would be unreadable, and slow to draw at each keystroke.
 const MAX_WORDS: usize = 60;
@@ -16,11 +15,11 @@ const FAINTEST: f32 = 0.02;
 pub fn Attention(state: TranslateState) -> impl IntoView {
     let shown = Memo::new(move |before: Option<&Option<WordPosition>>| {
         let output = state.output.read();
-        let place = state.pointed.get().or(before.copied().flatten());
-        let place = place.filter(|place| output.sentence(*place).is_some());
+        let position = state.pointed.get().or(before.copied().flatten());
+        let position = position.filter(|position| output.sentence(*position).is_some());
         Some(WordPosition {
             word: 0,
-            ..place.or_else(|| output.places().next())?
+            ..position.or_else(|| output.positions().next())?
         })
     });
     let sentence = Memo::new(move |_| state.output.read().sentence(shown.get()?).cloned());
@@ -54,7 +53,7 @@ pub fn heat_map(name: &str, sentence: &Sentence, pointed: Signal<Option<usize>>)
     let row = |(at, word): (usize, &Word)| {
         view! {
             <tr class:pointed=move || pointed.get() == Some(at)>
-                <th scope="row">{word.text.trim().to_owned()}</th>
+                <th scope="row">{word.text.clone()}</th>
                 {word.attention.iter().map(cell).collect_view()}
             </tr>
         }

@@ -3,8 +3,9 @@
 use leptos::prelude::*;
 
 use super::state::TranslateState;
+use crate::as_sentence;
 use crate::page::format;
-use crate::protocol::Direction;
+use crate::translation::{Direction, LanguageWarning};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pane {
@@ -64,13 +65,14 @@ pub fn Swap(state: TranslateState) -> impl IntoView {
     }
 }
 
-/// Says so if the text seems to be in the target language.
+/// Says so if the text seems not to be in the source language.
 #[component]
 pub fn Hint(state: TranslateState) -> impl IntoView {
-    let seems_reversed = Memo::new(move |_| state.output.read().seems_reversed);
     let hint = move || {
-        let language =
-            format::language(&state.direction.get().filter(|_| seems_reversed.get())?.to);
+        if let LanguageWarning::Other(clause) = state.language_warning.get()? {
+            return Some(as_sentence(clause).into_any());
+        }
+        let language = format::language(&state.direction.get()?.to);
         let advice = match state.reverse() {
             Some(_) => view! {
                 <button class="link" on:click=move |_| state.wanted.set(state.reverse())>
@@ -80,7 +82,7 @@ pub fn Hint(state: TranslateState) -> impl IntoView {
             .into_any(),
             None => "This model does not translate from it.".into_any(),
         };
-        Some(view! { {format!("This looks like {language}. ")} {advice} })
+        Some(view! { {format!("This looks like {language}. ")} {advice} }.into_any())
     };
     view! { <p id="hint" class="note" aria-live="polite">{hint}</p> }
 }

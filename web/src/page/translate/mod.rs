@@ -2,6 +2,7 @@
 
 mod adapter;
 mod alternatives;
+mod batch_worker;
 mod document;
 mod engine;
 mod engines;
@@ -44,7 +45,7 @@ pub fn Translate() -> impl IntoView {
             None => {}
         }
     });
-    let is_blank = Memo::new(move |_| state.output.read().places().next().is_none());
+    let is_blank = Memo::new(move |_| state.output.read().positions().next().is_none());
 
     view! {
         <h1>"Translate"</h1>

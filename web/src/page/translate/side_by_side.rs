@@ -9,7 +9,7 @@ use super::live;
 use super::models::{Progress, fetch};
 use super::state::TranslateState;
 use crate::page::{format, task::Task};
-use crate::protocol::Direction;
+use crate::translation::Direction;
 
 #[component]
 pub fn SideBySide(state: TranslateState) -> impl IntoView {
@@ -101,13 +101,13 @@ fn Column(state: TranslateState, model: Entry) -> impl IntoView {
                 _ if direction.read().is_none() => {
                     "It does not translate in this direction.".into()
                 }
-                (_, Some((_, milliseconds))) => format::duration(milliseconds),
+                (_, Some(timing)) => format::duration(timing.milliseconds),
                 _ => output.problem.clone()?,
             },
         )
     };
     let map_name = format!("Attention of {name}");
-    let first = Memo::new(move |_| output.with(|it| it.sentence(it.places().next()?).cloned()));
+    let first = Memo::new(move |_| output.with(|it| it.sentence(it.positions().next()?).cloned()));
     view! {
         <div>
             <div class="pane-head"><h3>{name.clone()}</h3><span class="note">{note}</span></div>

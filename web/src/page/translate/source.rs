@@ -1,6 +1,4 @@
-//! The source pane: the text, and a light on the words that the pointed word attended to.
-
-use std::ops::Range;
+//! The source pane: the text, with highlights on the words that the pointed word attended to.
 
 use leptos::{html, prelude::*};
 
@@ -10,11 +8,10 @@ use super::state::TranslateState;
 use crate::page::files::OpenButton;
 use crate::page::format;
 use crate::page::text_box::{LIMIT, TextBox};
+use crate::translation::Highlight;
 
-/// A source word with a smaller share of the attention is not lit.
+/// The smallest share of the attention that is highlighted.
 const FAINTEST: f32 = 0.08;
-/// In bytes: how far past the last word the next is looked for.
-const LOOK_AHEAD: usize = 40;
 
 #[component]
 pub fn SourcePane(state: TranslateState, document: Document) -> impl IntoView {
@@ -36,7 +33,7 @@ pub fn SourcePane(state: TranslateState, document: Document) -> impl IntoView {
             </div>
             <Hint state />
             <div class="pane-foot">
-                <OpenButton open=move |file| document.open(file)>"Translate a text file"</OpenButton>
+                <OpenButton open=move |file| document.open(file)>"Translate a file"</OpenButton>
                 <span class="counter" class:over=move || { length.get() > LIMIT }>
                     {move || format::count(length.get())} " / " {format::count(LIMIT)}
                 </span>
@@ -45,37 +42,20 @@ pub fn SourcePane(state: TranslateState, document: Document) -> impl IntoView {
     }
 }
 
-/// A text area cannot mark words, so an invisible copy of its text lies behind it.
+/// The highlights, on an invisible copy of the text behind the text area, which cannot mark words.
 #[component]
 fn Highlights(state: TranslateState) -> impl IntoView {
-    let lights = move || {
-        let (place, output) = (state.pointed.get()?, state.output.read());
-        let attention = &output.sentence(place)?.words.get(place.word)?.attention;
-        let (source, line) = (state.source.read(), &output.lines[place.line]);
-        let start: usize = source
-            .split_inclusive('\n')
-            .take(place.line)
-            .map(str::len)
-            .sum();
-        let typed = source[start..].lines().next()?;
-        if typed != line.job.as_ref()?.line {
-            return None;
-        }
-        let mut sources = line.sentences.iter().map(|(_, sentence)| &sentence.source);
-        let earlier: usize = sources.clone().take(place.sentence).map(Vec::len).sum();
-        let spans = locate(typed, sources.by_ref().flatten());
-
-        let (mut parts, mut done) = (Vec::new(), 0);
-        for (span, &share) in spans[earlier..].iter().zip(attention) {
-            if let Some(span) = span.as_ref().filter(|_| share >= FAINTEST) {
-                let before = source[done..start + span.start].to_owned();
-                let (word, style) = (
-                    typed[span.clone()].to_owned(),
-                    format!("--share: {share:.2}"),
-                );
-                parts.push(view! { {before} <mark style=style>{word}</mark> });
-                done = start + span.end;
-            }
+    let marked = move || {
+        let position = state.pointed.get()?;
+        let source = state.source.read();
+        let highlights = state.output.read().highlights(&source, position)?;
+        let mut parts = Vec::new();
+        let mut done = 0;
+        for Highlight { bytes, share } in highlights.into_iter().filter(|it| it.share >= FAINTEST) {
+            let before = source[done..bytes.start].to_owned();
+            let word = source[bytes.clone()].to_owned();
+            parts.push(view! { {before} <mark style=format!("--share: {share:.2}")>{word}</mark> });
+            done = bytes.end;
         }
         Some(view! { {parts} {source[done..].to_owned()} })
     };
@@ -93,40 +73,5 @@ fn Highlights(state: TranslateState) -> impl IntoView {
         );
         _ = copy.set_attribute("style", &style);
     });
-    view! { <div class="lights" dir="auto" aria-hidden="true" node_ref=copy>{lights}</div> }
-}
-
-/// Where each of the model's `words` stands in `typed`. The model read them with their case and
-/// quotation marks tidied, so some may not be found.
-fn locate<'a>(typed: &str, words: impl Iterator<Item = &'a String>) -> Vec<Option<Range<usize>>> {
-    let length_at = |start: usize, word: &str| {
-        let mut rest = typed[start..].chars();
-        let is_same = |wanted: char| {
-            rest.next()
-                .is_some_and(|found| found.to_lowercase().eq(wanted.to_lowercase()))
-        };
-        word.chars()
-            .all(is_same)
-            .then(|| typed.len() - start - rest.as_str().len())
-    };
-    let mut done = 0;
-    let find = |word: &String| {
-        let starts = typed[done..]
-            .char_indices()
-            .take_while(|(at, _)| *at <= LOOK_AHEAD);
-        let mut starts = starts.map(|(at, _)| done + at);
-        // A mark that is not there must not be found in place of a later one.
-        let tries = if word.contains(char::is_alphanumeric) {
-            usize::MAX
-        } else {
-            2
-        };
-        let span = starts
-            .by_ref()
-            .take(tries)
-            .find_map(|at| Some(at..at + length_at(at, word)?))?;
-        done = span.end;
-        Some(span)
-    };
-    words.map(find).collect()
+    view! { <div class="highlights" dir="auto" aria-hidden="true" node_ref=copy>{marked}</div> }
 }

@@ -3,9 +3,9 @@
 use leptos::prelude::*;
 
 use super::engines::Engines;
-use super::live::{self, Choices, Output, WordPosition};
+use super::live;
 use super::models::Catalog;
-use crate::protocol::Direction;
+use crate::translation::{Choices, Direction, LanguageWarning, Output, WordPosition};
 
 #[derive(Clone, Copy)]
 pub struct TranslateState {
@@ -17,6 +17,8 @@ pub struct TranslateState {
     pub direction: Memo<Option<Direction>>,
     pub choices: RwSignal<Choices>,
     pub output: Memo<Output>,
+    /// The doubt, if any, that the source is in its language.
+    pub language_warning: Memo<Option<LanguageWarning>>,
     /// The word under the pointer or the keyboard.
     pub pointed: RwSignal<Option<WordPosition>>,
     /// Why no text can be translated: the model did not arrive, or the CPU engine stopped.
@@ -41,6 +43,20 @@ impl TranslateState {
             catalog.chosen.track();
             choices.write().clear();
         });
+        let output = live::follow(source.into(), direction, move || engines.active(), choices);
+        // The language is checked once the lines are done, so as not to hold them up.
+        Effect::new(move || {
+            let output = output.read();
+            if let Some(direction) = direction.get().filter(|_| output.is_whole()) {
+                engines.cpu.check_language(direction.job(&source.read()));
+            }
+        });
+        let language_warning = Memo::new(move |_| {
+            let direction = direction
+                .get()
+                .filter(|_| !output.read().lines.is_empty())?;
+            engines.cpu.language_warning(&direction)
+        });
         let crash = move || {
             Some(format!(
                 "The model could not be run: {}.",
@@ -54,7 +70,8 @@ impl TranslateState {
             wanted,
             direction,
             choices,
-            output: live::follow(source.into(), direction, move || engines.active(), choices),
+            output,
+            language_warning,
             pointed: RwSignal::default(),
             failure: Memo::new(move |_| catalog.problem.get().or_else(crash)),
         }
@@ -73,10 +90,11 @@ impl TranslateState {
 
     /// Turns the direction round, and translates the translation back if it is whole.
     pub fn swap(self) {
-        let (Some(reverse), output) = (self.reverse(), self.output.get()) else {
+        let Some(reverse) = self.reverse() else {
             return;
         };
-        if !output.is_pending && output.problem.is_none() && !output.seems_reversed {
+        let output = self.output.get();
+        if output.is_whole() && self.language_warning.get() != Some(LanguageWarning::Reversed) {
             self.source.set(output.text());
         }
         self.wanted.set(Some(reverse));

@@ -43,9 +43,11 @@ pub fn Timing(state: TranslateState) -> impl IntoView {
     let share = move || catalog.progress.get().share();
     let status = move || match (output.read().timing, engines.active()) {
         _ if failure.read().is_some() => "Stopped".to_owned(),
-        (Some((kind, milliseconds)), _) => {
-            format!("{} on {}", format::duration(milliseconds), kind.name())
-        }
+        (Some(timing), _) => format!(
+            "{} on {}",
+            format::duration(timing.milliseconds),
+            timing.engine
+        ),
         (None, Some(engine)) if output.read().is_pending => {
             format!("Working on {}…", engine.kind.name())
         }

@@ -8,12 +8,12 @@ use web_sys::KeyboardEvent;
 use super::alternatives::Alternatives;
 use super::document::Document;
 use super::languages::{Language, Pane};
-use super::live::{Line, WordPosition};
 use super::state::TranslateState;
+use crate::as_sentence;
 use crate::page::{files::CopyButton, focus, text_box::LIMIT};
-use crate::protocol::Word;
+use crate::translation::{Line, Word, WordPosition};
 
-/// A word that the model gives a lower probability is marked.
+/// The probability below which a word is marked as unsure.
 const UNSURE: f32 = 0.3;
 
 impl WordPosition {
@@ -33,9 +33,9 @@ pub fn TargetPane(state: TranslateState, document: Document) -> impl IntoView {
         let output = output.read();
         let visited = visited.get();
         output
-            .places()
-            .find(|place| *place == visited)
-            .or_else(|| output.places().next())
+            .positions()
+            .find(|position| *position == visited)
+            .or_else(|| output.positions().next())
     });
     let words = Words {
         state,
@@ -47,6 +47,9 @@ pub fn TargetPane(state: TranslateState, document: Document) -> impl IntoView {
         let line = Memo::new(move |_| output.read().lines.get(index).cloned().unwrap_or_default());
         view! { {(index > 0).then_some("\n")} {move || words.line(index, &line.get())} }
     };
+    let clauses = Memo::new(move |_| output.read().warnings.clauses("line"));
+    let warning = |clause| view! { <p class="remark">{as_sentence(clause)}</p> };
+    let warnings = move || clauses.get().into_iter().map(warning).collect_view();
     let is_empty = move || stop.get().is_none();
     view! {
         <div class="pane target">
@@ -62,6 +65,7 @@ pub fn TargetPane(state: TranslateState, document: Document) -> impl IntoView {
             </output>
             <Alternatives state opened />
             <Problem state document />
+            <div id="warnings" aria-live="polite">{warnings}</div>
             <div class="pane-foot" class:idle=is_empty>
                 <p class="note">"Choose a word for others. " <span class="unsure">"Dotted"</span> " ones are unsure."</p>
                 <button class="link" hidden=move || !has_choices(state) on:click=move |_| state.choices.write().clear()>
@@ -71,6 +75,11 @@ pub fn TargetPane(state: TranslateState, document: Document) -> impl IntoView {
             </div>
         </div>
     }
+}
+
+/// Nothing for an empty text, which Leptos would render as a space.
+fn text_node(text: &str) -> Option<String> {
+    (!text.is_empty()).then(|| text.to_owned())
 }
 
 fn has_choices(state: TranslateState) -> bool {
@@ -96,72 +105,67 @@ struct Words {
 impl Words {
     fn line(self, line: usize, text: &Arc<Line>) -> impl IntoView + use<> {
         let mut views = Vec::new();
-        for (sentence, (gap, text)) in text.sentences.iter().enumerate() {
-            for (word, text) in text.words.iter().enumerate() {
-                let gap = if word == 0 { gap } else { "" };
-                views.push(self.word(
-                    WordPosition {
-                        line,
-                        sentence,
-                        word,
-                    },
-                    gap,
-                    text,
-                ));
-            }
+        for (sentence, text) in text.sentences.iter().enumerate() {
+            let word = |(word, text)| {
+                let position = WordPosition {
+                    line,
+                    sentence,
+                    word,
+                };
+                self.word(position, text)
+            };
+            let words = text.words.iter().enumerate().map(word).collect_view();
+            views.push(view! { {words} {text_node(&text.after)} });
         }
         views
     }
 
-    fn word(self, place: WordPosition, gap: &str, word: &Word) -> impl IntoView + use<> {
+    fn word(self, position: WordPosition, word: &Word) -> impl IntoView + use<> {
         let pointed = self.state.pointed;
-        let text = word.text.trim_start();
-        let space = format!("{gap}{}", &word.text[..word.text.len() - text.len()]);
         let is_unsure = word.probability < UNSURE;
         let click = move |_| {
             // The end of selecting text is a click too.
             let selection = window().get_selection().ok().flatten();
             if selection.is_none_or(|selection| selection.is_collapsed()) {
-                self.opened.set(Some(place));
+                self.opened.set(Some(position));
             }
         };
         view! {
-            // An empty text would be given a space.
-            {(!space.is_empty()).then_some(space)}
+            {text_node(&word.before)}
             <span
-                id=place.id()
+                id=position.id()
                 role="button"
                 class="word"
                 class:unsure=is_unsure
-                class:pointed=move || pointed.get() == Some(place)
+                class:pointed=move || pointed.get() == Some(position)
                 title=format!("{:.0}% sure", 100.0 * word.probability)
-                tabindex=move || if self.stop.get() == Some(place) { 0 } else { -1 }
-                aria-expanded=move || (self.opened.get() == Some(place)).to_string()
-                on:pointerenter=move |_| pointed.set(Some(place))
+                tabindex=move || if self.stop.get() == Some(position) { 0 } else { -1 }
+                aria-expanded=move || (self.opened.get() == Some(position)).to_string()
+                on:pointerenter=move |_| pointed.set(Some(position))
                 on:pointerleave=move |_| pointed.set(self.opened.get())
                 on:focus=move |_| {
-                    self.visited.set(place);
-                    pointed.set(Some(place));
+                    self.visited.set(position);
+                    pointed.set(Some(position));
                 }
                 on:blur=move |_| pointed.set(self.opened.get())
                 on:click=click
-                on:keydown=move |event| self.press(place, &event)
+                on:keydown=move |event| self.press(position, &event)
             >
-                {text.to_owned()}
+                {word.text.clone()}
             </span>
         }
     }
 
-    fn press(self, place: WordPosition, event: &KeyboardEvent) {
-        let places = Vec::from_iter(self.state.output.read().places());
-        let at = places.iter().position(|it| *it == place).unwrap_or(0);
+    fn press(self, position: WordPosition, event: &KeyboardEvent) {
+        let positions = Vec::from_iter(self.state.output.read().positions());
+        let at = positions.iter().position(|it| *it == position).unwrap_or(0);
         let next = match &*event.key() {
-            "ArrowRight" | "ArrowDown" => places.get(at + 1),
-            "ArrowLeft" | "ArrowUp" => places.get(at.wrapping_sub(1)),
-            "Home" => places.first(),
-            "End" => places.last(),
+            "ArrowRight" | "ArrowDown" => positions.get(at + 1),
+            "ArrowLeft" | "ArrowUp" => positions.get(at.wrapping_sub(1)),
+            "Home" => positions.first(),
+            "End" => positions.last(),
             "Enter" | " " => {
-                self.opened.set(Some(place));
+                self.opened.set(Some(position));
                 None
             }
             _ => return,
@@ -185,7 +189,7 @@ fn Problem(state: TranslateState, document: Document) -> impl IntoView {
         let is_long = state.source.read_untracked().chars().nth(LIMIT).is_some();
         let mend = move |_| match is_broken {
             true => state.catalog.reload(),
-            false => document.translate("text.txt", state.source.get()),
+            false => document.translate("text.txt".into(), state.source.read().as_bytes().into()),
         };
         let label = if is_broken {
             "Try again"

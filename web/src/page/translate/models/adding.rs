@@ -9,7 +9,7 @@ use web_sys::{File, Url};
 
 use super::Catalog;
 use super::download::{MAX_MODEL_BYTES, Progress, download, too_large};
-use crate::page::translate::engine::BatchWorker;
+use crate::page::translate::batch_worker::BatchWorker;
 use crate::page::{format, task::Task};
 
 #[derive(Clone, PartialEq)]

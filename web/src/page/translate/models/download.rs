@@ -19,7 +19,7 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// From 0 to 1, if the total is known.
+    /// The share that is done, from 0 to 1, if the total is known.
     pub fn share(self) -> Option<f64> {
         self.total
             .map(|total| (self.done / total.max(1.0)).min(1.0))

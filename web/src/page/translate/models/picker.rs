@@ -5,7 +5,7 @@ use shared::model_index::Entry;
 
 use super::{Adding, Catalog};
 use crate::page::{files::OpenButton, format};
-use crate::protocol::Direction;
+use crate::translation::Direction;
 
 const PUBLISHED: &str = "published/";
 

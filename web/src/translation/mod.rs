@@ -1,0 +1,100 @@
+//! The Translate view without its browser: what is asked of a worker, what comes back, and how the
+//! answers make up the text on the page.
+
+mod locate;
+mod output;
+mod plain_text;
+mod sentence;
+
+use serde::{Deserialize, Serialize};
+use shared::model_index::Entry;
+
+pub use locate::locate;
+pub use output::{Choices, Highlight, Line, Output, Results, Timing, WordPosition};
+pub use plain_text::{batches, lines_of};
+pub use sentence::{Sentence, Token, Word};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Direction {
+    pub from: String,
+    pub to: String,
+}
+
+impl Direction {
+    /// The direction that a model starts in.
+    pub fn of(model: &Entry) -> Self {
+        Self {
+            from: model.from.clone(),
+            to: model.to.clone(),
+        }
+    }
+
+    pub fn reversed(&self) -> Self {
+        Self {
+            from: self.to.clone(),
+            to: self.from.clone(),
+        }
+    }
+
+    pub fn job(&self, line: &str) -> Job {
+        Job {
+            line: line.to_owned(),
+            direction: self.clone(),
+        }
+    }
+}
+
+/// One line to translate.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Job {
+    pub line: String,
+    pub direction: Direction,
+}
+
+/// The translation of a job's line.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Translated {
+    /// Their texts, joined, are the translator's text.
+    pub sentences: Vec<Sentence>,
+    /// The translator's reasons to distrust it, as clauses.
+    pub warnings: Vec<String>,
+    pub milliseconds: f64,
+}
+
+/// A request for other translations of one of a job's sentences, which keep `tokens[..at]`.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Rewording {
+    pub job: Job,
+    pub sentence: usize,
+    pub tokens: Vec<u32>,
+    pub at: usize,
+}
+
+/// The translator's doubt that a text is in the source language.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub enum LanguageWarning {
+    /// It seems to be in the target language.
+    Reversed,
+    /// Any other, as a clause.
+    Other(String),
+}
+
+/// Each warning once, with the number of the first line or paragraph that has it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Warnings(Vec<(String, usize)>);
+
+impl Warnings {
+    pub fn add(&mut self, number: usize, warnings: impl IntoIterator<Item = impl ToString>) {
+        for warning in warnings.into_iter().map(|warning| warning.to_string()) {
+            if !self.0.iter().any(|(known, _)| *known == warning) {
+                self.0.push((warning, number));
+            }
+        }
+    }
+
+    /// A clause for each, where `unit` is what the numbers count.
+    pub fn clauses(&self, unit: &str) -> Vec<String> {
+        let clause = |(warning, number): &(String, usize)| format!("{unit} {number}: {warning}");
+        self.0.iter().map(clause).collect()
+    }
+}

@@ -1,0 +1,246 @@
+//! The translation on the page, put together from the lines that a worker has done so far.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Job, Sentence, Translated, Warnings, locate};
+
+/// What a worker has answered to each job. An error is a clause.
+pub type Results = HashMap<Job, Result<Translated, String>>;
+/// The user's choices among alternatives, by the line and the number of the sentence.
+pub type Choices = HashMap<(Job, usize), Sentence>;
+
+/// Where a word stands in an [`Output`].
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct WordPosition {
+    pub line: usize,
+    pub sentence: usize,
+    pub word: usize,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Line {
+    /// `None` for an empty line.
+    pub job: Option<Job>,
+    pub sentences: Vec<Sentence>,
+}
+
+/// How long all the lines took.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Timing {
+    /// The name of the engine.
+    pub engine: &'static str,
+    pub milliseconds: f64,
+}
+
+/// A word of the source text that a word of the translation attended to.
+#[derive(Debug, PartialEq)]
+pub struct Highlight {
+    pub bytes: Range<usize>,
+    pub share: f32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Output {
+    /// One for each line of the source. A line that is not done yet keeps what stood in its place.
+    pub lines: Vec<Arc<Line>>,
+    pub is_pending: bool,
+    /// The timing of the last whole translation.
+    pub timing: Option<Timing>,
+    /// The warnings of the last whole translation.
+    pub warnings: Warnings,
+    /// Why the text has no translation.
+    pub problem: Option<String>,
+}
+
+impl Output {
+    pub fn failed(problem: String) -> Self {
+        Self {
+            problem: Some(problem),
+            ..Self::default()
+        }
+    }
+
+    /// The output that follows this one, given a job for each line that is not empty.
+    pub fn updated(
+        &self,
+        jobs: &[Option<Job>],
+        engine: &'static str,
+        results: &Results,
+        choices: &Choices,
+    ) -> Self {
+        let mut output = Self::default();
+        let mut milliseconds = 0.0;
+        for (index, job) in jobs.iter().enumerate() {
+            let number = index + 1;
+            let line = match job.as_ref().map(|job| (job, results.get(job))) {
+                None => Arc::default(),
+                Some((_, None)) => {
+                    output.is_pending = true;
+                    self.lines.get(index).cloned().unwrap_or_default()
+                }
+                Some((job, Some(Ok(translated)))) => {
+                    milliseconds += translated.milliseconds;
+                    output.warnings.add(number, &translated.warnings);
+                    let sentences = translated.sentences.iter().enumerate();
+                    let chosen = |(at, best)| choices.get(&(job.clone(), at)).unwrap_or(best);
+                    Arc::new(Line {
+                        job: Some(job.clone()),
+                        sentences: sentences.map(chosen).cloned().collect(),
+                    })
+                }
+                Some((_, Some(Err(reason)))) => {
+                    return Self::failed(format!(
+                        "Line {number} could not be translated: {reason}."
+                    ));
+                }
+            };
+            output.lines.push(line);
+        }
+        if output.is_pending {
+            output.timing = self.timing;
+            output.warnings = self.warnings.clone();
+        } else {
+            output.timing = Some(Timing {
+                engine,
+                milliseconds,
+            });
+        }
+        output
+    }
+
+    /// Whether there is a translation, and all its lines are done.
+    pub fn is_whole(&self) -> bool {
+        !self.is_pending && !self.lines.is_empty()
+    }
+
+    pub fn text(&self) -> String {
+        let line = |line: &Arc<Line>| String::from_iter(line.sentences.iter().map(Sentence::text));
+        Vec::from_iter(self.lines.iter().map(line)).join("\n")
+    }
+
+    pub fn sentence(&self, position: WordPosition) -> Option<&Sentence> {
+        self.lines
+            .get(position.line)?
+            .sentences
+            .get(position.sentence)
+    }
+
+    /// The position of every word, in order.
+    pub fn positions(&self) -> impl Iterator<Item = WordPosition> {
+        self.lines.iter().enumerate().flat_map(|(line, text)| {
+            let sentences = text.sentences.iter().enumerate();
+            sentences.flat_map(move |(sentence, text)| {
+                (0..text.words.len()).map(move |word| WordPosition {
+                    line,
+                    sentence,
+                    word,
+                })
+            })
+        })
+    }
+
+    /// The words of `source` that the word at `position` attended to, in order. `None` if its line
+    /// has been edited since.
+    pub fn highlights(&self, source: &str, position: WordPosition) -> Option<Vec<Highlight>> {
+        let attention = &self.sentence(position)?.words.get(position.word)?.attention;
+        let line = &self.lines[position.line];
+        let earlier_lines = source.split_inclusive('\n').take(position.line);
+        let start: usize = earlier_lines.map(str::len).sum();
+        let typed = source[start..].lines().next()?;
+        if typed != line.job.as_ref()?.line {
+            return None;
+        }
+        let words = Vec::from_iter(line.sentences.iter().flat_map(|it| &it.source));
+        let earlier_sentences = line.sentences[..position.sentence].iter();
+        let earlier_words = earlier_sentences.map(|it| it.source.len()).sum();
+        let spans = locate(typed, &words).into_iter().skip(earlier_words);
+        let highlights = spans.zip(attention).filter_map(|(span, &share)| {
+            let bytes = span.map(|span| start + span.start..start + span.end)?;
+            Some(Highlight { bytes, share })
+        });
+        Some(highlights.collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::translation::Direction;
+
+    const SOURCE: &str = "Hund\n\n* Ja. <i>Ja!</i>";
+
+    fn jobs(source: &str) -> Vec<Option<Job>> {
+        let direction = Direction {
+            from: "de".into(),
+            to: "en".into(),
+        };
+        let job = |line: &str| (!line.is_empty()).then(|| direction.job(line));
+        source.lines().map(job).collect()
+    }
+
+    fn results() -> Results {
+        let dog = vec![Sentence::of("Dog", "Hund", "dog")];
+        let yes = vec![
+            Sentence::of("* Yes.", "ja|.", "yes|."),
+            Sentence::of(" <i>Yes!</i>", "ja|!", "yes|!"),
+        ];
+        let translated = [dog, yes].map(|sentences| Translated {
+            sentences,
+            warnings: vec!["it is cut".into()],
+            milliseconds: 2.0,
+        });
+        let jobs = jobs(SOURCE).into_iter().flatten();
+        jobs.zip(translated.map(Ok)).collect()
+    }
+
+    fn whole() -> Output {
+        Output::default().updated(&jobs(SOURCE), "CPU", &results(), &Choices::new())
+    }
+
+    #[test]
+    fn a_whole_output_keeps_the_layout_and_gives_each_warning_once() {
+        let output = whole();
+        assert_eq!(output.text(), "Dog\n\n* Yes. <i>Yes!</i>");
+        assert!(output.is_whole());
+        assert_eq!(output.timing.unwrap().milliseconds, 4.0);
+        assert_eq!(output.warnings.clauses("line"), ["line 1: it is cut"]);
+        assert_eq!(output.positions().count(), 5);
+    }
+
+    #[test]
+    fn an_edited_line_keeps_its_old_translation_until_it_is_done_or_fails() {
+        let jobs = jobs(&SOURCE.replace("Hund", "Hunde"));
+        let mut results = results();
+        let pending = whole().updated(&jobs, "CPU", &results, &Choices::new());
+        assert!(pending.is_pending);
+        assert_eq!(pending.text(), whole().text());
+
+        results.insert(jobs[0].clone().unwrap(), Err("no memory".into()));
+        let failed = pending.updated(&jobs, "CPU", &results, &Choices::new());
+        let problem = failed.problem.unwrap();
+        assert_eq!(problem, "Line 1 could not be translated: no memory.");
+    }
+
+    #[test]
+    fn a_choice_replaces_one_sentence() {
+        let jobs = jobs(SOURCE);
+        let other = Sentence::of(" <i>Sure!</i>", "ja|!", "sure|!");
+        let choices = Choices::from([((jobs[2].clone().unwrap(), 1), other)]);
+        let output = whole().updated(&jobs, "CPU", &results(), &choices);
+        assert_eq!(output.text(), "Dog\n\n* Yes. <i>Sure!</i>");
+    }
+
+    #[test]
+    fn a_word_highlights_the_source_of_its_own_sentence() {
+        let position = whole().positions().nth(3).unwrap();
+        let strongest = &whole().highlights(SOURCE, position).unwrap()[0];
+        assert_eq!(strongest.bytes.start, SOURCE.rfind("Ja").unwrap());
+        assert_eq!(strongest.share, 1.0);
+        assert_eq!(
+            whole().highlights(&SOURCE.replace('!', "?"), position),
+            None
+        );
+    }
+}
