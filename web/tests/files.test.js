@@ -94,10 +94,7 @@ test("a megabyte is translated as a file, with progress, until it is cancelled",
 
   await labelled(page, "Source text").fill(`${GERMAN} `.repeat(200));
   await button(page, "Translate it as a file").click();
-  assert.equal(
-    await downloaded(page, "Download text.en.txt"),
-    `${`${ENGLISH} `.repeat(200).trim()}\n`,
-  );
+  assert.equal(await downloaded(page, "Download text.en.txt"), `${`${ENGLISH} `.repeat(200)}\n`);
 });
 
 test("a dropped model is listed and remembered until it is removed, on plain HTTP too", async (t) => {

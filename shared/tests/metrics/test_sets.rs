@@ -112,6 +112,7 @@ fn sgml_keeps_its_entities_until_asked() {
 fn what_cannot_be_read_is_refused() {
     let error = |text: &str| parse(text).unwrap_err().to_string();
     assert!(error("<mteval>\n<seg>a</doc>").starts_with("line 2: "));
+    assert_eq!(error("<mteval>\n<doc>\n"), "line 2: the file is cut short");
     assert_eq!(error("<dataset></dataset>"), "it has no <seg>");
     assert!(error(&("<refset>".to_owned() + &" ".repeat(MAX_BYTES))).contains("128 MiB"));
     let many = (0..1001).map(|system| format!("<doc sysid={system}><seg>a</seg>"));
