@@ -22,7 +22,6 @@ mod text_file;
 mod train;
 
 use std::io::{self, Write};
-use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -55,7 +54,7 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-fn main() -> ExitCode {
+fn main() {
     // Without a desktop, Mesa's layer for choosing a GPU prints errors about Wayland, and wgpu
     // chooses for itself anyway.
     #[cfg(all(feature = "gpu", target_os = "linux"))]
@@ -64,14 +63,16 @@ fn main() -> ExitCode {
         // SAFETY: there is no other thread yet.
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
     }
-    match run(parse_arguments()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+    let status = match run(parse_arguments()) {
+        Ok(()) => 0,
+        Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
             say!("error: {error:#}");
             score::exit_code(&error)
         }
-    }
+    };
+    let _ = io::stdout().flush();
+    signals::exit(status)
 }
 
 fn parse_arguments() -> Cli {

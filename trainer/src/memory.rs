@@ -46,8 +46,8 @@ pub fn watch(remedy: &'static str) {
     });
 }
 
-/// From now on freed memory stays with the process. Each update needs what the last one freed, and
-/// the system would clear it again first.
+/// From now on freed memory stays with the process. Each update or batch needs what the last one
+/// freed, and the system would clear it again first.
 #[cfg(feature = "models")]
 pub fn keep_freed() {
     /// `mi_option_purge_delay` in `mimalloc.h`, which the bindings do not name.
@@ -64,7 +64,7 @@ fn run_out() -> ! {
         .get()
         .map_or("Give it less input, or more memory.", |(_, remedy)| remedy);
     let _ = writeln!(std::io::stderr(), "\nerror: out of memory. {remedy}");
-    std::process::exit(1)
+    crate::signals::exit(1)
 }
 
 fn take(size: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {

@@ -31,7 +31,17 @@ pub fn defer_stop(notice: &'static str) -> &'static AtomicBool {
 
 /// Exits with the status that a shell gives to a process which the last signal has ended.
 pub fn exit_as_signalled() -> ! {
-    remove_unfinished_and(|| std::process::exit(128 + LAST_SIGNAL.load(SeqCst)))
+    remove_unfinished_and(|| exit(128 + LAST_SIGNAL.load(SeqCst)))
+}
+
+/// Exits without running C libraries' exit handlers. They would tear down a GPU's driver under a
+/// thread that is still inside it, such as that of a trial which ran out of time, and crash.
+pub fn exit(status: i32) -> ! {
+    #[cfg(unix)]
+    signal_hook::low_level::exit(status);
+    // Windows ends the other threads first.
+    #[cfg(windows)]
+    std::process::exit(status);
 }
 
 fn handle(signal: i32) {

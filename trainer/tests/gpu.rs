@@ -9,7 +9,7 @@ use std::process::Output;
 
 use scratch::Scratch;
 
-const PAIRS: &str = "ja\tyes it is\nein Hund da\ta dog\nda ist ein Hund ja\tthere is a dog\n";
+const PAIRS: &str = "ein Hund da\ta dog\nja\tyes it is\nda ist ein Hund ja\tthere is a dog\n";
 
 /// What `line` prints on `device`.
 fn on(scratch: &Scratch, device: &str, line: &str) -> Vec<u8> {
@@ -22,7 +22,11 @@ fn output_on(scratch: &Scratch, device: &str, line: &str) -> Output {
     command.envs(dirs::cache_dir().map(|cache| ("XDG_CACHE_HOME", cache)));
     let output = command.output().unwrap();
     let stderr = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{line}: {stderr}");
+    assert!(
+        output.status.success(),
+        "{line}: {}: {stderr}",
+        output.status
+    );
     output
 }
 
@@ -152,13 +156,22 @@ fn auto_tries_the_adapter_and_a_run_on_the_cpu_is_none_the_worse() {
 fn without_a_driver_auto_takes_the_cpu_and_gpu_is_refused() {
     let scratch = Scratch::with_recipes();
     scratch.write("pairs", PAIRS.repeat(3)).write("few", PAIRS);
-    let no_driver =
-        "VK_DRIVER_FILES=none VK_ICD_FILENAMES=none __EGL_VENDOR_LIBRARY_FILENAMES=none";
-    let train =
-        format!("{no_driver} train transformer.toml --train pairs --valid few --steps 1 --out run");
-    scratch.refuses(&format!("{train} --device gpu"), 1, "use --device cpu");
-    let run = scratch.succeeds(&format!(
-        "BLEUPRINT_TRY_SOFTWARE_GPU=1 {train} --device auto"
-    ));
-    assert!(run.stderr.contains("Device  CPU"), "{}", run.stderr);
+    let train_on = |device: &str| {
+        let train = "train transformer.toml --train pairs --valid few --steps 1 --out run";
+        let mut command = scratch.command(&format!("{train} --device {device}"));
+        let driver_lists = [
+            "VK_DRIVER_FILES",
+            "VK_ICD_FILENAMES",
+            "__EGL_VENDOR_LIBRARY_FILENAMES",
+        ];
+        command.envs(driver_lists.map(|name| (name, "none")));
+        command.env("BLEUPRINT_TRY_SOFTWARE_GPU", "1");
+        let output = command.output().unwrap();
+        let said = String::from_utf8(output.stderr).unwrap();
+        (output.status.code(), said)
+    };
+    for (device, code, text) in [("gpu", 1, "use --device cpu"), ("auto", 0, "Device  CPU")] {
+        let (status, said) = train_on(device);
+        assert!(status == Some(code) && said.contains(text), "{said}");
+    }
 }

@@ -76,6 +76,7 @@ impl Hardware {
         threads: Option<NonZero<usize>>,
         model: &ModelFile,
     ) -> Result<Self> {
+        crate::memory::keep_freed();
         match choice {
             DeviceChoice::Cpu => Self::cpu(threads),
             DeviceChoice::Gpu => Self::gpu(),

@@ -21,14 +21,25 @@ const UPDATES: usize = 6;
 /// For tests on machines without a GPU: if set, a software adapter is tried as if it were real.
 const TRY_SOFTWARE: &str = "BLEUPRINT_TRY_SOFTWARE_GPU";
 
+/// The GPUs to try, if there are any.
 fn candidate() -> Option<Gpus> {
-    gpu::real().or_else(|| std::env::var_os(TRY_SOFTWARE).and_then(|_| gpu::any().ok()))
+    let software = || std::env::var_os(TRY_SOFTWARE).and_then(|_| gpu::any().ok());
+    // A broken driver can panic or hang as soon as it is opened.
+    let (sender, found) = mpsc::channel();
+    std::thread::spawn(move || sender.send(gpu::real().or_else(software)));
+    found.recv_timeout(GPU_TIME_LIMIT).unwrap_or_else(|_| {
+        crate::say!("The GPU's driver does not start. Using the CPU.");
+        None
+    })
 }
 
 /// The GPUs, if they agree with `cpu` on this trainer's gradients and are faster; otherwise `cpu`.
 pub fn faster_for_training(cpu: Hardware, trainer: &Trainer) -> Result<Hardware> {
+    let Some(gpus) = candidate() else {
+        return Ok(cpu);
+    };
     let copy = trainer.clone();
-    let Some((gpus, gpu_speed)) = best_on_gpu(move |gpus, speeds| try_training(gpus, copy, speeds))
+    let Some(gpu_speed) = best_on(&gpus, move |gpus, speeds| try_training(gpus, copy, speeds))
     else {
         return Ok(cpu);
     };
@@ -71,29 +82,25 @@ fn timed_update(trainer: &mut Trainer, replicas: &Replicas) -> Result<f64> {
 
 /// The GPU, if it gives the CPU's logits for this model.
 pub fn sound_gpu_for(model: &ModelFile) -> Result<Option<Hardware>> {
+    let Some(gpus) = candidate() else {
+        return Ok(None);
+    };
     let bytes = model.to_bytes()?;
-    let passed = best_on_gpu(move |gpus, reports| {
+    let passed = best_on(&gpus, move |gpus, reports| {
         pollster::block_on(engine_check::check(&bytes, &gpus.devices[0]))?;
         Ok(reports.send(Ok(0.0))?)
     });
-    passed.map(|(gpus, _)| gpus.open()).transpose()
+    passed.map(|_| gpus.open()).transpose()
 }
 
 /// Where a trial sends each figure that it measures.
 type Reports = Sender<Result<f64>>;
 
-/// The GPUs and the highest figure that `trial` reports on them. Says why if it fails.
-fn best_on_gpu(
+/// The highest figure that `trial` reports on `gpus`. Says why if it fails.
+fn best_on(
+    gpus: &Gpus,
     trial: impl FnOnce(&Gpus, &Reports) -> Result<()> + Send + 'static,
-) -> Option<(Gpus, f64)> {
-    // A broken driver can panic or hang as soon as it is opened.
-    let (sender, found) = mpsc::channel();
-    std::thread::spawn(move || sender.send(candidate()));
-    let gpus = found.recv_timeout(GPU_TIME_LIMIT).unwrap_or_else(|_| {
-        crate::say!("The GPU's driver does not start. Using the CPU.");
-        None
-    })?;
-
+) -> Option<f64> {
     crate::say!(
         "Trying the GPU ({}) for up to {}. --device cpu or gpu skips this.",
         gpus.description,
@@ -102,7 +109,7 @@ fn best_on_gpu(
     let copy = gpus.clone();
     let best = best_within(GPU_TIME_LIMIT, move |reports| trial(&copy, reports));
     match gpu::first_logged_error().map_or(best, |error| Err(anyhow!("it reports {error}"))) {
-        Ok(best) => Some((gpus, best)),
+        Ok(best) => Some(best),
         Err(reason) => {
             crate::say!("The GPU is not fit for use: {reason:#}. Using the CPU.");
             None

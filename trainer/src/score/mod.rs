@@ -14,7 +14,6 @@ mod table;
 mod warnings;
 
 use std::io::{self, Seek, Write};
-use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use shared::metrics::explain::Explainer;
@@ -33,11 +32,11 @@ const REPORT_MEMORY: usize = 4 << 20;
 const EMPTY_MULTI_BLEU: &str = "BLEU = 0, 0/0/0/0 (BP=0, ratio=0, hyp_len=0, ref_len=0)";
 
 /// The exit code for an error of any command.
-pub fn exit_code(error: &anyhow::Error) -> ExitCode {
+pub fn exit_code(error: &anyhow::Error) -> i32 {
     if error.is::<source::WrongFieldCount>() {
-        ExitCode::from(17)
+        17
     } else {
-        ExitCode::FAILURE
+        1
     }
 }
 
