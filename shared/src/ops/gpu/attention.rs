@@ -121,7 +121,9 @@ pub fn additive_attention(
     let keys = padded.gather(keys);
     let values = padded.gather(values);
     let energy = activation::relu(keys + queries.reshape([count, 1, width]));
-    let scores = (energy * v.reshape([1, 1, width])).sum_dim(2);
+    // `v` keeps its shape. With a gradient that came through a reshape, burn 0.22's fused update
+    // of it was seen to write only a quarter of its values.
+    let scores = (energy.reshape([count * columns, width]) * v).sum_dim(1);
     let weights = activation::softmax(scores.reshape([count, columns]) + padded.mask.clone(), 1);
     let context = weights.clone().reshape([count, 1, columns]).matmul(values);
     Attended {
