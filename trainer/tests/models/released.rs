@@ -25,14 +25,26 @@ fn model_files_translate_as_they_did_and_keep_every_byte() {
     assert_eq!(expected.lines().count(), 5);
 }
 
-#[test]
-fn a_stopped_run_resumes_and_its_recipe_runs_again() {
-    let scratch = Scratch::with_copy(&fixture("released/run-1"), "run");
+/// Resumes a run that was stopped after `updates` updates, and runs its recipe again.
+fn assert_resumes(fixture_name: &str, updates: u64) {
+    let scratch = Scratch::with_copy(&fixture("released").join(fixture_name), "run");
     let resumed = scratch.succeeds("train --resume --out run").stderr;
-    assert!(resumed.contains("Resuming after update 106."), "{resumed}");
+    let notice = format!("Resuming after update {updates}.");
+    assert!(resumed.contains(&notice), "{resumed}");
     assert_eq!(scratch.metrics("run").last().unwrap()["update"], 300);
     assert!(scratch.text("run/result.json").contains("limit"));
 
     scratch.succeeds("train run/recipe.toml --steps 2 --out again");
     assert_eq!(scratch.weights("again").len(), scratch.weights("run").len());
+}
+
+#[test]
+fn a_run_folder_of_version_1_resumes() {
+    assert_resumes("run-1", 106);
+}
+
+/// This one has Muon and an EMA.
+#[test]
+fn a_run_folder_of_version_2_resumes() {
+    assert_resumes("run-2", 101);
 }
