@@ -5,7 +5,7 @@ use std::num::NonZero;
 
 use burn::tensor::Device;
 
-use super::dataset::EncodedPair;
+use super::dataset::Example;
 use super::executor::{Executor, Gradients, Serial};
 use super::{Error, Trainer, read, require};
 use crate::ops::ProductPrecision;
@@ -25,7 +25,7 @@ impl Trainer {
     pub fn check_against_cpu(&self, executor: &impl Executor) -> Result<(), Error> {
         let examples = self.next_batch();
         let spread = examples.iter().step_by(examples.len().div_ceil(PAIRS));
-        let pairs = Vec::from_iter(spread.map(EncodedPair::as_pair));
+        let pairs = Vec::from_iter(spread.map(Example::as_pair));
         let mut objective = self.objective();
         objective.accumulate = NonZero::<usize>::MIN;
         objective.precision = ProductPrecision::F32;

@@ -61,11 +61,11 @@ pub fn epoch_batches(dataset: &Dataset, config: &TrainingConfig, epoch: u64) -> 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::train::dataset::EncodedPair;
+    use crate::train::dataset::Example;
 
     fn dataset() -> Dataset {
         let mut rng = fastrand::Rng::with_seed(1);
-        let pairs = Vec::from_iter((0..1000).map(|_| EncodedPair {
+        let pairs = Vec::from_iter((0..1000).map(|_| Example {
             source: vec![9; 5],
             target: vec![9; rng.usize(1..40)],
             start: 2,

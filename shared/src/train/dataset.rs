@@ -13,8 +13,8 @@ pub const MAX_TOKENS: usize = 256;
 /// Ids are held in 16 bits, which halves the memory of a large corpus.
 pub(super) const MAX_VOCABULARY: usize = 1 << 16;
 
-/// One pair in one direction. Its ids are the source's and then the target's.
-struct Example {
+/// Where an example lies in a dataset. Its ids are the source's and then the target's.
+struct Entry {
     block: u32,
     /// Where its ids start in the block.
     offset: u32,
@@ -29,19 +29,19 @@ pub struct Dataset {
     /// The ids of many examples end to end. Blocks, unlike one list, are never copied to grow.
     blocks: Vec<Box<[u16]>>,
     /// The corpus's own examples, and then the augmented ones.
-    examples: Vec<Example>,
+    examples: Vec<Entry>,
     augmented: usize,
 }
 
-/// An example with its ids widened to what a model takes.
+/// One pair in one direction, as the ids that a model takes.
 #[derive(Debug, PartialEq)]
-pub struct EncodedPair {
+pub struct Example {
     pub source: Vec<u32>,
     pub target: Vec<u32>,
     pub start: u32,
 }
 
-impl EncodedPair {
+impl Example {
     /// Nothing if a side has more than [`MAX_TOKENS`].
     pub(super) fn new(
         preprocessor: &Preprocessor,
@@ -65,7 +65,7 @@ impl EncodedPair {
     }
 }
 
-/// The error for a set in which [`EncodedPair::new`] takes no pair.
+/// The error for a set in which [`Example::new`] takes no pair.
 pub(super) fn all_too_long() -> Error {
     Error::Invalid(format!(
         "every pair has a side of more than {MAX_TOKENS} tokens: put one sentence on each line"
@@ -74,10 +74,10 @@ pub(super) fn all_too_long() -> Error {
 
 impl Dataset {
     /// Adds examples as one block.
-    pub(super) fn extend<'a>(&mut self, pairs: impl Iterator<Item = &'a EncodedPair>) {
+    pub(super) fn extend<'a>(&mut self, pairs: impl Iterator<Item = &'a Example>) {
         let mut block = Vec::new();
         for pair in pairs {
-            self.examples.push(Example {
+            self.examples.push(Entry {
                 block: self.blocks.len() as u32,
                 offset: block.len() as u32,
                 source_len: pair.source.len() as u16,
@@ -121,11 +121,11 @@ impl Dataset {
     }
 
     /// The examples with these indices.
-    pub fn select(&self, indices: &[u32]) -> Vec<EncodedPair> {
+    pub fn select(&self, indices: &[u32]) -> Vec<Example> {
         let widen = |ids: &[u16]| ids.iter().copied().map(u32::from).collect();
         let example = |&index: &u32| {
             let [source, target] = self.ids(index).map(widen);
-            EncodedPair {
+            Example {
                 source,
                 target,
                 start: self.examples[index as usize].start,
@@ -159,11 +159,11 @@ impl<'a> DatasetBuilder<'a> {
     }
 
     /// A pair's example in each direction, unless one of them is too long.
-    fn encode(&self, [left, right]: &TextPair) -> Option<Vec<EncodedPair>> {
+    fn encode(&self, [left, right]: &TextPair) -> Option<Vec<Example>> {
         let ways = [[left.as_str(), right], [right, left]];
         let examples = ways.into_iter().zip(self.directions);
         examples
-            .map(|(texts, direction)| EncodedPair::new(&self.preprocessor, texts, direction))
+            .map(|(texts, direction)| Example::new(&self.preprocessor, texts, direction))
             .collect()
     }
 
@@ -203,7 +203,7 @@ impl<'a> DatasetBuilder<'a> {
 /// The trainer's watch on memory sees only large allocations, so an example must not have its own.
 #[test]
 fn examples_share_a_block_and_come_back_whole() {
-    let pairs = Vec::from_iter((1..100).map(|length| EncodedPair {
+    let pairs = Vec::from_iter((1..100).map(|length| Example {
         source: (0..length).collect(),
         target: (length..100).map(|id| id * 600).collect(),
         start: length,

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::dataset::{EncodedPair, all_too_long};
+use super::dataset::{Example, all_too_long};
 use super::executor::Executor;
 use super::{Error, Replicas, TextPair, read};
 use crate::metrics::{Interval, ScoreConfig};
@@ -92,12 +92,11 @@ impl Evaluator<'_> {
     ) -> Result<f64, Error> {
         let direction = self.translator.check(options)?;
         let (preprocessor, model) = self.translator.parts();
-        let encode = |[source, target]: &TextPair| {
-            EncodedPair::new(preprocessor, [source, target], direction)
-        };
+        let encode =
+            |[source, target]: &TextPair| Example::new(preprocessor, [source, target], direction);
         let nll_and_tokens = |texts: &[TextPair]| {
             let examples = Vec::from_iter(texts.iter().filter_map(encode));
-            let pairs = Vec::from_iter(examples.iter().map(EncodedPair::as_pair));
+            let pairs = Vec::from_iter(examples.iter().map(Example::as_pair));
             if pairs.is_empty() {
                 return Ok((0.0, 0));
             }
@@ -106,7 +105,9 @@ impl Evaluator<'_> {
             Ok((f64::from(nll), tokens))
         };
         let batches = pairs.par_chunks(LOSS_BATCH).map(nll_and_tokens);
-        let sums: Vec<_> = (self.replicas).install(|| batches.collect::<Result<_, Error>>())?;
+        let sums: Vec<_> = self
+            .replicas
+            .install(|| batches.collect::<Result<_, Error>>())?;
         let tokens: usize = sums.iter().map(|(_, tokens)| tokens).sum();
         if tokens == 0 {
             return Err(all_too_long());

@@ -17,8 +17,8 @@ const SECOND_MOMENT: &str = ".adam_second";
 
 #[derive(Clone)]
 enum ParameterState {
-    AdamW { first: Tensor<2>, second: Tensor<2> },
-    Muon { momentum: Tensor<2> },
+    AdamW(Box<Moments>),
+    Muon { momentum: Box<Tensor<2>> },
 }
 
 #[derive(Clone)]
@@ -59,11 +59,13 @@ impl Optimizer {
         let state = |parameter: &Parameter| {
             let first = tensor(parameter, FIRST_MOMENT)?;
             Ok(match (config.optimizer, parameter.role) {
-                (OptimizerKind::Muon, Role::Hidden) => ParameterState::Muon { momentum: first },
-                _ => ParameterState::AdamW {
-                    first,
-                    second: tensor(parameter, SECOND_MOMENT)?,
+                (OptimizerKind::Muon, Role::Hidden) => ParameterState::Muon {
+                    momentum: Box::new(first),
                 },
+                _ => {
+                    let second = tensor(parameter, SECOND_MOMENT)?;
+                    ParameterState::AdamW(Box::new(Moments { first, second }))
+                }
             })
         };
         let trainable = parameters.0.iter().filter(|parameter| parameter.trainable);
@@ -79,9 +81,9 @@ impl Optimizer {
         for (parameter, state) in trainable.zip(&self.states) {
             let mut add = |suffix, values| saved.push(tensor_to_save(parameter, suffix, values));
             match state {
-                ParameterState::AdamW { first, second } => {
-                    add(FIRST_MOMENT, first);
-                    add(SECOND_MOMENT, second);
+                ParameterState::AdamW(moments) => {
+                    add(FIRST_MOMENT, &moments.first);
+                    add(SECOND_MOMENT, &moments.second);
                 }
                 ParameterState::Muon { momentum } => add(FIRST_MOMENT, momentum),
             }
@@ -93,9 +95,9 @@ impl Optimizer {
         let move_tensor = |tensor: &mut Tensor<2>| tensor.inplace(|it| it.to_device(device));
         for state in &mut self.states {
             match state {
-                ParameterState::AdamW { first, second } => {
-                    move_tensor(first);
-                    move_tensor(second);
+                ParameterState::AdamW(moments) => {
+                    move_tensor(&mut moments.first);
+                    move_tensor(&mut moments.second);
                 }
                 ParameterState::Muon { momentum } => move_tensor(momentum),
             }
@@ -127,7 +129,7 @@ impl Optimizer {
             };
             let weight = &mut parameter.values;
             match state {
-                ParameterState::AdamW { first, second } => {
+                ParameterState::AdamW(moments) => {
                     let adam = Adam {
                         learning_rate,
                         betas: config.betas.map(|beta| beta as f32),
@@ -135,13 +137,7 @@ impl Optimizer {
                         weight_decay,
                         update: update.number,
                     };
-                    let mut moments = Moments {
-                        first: first.extract(),
-                        second: second.extract(),
-                    };
-                    adam.step(weight, &mut moments, gradient, scale.clone());
-                    *first = moments.first;
-                    *second = moments.second;
+                    adam.step(weight, moments, gradient, scale.clone());
                 }
                 ParameterState::Muon { momentum } => {
                     let muon = Muon {

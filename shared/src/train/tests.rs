@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use burn::tensor::Device;
 
-use super::dataset::EncodedPair;
+use super::dataset::Example;
 use super::*;
 use crate::model::{Architecture, GruConfig, Pair, Parameters, Role, TransformerConfig};
 use crate::model_file::{Direction, Header, ModelFile};
@@ -33,7 +33,7 @@ fn header(architecture: Architecture) -> Header {
 /// Five pairs, the first with a target of only the end token.
 fn dataset() -> Dataset {
     let ids = [4, 8, 5, 7, END];
-    let pairs = Vec::from_iter((0..5).map(|skip| EncodedPair {
+    let pairs = Vec::from_iter((0..5).map(|skip| Example {
         source: ids[skip..].into(),
         target: ids[4 - skip..].into(),
         start: START,

@@ -7,7 +7,7 @@ use burn::tensor::{Device, Tensor};
 
 use super::batches::{Batch, epoch_batches};
 use super::config::{RandomStream, TrainingConfig};
-use super::dataset::{Dataset, EncodedPair};
+use super::dataset::{Dataset, Example};
 use super::early_stopping::EarlyStopping;
 use super::ema::Ema;
 use super::executor::{Executor, Objective};
@@ -56,7 +56,7 @@ impl Trainer {
     /// Makes one update from the next batch. Nothing is read back from the device.
     pub fn step(&mut self, executor: &impl Executor) -> Step {
         let examples = self.next_batch();
-        let batch = Vec::from_iter(examples.iter().map(EncodedPair::as_pair));
+        let batch = Vec::from_iter(examples.iter().map(Example::as_pair));
         let number = self.state.updates + 1 - self.state.schedule_start.updates;
         let update = Update {
             number,
@@ -86,7 +86,7 @@ impl Trainer {
         }
     }
 
-    pub(super) fn next_batch(&self) -> Vec<EncodedPair> {
+    pub(super) fn next_batch(&self) -> Vec<Example> {
         self.dataset.select(&self.batches[self.state.batches])
     }
 

@@ -65,12 +65,13 @@ fn a_model_that_learns_by_heart_is_warned_of_twice_and_stops_at_its_best() {
 #[test]
 fn one_answer_for_every_input_is_warned_of() {
     let scratch = Scratch::with_recipes();
-    let pairs = String::from_iter((0..60).map(|number| format!("Satz {number}.\tAlways this.\n")));
+    let sources = String::from_iter((0..60).map(|number| format!("Satz {number}.\n")));
     scratch
-        .write("pairs", pairs)
+        .write("de", sources)
+        .write("en", "Always this.\n".repeat(60))
         .write("valid", "Satz A.\tOne.\nSatz B.\tTwo.\nSatz C.\tThree.\n");
     let run =
-        scratch.succeeds("train transformer.toml --train pairs --valid valid --steps 60 --out run");
+        scratch.succeeds("train transformer.toml --train de en --valid valid --steps 60 --out run");
     assert!(
         run.stderr.contains("gets the same output: 3 of 3"),
         "{}",

@@ -15,6 +15,7 @@ pub fn sum_gradients(
 }
 
 /// The running means of one parameter's gradient and of its square.
+#[derive(Clone)]
 pub struct Moments {
     pub first: Tensor<2>,
     pub second: Tensor<2>,

@@ -7,7 +7,7 @@ mod training;
 
 use burn::tensor::{Device, Tensor, TensorData};
 use fastrand::Rng;
-use fearless_simd::{Level, Simd};
+use fearless_simd::Level;
 
 use super::cpu::simd::LEVEL_UNDER_TEST;
 use super::tier::{TIER_UNDER_TEST, Tier};
@@ -15,16 +15,21 @@ use super::tier::{TIER_UNDER_TEST, Tier};
 /// Sizes on both sides of every vector width, register tile and packed block.
 const SIZES: [usize; 12] = [1, 2, 3, 7, 8, 13, 16, 31, 33, 64, 70, 261];
 
+#[cfg(target_arch = "x86_64")]
 fn levels() -> Vec<Level> {
+    use fearless_simd::Simd;
+
     let best = Level::new();
     let mut levels = vec![best];
-    #[cfg(target_arch = "x86_64")]
-    {
-        levels.extend(best.as_avx512().and(best.as_avx2()).map(Simd::level));
-        levels.extend(best.as_sse4_2().map(Simd::level));
-        levels.extend(best.as_sse2().map(Simd::level));
-    }
+    levels.extend(best.as_avx512().and(best.as_avx2()).map(Simd::level));
+    levels.extend(best.as_sse4_2().map(Simd::level));
+    levels.extend(best.as_sse2().map(Simd::level));
     levels
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn levels() -> Vec<Level> {
+    vec![Level::new()]
 }
 
 /// A tier to run the operations in.
