@@ -156,7 +156,9 @@ def main() -> None:
             label = f"Lines that keep all pieces, {name} {source}→{target}"
             rows.append(pieces_row(label, corpus[source], output, corpus[target], args.misses))
         if source == "en":
-            rows.append(terms_row("Terms used without a glossary", manual["en"], output, manual["de"]))
+            rows.append(
+                terms_row("Terms used without a glossary", manual["en"], output, manual["de"])
+            )
         if args.pieces_only:
             continue
         label = f"Tags on the right word, newstest2019 {source}→{target}"
@@ -164,7 +166,9 @@ def main() -> None:
 
     if args.source != "de" and not args.pieces_only:
         with tempfile.NamedTemporaryFile("w", suffix=".tsv") as glossary:
-            print("en\tde", *TERMS.replace("=", "\t").split(" "), sep="\n", file=glossary, flush=True)
+            print(
+                "en\tde", *TERMS.replace("=", "\t").split(" "), sep="\n", file=glossary, flush=True
+            )
             output = translate(manual["en"], "en", f"--glossary={glossary.name}")
         rows.append(terms_row("Terms used with it", manual["en"], output, manual["de"]))
     harness.print_table(["", "Share", "BLEU"], rows)
