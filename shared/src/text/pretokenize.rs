@@ -253,12 +253,17 @@ fn number(text: &str) -> usize {
     }
 }
 
+pub fn may_be_in_address(c: char) -> bool {
+    if c.is_ascii() {
+        !matches!(c, ' ' | '"' | '<' | '>')
+    } else {
+        c.is_alphanumeric() && !is_unspaced(c)
+    }
+}
+
 /// The start of `text` that could be one address, without the sentence's punctuation after it.
 pub fn unbroken(text: &str) -> &str {
-    let breaks = |c: char| {
-        " \"<>„“”«»".contains(c) || (!c.is_ascii() && (is_unspaced(c) || !c.is_alphanumeric()))
-    };
-    let run = &text[..span(text, |c| c.is_ascii_alphanumeric() || !breaks(c))];
+    let run = &text[..span(text, may_be_in_address)];
     if run.ends_with(|c: char| c.is_ascii_alphanumeric()) {
         return run;
     }

@@ -257,6 +257,20 @@ fn a_number_that_the_model_altered_or_glued_is_mended() {
         plain.restored("Der Hund sieht 1.250,5 kg.", " The dog sees 1250."),
         "The dog sees 1,250.5 kg."
     );
+    for (line, written, due) in [
+        (
+            "Der Hund sieht $5 da.",
+            " The dog sees 5| dollars←$| there←da|.",
+            "The dog sees $5 there.",
+        ),
+        (
+            "Der Hund sieht $5 da.",
+            " The dog sees 5| there←da|.",
+            "The dog sees $5 there.",
+        ),
+    ] {
+        assert_eq!(plain.restored(line, written), due);
+    }
     let trained = Setting::subwords(false);
     assert_eq!(
         trained.restored("Der Hund sieht 3 und 5.", " the dog sees -\u{1},\u{2}."),

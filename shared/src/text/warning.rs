@@ -97,15 +97,15 @@ impl Preprocessor {
             let lead = lead(&words, |it| knows(target, it), |it| knows(source, it))?;
             Some((lead, &*direction.to))
         });
-        let others = LOCALES.iter().filter(|_| locale.has_function_words());
+        let is_familiar = |word: &&&str| source.is_some_and(|it| knows(it, word));
+        let is_mostly_familiar = 3 * words.iter().filter(is_familiar).count() > 2 * words.len();
+        let is_in_doubt = locale.has_function_words() && !is_mostly_familiar;
+        let others = LOCALES.iter().filter(|_| is_in_doubt);
         let by_function_words = others.filter_map(|other| {
             let is_own = |word: &str| locale.is_function_word(word);
             let is_foreign =
                 |word: &str| other.is_function_word(word) && word.starts_with(char::is_lowercase);
-            let is_familiar = |word: &&&str| source.is_some_and(|it| knows(it, word));
-            let is_mostly_familiar = 3 * words.iter().filter(is_familiar).count() > 2 * words.len();
-            let lead = lead(&words, is_foreign, is_own).filter(|_| !is_mostly_familiar)?;
-            Some((lead, other.code))
+            Some((lead(&words, is_foreign, is_own)?, other.code))
         });
         let (_, found) = by_function_words.max().or(by_lexicon)?;
         Some(Warning::WrongLanguage {

@@ -74,7 +74,7 @@ pub fn markup(line: &str) -> Vec<Found> {
         let rest = &line[at..];
         let near = &rest[..rest.floor_char_boundary(LONGEST)];
         let before = line[..at].chars().next_back();
-        let run = span(rest, |c| rest.starts_with(c));
+        let run = span(near, |c| near.starts_with(c));
         let start = match rest.as_bytes()[0] {
             b'<' => tag(rest),
             b'&' => entity(near),
@@ -82,7 +82,7 @@ pub fn markup(line: &str) -> Vec<Found> {
             b'[' => Start::new(1, open("["), None),
             b'!' if rest.starts_with("![") => Start::new(2, open("["), None),
             b']' => link_end(rest, before),
-            b'*' | b'_' | b'~' => emphasis(rest, run, before),
+            b'*' | b'_' | b'~' => emphasis(near, run, before),
             _ => None,
         };
         let Some(Start {

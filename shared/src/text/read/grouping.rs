@@ -5,23 +5,23 @@ use super::sentences::{closing_brackets, is_bracket};
 use super::{MAX_DEPTH, Plan, Planner, range_of};
 use crate::text::marked::{MarkKind, Unpaired};
 use crate::text::pretokenize::{Kind, Piece};
+use crate::text::punctuation::plain_quote;
 use crate::text::truecase::is_all_caps;
 
 impl<'a> Planner<'a> {
     pub(super) fn grouped(self, pieces: &[Piece<'a>]) -> Vec<Piece<'a>> {
         let mut pieces = self.with_terms(self.with_asides(pieces));
-        // A dot that the model took for the end, though it belongs to its word, is not read again.
-        pieces.dedup_by(|mark, word| {
-            if mark.is_spaced || !self.mishandled.contains(&mark.range.start) {
-                return false;
+        // An ordinal whose mark the model took for the sentence's end is respelt without it.
+        pieces.dedup_by(|mark, number| {
+            let is_ordinal = !mark.is_spaced
+                && self.mishandled.contains(&mark.range.start)
+                && number.text.parse::<u8>().is_ok()
+                && self.locale.is_ordinal_mark(&mark.text);
+            if is_ordinal {
+                number.text = self.target_locale.ordinal(&number.text).into();
+                number.range.end = mark.range.end;
             }
-            if word.text.parse::<u8>().is_ok() && self.locale.is_ordinal_mark(&mark.text) {
-                word.text = self.target_locale.ordinal(&word.text).into();
-            } else if mark.text != "." || !self.locale.is_abbreviation(&word.text) {
-                return false;
-            }
-            word.range.end = mark.range.end;
-            true
+            is_ordinal
         });
         pieces
     }
@@ -58,7 +58,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Adds a piece, as part of the one before it if they are one thing to the model: a Russian
-    /// phrase, a row of emoji, or `%s/%s`.
+    /// phrase, a row of emoji, `%s/%s`, or code with its quotation marks.
     fn push_joined(self, piece: Piece<'a>, pieces: &mut Vec<Piece<'a>>) {
         let is_code = |it: &Piece| it.kind == Kind::Opaque && !is_bracket(it);
         let is_glue = |it: &Piece| !it.is_spaced && matches!(&*it.text, "/" | ":" | "." | "-");
@@ -69,7 +69,14 @@ impl<'a> Planner<'a> {
             }
             _ => is_code(last) && (is_code(&piece) || piece.kind == Kind::Number),
         };
+        let is_quote = |it: &Piece| it.kind == Kind::Punctuation && plain_quote(&it.text).is_some();
+        let closes_quote = is_quote(&piece) && !piece.is_spaced;
         let first = match &pieces[..] {
+            [.., quote, code]
+                if closes_quote && is_quote(quote) && is_code(code) && !code.is_spaced =>
+            {
+                pieces.len() - 2
+            }
             [.., last] if joins(last) => pieces.len() - 1,
             [.., last, glue] if is_glue(glue) && !piece.is_spaced && joins(last) => {
                 pieces.len() - 2
@@ -82,6 +89,9 @@ impl<'a> Planner<'a> {
             return pieces.push(piece);
         }
         pieces.truncate(first + 1);
+        if closes_quote {
+            pieces[first].kind = Kind::Opaque;
+        }
         pieces[first].range.end = piece.range.end;
         pieces[first].text = self.paragraph.text[pieces[first].range.clone()].into();
     }

@@ -100,7 +100,12 @@ impl Enclosure {
     pub fn of(pieces: &[Piece]) -> Self {
         let last = pieces.iter().rposition(|piece| !is_stop(piece));
         let is_single = |at: usize| plain_quote(&pieces[at].text) == Some("'");
-        if let Some(last) = last.filter(|&last| last > 0 && is_single(0) && is_single(last)) {
+        // Any other single mark must be an apostrophe.
+        let is_quote =
+            |at: usize| is_single(at) && (pieces[at].is_spaced || pieces[at + 1].is_spaced);
+        let encloses =
+            |&last: &usize| last > 0 && is_single(0) && is_single(last) && !(1..last).any(is_quote);
+        if let Some(last) = last.filter(encloses) {
             return Self {
                 has_opener: true,
                 closer: Some(last),

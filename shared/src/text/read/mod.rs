@@ -248,14 +248,17 @@ impl<'a> Planner<'a> {
     /// Adds a sentence without layout. It is cut where the model took a stop for its end.
     fn add_body(self, pieces: &[Piece<'a>], blocks: &mut Vec<Block>) {
         let mut pieces = self.grouped(pieces);
-        let is_lost_at =
-            |piece: &Piece| is_boundary(piece) && self.mishandled.contains(&piece.range.start);
+        let is_lost_at = |piece: &Piece| {
+            let mut offsets = piece.range.clone();
+            // An ordinal's mark is inside it by now.
+            let is_ordinal = piece.kind == Kind::Number && offsets.next().is_some();
+            (is_ordinal || is_boundary(piece)) && offsets.any(|it| self.mishandled.contains(&it))
+        };
         let mut planner = self;
         for clause in pieces.split_inclusive_mut(is_lost_at) {
             // A dash is kept as it stands.
-            let is_dash = clause
-                .last()
-                .is_some_and(|it| is_lost_at(it) && !is_stop(it));
+            let last = clause.last().filter(|it| is_boundary(it) && is_lost_at(it));
+            let is_dash = last.is_some_and(|it| !is_stop(it));
             let length = clause.len() - usize::from(is_dash);
             planner.add_clause(&mut clause[..length], blocks);
             planner.is_fragment = true;

@@ -8,7 +8,9 @@ use crate::text::lexicon::Language;
 use crate::text::locale::Locale;
 use crate::text::marked::OBJECT;
 use crate::text::normalize::clean;
-use crate::text::pretokenize::{Kind, Piece, is_address, next_piece, span, unbroken};
+use crate::text::pretokenize::{
+    Kind, Piece, is_address, may_be_in_address, next_piece, span, unbroken,
+};
 use crate::text::settings::Version;
 
 /// In bytes. Longer text between braces or backticks is not taken for one piece.
@@ -158,7 +160,7 @@ fn after_option<'t>(text: &'t str, language: Option<&Language>) -> Option<&'t st
         return None;
     }
     let rest = name.trim_start_matches(|c| is_in_name(c) || c == '-');
-    Some(match rest.starts_with('=') {
+    Some(match rest.starts_with('=') || rest.starts_with("[=") {
         true => &rest[unbroken(rest).len()..],
         false => rest,
     })
@@ -171,26 +173,14 @@ fn may_start_address(text: &str, before: Option<char>) -> bool {
         || text.starts_with(['.', '*']) && is_spaced
 }
 
-/// The start of `text` that could be one address, without a bracket that it did not open and
-/// without a placeholder's braces.
+/// The start of `text` that could be one address, up to a bracket that it did not open.
 fn address_run(text: &str) -> &str {
-    let run = unbroken(text);
-    let mut depth = 0_usize;
-    let is_stray = |c: char| match c {
-        '(' | '[' => {
-            depth += 1;
-            false
-        }
-        ')' | ']' if depth > 0 => {
-            depth -= 1;
-            false
-        }
-        _ => matches!(c, ')' | ']' | '`'),
+    let mut depth = 0;
+    let ends = |c: char| {
+        depth += i32::from(matches!(c, '(' | '[')) - i32::from(matches!(c, ')' | ']'));
+        depth < 0 || c == '`' || !may_be_in_address(c)
     };
-    match run.split_once(is_stray) {
-        Some((before, _)) => unbroken(before),
-        None => run,
-    }
+    unbroken(&text[..text.find(ends).unwrap_or(text.len())])
 }
 
 fn is_address_or_code(run: &str) -> bool {
@@ -252,7 +242,7 @@ mod tests {
             ),
             (
                 "en",
-                "Use ⟦--force⟧, ⟦-rf⟧ or ⟦--level=3⟧. Run ⟦`ls -l`⟧ or ⟦main()⟧, don`t.",
+                "Use ⟦--force⟧, ⟦-rf⟧, ⟦--color[=WHEN]⟧ or ⟦--level=3⟧. Run ⟦`ls -l`⟧ or ⟦main()⟧, don`t.",
             ),
             (
                 "en",

@@ -96,6 +96,19 @@ impl Planner<'_> {
             }
             _ => !text.contains(OBJECT) && can_spell(&text),
         };
+        // What it copies comes back with the unknown token for each run of letters that it lacks.
+        let copied_with_unknowns = || {
+            let spell = |letter: char| match can_spell(&letter.to_string()) {
+                true => letter,
+                false => UNKNOWN_MARK,
+            };
+            let mut letters = Vec::from_iter(text.chars().map(spell));
+            letters.dedup_by(|a, b| a == b && *a == UNKNOWN_MARK);
+            Reading {
+                needle: Some(Needle::Text(letters.into_iter().collect())),
+                ..Reading::plain(&text)
+            }
+        };
         match piece.kind {
             Kind::Aside => Reading::stand_in("", Needle::Absent),
             Kind::Term if tokenizer.has_whole_words() => unknown(),
@@ -113,6 +126,7 @@ impl Planner<'_> {
             kind if kind.is_protected() && (mode == PlaceholderMode::None || is_bracket(piece)) => {
                 Reading::stand_in("", Needle::Absent)
             }
+            Kind::Symbol if !is_lost => copied_with_unknowns(),
             kind if kind.is_protected() => {
                 let letter = if kind == Kind::Number { "" } else { "X" };
                 let stand_in = format!("{letter}{}", next_number());
@@ -121,20 +135,7 @@ impl Planner<'_> {
             _ if mode == PlaceholderMode::None || can_spell(&text) => Reading::plain(&text),
             _ if tokenizer.has_whole_words() => unknown(),
             Kind::Punctuation => Reading::plain(&plain_punctuation(&text)),
-            _ => {
-                // A name that it copies comes back with the unknown token for each such letter.
-                let mut letters = Vec::from_iter(text.chars().map(|letter| {
-                    match can_spell(&letter.to_string()) {
-                        true => letter,
-                        false => UNKNOWN_MARK,
-                    }
-                }));
-                letters.dedup_by(|a, b| a == b && *a == UNKNOWN_MARK);
-                Reading {
-                    needle: Some(Needle::Text(letters.into_iter().collect())),
-                    ..Reading::plain(&text)
-                }
-            }
+            _ => copied_with_unknowns(),
         }
     }
 }

@@ -131,7 +131,12 @@ impl Splitter<'_> {
             word.chars().count() > 3 && !self.is_abbreviation(word)
         } else if is_short_number {
             // An ordinal comes before a noun, and a number that starts the line is a list's.
-            let has_words = candidate.before.iter().any(|it| it.kind.is_language());
+            let has_words = candidate
+                .before
+                .iter()
+                .rev()
+                .take(LOOKAHEAD)
+                .any(|it| it.kind.is_language());
             has_words && (!self.locale.has_ordinal_dot || self.is_capital_for_its_place(next))
         } else {
             let is_initial = candidate.after.get(1).is_some_and(|it| it.text == ".");

@@ -195,7 +195,10 @@ impl Draft {
                     .unwrap_or(before)
                     .ends_with(char::is_numeric);
             let is_glued_before = piece.is_spaced && before.ends_with(is_glue);
-            if is_glued_after || is_longer_number {
+            // The dot of "p.m." ends the sentence too.
+            if own.ends_with('.') && after.starts_with('.') && !after.starts_with("..") {
+                self.splice(range.end..range.end + 1, &MarkedText::default());
+            } else if is_glued_after || is_longer_number {
                 self.insert_space(range.end + usize::from(is_longer_number));
             }
             if is_signed || follows_digit || is_glued_before {

@@ -16,6 +16,8 @@ pub struct Matches {
     pub found: Vec<Option<Range<usize>>>,
     /// Placeholders that the model made up, and what it wrote twice.
     pub extra: Vec<Range<usize>>,
+    /// The slots of quantities whose unit is not there as it was written. It may be there as a word.
+    pub respelt: Vec<usize>,
     /// Numbers that the source does not have.
     unclaimed_numbers: Vec<Range<usize>>,
 }
@@ -85,6 +87,20 @@ impl Matches {
             };
         }
 
+        let mut respelt = Vec::new();
+        for (index, slot) in slots.iter().enumerate() {
+            if let Needle::Quantity(value) = &slot.needle
+                && !value.unit.is_empty()
+                && found[index].is_none()
+            {
+                respelt.push(index);
+                let has_digits =
+                    |(at, it): &&(usize, Quantity)| it.value(&text[*at..]).digits == value.digits;
+                let same = quantities.iter().filter(has_digits);
+                found[index] = claims.claim_first(same.map(|(at, it)| *at..at + it.length));
+            }
+        }
+
         let mut extra = Vec::new();
         let is_unique = |slot: &Slot, needle: &str| {
             let is_code = needle.len() > 1 && !needle.chars().all(char::is_alphabetic);
@@ -112,6 +128,7 @@ impl Matches {
         Self {
             found,
             extra,
+            respelt,
             unclaimed_numbers: numbers.filter(|range| claims.is_free(range)).collect(),
         }
     }

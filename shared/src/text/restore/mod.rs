@@ -40,7 +40,8 @@ impl Segment {
     /// way to give it them.
     pub fn mishandled(&self, written: &Written, vocabulary: &Vocabulary) -> Vec<usize> {
         let mut draft = Draft::decode(self, &written.ids, vocabulary);
-        let matches = Matches::find(self, &draft.marked.text);
+        let mut matches = Matches::find(self, &draft.marked.text);
+        matches.claim_altered_numbers(self);
         let lost = matches.missing(self).filter(|slot| slot.is_as_written);
         let mut pieces = Vec::from_iter(lost.map(|slot| slot.piece));
         if self.pieces.iter().any(|piece| piece.is_boundary) {
@@ -68,7 +69,7 @@ impl Segment {
             Content::Text(text) => text.clone(),
         }));
 
-        let missing = self.fill_slots(&mut draft, &contents);
+        let missing = self.fill_slots(&mut draft, &contents, &written.attention);
         if !missing.is_empty() {
             self.insert(&missing, &contents, &mut draft, &written.attention);
         }
@@ -94,9 +95,27 @@ impl Segment {
     }
 
     /// Replaces the needles that the model wrote, and returns the indices of the missing slots.
-    fn fill_slots(&self, draft: &mut Draft, contents: &[MarkedText]) -> Vec<usize> {
+    fn fill_slots(
+        &self,
+        draft: &mut Draft,
+        contents: &[MarkedText],
+        attention: &[&[f32]],
+    ) -> Vec<usize> {
         let mut matches = Matches::find(self, &draft.marked.text);
         matches.claim_altered_numbers(self);
+        if !matches.respelt.is_empty() {
+            draft.placed = matches.placed(self);
+            let alignment = Alignment::new(self, draft, attention);
+            draft.placed.clear();
+            let pieces = matches.respelt.iter().map(|&slot| self.slots[slot].piece);
+            let units = pieces.flat_map(|piece| alignment.unit_words(piece));
+            let is_free = |unit: &Range<usize>| {
+                let is_apart = |it: &Range<usize>| it.end <= unit.start || unit.end <= it.start;
+                matches.extra.iter().all(is_apart)
+            };
+            let units = Vec::from_iter(units.filter(is_free));
+            matches.extra.extend(units);
+        }
         let is_filled = |&index: &usize| !matches!(self.slots[index].needle, Needle::Term(_));
         let found = (0..self.slots.len()).filter(is_filled);
         let found = found.filter_map(|index| Some((matches.found[index].clone()?, Some(index))));
@@ -106,13 +125,44 @@ impl Segment {
         edits.sort_by_key(|(range, _)| std::cmp::Reverse(range.start));
         for (range, slot) in edits {
             match slot {
-                Some(slot) => draft.place(range, &contents[slot], self.slots[slot].piece),
+                Some(slot) => {
+                    let piece = self.slots[slot].piece;
+                    let written = MarkedText::plain(&draft.marked.text[range.clone()]);
+                    let is_decimal = self.is_decimal(piece, &contents[slot].text, &written.text);
+                    draft.place(
+                        range,
+                        if is_decimal {
+                            &written
+                        } else {
+                            &contents[slot]
+                        },
+                        piece,
+                    );
+                }
                 None => draft.remove(range),
             }
         }
         draft.separate_placed(self);
         let is_missing = |&at: &usize| self.slots[at].is_required && matches.found[at].is_none();
         (0..self.slots.len()).filter(is_missing).collect()
+    }
+
+    /// Whether the model took a number that could be read two ways, such as 7.5, for a decimal and
+    /// gave it the target's comma. After a name it is a version all the same.
+    fn is_decimal(&self, piece: usize, content: &str, written: &str) -> bool {
+        let is_version = piece.checked_sub(1).is_some_and(|previous| {
+            let word = &self.pieces[previous].text;
+            word.contains(char::is_uppercase) || word == "version"
+        });
+        let has_comma = self
+            .target_locale
+            .separators
+            .is_some_and(|it| it.decimal == ',');
+        has_comma
+            && !is_version
+            && content == self.pieces[piece].text
+            && content.matches(['.', ',']).eq(["."])
+            && written == content.replace('.', ",")
     }
 
     /// Puts each missing slot beside the translation of its neighbour.
