@@ -1,6 +1,7 @@
 """Checks imported models in f32 against `transformers`: the same tokens in, and greedily out."""
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,7 @@ import model_file
 SENTENCES = 200
 BATCH = 20
 T5 = "google-t5/t5-small"
+PLAIN = re.compile(r"[A-Za-z]+(?:(?:[,;:]? |['-])[A-Za-z]+)*[.?!]?")
 
 
 def import_f32(binary: Path, origin: str, out: Path) -> None:
@@ -55,6 +57,8 @@ def compare(binary: Path, origin: str, prefix: str, file: Path) -> bool:
     whole: list[tuple[str, Any]] = [
         (line, parts[0]) for line, parts in zip(news, answers, strict=True) if len(parts) == 1
     ][:SENTENCES]
+    # Nor would it lift out quotation marks and brackets, or try again for a number or a clause.
+    whole = [(line, ids) for line, ids in whole if PLAIN.fullmatch(line)]
     expected = generate(origin, prefix, [line for line, _ in whole])
     equal = 0
     for (line, ids), theirs in zip(whole, expected, strict=True):
@@ -64,7 +68,7 @@ def compare(binary: Path, origin: str, prefix: str, file: Path) -> bool:
             print(f"{line}\n  Bleuprint    {ours}\n  transformers {theirs}")
     distinct = len({tuple(target) for _, target in expected})
     print(f"{file.stem}: {equal} of {len(whole)} equal, with {distinct} distinct translations")
-    return equal == SENTENCES
+    return equal == len(whole) > SENTENCES // 2
 
 
 def main() -> None:

@@ -22,6 +22,8 @@ pub struct Locale {
     number_endings: &'static str,
     /// Words that show the number before them to be an amount, and not a version or a time.
     measures: &'static str,
+    /// The words in which a model may spell out a currency or a unit.
+    unit_names: &'static str,
     /// What `&` says.
     pub and: Option<&'static str>,
     /// The marks of a twelve-hour clock, which stay with their time.
@@ -58,6 +60,7 @@ const UNLISTED: Locale = Locale {
     function_words: "",
     number_endings: "",
     measures: "",
+    unit_names: "dollar dollars euro euros",
     and: None,
     clock_marks: &[],
     inflections: &[],
@@ -75,6 +78,8 @@ pub const ENGLISH: Locale = Locale {
     number_endings: "nd rd st th",
     measures: "billion hours inches magnitude miles million per percent points pounds seconds times \
         trillion years",
+    unit_names: "centimeters centimetres degrees dollar dollars euro euros grams kilograms kilometers \
+        kilometres liters litres meters metres miles minutes percent pounds yen",
     and: Some("and"),
     clock_marks: &["a.m.", "p.m.", "am", "pm", "AM", "PM"],
     inflections: &["s", "es"],
@@ -90,6 +95,8 @@ pub const GERMAN: Locale = Locale {
     function_words: "aber auf das dem den der die du ein eine er es ich in ist mein mit nicht sie \
         sind und von was wenn wie wir wo zu",
     number_endings: "er te",
+    unit_names: "dollar euro grad gramm kilo kilogramm kilometer kilometern liter meilen meter metern \
+        minuten pfund prozent uhr us-dollar yen zentimeter",
     and: Some("und"),
     inflections: &["e", "n", "s", "en", "er", "es", "ern"],
     ..UNLISTED
@@ -210,6 +217,10 @@ impl Locale {
             "." => self.has_ordinal_dot,
             _ => self.code == ENGLISH.code && self.is_number_ending(mark),
         }
+    }
+
+    pub fn is_unit_name(&self, word: &str) -> bool {
+        is_among(word, self.unit_names)
     }
 
     pub fn is_measure(&self, word: &str) -> bool {

@@ -260,12 +260,12 @@ fn a_number_that_the_model_altered_or_glued_is_mended() {
     for (line, written, due) in [
         (
             "Der Hund sieht $5 da.",
-            " The dog sees 5| dollars←$| there←da|.",
+            " The dog sees 5 dollars there.",
             "The dog sees $5 there.",
         ),
         (
             "Der Hund sieht $5 da.",
-            " The dog sees 5| there←da|.",
+            " The dog sees 6 there.",
             "The dog sees $5 there.",
         ),
     ] {
@@ -279,6 +279,31 @@ fn a_number_that_the_model_altered_or_glued_is_mended() {
     assert_eq!(
         trained.restored("Der Hund sieht --all.", " the dog sees\u{5}s."),
         "The dog sees --all s."
+    );
+}
+
+#[test]
+fn a_sentence_is_cut_where_its_translation_lost_a_clause() {
+    let setting = Setting::subwords(false);
+    let line = "Der Hund sieht die Straße und ist da, und der Hund sieht die Straße da.";
+    let plan = setting.plan(&MarkedText::plain(line));
+    let mishandled = |translation| {
+        let tokens = setting
+            .preprocessor
+            .tokenizer()
+            .tokenize(translation, Side::Target);
+        let written = Written {
+            ids: tokens.iter().map(|token| token.id).collect(),
+            attention: Vec::new(),
+        };
+        plan.segments()[0].mishandled(&written, &setting.vocabulary)
+    };
+    assert_eq!(
+        mishandled(" the dog sees the road."),
+        [line.find(',').unwrap()]
+    );
+    assert!(
+        mishandled(" the dog sees the road and is there, and the dog sees the road.").is_empty()
     );
 }
 

@@ -87,7 +87,7 @@ impl<'a> Job<'a> {
     fn plan_again(&self, task: &mut Task) -> bool {
         let known = task.mishandled.len();
         for segment in task.plan.segments() {
-            if segment.needs_detail() && segment.approved.is_none() {
+            if segment.approved.is_none() {
                 let best = Written::from(self.ranked(segment)[0]);
                 task.mishandled
                     .extend(segment.mishandled(&best, self.vocabulary()));

@@ -18,6 +18,7 @@ use super::locale::Locale;
 use super::marked::MarkedText;
 use super::preprocessor::Preprocessor;
 use super::pretokenize::{Kind, Piece};
+use super::punctuation::CLAUSE_MARKS;
 use super::settings::Version;
 use super::terms::{Glossary, Memory};
 use super::truecase::is_all_caps;
@@ -199,10 +200,16 @@ impl<'a> Planner<'a> {
         };
 
         if let Some(close) = closing_brackets(pieces)[0] {
+            let starting_at = |at: usize| Self {
+                is_fragment: pieces
+                    .get(at)
+                    .is_some_and(|it| it.text.starts_with(char::is_lowercase)),
+                ..inner
+            };
             if self.is_translatable(&pieces[..=close]) {
-                self.nested().add_text(&pieces[1..close], blocks);
+                starting_at(1).add_text(&pieces[1..close], blocks);
             }
-            return self.nested().add_sentence(&pieces[close + 1..], blocks);
+            return starting_at(close + 1).add_sentence(&pieces[close + 1..], blocks);
         }
         let Enclosure { has_opener, closer } = Enclosure::of(pieces);
         if has_opener || closer.is_some() {
@@ -224,7 +231,12 @@ impl<'a> Planner<'a> {
 
     /// Adds the target's opening (0) or closing (1) quotation mark for a double one.
     fn add_quote(self, quote: &Piece, side: usize, blocks: &mut Vec<Block>) {
-        let quotes = self.target_locale.quotes.filter(|_| is_double_quote(quote));
+        // A published model copies a typewriter's marks within sentences, and these should match.
+        let is_copied = quote.text == "\"" && !self.preprocessor.settings().truecase;
+        let quotes = self
+            .target_locale
+            .quotes
+            .filter(|_| is_double_quote(quote) && !is_copied);
         blocks.extend(quotes.map(|quotes| Block::Localized {
             range: quote.range.clone(),
             text: quotes[side].into(),
@@ -245,14 +257,17 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Adds a sentence without layout. It is cut where the model took a stop for its end.
+    /// Adds a sentence without layout. It is cut where the model lost a clause.
     fn add_body(self, pieces: &[Piece<'a>], blocks: &mut Vec<Block>) {
         let mut pieces = self.grouped(pieces);
         let is_lost_at = |piece: &Piece| {
             let mut offsets = piece.range.clone();
             // An ordinal's mark is inside it by now.
             let is_ordinal = piece.kind == Kind::Number && offsets.next().is_some();
-            (is_ordinal || is_boundary(piece)) && offsets.any(|it| self.mishandled.contains(&it))
+            let is_clause_mark =
+                piece.kind == Kind::Punctuation && piece.text.starts_with(CLAUSE_MARKS);
+            (is_ordinal || is_clause_mark || is_boundary(piece))
+                && offsets.any(|it| self.mishandled.contains(&it))
         };
         let mut planner = self;
         for clause in pieces.split_inclusive_mut(is_lost_at) {

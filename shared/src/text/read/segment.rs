@@ -199,7 +199,8 @@ impl<'a> Planner<'a> {
             .iter()
             .rfind(|it| !is_passed(it))
             .is_some_and(is_stop);
-        if stop.is_empty() || (has_stop && clause_mark.is_none()) {
+        let is_cut = clause_mark.is_some_and(|it| self.mishandled.contains(&it.range.start));
+        if (stop.is_empty() && !is_cut) || (has_stop && clause_mark.is_none()) {
             return (String::new(), None);
         }
         let ending = clause_mark.map(Piece::to_string).unwrap_or_default();

@@ -105,22 +105,6 @@ impl Alignment {
             .filter(|_| aligned.len() < count(0..all))
     }
 
-    /// The words after a placed quantity that spell out its unit, as "Dollar" does in "2 Millionen
-    /// Dollar".
-    pub fn unit_words(&self, piece: usize) -> impl Iterator<Item = Range<usize>> {
-        let is_quantity = move |word: &Word| word.is_placed && word.weights[piece] > 0.0;
-        let pairs = self
-            .words
-            .windows(2)
-            .skip_while(move |it| !is_quantity(&it[0]));
-        let is_next_word = |pair: &&[Word]| {
-            pair[0].range.end < pair[1].range.start && !pair[1].is_punctuation && !pair[1].is_placed
-        };
-        let after = pairs.take(2).take_while(is_next_word).map(|pair| &pair[1]);
-        let units = after.filter(move |word| word.weights[piece] > 0.5);
-        units.map(|word| word.range.clone())
-    }
-
     /// The index of the word that a source piece most likely became.
     pub fn word_for(&self, piece: usize) -> Option<usize> {
         let weight = |word: usize| self.words[word].weights[piece];

@@ -17,7 +17,7 @@ pub struct Matches {
     /// Placeholders that the model made up, and what it wrote twice.
     pub extra: Vec<Range<usize>>,
     /// The slots of quantities whose unit is not there as it was written. It may be there as a word.
-    pub respelt: Vec<usize>,
+    respelt: Vec<usize>,
     /// Numbers that the source does not have.
     unclaimed_numbers: Vec<Range<usize>>,
 }
@@ -147,6 +147,36 @@ impl Matches {
             if found.is_none() && !is_term && segment.pieces[slot.piece].kind == Kind::Number {
                 *found = altered.next();
             }
+        }
+    }
+
+    /// Counts as extra the word in which the model spelt out a quantity's unit, as in "2 Millionen
+    /// Dollar", since the quantity brings its own.
+    pub fn drop_unit_names(&mut self, segment: &Segment, text: &str) {
+        let mut claims = Claims(
+            self.found
+                .iter()
+                .flatten()
+                .chain(&self.extra)
+                .cloned()
+                .collect(),
+        );
+        for quantity in self
+            .respelt
+            .iter()
+            .filter_map(|&slot| self.found[slot].as_ref())
+        {
+            let mut start = quantity.end;
+            let following = text[start..].split(' ').take(3).map(|chunk| {
+                let word = chunk.trim_end_matches(|c: char| !c.is_alphabetic());
+                let range = start..start + word.len();
+                start += chunk.len() + 1;
+                range
+            });
+            let is_name =
+                |word: &Range<usize>| segment.target_locale.is_unit_name(&text[word.clone()]);
+            self.extra
+                .extend(claims.claim_first(following.filter(is_name)));
         }
     }
 

@@ -11,6 +11,7 @@ use std::ops::Range;
 use super::marked::{MarkedText, OBJECT};
 use super::placeholders::UNKNOWN_MARK;
 use super::pretokenize::Kind;
+use super::punctuation::CLAUSE_MARKS;
 use super::read::{Content, Needle, Segment, Slot};
 use super::truecase::capitalised;
 use super::vocabulary::Vocabulary;
@@ -18,6 +19,13 @@ use super::warning::Warning;
 use alignment::Alignment;
 pub use draft::Draft;
 use matching::Matches;
+
+/// A translation with less than this share of its source's words and letters has lost a clause.
+const SHORTEST_SHARE: f32 = 0.75;
+/// In words. A shorter sentence may rightly shrink so much.
+const LONG_SENTENCE: usize = 12;
+/// In pieces.
+const SHORTEST_CLAUSE: usize = 3;
 
 /// What a model wrote for a segment.
 pub struct Written<'a> {
@@ -48,7 +56,39 @@ impl Segment {
             draft.placed = matches.placed(self);
             pieces.extend(Alignment::new(self, &draft, &written.attention).lost_clause(self));
         }
+        if self.is_far_longer_than(&draft.marked.text) {
+            pieces.extend(self.middle_clause_mark());
+        }
         Vec::from_iter(pieces.iter().map(|&at| self.pieces[at].range.start))
+    }
+
+    /// Whether a translation has too few words and letters to hold all of a long sentence. Only
+    /// scripts with capitals are compared, as others are shorter by nature.
+    fn is_far_longer_than(&self, translation: &str) -> bool {
+        let words = self.pieces.iter().filter(|piece| piece.kind == Kind::Word);
+        let letters: usize = words.clone().map(|word| word.text.chars().count()).sum();
+        let is_short = |found: usize, due: usize| (found as f32) < SHORTEST_SHARE * due as f32;
+        let written = translation.chars().filter(|c| c.is_alphabetic());
+        words.clone().count() >= LONG_SENTENCE
+            && is_short(translation.split_whitespace().count(), words.count())
+            && is_short(written.clone().count(), letters)
+            && written
+                .clone()
+                .all(|c| c.is_lowercase() || c.is_uppercase())
+    }
+
+    /// The index of the comma or the like that parts the segment most evenly, not near its ends.
+    fn middle_clause_mark(&self) -> Option<usize> {
+        let count = self.pieces.len();
+        let is_mark = |&at: &usize| {
+            self.pieces[at].kind == Kind::Punctuation
+                && self.pieces[at].text.starts_with(CLAUSE_MARKS)
+                && self.pieces[at + 1].is_spaced
+        };
+        let inner = SHORTEST_CLAUSE..count.saturating_sub(SHORTEST_CLAUSE + 1);
+        inner
+            .filter(is_mark)
+            .min_by_key(|at| at.abs_diff(count / 2))
     }
 
     /// The translation, cut into the model's tokens. `asides` has the translation of each of
@@ -69,7 +109,7 @@ impl Segment {
             Content::Text(text) => text.clone(),
         }));
 
-        let missing = self.fill_slots(&mut draft, &contents, &written.attention);
+        let missing = self.fill_slots(&mut draft, &contents);
         if !missing.is_empty() {
             self.insert(&missing, &contents, &mut draft, &written.attention);
         }
@@ -95,27 +135,10 @@ impl Segment {
     }
 
     /// Replaces the needles that the model wrote, and returns the indices of the missing slots.
-    fn fill_slots(
-        &self,
-        draft: &mut Draft,
-        contents: &[MarkedText],
-        attention: &[&[f32]],
-    ) -> Vec<usize> {
+    fn fill_slots(&self, draft: &mut Draft, contents: &[MarkedText]) -> Vec<usize> {
         let mut matches = Matches::find(self, &draft.marked.text);
         matches.claim_altered_numbers(self);
-        if !matches.respelt.is_empty() {
-            draft.placed = matches.placed(self);
-            let alignment = Alignment::new(self, draft, attention);
-            draft.placed.clear();
-            let pieces = matches.respelt.iter().map(|&slot| self.slots[slot].piece);
-            let units = pieces.flat_map(|piece| alignment.unit_words(piece));
-            let is_free = |unit: &Range<usize>| {
-                let is_apart = |it: &Range<usize>| it.end <= unit.start || unit.end <= it.start;
-                matches.extra.iter().all(is_apart)
-            };
-            let units = Vec::from_iter(units.filter(is_free));
-            matches.extra.extend(units);
-        }
+        matches.drop_unit_names(self, &draft.marked.text);
         let is_filled = |&index: &usize| !matches!(self.slots[index].needle, Needle::Term(_));
         let found = (0..self.slots.len()).filter(is_filled);
         let found = found.filter_map(|index| Some((matches.found[index].clone()?, Some(index))));
