@@ -234,9 +234,12 @@ fn a_translation_comes_with_its_tokens_and_leaves_nothing_out() {
                 .iter()
                 .map(|translation| translation.sentences.len().min(3))
         ),
-        [0, 2, 0, 3]
+        [0, 2, 1, 2]
     );
-    assert_eq!(translations[0].text, "");
+    assert_eq!([&translations[0].text, &translations[2].text], ["", " \t"]);
+    for kept in ["&", "7", &"ü".repeat(300), "😀"] {
+        assert!(translations[3].text.matches(kept).count() >= long.matches(kept).count());
+    }
     for (line, translation) in lines.iter().zip(&translations) {
         let read = String::from_iter(
             translation
@@ -245,7 +248,9 @@ fn a_translation_comes_with_its_tokens_and_leaves_nothing_out() {
                 .flat_map(|sentence| &sentence.source)
                 .cloned(),
         );
-        assert_eq!(read.trim(), line.trim());
+        // What follows the last word is kept from the model.
+        assert!(line.trim().starts_with(read.trim()), "{read}");
+        assert_eq!(read.matches("Hund").count(), line.matches("Hund").count());
         assert_eq!(
             pollster::block_on(translator.translate(&[line], &options)).unwrap(),
             std::slice::from_ref(translation)

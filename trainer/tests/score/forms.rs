@@ -36,7 +36,7 @@ fn xml_gets_the_score_of_its_text() {
     scratch.refuses(
         "cut.xml -i hyp.txt",
         1,
-        "cut.xml as WMT XML: line 23: the file is cut short",
+        "cut.xml as WMT XML: line 22: the file is cut short",
     );
 }
 

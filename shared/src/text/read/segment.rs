@@ -181,7 +181,7 @@ impl<'a> Planner<'a> {
         }
         segment.slots.extend(self.term_slots(pieces));
         text += &stop;
-        self.encode(&text, &ends, shown, &mut segment);
+        self.encode(&text, &ends, &shown, &mut segment);
         segment
     }
 
@@ -271,40 +271,36 @@ impl<'a> Planner<'a> {
         self,
         text: &str,
         ends: &[usize],
-        mut shown: Vec<Option<MarkedText>>,
+        shown: &[Option<MarkedText>],
         segment: &mut Segment,
     ) {
         let prefix = &self.request.direction.prefix;
         segment.ids = prefix.clone();
         segment.source_tokens = vec![MarkedText::default(); prefix.len()];
         segment.token_pieces = vec![None; prefix.len()];
-        let is_hidden = Vec::from_iter(shown.iter().map(Option::is_some));
         let mut start = 0;
+        // The writer's text for the hidden pieces before `end` that have not been shown yet.
         let mut next_piece = 0;
+        let mut show_until = |end: usize| {
+            let mut source = MarkedText::default();
+            for (hidden, piece) in shown.iter().zip(&segment.pieces).take(end).skip(next_piece) {
+                if let Some(hidden) = hidden {
+                    source.text += if piece.is_spaced { " " } else { "" };
+                    source.append(hidden);
+                }
+            }
+            next_piece = end;
+            source
+        };
         for token in self.preprocessor.tokenizer().tokenize(text, Side::Source) {
             let end = text.floor_char_boundary(token.end).max(start);
             let own = &text[start..end];
             let piece = ends.partition_point(|&it| it < token.end.max(start + 1));
-            let mut source = MarkedText::default();
             // A piece that the model does not read is shown with the token after it.
-            for (at, hidden) in shown
-                .iter_mut()
-                .enumerate()
-                .take(piece + 1)
-                .skip(next_piece)
-            {
-                if let Some(hidden) = hidden.take() {
-                    source.text += if segment.pieces[at].is_spaced {
-                        " "
-                    } else {
-                        ""
-                    };
-                    source.append(&hidden);
-                }
-            }
+            let mut source = show_until(piece + 1);
             if piece >= ends.len() {
                 source.text += segment.ending.as_deref().unwrap_or_default();
-            } else if !is_hidden[piece] {
+            } else if shown[piece].is_none() {
                 source.text.extend(own.chars().filter(|c| !c.is_control()));
             }
             segment.ids.push(token.id);
@@ -313,7 +309,9 @@ impl<'a> Planner<'a> {
                 .token_pieces
                 .push((piece < ends.len()).then_some(piece));
             start = end;
-            next_piece = piece;
+        }
+        if let Some(last) = segment.source_tokens.last_mut() {
+            last.append(&show_until(ends.len()));
         }
         segment.ids.push(END);
         segment.source_tokens.push(MarkedText::default());

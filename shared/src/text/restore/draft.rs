@@ -207,15 +207,12 @@ impl Draft {
         }
     }
 
-    /// Leaves no space at either end, and one between words. Placed text stays as it is.
-    pub(super) fn tidy_spaces(&mut self) {
-        let spaces = Vec::from_iter(self.marked.text.rmatch_indices(' ').map(|(at, _)| at));
-        for at in spaces {
-            let text = &self.marked.text;
-            let is_extra = at == 0 || at + 1 == text.len() || text[at + 1..].starts_with(' ');
-            if is_extra && !self.placed.iter().any(|placed| placed.range.contains(&at)) {
-                self.splice(at..at + 1, &MarkedText::default());
-            }
-        }
+    /// Leaves no space at either end.
+    pub(super) fn trim(&mut self) {
+        let text = &self.marked.text;
+        let end = text.trim_end_matches(' ').len();
+        let start = end - text[..end].trim_start_matches(' ').len();
+        self.splice(end..text.len(), &MarkedText::default());
+        self.splice(0..start, &MarkedText::default());
     }
 }

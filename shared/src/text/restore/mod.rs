@@ -114,7 +114,7 @@ impl Segment {
             self.insert(&missing, &contents, &mut draft, &written.attention);
         }
         show_unknown_tokens(&mut draft, vocabulary);
-        draft.tidy_spaces();
+        draft.trim();
         if self.casing.is_capitalised {
             self.capitalise(&mut draft);
         }
