@@ -153,6 +153,13 @@ fn models_without_placeholders_lose_nothing_either() {
         Setting::subwords(true).restored("Der 🐕 ist da.", " The←Der| is←ist| there←da|."),
         "The 🐕 is there."
     );
+    assert_eq!(
+        Setting::subwords(false).restored(
+            "Der Hund-A4 ist da.",
+            " the←der| dog←Hund| is←ist| there←da|."
+        ),
+        "The dog A4 is there."
+    );
 }
 
 #[test]
@@ -285,7 +292,7 @@ fn a_number_that_the_model_altered_or_glued_is_mended() {
 #[test]
 fn a_sentence_is_cut_where_its_translation_lost_a_clause() {
     let setting = Setting::subwords(false);
-    let line = "Der Hund sieht die Straße und ist da, und der Hund sieht die Straße da.";
+    let line = "Der Hund sieht die Straße und ist da, und der Hund sieht die Straße und ist da.";
     let plan = setting.plan(&MarkedText::plain(line));
     let mishandled = |translation| {
         let tokens = setting

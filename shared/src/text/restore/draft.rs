@@ -137,6 +137,8 @@ impl Draft {
     ) {
         let text = &self.marked.text;
         let starts_word = offset == 0 || text[..offset].ends_with(' ');
+        // What was joined to a word in the source must not become part of another.
+        let is_spaced = is_spaced || content.text.starts_with(is_glue);
         self.place(offset..offset, content, piece);
         if starts_word {
             return self.insert_space(offset + content.text.len());
@@ -158,7 +160,6 @@ impl Draft {
     /// Parts protected text from a neighbour that would change what it means: a letter after an
     /// option, or a digit or a minus before a number.
     pub(super) fn separate_placed(&mut self, segment: &Segment) {
-        let is_glue = |c: char| (c.is_alphanumeric() && !is_unspaced(c)) || c == OBJECT;
         for index in 0..self.placed.len() {
             let at = self.placed[index].piece;
             let piece = &segment.pieces[at];
@@ -215,4 +216,9 @@ impl Draft {
         self.splice(end..text.len(), &MarkedText::default());
         self.splice(0..start, &MarkedText::default());
     }
+}
+
+/// Whether it would make one word with a letter beside it.
+fn is_glue(character: char) -> bool {
+    (character.is_alphanumeric() && !is_unspaced(character)) || character == OBJECT
 }

@@ -21,9 +21,9 @@ pub use draft::Draft;
 use matching::Matches;
 
 /// A translation with less than this share of its source's words and letters has lost a clause.
-const SHORTEST_SHARE: f32 = 0.75;
+const SHORTEST_SHARE: f32 = 0.7;
 /// In words. A shorter sentence may rightly shrink so much.
-const LONG_SENTENCE: usize = 12;
+const LONG_SENTENCE: usize = 15;
 /// In pieces.
 const SHORTEST_CLAUSE: usize = 3;
 
