@@ -155,10 +155,10 @@ fn models_without_placeholders_lose_nothing_either() {
     );
     assert_eq!(
         Setting::subwords(false).restored(
-            "Der Hund-A4 ist da.",
+            "Der Hund ist da-A4.",
             " the←der| dog←Hund| is←ist| there←da|."
         ),
-        "The dog A4 is there."
+        "The dog is there A4."
     );
 }
 

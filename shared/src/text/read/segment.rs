@@ -166,8 +166,8 @@ impl<'a> Planner<'a> {
             }
             text += &reading.text;
             ends.push(text.len());
-            let is_hidden =
-                (!reading.is_as_written || piece.text == "&") && piece.kind != Kind::Unfamiliar;
+            let is_read = piece.kind == Kind::Unfamiliar && reading.text.starts_with(&*piece.text);
+            let is_hidden = (!reading.is_as_written || piece.text == "&") && !is_read;
             shown.push(is_hidden.then(|| self.paragraph.slice_with_atoms(piece.range.clone())));
             let is_required =
                 piece.kind.is_protected() || matches!(piece.kind, Kind::Term | Kind::Aside);
