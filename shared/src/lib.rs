@@ -7,6 +7,9 @@ pub mod metrics;
 #[cfg(feature = "models")]
 pub mod translator;
 
+#[cfg(feature = "train")]
+#[doc(hidden)]
+pub mod distill;
 #[cfg(feature = "documents")]
 #[doc(hidden)]
 pub mod document;

@@ -166,12 +166,16 @@ impl Tokenizer {
 
     /// Whether the source's vocabulary can spell `text` without the unknown token.
     pub(super) fn can_spell(&self, text: &str) -> bool {
-        let tokens = self.tokenize(text, Side::Source);
+        self.has_tokens_for(text, Side::Source)
+    }
+
+    pub(crate) fn has_tokens_for(&self, text: &str, side: Side) -> bool {
+        let tokens = self.tokenize(text, side);
         tokens.iter().all(|token| token.id != UNKNOWN)
     }
 
     /// Whether each token is a whole word.
-    pub(super) fn has_whole_words(&self) -> bool {
+    pub(crate) fn has_whole_words(&self) -> bool {
         matches!(self.lookup, Lookup::Words { .. })
     }
 }

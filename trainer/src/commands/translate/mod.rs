@@ -135,7 +135,7 @@ impl Args {
     }
 }
 
-fn read_entries(path: &Path, direction: &Direction) -> Result<Vec<TextPair>> {
+pub(super) fn read_entries(path: &Path, direction: &Direction) -> Result<Vec<TextPair>> {
     let options = ReadOptions {
         encoding: Encoding::default(),
         languages: [&*direction.from, &*direction.to].into(),
@@ -182,8 +182,8 @@ impl Output {
 }
 
 /// What goes to standard error: progress, and each kind of warning once.
-struct Reporter {
-    /// What is counted: "line" or "paragraph".
+pub(super) struct Reporter {
+    /// What is counted: "line", "sentence" or "paragraph".
     unit: &'static str,
     total: Option<usize>,
     done: usize,
@@ -193,7 +193,7 @@ struct Reporter {
 }
 
 impl Reporter {
-    fn new(unit: &'static str, total: Option<usize>) -> Self {
+    pub fn new(unit: &'static str, total: Option<usize>) -> Self {
         Self {
             unit,
             total,
@@ -204,7 +204,7 @@ impl Reporter {
         }
     }
 
-    fn check_language(
+    pub fn check_language(
         &mut self,
         text: &str,
         translator: &Translator,
@@ -229,7 +229,7 @@ impl Reporter {
     }
 
     /// Counts one more line or paragraph, whose translation has these warnings.
-    fn count(&mut self, warnings: &[Warning]) {
+    pub fn count(&mut self, warnings: &[Warning]) {
         self.done += 1;
         for warning in warnings {
             let message = format!("{warning} (first in {} {})", self.unit, self.done);
@@ -243,7 +243,7 @@ impl Reporter {
         }
     }
 
-    fn show_progress(&mut self) {
+    pub fn show_progress(&mut self) {
         let done = self.done;
         let Some(total) = self
             .total

@@ -1,0 +1,19 @@
+//! Sequence-level knowledge distillation (Kim and Rush 2016): a teacher's translations of plain text
+//! become the pairs that a student learns from.
+//!
+//! A [`Selection`] chooses the sentences, a [`Speller`] mends the teacher's words, and [`review`]
+//! finds the translations that would teach mistakes.
+
+mod review;
+mod selection;
+mod spelling;
+
+pub use review::{Fault, review};
+pub use selection::Selection;
+pub use spelling::Speller;
+
+/// The runs of letters.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let runs = text.split(|c: char| !c.is_alphabetic());
+    runs.filter(|run| !run.is_empty())
+}
