@@ -4,17 +4,37 @@ use std::num::NonZero;
 
 use super::Dataset;
 use super::config::{RandomStream, TrainingConfig};
+use super::dataset::Part;
 
 /// Indices into the dataset, in order of length. With gradient accumulation it is all that one
 /// update learns from.
 pub type Batch = Vec<u32>;
 
-/// The batches of an epoch, counted from 0: every example once. Buckets of shuffled examples are
+/// The examples of an epoch, each as many times as its weight. For a fraction they take turns, so
+/// that with a weight of 0.5 two epochs hold every example once.
+fn epoch_examples(dataset: &Dataset, config: &TrainingConfig, epoch: u64) -> Vec<u32> {
+    let mut rng = fastrand::Rng::with_seed(config.key(RandomStream::Turns).bits());
+    let mut examples = Vec::new();
+    for Part { indices, weight } in dataset.parts() {
+        examples.extend(std::iter::repeat_n(indices.clone(), *weight as usize).flatten());
+        let count = (weight.fract() * indices.len() as f64).ceil() as usize;
+        if count > 0 {
+            let mut turns = Vec::from_iter(indices.clone());
+            rng.shuffle(&mut turns);
+            let first = (epoch * count as u64 % turns.len() as u64) as usize;
+            turns.rotate_left(first);
+            examples.extend(&turns[..count]);
+        }
+    }
+    examples
+}
+
+/// The batches of an epoch, counted from 0. Buckets of shuffled examples are
 /// sorted by length and cut into batches of nearly equal size, which are shuffled in turn.
 pub fn epoch_batches(dataset: &Dataset, config: &TrainingConfig, epoch: u64) -> Vec<Batch> {
     let key = config.key(RandomStream::Batches).child(epoch);
     let mut rng = fastrand::Rng::with_seed(key.bits());
-    let mut order = Vec::from_iter(0..dataset.example_count() as u32);
+    let mut order = epoch_examples(dataset, config, epoch);
     rng.shuffle(&mut order);
 
     let per_update = |limit: Option<NonZero<usize>>| {
@@ -63,7 +83,8 @@ mod tests {
     use super::*;
     use crate::train::dataset::Example;
 
-    fn dataset() -> Dataset {
+    /// Blocks of 300, 300, 300 and 100 examples.
+    fn dataset(weights: [f64; 4]) -> Dataset {
         let mut rng = fastrand::Rng::with_seed(1);
         let pairs = Vec::from_iter((0..1000).map(|_| Example {
             source: vec![9; 5],
@@ -71,15 +92,29 @@ mod tests {
             start: 2,
         }));
         let mut dataset = Dataset::default();
-        for block in pairs.chunks(300) {
-            dataset.extend(block.iter());
+        for (block, weight) in pairs.chunks(300).zip(weights) {
+            dataset.extend(block.iter().map(|pair| (pair, weight)));
         }
         dataset
     }
 
     #[test]
+    fn over_the_epochs_each_example_is_seen_as_often_as_its_weight_says() {
+        let dataset = dataset([0.25, 1.0, 2.5, 1e-9]);
+        let mut seen = [0; 1000];
+        for epoch in 0..4 {
+            let batches = epoch_batches(&dataset, &TrainingConfig::default(), epoch);
+            for index in batches.concat() {
+                seen[index as usize] += 1;
+            }
+        }
+        assert_eq!(seen[..900], [[1; 300], [4; 300], [10; 300]].concat());
+        assert_eq!(seen[900..].iter().sum::<usize>(), 4);
+    }
+
+    #[test]
     fn an_epoch_holds_each_example_once_within_the_limits() {
-        let dataset = dataset();
+        let dataset = dataset([1.0; 4]);
         for (sentences, tokens) in [(7, 0), (0, 100), (5, 100), (0, 1), (usize::MAX, 0)] {
             let config = TrainingConfig {
                 batch_size: NonZero::new(sentences),
@@ -100,7 +135,7 @@ mod tests {
 
     #[test]
     fn batches_are_of_like_length_and_differ_by_epoch() {
-        let dataset = dataset();
+        let dataset = dataset([1.0; 4]);
         let config = TrainingConfig {
             batch_size: NonZero::new(8),
             ..TrainingConfig::default()

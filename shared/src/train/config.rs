@@ -142,6 +142,8 @@ pub(super) enum RandomStream {
     Batches,
     /// Dropout and teacher forcing.
     Forward,
+    /// The order in which the examples of a fractional weight take their turns.
+    Turns,
 }
 
 impl TrainingConfig {

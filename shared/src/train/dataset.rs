@@ -1,8 +1,10 @@
 //! The training pairs as token ids.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
-use super::augmentation::augment;
+use super::augmentation::Augmenter;
 use super::{Error, TextPair, require};
 use crate::model::Pair;
 use crate::model_file::{Direction, Header};
@@ -24,12 +26,20 @@ struct Entry {
     start: u32,
 }
 
+/// Examples in a row that have the same weight.
+pub(super) struct Part {
+    pub indices: Range<u32>,
+    /// How many times an epoch holds each of them.
+    pub weight: f64,
+}
+
 #[derive(Default)]
 pub struct Dataset {
     /// The ids of many examples end to end. Blocks, unlike one list, are never copied to grow.
     blocks: Vec<Box<[u16]>>,
     /// The corpus's own examples, and then the augmented ones.
     examples: Vec<Entry>,
+    parts: Vec<Part>,
     augmented: usize,
 }
 
@@ -73,10 +83,18 @@ pub(super) fn all_too_long() -> Error {
 }
 
 impl Dataset {
-    /// Adds examples as one block.
-    pub(super) fn extend<'a>(&mut self, pairs: impl Iterator<Item = &'a Example>) {
+    /// Adds examples, each with its weight, as one block.
+    pub(super) fn extend<'a>(&mut self, pairs: impl Iterator<Item = (&'a Example, f64)>) {
         let mut block = Vec::new();
-        for pair in pairs {
+        for (pair, weight) in pairs {
+            let index = self.examples.len() as u32;
+            match self.parts.last_mut().filter(|part| part.weight == weight) {
+                Some(part) => part.indices.end += 1,
+                None => self.parts.push(Part {
+                    indices: index..index + 1,
+                    weight,
+                }),
+            }
             self.examples.push(Entry {
                 block: self.blocks.len() as u32,
                 offset: block.len() as u32,
@@ -97,6 +115,10 @@ impl Dataset {
     /// How many of the examples augmentation made. They come last.
     pub fn augmented_count(&self) -> usize {
         self.augmented
+    }
+
+    pub(super) fn parts(&self) -> &[Part] {
+        &self.parts
     }
 
     pub fn target_tokens(&self) -> usize {
@@ -167,10 +189,17 @@ impl<'a> DatasetBuilder<'a> {
             .collect()
     }
 
-    /// Adds the pairs that are short enough, and returns for each whether it was.
-    pub fn add(&mut self, pairs: &[&TextPair]) -> Vec<bool> {
-        let encoded: Vec<_> = pairs.par_iter().map(|pair| self.encode(pair)).collect();
-        self.dataset.extend(encoded.iter().flatten().flatten());
+    /// Adds the pairs that are short enough, each with its weight, and returns for each whether it was.
+    pub fn add(&mut self, pairs: &[(&TextPair, f64)]) -> Vec<bool> {
+        let encoded = pairs.par_iter().map(|(pair, _)| self.encode(pair));
+        let encoded: Vec<_> = encoded.collect();
+        let weighted = encoded
+            .iter()
+            .zip(pairs)
+            .flat_map(|(examples, &(_, weight))| {
+                examples.iter().flatten().map(move |it| (it, weight))
+            });
+        self.dataset.extend(weighted);
         encoded.iter().map(Option::is_some).collect()
     }
 
@@ -181,8 +210,8 @@ impl<'a> DatasetBuilder<'a> {
     }
 
     /// Ends the corpus's own pairs. A model that copies placeholders also gets augmented pairs,
-    /// made from `sample`.
-    pub fn finish(mut self, sample: &[TextPair]) -> Result<Dataset, Error> {
+    /// made from `sample`, and `noise` examples with noise for each of its own.
+    pub fn finish(mut self, sample: &[TextPair], noise: f64) -> Result<Dataset, Error> {
         let own = self.dataset.example_count();
         if own == 0 {
             return Err(all_too_long());
@@ -192,8 +221,23 @@ impl<'a> DatasetBuilder<'a> {
             && let Some(source) = self.preprocessor.language(&direction.from)
             && let Some(target) = self.preprocessor.language(&direction.to)
         {
-            let extra = augment(sample, [source, target]);
-            self.add(&Vec::from_iter(&extra));
+            let augmenter = Augmenter::new(sample, [source, target]);
+            let extra = augmenter.extra_pairs();
+            let count = (noise * (own / self.directions.len()) as f64) as usize;
+            let mut noisy = Vec::new();
+            for (side, direction) in self.directions.iter().enumerate() {
+                let pairs = augmenter.noisy_pairs(count, side, direction);
+                noisy.par_extend(pairs.par_iter().filter_map(|[source, target]| {
+                    Example::new(&self.preprocessor, [source, target], direction)
+                }));
+            }
+            self.add(&Vec::from_iter(extra.iter().map(|pair| (pair, 1.0))));
+            self.dataset.extend(noisy.iter().map(|it| (it, 1.0)));
+        } else {
+            require!(
+                noise == 0.0,
+                "noise needs a vocabulary of subwords that is not plain"
+            );
         }
         self.dataset.augmented = self.dataset.example_count() - own;
         Ok(self.dataset)
@@ -209,8 +253,8 @@ fn examples_share_a_block_and_come_back_whole() {
         start: length,
     }));
     let mut dataset = Dataset::default();
-    dataset.extend(pairs[..60].iter());
-    dataset.extend(pairs[60..].iter());
+    dataset.extend(pairs[..60].iter().map(|pair| (pair, 1.0)));
+    dataset.extend(pairs[60..].iter().map(|pair| (pair, 1.0)));
     assert_eq!(dataset.blocks.len(), 2);
     assert_eq!(dataset.select(&Vec::from_iter(0..99)), pairs);
 }

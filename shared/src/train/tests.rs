@@ -39,7 +39,7 @@ fn dataset() -> Dataset {
         start: START,
     }));
     let mut dataset = Dataset::default();
-    dataset.extend(pairs.iter());
+    dataset.extend(pairs.iter().map(|pair| (pair, 1.0)));
     dataset
 }
 

@@ -4,7 +4,9 @@
 //! pairs once and fills a [`filter`], and [`summary`] tells what was found. Nothing here prints.
 
 mod columns;
+mod credit;
 mod drift;
+mod entry;
 mod filter;
 mod formats;
 mod language;
@@ -24,12 +26,15 @@ use serde_json::json;
 
 use crate::terminal::escape;
 pub use columns::Columns;
+use credit::Credits;
+pub use credit::followed_by;
+pub use entry::Entry;
 pub use filter::DropReason;
 use filter::Filter;
 pub use formats::{Input, ReadOptions, Row, read_pairs};
 pub use language::Languages;
 pub use named::{DEMO, MULTI30K, Unavailable};
-use named::{Named, Split, Store};
+use named::{Split, Store};
 pub use set::Set;
 pub use settings::Data;
 use stats::CorpusStats;
@@ -49,8 +54,10 @@ pub struct Corpus {
     pub credit: String,
     pub terms: String,
     inputs: Vec<Input>,
+    /// One for each input.
+    weights: Vec<f64>,
     filter: Filter,
-    /// Training pairs from all over the corpus: all of them, unless it is large.
+    /// Training pairs from all over the corpus: all of them, unless it is large or has weights below 1.
     pub sample: Vec<TextPair>,
     pub valid: Set,
     pub test: Option<Set>,
@@ -67,22 +74,28 @@ impl Corpus {
             languages: languages.clone(),
             columns: data.columns.clone(),
         };
-        let corpora = data
-            .corpus
-            .iter()
-            .map(|name| named::find(name))
-            .collect::<Result<Vec<_>>>()?;
+        let plain = data.train.iter().map(|files| Entry::of_files(files));
+        let mut corpora = Vec::new();
+        for entry in data.corpus.iter().cloned().chain(plain) {
+            let named = entry.name.as_deref().map(named::find).transpose()?;
+            corpora.push((entry, named));
+        }
         let mut inputs = Vec::new();
+        // The corpus that each input belongs to.
+        let mut origins = Vec::new();
         for corpus in &corpora {
-            let part = (corpus.open)(Split::Train, codes, &store)?;
-            inputs.extend(part.into_iter().flat_map(|part| part.inputs));
+            match corpus {
+                (_, Some(named)) => {
+                    let part = (named.open)(Split::Train, codes, &store)?;
+                    inputs.extend(part.into_iter().flat_map(|part| part.inputs));
+                }
+                (entry, None) => inputs.push(Input::of_files(&entry.files, &options)?),
+            }
+            origins.resize(inputs.len(), corpus);
         }
-        let named_inputs = inputs.len();
-        for paths in &data.train {
-            inputs.push(Input::of_files(paths, &options)?);
-        }
+        let first_named = corpora.iter().find_map(|(_, named)| *named);
         let mut caveat = None;
-        let mut scored_set = |split, name: &str, paths: &[PathBuf]| match corpora.first() {
+        let mut scored_set = |split, name: &str, paths: &[PathBuf]| match first_named {
             _ if !paths.is_empty() => Set::read(name, paths, &options).map(Some),
             Some(corpus) => {
                 let part = (corpus.open)(split, codes, &store)?;
@@ -94,12 +107,17 @@ impl Corpus {
         let mut valid = scored_set(Split::Valid, "validation", &data.valid)?.unwrap_or_default();
         let test = scored_set(Split::Test, "test", &data.test)?;
 
-        let mut stats = CorpusStats::of(&inputs)?;
-        for (input, found) in inputs.iter().zip(&mut stats.inputs).skip(named_inputs) {
-            let sample = stats.sample.within(&found.range);
-            found
-                .warnings
-                .extend(warnings::about_text(&input.name, &sample, languages));
+        let entries = Vec::from_iter(origins.iter().map(|(entry, _)| entry));
+        let mut stats = CorpusStats::of(&inputs, &entries)?;
+        let mut credits = Credits::default();
+        for ((input, found), (entry, named)) in inputs.iter().zip(&mut stats.inputs).zip(&origins) {
+            credits.add(entry, *named, found.range.len(), codes);
+            if named.is_none() {
+                let sample = stats.sample.within(&found.range);
+                found
+                    .warnings
+                    .extend(warnings::about_text(&input.name, &sample, languages));
+            }
         }
         exclude_overlap(&mut stats, &valid.pairs, data);
         if let Some(test) = &test {
@@ -107,10 +125,7 @@ impl Corpus {
         }
         fill_validation_set(&mut stats, &mut valid, data);
 
-        let own_pairs = stats.inputs[named_inputs..]
-            .iter()
-            .map(|input| input.range.len());
-        let [credit, terms] = credit_and_terms(&corpora, own_pairs.sum());
+        let [credit, terms] = credits.finish();
         let summary = Summary::new(&inputs, &stats, &valid, test.as_ref(), caveat);
         let filter = stats.filter;
         let kept = stats
@@ -122,6 +137,7 @@ impl Corpus {
             credit,
             terms,
             inputs,
+            weights: entries.iter().map(|entry| entry.weight).collect(),
             sample: kept.map(|(_, pair)| pair).collect(),
             filter,
             valid,
@@ -130,17 +146,17 @@ impl Corpus {
         })
     }
 
-    /// Hands over every pair that was read, with its input and the reason if it is dropped.
+    /// Hands over every pair that was read, with its input, its weight, and the reason if it is dropped.
     pub fn for_each<'a>(
         &'a self,
-        mut visit: impl FnMut(&'a Input, Row, Option<DropReason>) -> Result<()>,
+        mut visit: impl FnMut(&'a Input, Row, f64, Option<DropReason>) -> Result<()>,
     ) -> Result<()> {
         const CHANGED: &str = "the training files changed while they were being read";
         let mut indices = 0..self.filter.len();
-        for input in &self.inputs {
+        for (input, &weight) in self.inputs.iter().zip(&self.weights) {
             input.for_each(|row| {
                 let index = indices.next().context(CHANGED)?;
-                visit(input, row, self.filter.reason(index))
+                visit(input, row, weight, self.filter.reason(index))
             })?;
         }
         ensure!(indices.is_empty(), CHANGED);
@@ -174,17 +190,6 @@ fn fill_validation_set(stats: &mut CorpusStats, valid: &mut Set, data: &Data) {
         false => format!("{} and held-out pairs", valid.name),
     };
     valid.pairs.extend(pairs);
-}
-
-fn credit_and_terms(corpora: &[&Named], own_pairs: usize) -> [String; 2] {
-    let own = format!("{own_pairs} pairs supplied by whoever trained the model");
-    let mut credits = Vec::from_iter(corpora.iter().map(|corpus| corpus.credit));
-    let mut terms = Vec::from_iter(corpora.iter().map(|corpus| corpus.terms));
-    if own_pairs > 0 {
-        credits.push(&own);
-        terms.push("not stated");
-    }
-    [credits.join("; "), terms.join("; ")]
 }
 
 /// Adds a line of JSON to a list of dropped pairs. Control characters are escaped, as the list may

@@ -4,16 +4,20 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::entry::{self, Entry};
 use super::{Columns, DropReason};
 use crate::text_file::Encoding;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Data {
-    /// Named corpora.
-    #[serde(deserialize_with = "one_or_several")]
-    pub corpus: Vec<String>,
-    /// The user's own corpora, each one file or two.
+    /// Named corpora, and any that have a weight or a credit.
+    #[serde(
+        deserialize_with = "entry::read_list",
+        serialize_with = "entry::write_list"
+    )]
+    pub corpus: Vec<Entry>,
+    /// More corpora, each one file or two, of which nothing else is said.
     #[serde(deserialize_with = "one_or_several")]
     pub train: Vec<Vec<PathBuf>>,
     #[serde(deserialize_with = "one_or_several")]
@@ -31,9 +35,11 @@ pub struct Data {
     pub keep: Vec<DropReason>,
     /// The most pairs that are held out for want of a validation set.
     pub hold_out: usize,
+    /// How many examples with noise are added for each example of the corpora.
+    pub noise: f64,
 }
 
-fn one_or_several<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+pub(super) fn one_or_several<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     value: D,
 ) -> Result<Vec<T>, D::Error> {
     #[derive(Deserialize)]
@@ -65,6 +71,7 @@ impl Default for Data {
             both_ways: false,
             keep: Vec::new(),
             hold_out: 1_000,
+            noise: 0.0,
         }
     }
 }

@@ -10,7 +10,7 @@ use anyhow::{Result, anyhow};
 use super::filter::{DropReason, Filter};
 use super::formats::{Input, NotParallel, Row};
 use super::lengths::quantile;
-use super::{TextPair, drift};
+use super::{Entry, TextPair, drift};
 
 /// A side of more bytes than this is a paragraph or a page.
 const MAX_BYTES: usize = 4_000;
@@ -34,6 +34,8 @@ pub struct InputStats {
     pub range: Range<usize>,
     /// About how it was read.
     pub warnings: Vec<String>,
+    /// Whether a machine wrote one side.
+    is_synthetic: bool,
 }
 
 /// The place from which the two sides of an input are out of step.
@@ -44,7 +46,8 @@ pub struct Misalignment {
     pub offset: isize,
 }
 
-/// Pairs at even steps through the corpus, within [`SAMPLE_BYTES`].
+/// Pairs at even steps through the corpus, within [`SAMPLE_BYTES`]. An input whose weight is below 1
+/// gives that share of those.
 #[derive(Default)]
 pub struct Sample {
     /// Each with its index.
@@ -55,8 +58,10 @@ pub struct Sample {
 }
 
 impl Sample {
-    fn offer(&mut self, index: usize, sides: [&str; 2]) {
-        if index.trailing_zeros() < self.halvings {
+    fn offer(&mut self, index: usize, sides: [&str; 2], weight: f64) {
+        // The multiples of an irrational number spread evenly, whatever the step.
+        let place = (index as f64 * std::f64::consts::SQRT_2).fract();
+        if index.trailing_zeros() < self.halvings || place >= weight {
             return;
         }
         let bytes = |pair: &TextPair| 80 + pair[0].len() + pair[1].len();
@@ -87,14 +92,15 @@ pub struct CorpusStats {
 }
 
 impl CorpusStats {
-    pub fn of(inputs: &[Input]) -> Result<Self> {
+    /// `entries` has the corpus of each input.
+    pub fn of(inputs: &[Input], entries: &[&Entry]) -> Result<Self> {
         let mut stats = Self::default();
         let mut seen = HashSet::new();
-        for input in inputs {
+        for (input, entry) in inputs.iter().zip(entries) {
             let start = stats.pairs.len();
             let outcome = input.for_each(|row| {
                 let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(row.sides);
-                stats.add(row, !seen.insert(hash));
+                stats.add(row, entry.weight, !seen.insert(hash));
                 Ok(())
             });
             let range = start..stats.pairs.len();
@@ -117,12 +123,16 @@ impl CorpusStats {
                     stats.filter.mark(index, DropReason::Unequal);
                 }
             }
-            stats.inputs.push(InputStats { range, warnings });
+            stats.inputs.push(InputStats {
+                range,
+                warnings,
+                is_synthetic: entry.synthetic.is_some(),
+            });
         }
         Ok(stats)
     }
 
-    fn add(&mut self, row: Row, is_duplicate: bool) {
+    fn add(&mut self, row: Row, weight: f64, is_duplicate: bool) {
         let sides = row.sides;
         let hashes = sides.map(normalized_hash);
         let is_too_long = sides.iter().any(|side| side.len() > MAX_BYTES);
@@ -143,7 +153,7 @@ impl CorpusStats {
                 .filter_map(|(reason, applies)| applies.then_some(reason)),
         );
         if !is_too_long {
-            self.sample.offer(self.pairs.len(), sides);
+            self.sample.offer(self.pairs.len(), sides, weight);
         }
         self.pairs.push(PairStats {
             line: row.line as u32,
@@ -176,10 +186,17 @@ impl CorpusStats {
         })
     }
 
-    /// Takes up to `count` pairs that would have been kept, from all over the corpus.
+    fn is_synthetic(&self, index: usize) -> bool {
+        let mut synthetic = self.inputs.iter().filter(|input| input.is_synthetic);
+        synthetic.any(|input| input.range.contains(&index))
+    }
+
+    /// Takes up to `count` pairs that would have been kept and are not synthetic, from all over the corpus.
     pub fn hold_out(&mut self, count: usize) -> Vec<TextPair> {
         let sample = self.sample.pairs.iter();
-        let kept = Vec::from_iter(sample.filter(|(index, _)| self.filter.reason(*index).is_none()));
+        let kept = Vec::from_iter(sample.filter(|&&(index, _)| {
+            self.filter.reason(index).is_none() && !self.is_synthetic(index)
+        }));
         let count = count.min(kept.len());
         let take = |number: usize| {
             let (index, pair) = kept[(2 * number + 1) * kept.len() / (2 * count)];

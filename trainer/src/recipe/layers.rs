@@ -150,6 +150,7 @@ fn known_keys() -> Vec<(&'static str, String)> {
         [
             "preset",
             "init",
+            "grow",
             "limits",
             "data",
             "vocabulary",
@@ -335,6 +336,23 @@ mod tests {
     }
 
     #[test]
+    fn a_corpus_is_stored_as_it_was_given_and_a_card_has_no_path() {
+        let layer =
+            "data.corpus = ['demo', { files = 'secret.tsv', weight = 2, synthetic = 'source' }]";
+        let recipe = resolve(&[layer]).unwrap();
+        assert_eq!(
+            resolve(&[&toml::to_string(&recipe).unwrap()]).unwrap(),
+            recipe
+        );
+        let card = recipe.for_card().unwrap();
+        assert_eq!(
+            card["data"]["corpus"],
+            json!(["demo", { "weight": 2.0, "synthetic": "source" }])
+        );
+        assert!(recipe.changes_since_card(&card).unwrap().is_empty());
+    }
+
+    #[test]
     fn mistakes_are_named() {
         for (layer, named) in [
             (
@@ -354,6 +372,22 @@ mod tests {
             ("training.max_time = '5'", "such as 90s"),
             ("training.teacher_forcing = [0.5, 0.5]", "for the GRU"),
             ("model.hidden = 3", "hidden"),
+            ("data.corpus = [{ name = 'demo', wieght = 2 }]", "wieght"),
+            (
+                "data.corpus = [{ name = 'demo', weight = 0 }]",
+                "weight is 0",
+            ),
+            ("data.corpus = [{ weight = 2 }]", "either a name or files"),
+            (
+                "data.corpus = [{ files = 'a', teacher = 'T' }]",
+                "which side",
+            ),
+            (
+                "data.corpus = [{ files = 'a', synthetic = 'de' }]",
+                "`source` or `target`",
+            ),
+            ("data.noise = -1", "noise is -1"),
+            ("grow = true", "give --init"),
             ("data.to = 'de'", "both languages"),
             ("preset = 'huge'", "tiny, base"),
         ] {

@@ -13,7 +13,7 @@ use shared::model_file::Direction;
 use shared::train::{Task, TrainingConfig, VocabularyConfig};
 use toml::Table;
 
-use crate::corpus::Data;
+use crate::corpus::{Data, Entry};
 use crate::device::DeviceChoice;
 pub use compare::Change;
 pub use layers::{PRESETS, read_layer, sets_limit};
@@ -24,6 +24,10 @@ pub struct Recipe {
     pub preset: String,
     /// A model whose architecture, vocabulary and weights the run starts from.
     pub init: Option<PathBuf>,
+    /// Whether the run has this recipe's architecture and a new vocabulary, and takes from `init`
+    /// the weights that fit them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub grow: bool,
     /// For the model's card: what it is good and bad at.
     #[serde(rename = "limits")]
     pub limitations: Option<String>,
@@ -79,9 +83,14 @@ impl Recipe {
     pub fn with_absolute_paths(&self) -> Result<Self> {
         let mut recipe = self.clone();
         let Data {
-            train, valid, test, ..
+            corpus,
+            train,
+            valid,
+            test,
+            ..
         } = &mut recipe.data;
-        let corpora = train.iter_mut().chain([valid, test]);
+        let entries = corpus.iter_mut().map(|entry| &mut entry.files);
+        let corpora = entries.chain(train).chain([valid, test]);
         for path in corpora.flatten().chain(&mut recipe.init) {
             *path = std::path::absolute(&path)?;
         }
@@ -91,6 +100,9 @@ impl Recipe {
     /// The settings as a model's card states them. A model is for sharing, so its card has no paths.
     pub fn for_card(&self) -> Result<serde_json::Value> {
         let mut public = self.clone();
+        for entry in &mut public.data.corpus {
+            entry.files.clear();
+        }
         public.data.train.clear();
         public.data.valid.clear();
         public.data.test.clear();
@@ -98,7 +110,7 @@ impl Recipe {
         public.limitations = None;
         // TOML leaves out what is not set.
         let mut table = Table::try_from(public)?;
-        if self.init.is_some() {
+        if self.init.is_some() && !self.grow {
             // The vocabulary is then the first model's, and not learnt by these settings.
             table.remove("vocabulary");
         }
@@ -121,6 +133,16 @@ impl Recipe {
         ensure!(
             data.keep.iter().all(|reason| reason.can_be_kept()),
             "keep may name only untranslated, unequal, overlap and duplicate"
+        );
+        data.corpus.iter().try_for_each(Entry::check)?;
+        ensure!(
+            (0.0..=1.0).contains(&data.noise),
+            "noise is {}, and must be from 0 to 1",
+            data.noise
+        );
+        ensure!(
+            self.init.is_some() || !self.grow,
+            "grow needs a model to grow from: give --init"
         );
         Ok(self.training.config.check(&self.model)?)
     }

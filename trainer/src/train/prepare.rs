@@ -4,11 +4,11 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use shared::model_file::{Card, Direction, Header, ModelFile};
+use shared::model_file::{Card, Direction, Header};
 use shared::train::{Dataset, DatasetBuilder, Fingerprint, TextPair, Trainer};
 
 use super::Start;
-use crate::corpus::{Corpus, DropReason, Input, Set, list_dropped};
+use crate::corpus::{Corpus, DropReason, Input, Set, followed_by, list_dropped};
 use crate::files::read_model;
 use crate::recipe::Recipe;
 
@@ -48,8 +48,16 @@ pub fn prepare(
             trainer.state.data_fingerprint = finished.data_fingerprint.clone();
             trainer
         }
+        (_, Some(path)) if recipe.grow => {
+            let model = read_model(path)?;
+            let mut header = new_header(recipe, corpus)?;
+            header.card = after(&model.header.card, header.card);
+            encoded = encode_for(&header)?;
+            Trainer::grown_from(config, &model, header, encoded.dataset)?
+        }
         (_, Some(path)) => {
-            let model = to_fine_tune(read_model(path)?, recipe, corpus)?;
+            let mut model = read_model(path)?;
+            model.header.card = after(&model.header.card, card(recipe, corpus)?);
             encoded = encode_for(&model.header)?;
             Trainer::from_model(config, &model, encoded.dataset)?
         }
@@ -79,16 +87,13 @@ pub fn new_header(recipe: &Recipe, corpus: &Corpus) -> Result<Header> {
     Ok(header)
 }
 
-/// The model with this run's card, which keeps the credit and terms of its earlier data.
-fn to_fine_tune(mut model: ModelFile, recipe: &Recipe, corpus: &Corpus) -> Result<ModelFile> {
-    let earlier = &model.header.card;
-    let mut card = card(recipe, corpus)?;
-    if earlier.data != card.data {
-        card.data = format!("{}; then {}", earlier.data, card.data);
-        card.terms = format!("{}; then {}", earlier.terms, card.terms);
+/// This run's `card`, with the credit and terms of the model that it starts from.
+fn after(earlier: &Card, card: Card) -> Card {
+    Card {
+        data: followed_by(&earlier.data, &card.data),
+        terms: followed_by(&earlier.terms, &card.terms),
+        ..card
     }
-    model.header.card = card;
-    Ok(model)
 }
 
 fn card(recipe: &Recipe, corpus: &Corpus) -> Result<Card> {
@@ -114,6 +119,7 @@ struct Pending<'a> {
     input: &'a Input,
     line: usize,
     pair: TextPair,
+    weight: f64,
     /// Why the corpus's checks drop it, if they do.
     reason: Option<DropReason>,
 }
@@ -134,9 +140,8 @@ pub fn encode(
     let mut too_long = 0;
     let mut flush = |chunk: &mut Vec<Pending>| {
         let kept = chunk.iter().filter(|row| row.reason.is_none());
-        let mut were_added = builder
-            .add(&Vec::from_iter(kept.map(|row| &row.pair)))
-            .into_iter();
+        let kept = Vec::from_iter(kept.map(|row| (&row.pair, row.weight)));
+        let mut were_added = builder.add(&kept).into_iter();
         for mut row in chunk.drain(..) {
             if row.reason.is_none() && were_added.next() == Some(false) {
                 row.reason = Some(DropReason::TooLong);
@@ -151,12 +156,13 @@ pub fn encode(
     };
     let mut fingerprint = Fingerprint::default();
     let mut chunk = Vec::new();
-    corpus.for_each(|input, row, reason| {
+    corpus.for_each(|input, row, weight, reason| {
         fingerprint.add(row.sides);
         chunk.push(Pending {
             input,
             line: row.line,
             pair: row.sides.map(str::to_owned),
+            weight,
             reason,
         });
         // A pair that is too long may take megabytes, so it is not kept waiting.
@@ -172,7 +178,7 @@ pub fn encode(
         fingerprint.add([source, target]);
     }
     Ok(Encoded {
-        dataset: builder.finish(&corpus.sample)?,
+        dataset: builder.finish(&corpus.sample, recipe.data.noise)?,
         directions,
         fingerprint: fingerprint.finish(),
         too_long,

@@ -4,6 +4,7 @@
 
 mod behaviour;
 mod corpus;
+mod distill;
 mod documents;
 mod hub;
 mod import;

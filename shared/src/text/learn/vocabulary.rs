@@ -8,9 +8,11 @@ use std::ops::RangeInclusive;
 use tokenizers::Model;
 use tokenizers::models::bpe::{BPE, BpeTrainer};
 
+use crate::error::Error;
 use crate::text::normalize::{is_unspaced, normalize, split_words};
 use crate::text::settings::Version;
-use crate::text::vocabulary::{BYTES, MAX_TOKEN_LEN, Vocabulary};
+use crate::text::tokenizer::Tokenizer;
+use crate::text::vocabulary::{BYTES, MAX_TOKEN_LEN, Side, Vocabulary};
 
 /// An alphabet of more characters than this adds the rest to the vocabulary's size.
 const SMALL_ALPHABET: usize = 200;
@@ -114,6 +116,27 @@ impl Vocabulary {
         }
     }
 
+    /// For each id, the ids that spell its text in `other`. `None` unless both are subwords with
+    /// the same special tokens.
+    pub fn spelt_in(&self, other: &Self) -> Result<Option<Vec<Vec<u32>>>, Error> {
+        if self.bytes().is_empty() || self.bytes() != other.bytes() {
+            return Ok(None);
+        }
+        let tokenizer = Tokenizer::new(other)?;
+        let (first, known) = other.texts(Side::Source);
+        let known = HashMap::<&String, u32>::from_iter(known.iter().zip(first..));
+        let spell = |text: &String| match known.get(text) {
+            Some(&id) => vec![id],
+            None => {
+                let tokens = tokenizer.tokenize(text, Side::Source);
+                tokens.iter().map(|token| token.id).collect()
+            }
+        };
+        let (_, texts) = self.texts(Side::Source);
+        let unchanged = (0..first).map(|id| vec![id]);
+        Ok(Some(unchanged.chain(texts.iter().map(spell)).collect()))
+    }
+
     /// The source words seen at least `source_min_count` times, and the `target_words` commonest
     /// target words.
     pub fn learn_words<'a>(
@@ -134,7 +157,7 @@ impl Vocabulary {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::text::{END, SPECIALS, Side, Tokenizer, UNKNOWN};
+    use crate::text::{END, SPECIALS, UNKNOWN};
 
     const TEXTS: [&str; 3] = [
         "Der Hund sieht den Hund.",

@@ -1,8 +1,10 @@
 //! Data augmentation: extra pairs, made from a corpus's own, that teach what people type and
 //! corpora lack. They have names that no model has seen, addresses and numbers, single words, and
-//! long sentences.
+//! long sentences. A recipe may ask for [`noise`] on top of those.
 
 mod dictionary;
+mod habits;
+mod noise;
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -23,81 +25,107 @@ const LONGEST: usize = 120;
 /// Any address will do, as the model sees only its placeholder.
 const ADDRESS: &str = "example.org";
 
-/// The extra pairs. The same corpus always gives the same ones, and the run's seed only shuffles them.
-pub fn augment(pairs: &[TextPair], languages: [&Language; 2]) -> Vec<TextPair> {
-    let rng = &mut Rng::with_seed(1);
-    let share = |per_thousand: usize| pairs.len() * per_thousand / 1000;
-    let mut short = Vec::from_iter(
-        pairs
-            .iter()
-            .filter(|pair| pair.iter().all(|side| side.len() <= LONGEST)),
-    );
-    rng.shuffle(&mut short);
-    if short.is_empty() {
-        return Vec::new();
+/// What is drawn on to make pairs. The same corpus always gives the same ones, and the run's seed
+/// only shuffles them.
+pub struct Augmenter<'a> {
+    corpus_size: usize,
+    /// The corpus's short pairs, shuffled.
+    short: Vec<&'a TextPair>,
+    dictionary: Vec<[&'a str; 2]>,
+    languages: [&'a Language; 2],
+    rng: Rng,
+}
+
+impl<'a> Augmenter<'a> {
+    pub fn new(pairs: &'a [TextPair], languages: [&'a Language; 2]) -> Self {
+        let mut rng = Rng::with_seed(1);
+        let mut short = Vec::from_iter(
+            pairs
+                .iter()
+                .filter(|pair| pair.iter().all(|side| side.len() <= LONGEST)),
+        );
+        rng.shuffle(&mut short);
+        let usual_words = |pair: &&TextPair| {
+            [0, 1].map(|side| {
+                Vec::from_iter(
+                    word_ranges(&pair[side])
+                        .filter_map(|word| languages[side].usual(&pair[side][word])),
+                )
+            })
+        };
+        Self {
+            corpus_size: pairs.len(),
+            dictionary: dictionary::induce(short.iter().map(usual_words)),
+            short,
+            languages,
+            rng,
+        }
     }
 
-    let usual_words = |pair: &&TextPair| {
-        [0, 1].map(|side| {
-            Vec::from_iter(
-                word_ranges(&pair[side])
-                    .filter_map(|word| languages[side].usual(&pair[side][word])),
-            )
-        })
-    };
-    let dictionary = dictionary::induce(short.iter().map(usual_words));
-    let translations =
-        HashMap::from_iter(dictionary.iter().map(|&[source, target]| (source, target)));
+    /// The pairs that every model with placeholders learns from, in each of its directions.
+    pub fn extra_pairs(&self) -> Vec<TextPair> {
+        let Self {
+            short, dictionary, ..
+        } = self;
+        let languages = self.languages;
+        let rng = &mut Rng::with_seed(self.rng.get_seed());
+        let share = |per_thousand: usize| self.corpus_size * per_thousand / 1000;
+        if short.is_empty() {
+            return Vec::new();
+        }
+        let translations =
+            HashMap::from_iter(dictionary.iter().map(|&[source, target]| (source, target)));
 
-    // A name takes the place of a word that both sides spell alike. A corpus with few of those uses
-    // each pair several times, and then its nouns that the dictionary has.
-    let rounds = || short.iter().cycle().take(4 * short.len());
-    let mut extra = Vec::new();
-    for translations in [&HashMap::new(), &translations] {
-        let named =
-            rounds().filter_map(|pair| with_new_name(pair, translations, &short, languages, rng));
-        extra.extend(named.take(share(NAMES) - extra.len()));
-    }
-    let has_number = |pair: &&&TextPair| {
-        pair.iter()
-            .all(|side| side.contains(|c: char| c.is_ascii_digit()))
-    };
-    extra.extend(
-        rounds()
-            .filter(has_number)
-            .take(share(NUMBERS))
-            .map(|&pair| pair.clone()),
-    );
-    extra.extend(
-        short
+        // A name takes the place of a word that both sides spell alike. A corpus with few of those uses
+        // each pair several times, and then its nouns that the dictionary has.
+        let rounds = || short.iter().cycle().take(4 * short.len());
+        let mut extra = Vec::new();
+        for translations in [&HashMap::new(), &translations] {
+            let named = rounds()
+                .filter_map(|pair| with_new_name(pair, translations, short, languages, rng));
+            extra.extend(named.take(share(NAMES) - extra.len()));
+        }
+        let has_number = |pair: &&&TextPair| {
+            pair.iter()
+                .all(|side| side.contains(|c: char| c.is_ascii_digit()))
+        };
+        extra.extend(
+            rounds()
+                .filter(has_number)
+                .take(share(NUMBERS))
+                .map(|&pair| pair.clone()),
+        );
+        extra.extend(
+            short
+                .iter()
+                .rev()
+                .take(share(ASIDES))
+                .map(|pair| with_aside(pair, rng)),
+        );
+
+        // Half are joined from extra pairs, which puts several placeholders in one sentence.
+        let mut draw = || match rng.choice(&extra) {
+            Some(pair) if rng.bool() => pair,
+            _ => short[rng.usize(..short.len())],
+        };
+        let joined = Vec::from_iter(
+            (0..share(JOINED)).map(|index| join([draw(), draw()], index % 2 == 0, languages)),
+        );
+        extra.extend(joined);
+
+        // Single words, twice over. A lone letter is only what an apostrophe cut off, as in "it's".
+        let entries = dictionary
             .iter()
-            .rev()
-            .take(share(ASIDES))
-            .map(|pair| with_aside(pair, rng)),
-    );
-
-    // Half are joined from extra pairs, which puts several placeholders in one sentence.
-    let mut draw = || match rng.choice(&extra) {
-        Some(pair) if rng.bool() => pair,
-        _ => short[rng.usize(..short.len())],
-    };
-    let joined = Vec::from_iter(
-        (0..share(JOINED)).map(|index| join([draw(), draw()], index % 2 == 0, languages)),
-    );
-    extra.extend(joined);
-
-    // Single words, twice over. A lone letter is only what an apostrophe cut off, as in "it's".
-    let entries = dictionary
-        .iter()
-        .filter(|entry| entry.iter().all(|word| word.chars().count() > 1));
-    extra.extend(
-        entries
-            .clone()
-            .chain(entries)
-            .take(share(WORDS))
-            .map(|entry| [0, 1].map(|side| single_word(entry[side], languages[side]))),
-    );
-    extra
+            .filter(|entry| entry.iter().all(|word| word.chars().count() > 1));
+        extra.extend(
+            entries
+                .clone()
+                .chain(entries)
+                .take(share(WORDS))
+                .map(|entry| [0, 1].map(|side| single_word(entry[side], languages[side]))),
+        );
+        extra
+    }
 }
 
 /// The byte ranges of the runs of letters.
@@ -193,16 +221,23 @@ fn join([first, second]: [&TextPair; 2], as_clauses: bool, languages: [&Language
     let as_clauses = as_clauses && first.iter().all(|side| side.ends_with('.'));
     [0, 1].map(|side| {
         let first = &first[side];
-        let mut second = second[side].clone();
+        let second = &second[side];
         if !as_clauses {
             return format!("{first} {second}");
         }
-        let word = word_ranges(&second).next().unwrap_or_default();
-        if let Some(usual) = languages[side].usual(&second[word.clone()]) {
-            second.replace_range(word, usual);
-        }
+        let second = as_clause(second, languages[side]);
         format!("{}, {second}", first.trim_end_matches('.'))
     })
+}
+
+/// A sentence whose first word has the case that it would have inside another.
+fn as_clause(sentence: &str, language: &Language) -> String {
+    let mut clause = sentence.to_owned();
+    let word = word_ranges(sentence).next().unwrap_or_default();
+    if let Some(usual) = language.usual(&sentence[word.clone()]) {
+        clause.replace_range(word, usual);
+    }
+    clause
 }
 
 /// A word as the model is given it when someone types nothing else.
@@ -237,8 +272,9 @@ mod tests {
         );
         let languages = [0, 1]
             .map(|side| Language::new(&Lexicon::learn(pairs.iter().map(|pair| &*pair[side]))));
-        let extra = augment(&pairs, languages.each_ref());
-        assert_eq!(extra, augment(&pairs, languages.each_ref()));
+        let augment = || Augmenter::new(&pairs, languages.each_ref()).extra_pairs();
+        let extra = augment();
+        assert_eq!(extra, augment());
 
         let asked = extra[..NAMES]
             .iter()

@@ -1,0 +1,112 @@
+//! One corpus of a recipe, and what is said of it: an item of `data.corpus`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use toml::Value;
+
+use super::settings::one_or_several;
+
+/// An epoch's list of examples grows with the weight, so it has a limit.
+const MAX_WEIGHT: f64 = 100.0;
+
+/// A corpus has a name or files. A recipe may give just the name in place of the table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Entry {
+    pub name: Option<String>,
+    /// One file, or source then target.
+    #[serde(
+        deserialize_with = "one_or_several",
+        skip_serializing_if = "Vec::is_empty"
+    )]
+    pub files: Vec<PathBuf>,
+    /// How many times an epoch holds each pair.
+    pub weight: f64,
+    /// The side that a machine wrote. Such pairs are never held out for validation.
+    pub synthetic: Option<Side>,
+    /// For the model's card, as are `credit` and `terms`: the model that wrote that side.
+    pub teacher: Option<String>,
+    pub credit: Option<String>,
+    pub terms: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    Source,
+    Target,
+}
+
+impl Default for Entry {
+    fn default() -> Self {
+        Self {
+            name: None,
+            files: Vec::new(),
+            weight: 1.0,
+            synthetic: None,
+            teacher: None,
+            credit: None,
+            terms: None,
+        }
+    }
+}
+
+impl Entry {
+    pub fn named(name: &str) -> Self {
+        Self {
+            name: Some(name.into()),
+            ..Self::default()
+        }
+    }
+
+    pub fn of_files(files: &[PathBuf]) -> Self {
+        Self {
+            files: files.into(),
+            ..Self::default()
+        }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        ensure!(
+            self.name.is_some() == self.files.is_empty(),
+            "each corpus must have either a name or files"
+        );
+        ensure!(
+            self.weight > 0.0 && self.weight <= MAX_WEIGHT,
+            "a corpus's weight is {}, and must be above 0 and at most {MAX_WEIGHT}",
+            self.weight
+        );
+        ensure!(
+            self.teacher.is_none() || self.synthetic.is_some(),
+            "a corpus with a teacher must say which side it wrote: synthetic = \"source\" or \"target\""
+        );
+        Ok(())
+    }
+}
+
+/// Reads a name, a table, or a list of either.
+pub(super) fn read_list<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<Entry>, D::Error> {
+    let read = |item| match item {
+        Value::String(name) => Ok(Entry::named(&name)),
+        table => table.try_into().map_err(D::Error::custom),
+    };
+    let items: Vec<Value> = one_or_several(value)?;
+    items.into_iter().map(read).collect()
+}
+
+/// Writes just the name of a corpus of which nothing else is said.
+pub(super) fn write_list<S: Serializer>(entries: &[Entry], out: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    #[serde(untagged)]
+    enum Written<'a> {
+        Name(&'a str),
+        Table(&'a Entry),
+    }
+    out.collect_seq(entries.iter().map(|entry| match &entry.name {
+        Some(name) if *entry == Entry::named(name) => Written::Name(name),
+        _ => Written::Table(entry),
+    }))
+}
