@@ -5,7 +5,7 @@ mod journal;
 use std::collections::{BTreeMap, HashSet};
 use std::io::Write;
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use sha2::{Digest, Sha256};
@@ -14,8 +14,9 @@ use shared::train::Evaluator;
 use shared::translator::{Direction, Options, Translator, Warning};
 
 use super::translate::{Reporter, read_entries};
+use crate::corpus::TextPair;
 use crate::device::{DeviceChoice, Hardware};
-use crate::files::{OutputFile, ensure_distinct, ensure_writable, read_model};
+use crate::files::{OutputFile, RUN_MODEL, ensure_distinct, ensure_writable, read_model};
 use crate::say;
 use crate::terminal::grouped;
 use crate::text_file::{Encoding, TextFile};
@@ -69,7 +70,12 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let read = [&args.input, &args.known, &args.spelling, &args.reuse];
-    for path in read.into_iter().flatten().chain([&args.teacher]) {
+    let run_model = args.teacher.join(RUN_MODEL);
+    for path in read
+        .into_iter()
+        .flatten()
+        .chain([&args.teacher, &run_model])
+    {
         ensure_distinct(Some(path), &args.output)?;
     }
     ensure_writable(&args.output)?;
@@ -118,7 +124,7 @@ pub fn run(args: &Args) -> Result<()> {
 
 impl Args {
     /// The lines that are not blank.
-    fn read_lines(&self, path: &std::path::Path) -> Result<Vec<String>> {
+    fn read_lines(&self, path: &Path) -> Result<Vec<String>> {
         let mut lines = Vec::new();
         for line in TextFile::open(path, self.encoding)?.wary() {
             lines.extend(Some(single_spaced(&line?)).filter(|line| !line.is_empty()));
@@ -132,7 +138,7 @@ fn single_spaced(text: &str) -> String {
     Vec::from_iter(text.split_whitespace()).join(" ")
 }
 
-fn read_all_pairs(paths: &[PathBuf], direction: &Direction) -> Result<Vec<[String; 2]>> {
+fn read_all_pairs(paths: &[PathBuf], direction: &Direction) -> Result<Vec<TextPair>> {
     let mut pairs = Vec::new();
     for path in paths {
         let read = read_entries(path, direction)?.into_iter();
