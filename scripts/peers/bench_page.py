@@ -8,7 +8,7 @@ import harness
 from bench_translate import captions, one_by_one
 
 # The one that the page opens on.
-MODEL = harness.ROOT / "trainer/models/everyday.safetensors"
+MODEL = harness.ROOT / "trainer/models/general.safetensors"
 SENTENCES = 30
 ROUNDS = 5
 

@@ -1,7 +1,11 @@
-"""The shipped models' BLEU, from `bleuprint translate`'s raw output and the real sacreBLEU."""
+"""The shipped models' BLEU, from `bleuprint translate`'s raw output and the real sacreBLEU.
+
+Models may be named, as in `quality.py general`, to score only those.
+"""
 
 import gzip
 import subprocess
+import sys
 from pathlib import Path
 
 import sacrebleu
@@ -24,6 +28,11 @@ def multi30k(name: str) -> Corpus:
 def tatoeba(name: str) -> Corpus:
     rows = [line.split("\t") for line in lines(f"tatoeba/{name}.en-de.tsv.gz")]
     return {"en": [row[0] for row in rows], "de": [row[1] for row in rows]}
+
+
+def general(name: str) -> Corpus:
+    files = {code: harness.data(f"general/eval/{name}.{code}") for code in ("de", "en")}
+    return {code: file.read_text().removesuffix("\n").split("\n") for code, file in files.items()}
 
 
 def translate(binary: Path, model: str, source: str, text: list[str]) -> list[str]:
@@ -49,15 +58,25 @@ def main() -> None:
     rows = []
     captions = {name: multi30k(name) for name in MULTI30K_SETS}
     everyday = {f"Tatoeba {name}": tatoeba(name) for name in ("val", "test")}
+    varied = {
+        name: general(name)
+        for name in ("flores-dev", "flores-devtest", "newstest2019-deen", "newstest2019-ende")
+    }
     both_ways = [("de", "en"), ("en", "de")]
     for model, directions, sets in [
-        ("everyday", both_ways, everyday | captions),
+        ("general", both_ways, varied | everyday),
+        ("everyday", both_ways, varied | everyday),
         ("multi30k-transformer", both_ways, captions),
         ("multi30k-gru", both_ways[:1], captions),
     ]:
+        if sys.argv[1:] and model not in sys.argv[1:]:
+            continue
         for name, corpus in sets.items():
             row = [model, name, "", "", ""]
             for column, (source, target) in enumerate(directions, start=2):
+                # A news set is translated only from the language that it was written in.
+                if name.endswith(f"-{target}{source}"):
+                    continue
                 output = translate(binary, model, source, corpus[source])
                 row[column] = f"{bleu.corpus_score(output, [corpus[target]]).score:.2f}"
                 if target == "de" and model.startswith("multi30k"):

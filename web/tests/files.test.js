@@ -194,7 +194,7 @@ test("a published model is downloaded only on a click that states its size", asy
   const download = async () => {
     await labelled(page, "Model").selectOption("published/google-t5/t5-small");
     await button(page, /^Download T5 small \(243\sMB\)$/).waitFor();
-    assert.match(await chosen(page), /^Everyday/);
+    assert.match(await chosen(page), /^General/);
     const before = requests.filter((url) => url.startsWith(allowed)).length;
     await button(page, /^Download T5/).click();
     return before;

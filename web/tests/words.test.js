@@ -17,11 +17,11 @@ import {
 
 const visit = await visitor();
 const shipped = (/** @type {string} */ name) => `trainer/models/${name}.safetensors`;
-const EVERYDAY = shipped("everyday");
+const GENERAL = shipped("general");
 
 test("the picker states each model's size, domain and score as its file has them", async (t) => {
   const { page } = await visit(t);
-  await says(page, "#model option", /Everyday · 3.6\sMB · everyday sentences · BLEU 38.9/);
+  await says(page, "#model option", /General · 6.0\sMB · general text · BLEU 38.6/);
   const { models } = JSON.parse(readFileSync("trainer/models/index.json", "utf8"));
   for (const { file, bytes, scores } of models) {
     assert.equal(bytes, statSync(`trainer/models/${file}`).size);
@@ -40,7 +40,7 @@ test("swapping translates back, and a hint notices the other language", async (t
   assert.equal(await copied(page, "Copy"), english);
   await button(page, "Swap the languages").press("Enter");
   assert.equal(await labelled(page, "Source text").inputValue(), english);
-  assert.equal(await translation(page), nativeTranslation(EVERYDAY, english, "--from", "en"));
+  assert.equal(await translation(page), nativeTranslation(GENERAL, english, "--from", "en"));
   assert.deepEqual(await page.locator(".pane h2").allInnerTexts(), ["English", "German"]);
   assert.equal(await page.locator("#hint").innerText(), "");
   await button(page, "Can you help me find my keys?").waitFor();
@@ -48,7 +48,7 @@ test("swapping translates back, and a hint notices the other language", async (t
   await translate(page, "Wo ist der Bahnhof?");
   await says(page, "#hint", "This looks like German");
   await button(page, "Translate from German").click();
-  assert.equal(await translation(page), nativeTranslation(EVERYDAY, "Wo ist der Bahnhof?"));
+  assert.equal(await translation(page), nativeTranslation(GENERAL, "Wo ist der Bahnhof?"));
 
   await labelled(page, "Model").selectOption("multi30k-gru.safetensors");
   await translation(page);
@@ -173,7 +173,7 @@ test("layout and markup survive as in the command, and in an alternative", async
   const { page } = await visit(t);
   const text = "  - Das Haus ist <b>sehr</b> groß.\t(Ich habe 1.250,75 €.) \n \n%s ist *müde*.";
   const translated = String(await translate(page, text));
-  assert.equal(translated, nativeTranslation(EVERYDAY, text));
+  assert.equal(translated, nativeTranslation(GENERAL, text));
   const skeleton = /^ {2}- \w[^<]*<b>[^<]+<\/b>[^\t]*\t\(.+\) \n \n.*%s.*\*.+\*/;
   assert.match(translated, skeleton);
 
@@ -200,7 +200,7 @@ test("a script that the model does not know is pointed out, also in a file", asy
 test("markup stays text in the translation, its map and its alternatives", async (t) => {
   const { page } = await visit(t);
   const text = 'Das ist <img src=x onerror="alert(1)"> <script>gut</script>.';
-  assert.equal(await translate(page, text), nativeTranslation(EVERYDAY, text));
+  assert.equal(await translate(page, text), nativeTranslation(GENERAL, text));
   await page.locator(".word").first().click();
   await page.locator("#alternative-0").waitFor();
   assert.equal(await page.locator("main img, main script").count(), 0);

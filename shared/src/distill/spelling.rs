@@ -12,8 +12,9 @@ use crate::text::{Side, Tokenizer};
 const UNKNOWN: char = '\u{fffd}';
 /// A word gives way to another form of it that is more than this many times as common.
 const MIN_LEAD: u32 = 10;
-/// In bytes: the shortest word that is recognised at the start of a compound.
+/// In bytes: the shortest and the longest word that is recognised at the start of a compound.
 const SHORTEST_STEM: usize = 5;
+const LONGEST_STEM: usize = 64;
 
 pub struct Speller {
     counts: HashMap<String, u32>,
@@ -91,8 +92,9 @@ impl Speller {
             return Some(found).filter(lead).cloned();
         }
         // A compound that the text lacks may start with a word that it has.
-        let ends = word.char_indices().rev().map(|(at, _)| at);
-        let mut stems = ends.take_while(|&at| at >= SHORTEST_STEM);
+        let mut stems = (SHORTEST_STEM..=LONGEST_STEM)
+            .rev()
+            .filter(|&at| word.is_char_boundary(at));
         let (stem, end) =
             stems.find_map(|at| Some((self.commonest.get(&self.key(&word[..at]))?, at)))?;
         let has_lost_letter = stem.contains(&self.lacking[..]) && self.count(&word[..end]) == 0;

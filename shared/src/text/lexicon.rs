@@ -28,7 +28,8 @@ pub struct Language {
     pub capitalises: bool,
     pub longest: usize,
     pub stop: String,
-    words: HashSet<String>,
+    /// Each with its rank, from 1 for the commonest.
+    words: HashMap<String, usize>,
     /// The spellings of each word in capitals, commonest first. "MASSE" has "Maße" and "Masse".
     spellings: HashMap<String, Vec<String>>,
     question_words: HashSet<String>,
@@ -47,7 +48,7 @@ impl Language {
             capitalises: lexicon.capitalises,
             longest: lexicon.longest,
             stop: lexicon.stop.chars().take(2).collect(),
-            words: lexicon.words.iter().cloned().collect(),
+            words: lexicon.words.iter().cloned().zip(1..).collect(),
             spellings,
             question_words: lexicon.question_words.iter().cloned().collect(),
         }
@@ -55,7 +56,12 @@ impl Language {
 
     /// Whether it is known in exactly this case.
     pub fn has(&self, word: &str) -> bool {
-        self.words.contains(word)
+        self.words.contains_key(word)
+    }
+
+    /// The rank of the word's usual form, from 1 for the commonest word.
+    pub fn rank(&self, word: &str) -> Option<usize> {
+        self.words.get(self.usual(word)?).copied()
     }
 
     /// The commonest word that is the same in capitals, as it is written inside a sentence.

@@ -12,6 +12,9 @@ use super::vocabulary::script;
 
 /// The bytes at the start of a text that its language is judged by.
 const SAMPLE: usize = 16 << 10;
+/// A large corpus quotes other languages, so its German has "the". A word that both lexicons have
+/// belongs to the one where its rank is this many times as good.
+const RANK_FACTOR: usize = 10;
 
 /// A reason to distrust a translation. Its `Display` is fit to show to a user.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -92,9 +95,17 @@ impl Preprocessor {
         let source = self.language(&direction.from);
         let target = self.language(&direction.to);
         let knows = |language: &Language, word: &str| language.usual(word).is_some();
+        let belongs = |own: &Language, other: &Language, word: &str| {
+            let is_rarer = |rank| other.rank(word).is_none_or(|it| it >= RANK_FACTOR * rank);
+            own.rank(word).is_some_and(is_rarer)
+        };
 
         let by_lexicon = source.zip(target).and_then(|(source, target)| {
-            let lead = lead(&words, |it| knows(target, it), |it| knows(source, it))?;
+            let lead = lead(
+                &words,
+                |it| belongs(target, source, it),
+                |it| belongs(source, target, it),
+            )?;
             Some((lead, &*direction.to))
         });
         let is_familiar = |word: &&&str| source.is_some_and(|it| knows(it, word));

@@ -7,7 +7,7 @@ use shared::model_file::ModelFile;
 
 /// The name of a run's best model in its folder.
 pub const RUN_MODEL: &str = "model.safetensors";
-const SHIPPED_MODEL: &[u8] = include_bytes!("../../models/everyday.safetensors");
+const SHIPPED_MODEL: &[u8] = include_bytes!("../../models/general.safetensors");
 
 /// Opens a model file, or the best model of a run's folder.
 pub fn read_model(path: &Path) -> Result<ModelFile> {

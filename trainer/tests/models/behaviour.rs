@@ -186,23 +186,25 @@ fn nothing_of_a_very_long_line_is_lost() {
             .map(|number| format!("ich habe {number} Bücher")),
     );
     let texts = [" ", ", ", ". "].map(|between| clauses.join(between));
-    let translations = translate(
-        &Scratch::with_recipes(),
-        "",
-        &texts.each_ref().map(|text| &**text),
+    let scratch = Scratch::with_recipes();
+    scratch.write(
+        "everyday",
+        include_bytes!("../../models/everyday.safetensors"),
     );
-    for (text, translation) in &translations {
-        let found = translation
-            .split(|c: char| !c.is_ascii_digit())
-            .filter_map(|run| run.parse().ok());
-        let mut found: Vec<i32> = found.collect();
-        found.sort_unstable();
-        assert_eq!(found, Vec::from_iter(numbers.clone()));
-        // With no punctuation to go by, the cuts fall inside clauses and the model garbles some.
-        let least = if text.contains([',', '.']) { 390 } else { 300 };
-        assert!(
-            (least..=410).contains(&translation.matches("books").count()),
-            "{translation}"
-        );
+    // The fewest nouns that come through, with punctuation to cut at and without. The default model
+    // is given longer pieces, as it was trained on longer sentences, and garbles more of them.
+    for (flags, fewest) in [("--model everyday", [390, 300]), ("", [340, 300])] {
+        let translations = translate(&scratch, flags, &texts.each_ref().map(|text| &**text));
+        for (text, translation) in &translations {
+            let found = translation
+                .split(|c: char| !c.is_ascii_digit())
+                .filter_map(|run| run.parse().ok());
+            let mut found: Vec<i32> = found.collect();
+            found.sort_unstable();
+            assert_eq!(found, Vec::from_iter(numbers.clone()));
+            let least = fewest[usize::from(!text.contains([',', '.']))];
+            let nouns = translation.matches("books").count();
+            assert!((least..=410).contains(&nouns), "{nouns}: {translation}");
+        }
     }
 }

@@ -150,10 +150,10 @@ fn an_n_best_list_is_ranked_and_stays_on_its_line() {
 fn json_aligns_words_and_gives_their_probabilities() {
     let scratch = Scratch::with_recipes();
     let object = scratch
-        .write("de", b"Ein M\xe4dchen spielt Gitarre.")
+        .write("de", b"Ein M\xe4dchen trinkt Wasser.")
         .json("translate --json --encoding cp1252 < de");
     let sentence = &object["sentences"][0];
-    for (english, german) in [(" girl", " Mädchen"), (" guitar", " Gitarre")] {
+    for (english, german) in [(" girl", " Mädchen"), (" water", " Wasser")] {
         let token = sentence["target"]
             .as_array()
             .unwrap()
@@ -172,6 +172,8 @@ fn json_aligns_words_and_gives_their_probabilities() {
 #[ignore = "needs public data"]
 fn the_shipped_models_keep_their_scores_on_public_data() {
     for (model, corpus, from, least) in [
+        ("general", "tatoeba", "de", 38.0),
+        ("general", "tatoeba", "en", 32.0),
         ("everyday", "tatoeba", "de", 38.3),
         ("everyday", "tatoeba", "en", 31.7),
         ("multi30k-transformer", "multi30k", "de", 42.7),

@@ -208,10 +208,15 @@ impl Decoder for DecoderState<'_> {
             x = layer.feed_forward.forward(x, &mut Dropout::off());
             attentions.push(attention);
         }
+        // The last layer but one aligns best (Garg et al. 2019), unless it is the first. That one
+        // knows little but the token before, and often attends to that token's source.
+        let aligning = match attentions.len() {
+            2 => 1,
+            layers => layers.saturating_sub(2),
+        };
         Step {
             logits: model.output.forward(model.decoder_norm.forward(x)),
-            // The last layer but one aligns best (Garg et al. 2019).
-            attention: attentions.swap_remove(model.decoder.len().saturating_sub(2)),
+            attention: attentions.swap_remove(aligning),
         }
     }
 
