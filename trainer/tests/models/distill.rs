@@ -69,7 +69,7 @@ fn bad_translations_are_dropped_and_counted() {
 #[test]
 fn a_command_that_was_killed_goes_on_and_gives_the_same_pairs() {
     let scratch = with_teacher();
-    let lines = (0..5000).map(|number| format!("{number}\tDer Hund sieht die Katze.\n"));
+    let lines = (0..20_000).map(|number| format!("{number}\tDer Hund sieht die Katze.\n"));
     scratch.write("text", String::from_iter(lines));
     scratch.succeeds(&format!("{DISTILL} -i text -o whole.tsv"));
 
@@ -91,7 +91,7 @@ fn a_command_that_was_killed_goes_on_and_gives_the_same_pairs() {
     );
     let said = scratch.succeeds(&line).stderr;
     assert!(
-        said.contains("5,000 sentences") && !said.contains("5,000 are left"),
+        said.contains("20,000 sentences") && !said.contains("20,000 are left"),
         "{said}"
     );
     assert_eq!(scratch.text("pairs.tsv"), scratch.text("whole.tsv"));
