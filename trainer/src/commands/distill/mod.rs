@@ -11,12 +11,13 @@ use anyhow::{Result, ensure};
 use sha2::{Digest, Sha256};
 use shared::distill::{Fault, Selection, Speller, review};
 use shared::train::Evaluator;
-use shared::translator::{Direction, Options, Translator, Warning};
+use shared::translator::{Direction, Options, Warning};
 
+use super::ModelArgs;
 use super::translate::{Reporter, read_entries};
 use crate::corpus::TextPair;
-use crate::device::{DeviceChoice, Hardware};
-use crate::files::{OutputFile, RUN_MODEL, ensure_distinct, ensure_writable, read_model};
+use crate::device::DeviceChoice;
+use crate::files::{OutputFile, ensure_distinct, ensure_writable};
 use crate::say;
 use crate::terminal::grouped;
 use crate::text_file::{Encoding, TextFile};
@@ -69,24 +70,16 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    let model = args.teacher();
+    model.ensure_distinct_from(&args.output)?;
     let read = [&args.input, &args.known, &args.spelling, &args.reuse];
-    let run_model = args.teacher.join(RUN_MODEL);
-    for path in read
-        .into_iter()
-        .flatten()
-        .chain([&args.teacher, &run_model])
-    {
+    for path in read.into_iter().flatten() {
         ensure_distinct(Some(path), &args.output)?;
     }
     ensure_writable(&args.output)?;
 
-    let file = read_model(&args.teacher)?;
-    let hardware = Hardware::for_model(args.device, args.threads, &file)?;
-    let translator = Translator::new(&file, hardware.replicas.device())?;
-    let mut options = Options::default();
-    options.from = args.from.clone();
-    options.to = args.to.clone();
-    options.beam = args.beam;
+    let file = model.read()?;
+    let (translator, hardware, options) = model.open_file(&file)?;
     let direction = translator.check(&options)?;
 
     let sentences = choose_sentences(args, direction)?;
@@ -123,6 +116,18 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 impl Args {
+    fn teacher(&self) -> ModelArgs {
+        ModelArgs {
+            model: Some(self.teacher.clone()),
+            from: self.from.clone(),
+            to: self.to.clone(),
+            beam: self.beam,
+            length_penalty: Options::default().length_penalty,
+            threads: self.threads,
+            device: self.device,
+        }
+    }
+
     /// The lines that are not blank.
     fn read_lines(&self, path: &Path) -> Result<Vec<String>> {
         let mut lines = Vec::new();

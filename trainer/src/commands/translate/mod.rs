@@ -15,7 +15,7 @@ use shared::translator::{Direction, Glossary, Memory, Options, Translator, Warni
 
 use super::ModelArgs;
 use crate::corpus::{ReadOptions, TextPair, read_pairs};
-use crate::files::{OutputFile, RUN_MODEL, ensure_distinct, ensure_not_stdout};
+use crate::files::{OutputFile, ensure_distinct, ensure_not_stdout};
 use crate::say;
 use crate::terminal::{ProgressBar, grouped, rounded};
 use crate::text_file::Encoding;
@@ -104,8 +104,8 @@ impl Args {
             return ensure_not_stdout(self.input.as_deref());
         };
         ensure_distinct(self.input.as_deref(), output)?;
-        let run_model = self.model.model.as_ref().map(|run| run.join(RUN_MODEL));
-        [&self.model.model, &run_model, &self.glossary, &self.memory]
+        self.model.ensure_distinct_from(output)?;
+        [&self.glossary, &self.memory]
             .into_iter()
             .flatten()
             .try_for_each(|file| ensure_distinct(Some(file), output))
