@@ -5,7 +5,7 @@ use std::sync::Arc;
 use burn::tensor::{Device, Int, Tensor};
 
 use super::cpu::{Int8Weight, PackedWeight, any_tracked, read_indices};
-use super::{ProductPrecision, dispatch, gather_rows, is_cpu};
+use super::{ProductPrecision, dispatch, gather_rows, indices, is_cpu};
 
 /// A matrix `[outputs, inputs]`: a projection, an embedding table, or both.
 #[derive(Clone)]
@@ -106,6 +106,17 @@ impl Linear {
         Self {
             weight,
             bias: self.bias.clone().without_autodiff(),
+        }
+    }
+
+    /// The layer that has only these of the outputs. Gradients flow back to the whole one.
+    pub fn select_outputs(&self, outputs: &[u32]) -> Self {
+        let rows = indices(outputs.iter().copied(), &self.bias.device());
+        let [_, all] = self.bias.dims();
+        let bias = gather_rows(self.bias.clone().reshape([all, 1]), rows.clone());
+        Self {
+            weight: Weight::with_precision(self.weight.embed(rows), self.weight.precision()),
+            bias: bias.reshape([1, outputs.len()]),
         }
     }
 

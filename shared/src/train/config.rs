@@ -39,6 +39,8 @@ pub struct TrainingConfig {
     pub grad_clip: f64,
     pub dropout: f64,
     pub label_smoothing: f64,
+    /// Train the output layer on a shard's own tokens and this many others, and not on all.
+    pub sampled_softmax: Option<NonZero<usize>>,
     /// The teacher-forcing ratio at the start and at the end of the run.
     pub teacher_forcing: [f64; 2],
     /// The updates between validations. Each epoch's end is validated too.
@@ -75,6 +77,7 @@ impl Default for TrainingConfig {
             grad_clip: 1.0,
             dropout: 0.0,
             label_smoothing: 0.1,
+            sampled_softmax: None,
             teacher_forcing: [1.0, 1.0],
             validate_every: NonZero::new(2000).unwrap(),
             keep_best: Criterion::Bleu,
@@ -140,7 +143,7 @@ impl From<TimeSpan> for String {
 pub(super) enum RandomStream {
     Parameters,
     Batches,
-    /// Dropout and teacher forcing.
+    /// Dropout, teacher forcing and the sampled softmax.
     Forward,
     /// The order in which the examples of a fractional weight take their turns.
     Turns,

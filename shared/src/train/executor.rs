@@ -5,6 +5,7 @@ use std::num::NonZero;
 use burn::tensor::{Device, Tensor};
 use rayon::prelude::*;
 
+use super::sampled_softmax;
 use crate::model::{Architecture, ForwardOptions, Pair, Parameter, Parameters, VocabularySizes};
 use crate::ops::{ProductPrecision, sum_gradients};
 
@@ -40,6 +41,7 @@ pub struct Objective<'a> {
     pub parameters: &'a Parameters,
     pub forward: ForwardOptions,
     pub label_smoothing: f32,
+    pub sampled_softmax: Option<NonZero<usize>>,
     pub precision: ProductPrecision,
     /// How many shards a replica takes one after another, to save memory.
     pub accumulate: NonZero<usize>,
@@ -82,7 +84,11 @@ impl Objective<'_> {
             key: self.forward.key.child(number as u64),
             ..self.forward
         };
-        let loss = model.loss(pairs, options, self.label_smoothing);
+        let smoothing = self.label_smoothing;
+        let loss = match self.sampled_softmax {
+            Some(samples) => sampled_softmax::loss(&*model, pairs, options, smoothing, samples),
+            None => model.loss(pairs, options, smoothing),
+        };
         let mut gradients = loss.smoothed.backward();
 
         // Taking a missing gradient for zero would leave a layer untrained without a word.

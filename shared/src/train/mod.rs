@@ -18,6 +18,7 @@ mod fingerprint;
 mod growth;
 mod optimizer;
 mod replicas;
+mod sampled_softmax;
 mod schedule;
 mod setup;
 mod state;

@@ -86,6 +86,32 @@ fn first_gradient(executor: &impl Executor, accumulate: usize, grad_clip: f64) -
 }
 
 #[test]
+fn a_sampled_softmax_is_exact_when_it_samples_all_and_learns_when_it_samples_few() {
+    let sampling = |samples| {
+        trainer(&TrainingConfig {
+            sampled_softmax: NonZero::new(samples),
+            ..config()
+        })
+    };
+    let [exact, all] = [0, 1000].map(|samples| train(&mut sampling(samples), 5));
+    for (exact, all) in exact.iter().zip(all) {
+        assert!((exact - all).abs() < 1e-3, "{exact} and {all}");
+    }
+
+    let mut few = sampling(20);
+    let first = train(&mut few, 40)[0];
+    assert!(first != exact[0] && (first - exact[0]).abs() < 0.5);
+    let objective = Objective {
+        sampled_softmax: None,
+        ..few.objective()
+    };
+    let examples = dataset().select(&[0, 1, 2, 3, 4]);
+    let pairs = Vec::from_iter(examples.iter().map(Example::as_pair));
+    let nll = read(serial().gradients(&objective, &pairs).nll).unwrap()[0];
+    assert!(f64::from(nll) / 15.0 < exact[0] / 4.0, "{nll}");
+}
+
+#[test]
 fn each_optimiser_lowers_the_loss() {
     for optimizer in [OptimizerKind::AdamW, OptimizerKind::Muon] {
         let config = TrainingConfig {

@@ -105,6 +105,7 @@ impl Trainer {
                 key: key.child(self.state.updates + 1),
             },
             label_smoothing: config.label_smoothing as f32,
+            sampled_softmax: config.sampled_softmax,
             precision: config.precision,
             accumulate: config.accumulate,
         }
