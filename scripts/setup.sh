@@ -123,3 +123,16 @@ need_chromium() {
     install_packages chromium
     CHROMIUM=$(command -v chromium) && export CHROMIUM
 }
+
+# Sets FIREFOX to the browser's path, unless it is set, and installs its driver among the tools.
+need_firefox() {
+    wasm has geckodriver ||
+        { has micromamba && install_built geckodriver; } ||
+        install_crate geckodriver --locked
+    local name
+    for name in "${FIREFOX:-}" firefox-esr firefox /Applications/Firefox.app/Contents/MacOS/firefox; do
+        FIREFOX=$(command -v "$name") && export FIREFOX && return
+    done
+    install_packages firefox-esr
+    FIREFOX=$(command -v firefox-esr) && export FIREFOX
+}

@@ -9,8 +9,11 @@ import { chromium } from "playwright-core";
 /**
  * Answers in place of a file of the site. `null` is a 404, and an exception cuts the connection.
  * @typedef {(original: Buffer | null) => Body | Promise<Body>} Override
- * @typedef {Buffer | string | null} Body
+ * @typedef {Buffer | string | null | typeof CUT_HALFWAY} Body
  */
+
+/** A body whose connection is cut after its first bytes. */
+export const CUT_HALFWAY = Symbol("cut halfway");
 
 /** The site is never served from the root, so that an absolute path in it shows. */
 const BASE = "/some/sub-path/";
@@ -41,8 +44,12 @@ export async function serve(root, overrides = {}, extraHeaders = {}) {
     const original = await readFile(join(root, path)).catch(() => null);
     try {
       const body = path in overrides ? await overrides[path](original) : original;
-      if (body === null) return response.writeHead(404).end();
+      if (body === null) return response.writeHead(404, extraHeaders).end();
       const type = MEDIA_TYPES[extname(path)] ?? "application/octet-stream";
+      if (body === CUT_HALFWAY) {
+        response.writeHead(200, { "content-type": type, "content-length": 99, ...extraHeaders });
+        return response.write("start", () => response.destroy());
+      }
       const headers = { "content-type": type, "content-length": Buffer.byteLength(body) };
       response.writeHead(200, { ...headers, ...extraHeaders }).end(body);
     } catch {

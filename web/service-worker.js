@@ -20,9 +20,20 @@ const UNNAMED = [
 /** The names that trunk gives a hash, which belong to one release. */
 const HASHED = /-[0-9a-f]{8,16}(_bg)?\.\w+$/;
 
+const MODELS = `${SITE}models/`;
+
+/** How long a server may stay silent before a kept file is used. */
+const PATIENCE_MS = 3_000;
+/** For how long after that it is not asked for kept files, each of which would wait as long. */
+const SILENCE_MS = 30_000;
+let silentUntil = 0;
+
 worker.addEventListener("install", (event) => event.waitUntil(install()));
 worker.addEventListener("activate", (event) => event.waitUntil(activate()));
-worker.addEventListener("message", (event) => event.waitUntil(keep(event.data)));
+worker.addEventListener("message", (event) => {
+  const { data } = event;
+  event.waitUntil(Array.isArray(data) ? keep(data) : dropModelsBut(data.models));
+});
 worker.addEventListener("fetch", (event) => {
   const { method, url } = event.request;
   if (method === "GET" && url.startsWith(SITE)) event.respondWith(answer(event));
@@ -38,6 +49,12 @@ async function install() {
     inherited.push(...requests.map(({ url }) => url).filter((url) => !HASHED.test(url)));
   }
   await keep([SITE, ...named, ...UNNAMED, ...inherited]);
+  // A model that the server no longer has stays until the page has the one that replaces it.
+  const cache = await caches.open(CACHE);
+  for (const url of inherited.filter(isModel)) {
+    const old = (await cache.match(url)) ? undefined : await caches.match(url);
+    if (old) await cache.put(url, old);
+  }
   await worker.skipWaiting();
 }
 
@@ -65,30 +82,67 @@ async function keep(paths) {
   await Promise.all(fetches);
 }
 
-/** @param {FetchEvent} event */
-async function answer(event) {
-  const key = keyOf(event.request.url);
-  const kept = () => caches.match(key, { cacheName: CACHE, ignoreVary: true });
-  try {
-    const response = await fetch(event.request, { cache: "no-cache" });
-    if (response.status >= 500) return (await kept()) ?? response;
-    if (response.status === 200) event.waitUntil(renew(key, response.clone()));
-    return response;
-  } catch {
-    return (await kept()) ?? Response.error();
+/** @param {string[]} paths The models that the site lists. */
+async function dropModelsBut(paths) {
+  const listed = paths.map((path) => keyOf(new URL(path, SITE).href));
+  const cache = await caches.open(CACHE);
+  for (const { url } of await cache.keys()) {
+    if (isModel(url) && !listed.includes(url)) await cache.delete(url);
   }
 }
 
 /**
- * Replaces a file that is kept. Others are left alone: they may be another site's below this path.
- * @param {string} key
- * @param {Response} response
+ * A file that is kept is replaced by the server's, but only once all of that has arrived. Others
+ * are left alone: they may be another site's below this path.
+ * @param {FetchEvent} event
  */
-async function renew(key, response) {
-  const cache = await caches.open(CACHE);
-  // A newer release's HTML would name files that this cache lacks.
-  if (key !== SITE && (await cache.match(key))) await cache.put(key, response);
-  else await response.body?.cancel();
+async function answer(event) {
+  const key = keyOf(event.request.url);
+  const kept = await caches.match(key, { cacheName: CACHE, ignoreVary: true });
+  if (!kept) return fetch(event.request, { cache: "no-cache" }).catch(() => Response.error());
+  if (HASHED.test(key) || Date.now() < silentUntil) return kept;
+  try {
+    const response = await fetchWhole(event.request);
+    if (response.status >= 500 || (response.status === 404 && isModel(key))) return kept;
+    // A newer release's HTML would name files that this cache lacks.
+    if (response.status === 200 && key !== SITE) {
+      const copy = response.clone();
+      event.waitUntil(caches.open(CACHE).then((cache) => cache.put(key, copy)));
+    }
+    return response;
+  } catch {
+    return kept;
+  }
+}
+
+/**
+ * Fetches a file and waits for its end. It fails if the server falls silent.
+ * @param {Request} request
+ */
+async function fetchWhole(request) {
+  const abort = new AbortController();
+  const wait = () =>
+    setTimeout(() => {
+      silentUntil = Date.now() + SILENCE_MS;
+      abort.abort();
+    }, PATIENCE_MS);
+  let timer = wait();
+  try {
+    const response = await fetch(request, { cache: "no-cache", signal: abort.signal });
+    const reader = response.clone().body?.getReader();
+    do {
+      clearTimeout(timer);
+      timer = wait();
+    } while (reader && !(await reader.read()).done);
+    return response;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** @param {string} url */
+function isModel(url) {
+  return url.startsWith(MODELS) && url !== `${MODELS}index.json`;
 }
 
 /** @param {string} url */

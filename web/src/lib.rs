@@ -3,6 +3,8 @@
 //!
 //! What needs no browser is also compiled for `cargo test`, on any target.
 
+#[cfg(any(feature = "page", test))]
+pub mod history;
 #[cfg(feature = "page")]
 pub mod page;
 #[cfg(any(feature = "cpu", feature = "scorer"))]

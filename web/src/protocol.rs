@@ -7,7 +7,7 @@ use js_sys::Uint8Array;
 use serde::{Deserialize, Serialize};
 use shared::model_index::Score;
 
-use crate::translation::{Direction, Job, LanguageWarning, Rewording, Sentence, Translated};
+use crate::translation::{Direction, Job, LanguageWarning, Rewording, Sentence, Term, Translated};
 
 /// A file, which crosses to a worker without passing through the page's wasm memory.
 #[derive(Clone, Serialize, Deserialize)]
@@ -62,6 +62,7 @@ pub struct FileJob {
     pub name: String,
     pub content: Bytes,
     pub direction: Direction,
+    pub terms: Vec<Term>,
 }
 
 /// How many of a text's lines, or of a document's paragraphs, are translated.

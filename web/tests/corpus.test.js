@@ -60,11 +60,13 @@ async function withFiles(t, isPair) {
 }
 
 /**
- * What the page's command prints.
+ * What the page's command prints, once the files that the page offers for it are saved.
  * @param {Page} page
  */
 async function native(page) {
   await page.locator("[aria-busy=false] #bleu").waitFor();
+  for (const label of await page.locator("#command-files button").allInnerTexts())
+    writeFileSync(join(folder, label.replace("Save ", "")), await downloaded(page, label));
   const script = `bleuprint() { "$0" "$@"; }; ${await page.locator("#command").textContent()}`;
   return execFileSync("bash", ["-c", script, BINARY], {
     cwd: folder,
@@ -208,4 +210,34 @@ test("a file that cannot be scored gets a message, and the text stays", async (t
   await button(page, /^Take the carriage returns in Reference 1/).click();
   await says(page, ".summary [role=alert]", "could not be downloaded");
   assert.equal(await labelled(page, "Candidate").inputValue(), "a\nb");
+});
+
+test("test sets in SGML have the command's score, also after a fix", async (t) => {
+  const { page } = await visit(t, { view });
+  const sgml = (/** @type {string} */ set, /** @type {string} */ text, isReversed = false) => {
+    const documents = text
+      .trim()
+      .split("\n")
+      .map((line, at) => `<doc sysid="s" docid="d${at}">\n<seg id="1">${line}</seg>\n</doc>\n`);
+    return `<${set}>\n${(isReversed ? documents.reverse() : documents).join("")}</${set}>\n`;
+  };
+  const inSubwords = corpus(5).replaceAll("birds", "bir@@ ds");
+  for (const [box, name, text] of [
+    ["Candidate", "system.sgm", sgml("tstset", inSubwords, true)],
+    ["Reference 1", "ref.sgm", sgml("refset", corpus(1009))],
+  ]) {
+    writeFileSync(join(folder, name), text);
+    await drop(labelled(page, box), name, text);
+  }
+  await says(page, "#command", "ref.sgm -i system.sgm");
+  const check = async () => {
+    const printed = await native(page);
+    const score = await page.locator("#bleu").innerText();
+    assert.ok(printed.includes(` = ${score} `), `${score} in ${printed}`);
+    return Number(score);
+  };
+  const before = await check();
+  await button(page, "Join the subwords").click();
+  await says(page, "#command", "reference-1.txt -i candidate.txt");
+  assert.ok((await check()) > before);
 });

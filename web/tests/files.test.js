@@ -5,7 +5,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { INSECURE_HOST, serve } from "../harness.js";
+import { CUT_HALFWAY, INSECURE_HOST, serve } from "../harness.js";
 import {
   bleuprint,
   folder,
@@ -138,6 +138,41 @@ test("a model that an earlier release stored in the browser still opens", async 
   assert.equal(await translate(page, "The cat sleeps."), "Die Katze schläft.");
 });
 
+test("without an index a stored model is used, and the browser was asked to keep it", async (t) => {
+  const files = offering(model);
+  const prelude = () => {
+    navigator.storage.persist = async () => Reflect.set(globalThis, "asked", true);
+  };
+  const { page } = await visit(t, { files, prelude });
+  await translate(page, "The cat sleeps.");
+  await drop(page.locator("h1"), "mine.safetensors", readFileSync(importedModel("marian")));
+  await says(page, "#about", "Origin: marian");
+  assert.equal(await page.evaluate("globalThis.asked"), true);
+
+  await labelled(page, "Model").selectOption({ index: 0 });
+  files["models/index.json"] = () => null;
+  await page.reload();
+  await says(page, "#model-note", /list of models.* 404 /);
+  assert.equal(await translation(page), "Die Katze schläft.");
+});
+
+test("on a phone, a message about a file comes into view", async (t) => {
+  const device = { viewport: { width: 360, height: 500 } };
+  const { page } = await visit(t, { files: offering(model), device });
+  await translate(page, `${GERMAN}\n`.repeat(9));
+  for (const [name, place] of [
+    ["a.docx", "#document"],
+    ["a.safetensors", "#adding"],
+  ]) {
+    await page.evaluate(() => scrollTo(0, 0));
+    await drop(page.locator("h1"), name, "not one");
+    await page.waitForFunction((place) => {
+      const box = document.querySelector(`${place} [role=alert]`)?.getBoundingClientRect();
+      return box && box.top >= 0 && box.bottom <= innerHeight;
+    }, place);
+  }
+});
+
 test("a broken model gets a message, and the model and the text in use stay", async (t) => {
   const { page } = await visit(t, { files: offering(model) });
   await translate(page, GERMAN);
@@ -148,13 +183,19 @@ test("a broken model gets a message, and the model and the text in use stay", as
 });
 
 test("a model is fetched from its address, and a failure is explained", async (t) => {
-  const allowed = await hub(t, { "my%20t5.safetensors": () => readFileSync(importedModel("t5")) });
+  const allowed = await hub(t, {
+    "my%20t5.safetensors": () => readFileSync(importedModel("t5")),
+    cut: () => CUT_HALFWAY,
+    closed: () => Promise.reject(new Error("closed")),
+  });
   const { page } = await visit(t, { files: offering(model), allowed });
   await page.getByText("Use a model of your own").click();
   const address = labelled(page, "Address of a model file");
   for (const [url, message] of [
     ["javascript:1", /starts with https/],
-    [`${allowed}x`, /connection failed.*CORS/],
+    [`${allowed}closed`, /cannot be reached, or .*CORS/],
+    [`${allowed}x`, /answered 404 for x\. Dismiss$/],
+    [`${allowed}cut`, /connection failed while downloading cut\. Dismiss$/],
   ]) {
     await address.fill(String(url));
     await address.press("Enter");

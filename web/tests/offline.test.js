@@ -4,33 +4,14 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { test } from "node:test";
+import { CUT_HALFWAY } from "../harness.js";
 import { microModel, offering } from "./support/models.js";
-import { labelled, SITE, says, translate, visitor } from "./support/visit.js";
-
-/** @typedef {import("playwright-core").Page} Page */
+import { kept, labelled, SITE, says, translate, translation, visitor } from "./support/visit.js";
 
 const visit = await visitor();
 const [model, unused] = [microModel(), microModel("gru")];
 const [GERMAN, ENGLISH] = ["Der Hund sieht die Katze.", "The dog sees the cat."];
 const device = /** @type {const} */ ({ serviceWorkers: "allow" });
-
-/**
- * Waits until one cache is left and it has files with these endings, and gives all its files.
- * @param {Page} page
- * @param {string[]} endings
- */
-async function kept(page, ...endings) {
-  for (;;) {
-    const lists = await page.evaluate(async () => {
-      const list = async (/** @type {string} */ name) =>
-        (await (await caches.open(name)).keys()).map(({ url }) => url);
-      return Promise.all((await caches.keys()).map(list));
-    });
-    const has = (/** @type {string} */ ending) => lists[0].some((url) => url.endsWith(ending));
-    if (lists.length === 1 && endings.every(has)) return lists[0];
-    await page.waitForTimeout(100);
-  }
-}
 
 const USED = [basename(model), "index.json", "engine-cpu_bg.wasm", "cpu.js", "cpu_loader.js"];
 
@@ -79,4 +60,42 @@ test("a new release shows at once, and takes the old one's place", {
   assert.equal(await translate(page, GERMAN), ENGLISH);
   assert.equal(await page.locator("#new").count(), 1);
   assert.equal(await page.workers()[0].evaluate("globalThis.isNew"), true);
+});
+
+/** @type {[string, import("../harness.js").Override][]} */
+const BROKEN_SERVERS = [
+  ["never answers", () => new Promise(() => {})],
+  ["breaks off each file", () => CUT_HALFWAY],
+];
+for (const [fault, override] of BROKEN_SERVERS) {
+  test(`the kept page is used where the server ${fault}`, { timeout: 300_000 }, async (t) => {
+    const files = offering(model);
+    const { page, site } = await visit(t, { files, device });
+    await translate(page, GERMAN);
+    for (const url of await kept(page, ...USED))
+      files[url.slice(site.url.length) || "index.html"] = override;
+    await page.reload();
+    assert.equal(await translation(page), ENGLISH);
+  });
+}
+
+test("a replaced model translates until its successor arrives, and then goes", {
+  timeout: 300_000,
+}, async (t) => {
+  const files = offering(model);
+  const { page } = await visit(t, { files, device });
+  await translate(page, GERMAN);
+  await kept(page, ...USED);
+
+  const [oldPath, newPath] = [model, unused].map((file) => `models/${basename(file)}`);
+  Object.assign(files, offering(unused), { [oldPath]: () => null, [newPath]: () => CUT_HALFWAY });
+  await page.reload();
+  await says(page, "#model-note", /connection failed.* The earlier model translates instead/);
+  assert.equal(await translation(page), ENGLISH);
+
+  Object.assign(files, offering(unused));
+  await page.reload();
+  while ((await kept(page, newPath)).some((url) => url.endsWith(oldPath)))
+    await page.waitForTimeout(100);
+  assert.equal(await page.locator("#model-note").innerText(), "");
 });

@@ -49,6 +49,8 @@ const WITH_ALL_OPEN = {
     await page.locator(".examples button").first().click();
     await translation(page);
     await labelled(page, "Your own translation").fill("Can you help me?");
+    await page.getByText("Use terms of your own").click();
+    await labelled(page, "Glossary").fill("Schlüssel = keys\nno term");
     await page.getByText("Use a model of your own").click();
     await labelled(page, "Model").selectOption("published/google-t5/t5-small");
     await page.getByLabel(/^Compare/).check();
@@ -78,7 +80,7 @@ for (const [view, openAll] of Object.entries(WITH_ALL_OPEN)) {
       assert.deepEqual(found, []);
     }
     const overflowing = await page.evaluate(() =>
-      Array.from(document.querySelectorAll("html, .sheet:not([tabindex]), .panes > *"))
+      Array.from(document.querySelectorAll("html, .sheet:not([tabindex]), .comparison, .panes > *"))
         .filter((box) => box.scrollWidth > box.clientWidth)
         .map((box) => box.className || box.tagName),
     );
@@ -88,7 +90,7 @@ for (const [view, openAll] of Object.entries(WITH_ALL_OPEN)) {
 
 /** @type {[string, number, (page: import("playwright-core").Page) => Promise<unknown>][]} */
 const BUDGETS = [
-  ["#score", 600e3, (page) => labelled(page, "Candidate").waitFor()],
+  ["#score", 650e3, (page) => labelled(page, "Candidate").waitFor()],
   ["#translate", 8e6, (page) => translate(page, "Ein Hund.")],
 ];
 for (const [view, budget, use] of BUDGETS) {

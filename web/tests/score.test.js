@@ -65,6 +65,14 @@ test("a repeated word is clipped, and smoothing is pointed out", async (t) => {
   assert.match(await page.locator("#why").innerText(), /rests on smoothing, because no 2-gram/);
 });
 
+test("a precision that is not its fraction is labelled", async (t) => {
+  const { page } = await visit(t, { view: `${view}?smooth-method=add-k` });
+  await score(page, "a b c d x", "a b c d e");
+  const [unigrams, bigrams] = await rows(page, "Terms of the score");
+  assert.deepEqual(unigrams.slice(1), ["4/5", "80.0%"]);
+  assert.deepEqual(bigrams.slice(1), ["3/4", "80.0% smoothed"]);
+});
+
 test("each keystroke rescores", async (t) => {
   const { page } = await visit(t, { view });
   assert.equal(await score(page, "The cat is on", "The cat is on the mat"), "60.65");
@@ -180,6 +188,13 @@ for (const [candidate, reference, warning, fix, mended] of [
   ["▁The ▁cat ▁s at ▁on ▁it .", "The cat sat on it.", /subword/, "Join the subwords", "100.00"],
   ["Der Ba\u0308r ist da.", "Der Bär ist da.", /decomposed/, "Compose the accents", "100.00"],
   ["It is ( a ) cat .", "It is (a) cat.", /tokenised/, "Rejoin its punctuation", "100.00"],
+  [
+    "I do n't see Al 's x @-@ ray .",
+    "I don't see Al's x-ray.",
+    /tokenised/,
+    "Rejoin its punctuation",
+    "100.00",
+  ],
   ["a b\nc d", "a b c d", /has 2 lines.* has 1/, "Score each box as one segment", "100.00"],
 ]) {
   test(`“${fix}” mends ${JSON.stringify(candidate)}, and can be undone`, async (t) => {
@@ -189,7 +204,7 @@ for (const [candidate, reference, warning, fix, mended] of [
     await button(page, fix).first().click();
     assert.equal(await bleu(page), mended);
     assert.equal(await button(page, fix).count(), 0);
-    await page.locator("#undo:focus").press("Enter");
+    await page.locator("#undo-score:focus").press("Enter");
     assert.equal(await labelled(page, "Candidate").inputValue(), candidate);
     assert.equal(await bleu(page), before);
   });

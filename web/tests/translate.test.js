@@ -7,7 +7,16 @@ import { basename } from "node:path";
 import { test } from "node:test";
 import { INSECURE_HOST } from "../harness.js";
 import { microModel, nativeTranslation, offering, untrainedModel } from "./support/models.js";
-import { labelled, says, translate, translation, visitor } from "./support/visit.js";
+import {
+  button,
+  downloaded,
+  drop,
+  labelled,
+  says,
+  translate,
+  translation,
+  visitor,
+} from "./support/visit.js";
 
 const visit = await visitor();
 const model = microModel();
@@ -109,8 +118,8 @@ test("an edit translates only its own line again", async (t) => {
   assert.deepEqual(await page.evaluate("sent"), [GERMAN, "Der Hund", "Die Katze"]);
 });
 
-test("an input method's composition is waited for", async (t) => {
-  const { page } = await visit(t, { files: offering(model), prelude: recordJobs });
+test("a word that an input method is composing is translated, and goes on being composed", async (t) => {
+  const { page } = await visit(t, { files: offering(model) });
   await translate(page, "Der Hund sieht die ");
   const keyboard = await page.context().newCDPSession(page);
   for (const text of ["K", "Ka", "Kat"]) {
@@ -118,19 +127,37 @@ test("an input method's composition is waited for", async (t) => {
     await keyboard.send("Input.imeSetComposition", { text, ...caret });
   }
   assert.equal(await labelled(page, "Source text").inputValue(), "Der Hund sieht die Kat");
+  assert.equal(await translation(page), nativeTranslation(model, "Der Hund sieht die Kat"));
   await keyboard.send("Input.insertText", { text: "Katze." });
   assert.equal(await translation(page), ENGLISH);
-  assert.deepEqual(await page.evaluate("sent"), ["Der Hund sieht die ", GERMAN]);
+  assert.equal(await labelled(page, "Source text").inputValue(), GERMAN);
 });
 
-test("text typed before the model arrives is translated when it does", async (t) => {
+test("Copy waits for the lines that are still to come", async (t) => {
+  const { page } = await visit(t, { files: offering(model) });
+  const lines = (/** @type {string} */ line) =>
+    Array.from({ length: 40 }, (_, at) => line + " ".repeat(at)).join("\n");
+  await translate(page, lines("Die Katze sieht den Hund."));
+  await button(page, "Copy").evaluate((copy, text) => {
+    const box = Object.assign(document.querySelector("#source") ?? copy, { value: text });
+    box.dispatchEvent(new InputEvent("input", { bubbles: true }));
+    /** @type {HTMLElement} */ (copy).click();
+  }, lines(GERMAN));
+  await button(page, "Copied").waitFor();
+  assert.equal(await page.evaluate(() => navigator.clipboard.readText()), lines(ENGLISH));
+});
+
+test("text and a file that come before the model are translated when it arrives", async (t) => {
   const gate = new EventTarget();
   const opened = once(gate, "open");
   const files = { ...offering(model), [modelPath]: () => opened.then(() => readFileSync(model)) };
   const { page } = await visit(t, { files });
   await labelled(page, "Source text").fill(GERMAN);
   await says(page, "#status", "Downloading the model");
+  await drop(page.locator("h1"), "a.txt", GERMAN);
+  await says(page, "#document", "Translating a.txt");
   gate.dispatchEvent(new Event("open"));
+  assert.equal(await downloaded(page, "Download a.en.txt"), `${ENGLISH}\n`);
   assert.equal(await translation(page), ENGLISH);
 });
 

@@ -7,6 +7,7 @@ import { bleuprint, nativeTranslation } from "./support/models.js";
 import {
   button,
   copied,
+  downloaded,
   drop,
   labelled,
   says,
@@ -92,6 +93,48 @@ test("a word lights up its source, by mouse and by keyboard", async (t) => {
   await page.keyboard.press("ArrowLeft");
   assert.equal(await page.locator(":focus").innerText(), "water");
   assert.equal(await brightest(), "Wasser");
+});
+
+test("a word lights up its source far down a text, and with a decomposed accent", async (t) => {
+  const { page } = await visit(t);
+  await translate(page, `${"Danke.\n".repeat(30)}Die Tu\u0308r ist offen.`);
+  await button(page, "door").hover();
+  const mark = await page.locator(".highlights mark", { hasText: "Tu\u0308r" }).boundingBox();
+  const [word, box] = [await button(page, "door").boundingBox(), page.locator("#source")];
+  assert.ok(mark && word && Math.abs(mark.y - word.y) < 5);
+  assert.ok((await box.evaluate((it) => it.scrollHeight - it.clientHeight)) <= 1);
+});
+
+test("a doubtful sentence is marked, and a sound one is not", async (t) => {
+  const { page } = await visit(t);
+  await translate(page, "Ich habe keine Zeit.");
+  await says(page, "#confidence", "high");
+  const odd = "Derlei Schabernack frommt dem Griesgram mitnichten, raunte der Kauz verdrießlich.";
+  await translate(page, `Ich habe keine Zeit.\n${odd}`);
+  await says(page, "#confidence", "low in 1 of 2");
+  assert.equal(await page.locator(".doubtful #word-1-0-0").count(), 1);
+  await page.locator("#word-0-0-0").hover();
+  await says(page, "#confidence", "high");
+});
+
+test("a glossary is typed or dropped, and holds for its direction and for files", async (t) => {
+  const { page } = await visit(t);
+  const text = "Der Hund sieht die Katze.";
+  await translate(page, text);
+  await page.getByText("Use terms of your own").click();
+  await labelled(page, "Glossary").fill("Hund = hound\nKatze");
+  assert.match(String(await translation(page)), /hound.* cat/);
+  await says(page, "#terms .remark", "Line 2 is not used");
+
+  await drop(labelled(page, "Glossary"), "terms.csv", "\ufeffen;de\r\n<i>tabby;Katze\r\n");
+  await button(page, "Undo the glossary").waitFor();
+  const translated = String(await translation(page));
+  assert.match(translated, /dog.* <i>tabby/);
+  await drop(page.locator("h1"), "a.txt", text);
+  assert.equal(await downloaded(page, "Download a.en.txt"), `${translated}\n`);
+
+  await button(page, "Swap the languages").click();
+  assert.equal(await labelled(page, "Glossary").inputValue(), "");
 });
 
 test("words of a low probability are marked, and no others", async (t) => {

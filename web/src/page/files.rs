@@ -1,7 +1,7 @@
 //! Text and files on their way into the page and out of it.
 
 use js_sys::{Array, Reflect, Uint8Array};
-use leptos::{html, prelude::*, task::spawn_local};
+use leptos::{html, prelude::*};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
@@ -10,6 +10,7 @@ use web_sys::{
 };
 
 use super::format;
+use super::task::{Task, until};
 
 /// The largest file that the page translates or scores, in bytes.
 const MAX_FILE_BYTES: f64 = 20e6;
@@ -95,15 +96,25 @@ pub fn OpenButton(open: impl Fn(File) + 'static, children: Children) -> impl Int
     }
 }
 
-/// A button that puts `text()` on the clipboard, and says for a moment whether it did.
+/// A button that puts `text()` on the clipboard, and says for a moment whether it did. While there
+/// is no text yet, it waits.
 #[component]
-pub fn CopyButton(label: &'static str, text: impl Fn() -> String + 'static) -> impl IntoView {
+pub fn CopyButton(
+    label: &'static str,
+    text: impl Fn() -> Option<String> + Copy + 'static,
+) -> impl IntoView {
     let shown = RwSignal::new(label);
+    let task = Task::default();
     let click = move |_| {
-        let text = text();
-        spawn_local(async move {
-            shown.try_set(match copy(&text).await {
+        task.start(async move {
+            let is_late = untrack(text).is_none();
+            if is_late {
+                shown.set("Waiting for the rest…");
+            }
+            shown.set(match copy(&until(text).await).await {
                 Some(()) => "Copied",
+                // Some browsers allow it only just after a click.
+                None if is_late => return shown.set("Ready. Copy now"),
                 None => "This browser does not allow copying here",
             });
             set_timeout(

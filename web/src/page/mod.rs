@@ -1,9 +1,11 @@
 //! The page: a header, and one of two views chosen by the address's fragment.
 
+mod draft;
 mod files;
 mod format;
 mod offline;
 mod score;
+mod storage;
 mod task;
 mod text_box;
 mod translate;
@@ -11,8 +13,9 @@ mod worker;
 
 use leptos::{ev, prelude::*};
 use wasm_bindgen::JsCast;
+use web_sys::{MouseEvent, ScrollIntoViewOptions, ScrollLogicalPosition};
 
-use self::{score::Score, translate::Translate};
+use self::{draft::Forgetting, score::Score, translate::Translate};
 
 /// Replaces the placeholder in `index.html` with the page.
 pub fn mount() {
@@ -36,6 +39,28 @@ fn focus(id: String) {
     };
     give();
     set_timeout(give, std::time::Duration::ZERO);
+}
+
+/// Scrolls as little as it takes to show the element with this id, once the view has caught up.
+fn reveal(id: String) {
+    let scroll = move || {
+        let options = ScrollIntoViewOptions::new();
+        options.set_block(ScrollLogicalPosition::Nearest);
+        if let Some(element) = document().get_element_by_id(&id) {
+            element.scroll_into_view_with_scroll_into_view_options(&options);
+        }
+    };
+    set_timeout(scroll, std::time::Duration::ZERO);
+}
+
+/// A listener that takes a double click for one click. The second would act on what the first has
+/// put in the button's place.
+fn once(action: impl Fn()) -> impl Fn(MouseEvent) {
+    move |click| {
+        if click.detail() < 2 {
+            action();
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -77,6 +102,9 @@ fn Page() -> impl IntoView {
     window_event_listener(ev::drop, |event| drop(files::dropped_files(&event)));
     Effect::new(move || document().set_title(&format!("{} · Bleuprint", route.get().title())));
 
+    let forgetting = Forgetting::default();
+    provide_context(forgetting);
+
     let link = move |to: Route| {
         let current = move || (route.get() == to).then_some("page");
         view! { <a href=to.fragment() aria-current=current>{to.title()}</a> }
@@ -99,6 +127,9 @@ fn Page() -> impl IntoView {
             {section(Route::Translate, || view! { <Translate /> }.into_any())}
             {section(Route::Score, || view! { <Score /> }.into_any())}
         </main>
-        <footer>"Everything runs on this device. What you type is sent nowhere."</footer>
+        <footer>
+            "Everything runs on this device. What you type is kept in this browser, and sent nowhere. "
+            <button class="link" on:click=move |_| forgetting.forget()>"Clear what I typed"</button>
+        </footer>
     }
 }

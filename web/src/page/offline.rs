@@ -1,7 +1,8 @@
 //! Asks the service worker to keep the site for use without a connection.
 
-use js_sys::{Array, Reflect};
+use js_sys::Reflect;
 use leptos::{prelude::*, task::spawn_local};
+use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{ServiceWorkerContainer, ServiceWorkerRegistration};
@@ -37,19 +38,42 @@ async fn register() -> Option<()> {
     Some(())
 }
 
+/// What the page tells the service worker, beside a list of files to keep.
+#[derive(Serialize)]
+struct Listed {
+    models: Vec<String>,
+}
+
 /// Keeps these files of the site too.
 pub fn keep(paths: Vec<String>) {
+    tell(&paths);
+}
+
+/// Stops keeping the site's models other than these files.
+pub fn keep_only(models: Vec<String>) {
+    tell(&Listed { models });
+}
+
+/// Asks the browser not to delete this site's data when it is short of room, or after a long
+/// absence. Firefox asks the user, so this is for data that the site could not fetch again.
+pub fn persist() {
+    if window().is_secure_context() {
+        _ = window().navigator().storage().persist();
+    }
+}
+
+fn tell(message: &impl Serialize) {
+    let message = serde_wasm_bindgen::to_value(message).expect("it is plain data");
     let send = async move {
         let registration = JsFuture::from(container()?.ready().ok()?).await.ok()?;
         let registration: ServiceWorkerRegistration = registration.unchecked_into();
-        let paths = Array::from_iter(paths.iter().map(JsValue::from));
         // A release that is still being installed needs them as much as the one in charge.
         for worker in [
             registration.active(),
             registration.waiting(),
             registration.installing(),
         ] {
-            worker.inspect(|worker| _ = worker.post_message(&paths));
+            worker.inspect(|worker| _ = worker.post_message(&message));
         }
         Some(())
     };

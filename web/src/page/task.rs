@@ -1,5 +1,7 @@
 //! Work in the background that a newer request, or the user, can end.
 
+use futures::StreamExt;
+use futures::channel::mpsc::unbounded;
 use futures::future::{AbortHandle, abortable};
 use leptos::{prelude::*, task::spawn_local};
 
@@ -21,4 +23,11 @@ impl Task {
         self.0
             .with_value(|handle| handle.iter().for_each(AbortHandle::abort));
     }
+}
+
+/// Waits until `find` gives something. It is asked again whenever a signal that it read changes.
+pub async fn until<T: 'static>(find: impl Fn() -> Option<T> + 'static) -> T {
+    let (sender, mut receiver) = unbounded();
+    let _watching = RenderEffect::new(move |_| drop(find().map(|it| sender.unbounded_send(it))));
+    receiver.next().await.expect("the effect holds the sender")
 }

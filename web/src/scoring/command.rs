@@ -2,7 +2,13 @@
 
 use shared::metrics::Resampling;
 
-use super::{Control, Group, Scored, Slot, Text};
+use super::{Control, Group, Origin, Scored, Slot, Text};
+
+/// A file that the command reads and the user does not have, since no file holds just its segments.
+pub struct SavedFile {
+    pub name: String,
+    pub content: String,
+}
 
 /// The flag of a significance test or an interval, with the resampling that it does by default.
 struct TestFlag {
@@ -12,11 +18,61 @@ struct TestFlag {
 }
 
 impl Scored {
+    /// Each box that is counted, with the name of the user's own file if the command can read that.
+    fn own_files(&self) -> Vec<(Slot, &Text, Option<&str>)> {
+        let boxes = Vec::from_iter(self.input.filled());
+        let own_name = |slot: Slot, text: &'_ Text| {
+            let name = text.name.as_ref().filter(|_| text.origin != Origin::Page)?;
+            let takes_name = |(other, its): &&(Slot, &Text)| {
+                let is_same_file = is_further_reference(its) || is_further_reference(text);
+                let is_twin = its.name.as_ref() == Some(name) && !is_same_file;
+                *other != slot && (is_twin || saved_name(*other) == *name)
+            };
+            let is_unique = boxes.iter().find(takes_name).is_none();
+            (is_unique && text.content().lines().count() == self.segments()).then_some(())
+        };
+        let mut files = Vec::from_iter(
+            boxes
+                .iter()
+                .map(|&(slot, text)| (slot, text, own_name(slot, text).and(text.name.as_deref()))),
+        );
+        // The first test set orders the others, so one cannot be replaced alone.
+        let is_test_set = |text: &Text| matches!(text.origin, Origin::TestSet { .. });
+        if files.iter().any(|(_, text, _)| is_test_set(text))
+            && files.iter().any(|(.., name)| name.is_none())
+        {
+            files.iter_mut().for_each(|(.., name)| *name = None);
+        }
+        files
+    }
+
+    /// The files that have to be saved for [`Self::command`].
+    pub fn files_to_save(&self) -> Vec<SavedFile> {
+        let missing = self
+            .own_files()
+            .into_iter()
+            .filter(|(.., name)| name.is_none());
+        let file = |(slot, text, _): (Slot, &Text, _)| {
+            let lines = text.content().lines().take(self.segments());
+            SavedFile {
+                name: saved_name(slot),
+                content: lines.flat_map(|line| [line, "\n"]).collect(),
+            }
+        };
+        missing.map(file).collect()
+    }
+
     pub fn command(&self) -> String {
+        let own_files = self.own_files();
         let files = |of_candidates: bool| {
-            let texts = self.input.filled();
-            let texts = texts.filter(move |(slot, _)| slot.is_candidate() == of_candidates);
-            texts.map(|(slot, text)| file_name(slot, text))
+            let boxes = own_files.iter();
+            let boxes = boxes.filter(move |(slot, ..)| slot.is_candidate() == of_candidates);
+            boxes.filter_map(|&(slot, text, name)| match name {
+                Some(_) if is_further_reference(text) => None,
+                Some(name) if name.starts_with('-') => Some(format!("./{name}")),
+                Some(name) => Some(name.to_owned()),
+                None => Some(saved_name(slot)),
+            })
         };
         let mut words = Vec::from_iter(files(false).chain(["-i".into()]).chain(files(true)));
         if self.config().metrics.len() > 1 {
@@ -67,13 +123,13 @@ impl Scored {
     }
 }
 
-/// The name of a box's file, or one for it to be saved under.
-fn file_name(slot: Slot, text: &Text) -> String {
-    match &text.name {
-        Some(name) if name.starts_with('-') => format!("./{name}"),
-        Some(name) => name.clone(),
-        None => slot.id() + ".txt",
-    }
+fn saved_name(slot: Slot) -> String {
+    slot.id() + ".txt"
+}
+
+/// Whether it is from a test set that another box stands for already.
+fn is_further_reference(text: &Text) -> bool {
+    matches!(text.origin, Origin::TestSet { index: 1.. })
 }
 
 fn quoted(word: &str) -> String {
@@ -86,7 +142,66 @@ fn quoted(word: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use crate::scoring::{Input, Scored, Setting};
+    use crate::scoring::test_sets::tests::sgml;
+    use crate::scoring::{Fix, Input, Origin, Scored, Setting, Slot, Text};
+
+    fn file(name: &str, text: &str) -> Text {
+        Text {
+            text: text.into(),
+            name: Some(name.into()),
+            origin: Origin::File,
+        }
+    }
+
+    /// The files that the command names, and each one that has to be saved, with its content.
+    fn files(candidate: Text, reference: Text, fix: Option<Fix>) -> String {
+        let mut input = Input::of(&[""], &[""]);
+        input.set(Slot::Candidate(0), candidate);
+        input.set(Slot::Reference(0), reference);
+        let read = |input: &Input| {
+            input
+                .with_test_sets_read()
+                .unwrap()
+                .unwrap_or(input.clone())
+        };
+        if let Some(fix) = fix {
+            let read = read(&input);
+            fix.apply(&mut input, &read, str::to_owned);
+        }
+        let scored = Scored::of(read(&input));
+        let command = scored.command();
+        let named = &command["bleuprint score ".len()..command.find(" -m ").unwrap()];
+        let saved = scored.files_to_save().into_iter();
+        let saved = saved.map(|file| format!(", {}={}", file.name, file.content));
+        format!("{named}{}", String::from_iter(saved))
+    }
+
+    #[test]
+    fn a_command_names_a_file_only_if_it_holds_just_what_was_scored() {
+        let fix = Some(Fix::Rewrite(Slot::Candidate(0), str::to_uppercase));
+        let reference = || file("r", "b\n");
+        assert_eq!(files(file("c", "a"), reference(), None), "r -i c");
+        assert_eq!(
+            files(file("c", "a"), reference(), fix),
+            "r -i candidate.txt, candidate.txt=A\n"
+        );
+        assert_eq!(
+            files(file("c", "a\n\n"), reference(), None),
+            "r -i candidate.txt, candidate.txt=a\n"
+        );
+        let both = "reference-1.txt -i candidate.txt, candidate.txt=a\n, reference-1.txt=b\n";
+        assert_eq!(files(file("r", "a"), reference(), None), both);
+        assert_eq!(files("a".into(), file("candidate.txt", "b"), None), both);
+
+        let set = || {
+            file(
+                "r.sgm",
+                &sgml("refset", &[["x", "d", "b"], ["y", "d", "c"]]),
+            )
+        };
+        assert_eq!(files(file("c", "a"), set(), None), "r.sgm -i c");
+        assert!(files(file("c", "a"), set(), fix).ends_with("reference-2.txt=c\n"));
+    }
 
     #[test]
     fn a_command_has_the_changed_settings_and_safe_file_names() {
@@ -95,7 +210,7 @@ mod tests {
             .with(Setting::Lowercase, "1")
             .with(Setting::NltkWeights, "0.5, 0.5")
             .with(Setting::Seed, "7");
-        input.candidates[0].name = Some("-it's $1.txt".into());
+        input.candidates[0] = file("-it's $1.txt", "a b");
         assert_eq!(
             Scored::of(input).command(),
             "bleuprint score reference-2.txt -i './-it'\\''s $1.txt' --like nltk --lowercase \

@@ -2,7 +2,8 @@
 
 use shared::metrics::{Problem, Warning};
 
-use super::{Input, ParallelText, Scored, Setting, Settings, Slot, Text};
+use super::detokenize::detokenized;
+use super::{Input, Origin, ParallelText, Scored, Setting, Settings, Slot, Text};
 
 /// The longest box, in bytes, that may be one segment broken into lines and not a corpus.
 const LONGEST_JOINED: usize = 5_000;
@@ -27,25 +28,37 @@ pub enum Fix {
 }
 
 impl Fix {
-    /// The mended input. `nfc` is the browser's normalisation, which spares the page its tables.
-    pub fn apply(self, input: &Input, nfc: fn(&str) -> String) -> Input {
-        let mut mended = input.clone();
+    /// Mends `input`. A fix to text starts from `read`, which is the input with its test sets read.
+    /// `nfc` is the browser's normalisation, which spares the page its tables.
+    pub fn apply(self, input: &mut Input, read: &Input, nfc: fn(&str) -> String) {
         match self {
-            Self::Set(setting, value) => mended.settings.set(setting, value),
+            Self::Set(setting, value) => input.settings.set(setting, value),
             Self::Rewrite(slot, rewrite) => {
-                let Text { text, name } = input.get(slot).cloned().unwrap_or_default();
-                let text = rewrite(&text).into();
-                mended.set(slot, Text { text, name });
+                *input = read.clone();
+                let texts = input.candidates.iter_mut().chain(&mut input.references);
+                for text in texts.filter(|text| text.origin != Origin::File) {
+                    text.origin = Origin::Page;
+                }
+                let old = read.get(slot).cloned().unwrap_or_default();
+                let text = rewrite(&old.text).into();
+                input.set(
+                    slot,
+                    Text {
+                        text,
+                        origin: Origin::Page,
+                        ..old
+                    },
+                );
             }
-            Self::Compose(slot) => return Self::Rewrite(slot, nfc).apply(input, nfc),
+            Self::Compose(slot) => Self::Rewrite(slot, nfc).apply(input, read, nfc),
             Self::JoinLines => {
-                for (slot, text) in input.filled() {
-                    mended.set(slot, Text::joined(&text.text));
+                *input = read.clone();
+                for (slot, text) in read.filled() {
+                    input.set(slot, Text::joined(text.content()));
                 }
             }
             Self::Show(_) => {}
         }
-        mended
     }
 }
 
@@ -142,25 +155,14 @@ fn with_whole_words(line: &str) -> String {
     joined.trim_end_matches("@@").into()
 }
 
-/// The line with its punctuation put back beside the words.
-fn detokenized(line: &str) -> String {
-    let mut joined = String::new();
-    for token in line.split_whitespace() {
-        let closes = token.chars().all(|mark| ".,;:!?%)]".contains(mark));
-        if !(joined.is_empty() || closes || joined.ends_with(['(', '['])) {
-            joined.push(' ');
-        }
-        joined.push_str(token);
-    }
-    joined
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn nfc(text: &str) -> String {
-        text.replace("a\u{308}", "ä")
+    fn mended(fix: Fix, input: &Input) -> Input {
+        let mut mended = input.clone();
+        fix.apply(&mut mended, input, |text| text.replace("a\u{308}", "ä"));
+        mended
     }
 
     #[test]
@@ -177,7 +179,7 @@ mod tests {
         ] {
             let scored = Scored::of(Input::of(&[candidate], &[reference]));
             let (_, fix) = scored.warnings().next().expect(candidate).fix.unwrap();
-            let mended = fix.apply(&scored.input, nfc);
+            let mended = mended(fix, &scored.input);
             assert_eq!(&*mended.candidates[0].text, reference);
             assert_eq!(Scored::of(mended).warnings().count(), 0);
         }
@@ -201,7 +203,7 @@ mod tests {
         for (candidate, segments) in [("a\rb\r", 2), ("a b", 1)] {
             let input = Input::of(&[candidate], &["a\nb"]);
             let (_, fix) = input.fix_for_line_counts().unwrap();
-            let mended = fix.apply(&input, nfc);
+            let mended = mended(fix, &input);
             assert!(mended.fix_for_line_counts().is_none());
             assert_eq!(Scored::of(mended).segments(), segments);
         }

@@ -13,18 +13,36 @@ pub struct Text {
     pub text: Arc<str>,
     /// The name of its file. Such a text is not shown, as laying it out would stall the page.
     pub name: Option<String>,
+    pub origin: Origin,
+}
+
+/// Whether the user has a file that holds a box's text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Origin {
+    /// It was typed, pasted or changed in the page.
+    #[default]
+    Page,
+    /// It is the content of the file of its name.
+    File,
+    /// It is the text with this index in that file, which is a test set.
+    TestSet { index: usize },
 }
 
 impl From<&str> for Text {
     fn from(text: &str) -> Self {
         Self {
             text: text.into(),
-            name: None,
+            ..Self::default()
         }
     }
 }
 
 impl Text {
+    /// The text without a byte-order mark at its start, as the command reads a file.
+    pub fn content(&self) -> &str {
+        self.text.trim_start_matches('\u{feff}')
+    }
+
     /// The lines of `text` as one.
     pub fn joined(text: &str) -> Self {
         let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
@@ -58,6 +76,7 @@ impl Slot {
     }
 }
 
+/// The browser stores it, so a new field needs a default, and a setting keeps its name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Input {
     /// One or two.
@@ -115,7 +134,7 @@ impl Input {
         let references = (0..).map(Slot::Reference).zip(&self.references);
         candidates
             .chain(references)
-            .filter(|(_, text)| !text.text.trim().is_empty())
+            .filter(|(_, text)| !text.content().trim().is_empty())
     }
 
     /// Whether it has a first candidate and a reference.

@@ -4,6 +4,7 @@
 //! The page scores a short sentence itself, and has a worker score anything longer.
 
 mod command;
+mod detokenize;
 mod export;
 mod fixes;
 mod input;
@@ -13,11 +14,13 @@ mod scored;
 mod setting;
 mod settings;
 mod stages;
+mod test_sets;
 
 use serde::{Deserialize, Serialize};
 
+pub use command::SavedFile;
 pub use fixes::{Fix, Remark};
-pub use input::{Input, Slot, Text};
+pub use input::{Input, Origin, Slot, Text};
 pub use parallel_text::ParallelText;
 pub use scored::Scored;
 pub use setting::{Control, Group, Setting};
@@ -28,6 +31,8 @@ pub use stages::{Results, Stage, score, score_bleu};
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     Started,
+    /// The input with its test sets read, which is what the stages are of. Only if it has any.
+    Read(Input),
     Stage(Stage),
     /// The last message, with the reason if there is no score.
     Finished(Result<(), String>),

@@ -22,7 +22,7 @@ impl<'a> ParallelText<'a> {
         }
         let written_lines = |text: &str| text.trim_end().lines().count();
         let (longest, segments) = (input.filled())
-            .map(|(slot, text)| (slot, written_lines(&text.text)))
+            .map(|(slot, text)| (slot, written_lines(text.content())))
             .reduce(|longest, next| if next.1 > longest.1 { next } else { longest })
             .expect("a complete input has a text");
 
@@ -32,7 +32,7 @@ impl<'a> ParallelText<'a> {
             reference_slots: Vec::new(),
         };
         for (slot, text) in input.filled() {
-            let lines = Vec::from_iter(text.text.lines().take(segments));
+            let lines = Vec::from_iter(text.content().lines().take(segments));
             if lines.len() < segments {
                 return Err(format!(
                     "{} has {segments} lines, and {} has {}. Each line is a segment, so all need equally many.",
@@ -83,6 +83,16 @@ mod tests {
         // A system may have nothing to say for its last segment.
         assert_eq!(segments("a\n\n\n", "b\nc\n\n"), Ok(2));
         assert_eq!(segments("\na", "\nb"), Ok(2));
+    }
+
+    #[test]
+    fn a_byte_order_mark_is_no_part_of_the_first_word() {
+        let input = Input::of(&["\u{feff}a"], &["\u{feff}", "a"]);
+        let text = ParallelText::of(&input).unwrap();
+        assert_eq!(
+            (text.candidates, text.references),
+            (vec![vec!["a"]], vec![vec!["a"]])
+        );
     }
 
     #[test]

@@ -70,6 +70,32 @@ pub fn locate(text: &str, words: &[impl AsRef<str>]) -> Vec<Option<Range<usize>>
     spans
 }
 
+/// [`locate`] in a text whose accents may be composed or not. `decompose` gives a character's NFD.
+pub fn locate_decomposed(
+    text: &str,
+    words: &[impl AsRef<str>],
+    decompose: fn(char) -> String,
+) -> Vec<Option<Range<usize>>> {
+    let mut decomposed = String::new();
+    // For each byte of `decomposed`, the bytes of the character that it came from.
+    let mut origins = Vec::new();
+    for (at, character) in text.char_indices() {
+        decomposed += &decompose(character);
+        origins.resize(decomposed.len(), at..at + character.len_utf8());
+    }
+    let word = |word: &_| String::from_iter(AsRef::<str>::as_ref(word).chars().map(decompose));
+    let mut done = 0;
+    let in_text = |span: Option<Range<usize>>| {
+        let span = span?;
+        // Two words may have found parts of one character.
+        let bytes = origins[span.start].start.max(done)..origins[span.end - 1].end;
+        done = bytes.end;
+        Some(bytes)
+    };
+    let spans = locate(&decomposed, &Vec::from_iter(words.iter().map(word)));
+    spans.into_iter().map(in_text).collect()
+}
+
 /// A character for each of the text's, without the differences that translation may make.
 fn folded(text: &str) -> Vec<char> {
     let mut previous = ' ';
@@ -140,6 +166,15 @@ mod tests {
         ] {
             assert_eq!(marked(text, words), expected);
         }
+    }
+
+    #[test]
+    fn accents_are_found_composed_or_not() {
+        let text = "Ba\u{308}r, Bär da";
+        let decompose = |character: char| character.to_string().replace('ä', "a\u{308}");
+        let spans = locate_decomposed(text, &["Bär", "Bär", "da"], decompose);
+        let found = spans.into_iter().map(|span| &text[span.unwrap()]);
+        assert!(found.eq(["Ba\u{308}r", "Bär", "da"]));
     }
 
     #[test]

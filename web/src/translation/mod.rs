@@ -1,6 +1,9 @@
 //! The Translate view without its browser: what is asked of a worker, what comes back, and how the
 //! answers make up the text on the page.
 
+mod choices;
+mod glossary;
+mod input;
 mod locate;
 mod output;
 mod plain_text;
@@ -9,10 +12,13 @@ mod sentence;
 use serde::{Deserialize, Serialize};
 use shared::model_index::Entry;
 
-pub use locate::locate;
-pub use output::{Choices, Highlight, Line, Output, Results, Timing, WordPosition};
+pub use choices::{Choices, SentenceKey};
+pub use glossary::{Glossary, MAX_GLOSSARY_BYTES, Term};
+pub use input::Input;
+pub use locate::{locate, locate_decomposed};
+pub use output::{Highlight, Line, Output, Results, Timing, WordPosition};
 pub use plain_text::{batches, lines_of};
-pub use sentence::{Sentence, Token, Word};
+pub use sentence::{Confidence, Sentence, Token, Word};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Direction {
@@ -40,6 +46,7 @@ impl Direction {
         Job {
             line: line.to_owned(),
             direction: self.clone(),
+            terms: Vec::new(),
         }
     }
 }
@@ -49,6 +56,8 @@ impl Direction {
 pub struct Job {
     pub line: String,
     pub direction: Direction,
+    /// The glossary's terms that the line may have.
+    pub terms: Vec<Term>,
 }
 
 /// The translation of a job's line.

@@ -4,12 +4,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Job, Sentence, Translated, Warnings, locate};
+use super::{Choices, Job, Sentence, SentenceKey, Translated, Warnings, locate_decomposed};
 
 /// What a worker has answered to each job. An error is a clause.
 pub type Results = HashMap<Job, Result<Translated, String>>;
-/// The user's choices among alternatives, by the line and the number of the sentence.
-pub type Choices = HashMap<(Job, usize), Sentence>;
 
 /// Where a word stands in an [`Output`].
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -24,6 +22,8 @@ pub struct Line {
     /// `None` for an empty line.
     pub job: Option<Job>,
     pub sentences: Vec<Sentence>,
+    /// One for each sentence.
+    pub keys: Vec<SentenceKey>,
 }
 
 /// How long all the lines took.
@@ -83,12 +83,16 @@ impl Output {
                 Some((job, Some(Ok(translated)))) => {
                     milliseconds += translated.milliseconds;
                     output.warnings.add(number, &translated.warnings);
-                    let sentences = translated.sentences.iter().enumerate();
-                    let chosen = |(at, best)| choices.get(&(job.clone(), at)).unwrap_or(best);
-                    Arc::new(Line {
+                    let mut line = Line {
                         job: Some(job.clone()),
-                        sentences: sentences.map(chosen).cloned().collect(),
-                    })
+                        ..Line::default()
+                    };
+                    for best in &translated.sentences {
+                        let key = SentenceKey::new(best, output.keys().chain(&line.keys));
+                        line.sentences.push(choices.apply(&key, best));
+                        line.keys.push(key);
+                    }
+                    Arc::new(line)
                 }
                 Some((_, Some(Err(reason)))) => {
                     return Self::failed(format!(
@@ -127,6 +131,11 @@ impl Output {
             .get(position.sentence)
     }
 
+    /// The key of every sentence, in order.
+    pub fn keys(&self) -> impl Iterator<Item = &SentenceKey> {
+        self.lines.iter().flat_map(|line| &line.keys)
+    }
+
     /// The position of every word, in order.
     pub fn positions(&self) -> impl Iterator<Item = WordPosition> {
         self.lines.iter().enumerate().flat_map(|(line, text)| {
@@ -142,8 +151,13 @@ impl Output {
     }
 
     /// The words of `source` that the word at `position` attended to, in order. `None` if its line
-    /// has been edited since.
-    pub fn highlights(&self, source: &str, position: WordPosition) -> Option<Vec<Highlight>> {
+    /// has been edited since. `decompose` gives a character's NFD.
+    pub fn highlights(
+        &self,
+        source: &str,
+        position: WordPosition,
+        decompose: fn(char) -> String,
+    ) -> Option<Vec<Highlight>> {
         let attention = &self.sentence(position)?.words.get(position.word)?.attention;
         let line = &self.lines[position.line];
         let earlier_lines = source.split_inclusive('\n').take(position.line);
@@ -155,7 +169,9 @@ impl Output {
         let words = Vec::from_iter(line.sentences.iter().flat_map(|it| &it.source));
         let earlier_sentences = line.sentences[..position.sentence].iter();
         let earlier_words = earlier_sentences.map(|it| it.source.len()).sum();
-        let spans = locate(typed, &words).into_iter().skip(earlier_words);
+        let spans = locate_decomposed(typed, &words, decompose)
+            .into_iter()
+            .skip(earlier_words);
         let highlights = spans.zip(attention).filter_map(|(span, &share)| {
             let bytes = span.map(|span| start + span.start..start + span.end)?;
             Some(Highlight { bytes, share })
@@ -196,7 +212,7 @@ mod tests {
     }
 
     fn whole() -> Output {
-        Output::default().updated(&jobs(SOURCE), "CPU", &results(), &Choices::new())
+        Output::default().updated(&jobs(SOURCE), "CPU", &results(), &Choices::default())
     }
 
     #[test]
@@ -213,33 +229,54 @@ mod tests {
     fn an_edited_line_keeps_its_old_translation_until_it_is_done_or_fails() {
         let jobs = jobs(&SOURCE.replace("Hund", "Hunde"));
         let mut results = results();
-        let pending = whole().updated(&jobs, "CPU", &results, &Choices::new());
+        let pending = whole().updated(&jobs, "CPU", &results, &Choices::default());
         assert!(pending.is_pending);
         assert_eq!(pending.text(), whole().text());
 
         results.insert(jobs[0].clone().unwrap(), Err("no memory".into()));
-        let failed = pending.updated(&jobs, "CPU", &results, &Choices::new());
+        let failed = pending.updated(&jobs, "CPU", &results, &Choices::default());
         let problem = failed.problem.unwrap();
         assert_eq!(problem, "Line 1 could not be translated: no memory.");
     }
 
     #[test]
-    fn a_choice_replaces_one_sentence() {
-        let jobs = jobs(SOURCE);
-        let other = Sentence::of(" <i>Sure!</i>", "ja|!", "sure|!");
-        let choices = Choices::from([((jobs[2].clone().unwrap(), 1), other)]);
-        let output = whole().updated(&jobs, "CPU", &results(), &choices);
-        assert_eq!(output.text(), "Dog\n\n* Yes. <i>Sure!</i>");
+    fn a_choice_replaces_one_sentence_and_outlasts_edits_around_it() {
+        // Each line is given as its sentences, which all translate "ja.".
+        let output = |lines: &[&[&str]], choices: &Choices| {
+            let source = Vec::from_iter(lines.iter().map(|line| line.concat())).join("\n");
+            let translated = lines.iter().map(|line| {
+                let sentences = line.iter().map(|text| Sentence::of(text, "ja|.", "yes|."));
+                Ok(Translated {
+                    sentences: sentences.collect(),
+                    warnings: Vec::new(),
+                    milliseconds: 0.0,
+                })
+            });
+            let jobs = jobs(&source);
+            let results = jobs.iter().flatten().cloned().zip(translated).collect();
+            Output::default().updated(&jobs, "CPU", &results, choices)
+        };
+        let mut choices = Choices::default();
+        let first = output(&[&["Yes."], &["Yes."]], &choices);
+        let sure = Sentence::of("Sure.", "ja|.", "sure|.");
+        choices.choose(&first.lines[1].keys[0], sure, first.keys());
+
+        assert_eq!(
+            output(&[&["Yes."], &["Yes."]], &choices).text(),
+            "Yes.\nSure."
+        );
+        let edited = output(&[&["Yes."], &["\tYes. ", "Yes. "]], &choices);
+        assert_eq!(edited.text(), "Yes.\n\tSure. Yes. ");
     }
 
     #[test]
     fn a_word_highlights_the_source_of_its_own_sentence() {
         let position = whole().positions().nth(3).unwrap();
-        let strongest = &whole().highlights(SOURCE, position).unwrap()[0];
+        let strongest = &whole().highlights(SOURCE, position, String::from).unwrap()[0];
         assert_eq!(strongest.bytes.start, SOURCE.rfind("Ja").unwrap());
         assert_eq!(strongest.share, 1.0);
         assert_eq!(
-            whole().highlights(&SOURCE.replace('!', "?"), position),
+            whole().highlights(&SOURCE.replace('!', "?"), position, String::from),
             None
         );
     }

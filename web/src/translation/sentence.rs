@@ -1,5 +1,6 @@
 //! From a model's tokens to the words that a reader points at.
 
+use std::fmt;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,30 @@ pub struct Sentence {
     pub after: String,
     /// The ids that the model wrote.
     pub tokens: Vec<u32>,
+    /// The geometric mean of their probabilities.
+    pub probability: f32,
+}
+
+/// The bounds of [`Confidence::Medium`], as a sentence's probability for each token. They cut the
+/// default model's translations of FLORES into about a quarter, a half and a quarter.
+const MEDIUM_CONFIDENCE: Range<f32> = 0.45..0.6;
+
+/// How sure the model is of a whole sentence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Confidence {
+    Low,
+    Medium,
+    High,
+}
+
+impl fmt::Display for Confidence {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+        })
+    }
 }
 
 /// A word or a punctuation mark of a translation.
@@ -73,7 +98,9 @@ impl Sentence {
             });
             done = span.end;
         }
+        let log_probability: f32 = target.iter().map(|token| token.probability.ln()).sum();
         Self {
+            probability: (log_probability / target.len().max(1) as f32).exp(),
             source: source.into_iter().map(|word| word.text).collect(),
             words,
             after: text[done..].to_owned(),
@@ -87,6 +114,16 @@ impl Sentence {
             after: text.to_owned(),
             ..Self::default()
         }
+    }
+
+    /// `None` for text that no model wrote.
+    pub fn confidence(&self) -> Option<Confidence> {
+        self.words.first()?;
+        Some(match self.probability {
+            it if it < MEDIUM_CONFIDENCE.start => Confidence::Low,
+            it if it < MEDIUM_CONFIDENCE.end => Confidence::Medium,
+            _ => Confidence::High,
+        })
     }
 
     pub fn text(&self) -> String {
@@ -199,6 +236,9 @@ mod tests {
             ("</b>", ".", 5)
         ]));
         assert_eq!(sentence.words[0].probability, 0.25);
+        assert!((sentence.probability - 0.5).abs() < 1e-6);
+        assert_eq!(sentence.confidence(), Some(Confidence::Medium));
+        assert_eq!(Sentence::verbatim("---").confidence(), None);
         assert_eq!(sentence.words[0].attention, [0.5, 0.5, 0.0, 0.0]);
     }
 

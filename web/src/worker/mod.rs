@@ -10,14 +10,16 @@ use js_sys::Uint8Array;
 use shared::import::{Importer, SafetensorsWeights};
 use shared::model_file::{Header, Precision};
 use shared::model_index::Score;
-use shared::text::is_unspaced;
+use shared::text::{Glossary, is_unspaced};
 use shared::translator::{self, Options, Translator, Warning};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::console;
 
 use crate::post::{listen, scope, send};
 use crate::protocol::{Bytes, Description, Reply, Request};
-use crate::translation::{Direction, Job, LanguageWarning, Rewording, Sentence, Token, Translated};
+use crate::translation::{
+    Direction, Job, LanguageWarning, Rewording, Sentence, Term, Token, Translated,
+};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -105,15 +107,17 @@ fn describe(header: &Header) -> Description {
     }
 }
 
-fn options(direction: &Direction) -> Options {
+fn options(direction: &Direction, terms: &[Term]) -> Options {
     let mut options = Options::default();
     options.from = Some(direction.from.clone());
     options.to = Some(direction.to.clone());
+    let glossary = Glossary::new(terms.iter().map(|[source, target]| (source, target)));
+    options.glossary = (!glossary.is_empty()).then(|| glossary.into());
     options
 }
 
-fn options_with_attention(direction: &Direction) -> Options {
-    let mut options = options(direction);
+fn options_with_attention(job: &Job) -> Options {
+    let mut options = options(&job.direction, &job.terms);
     options.attention = true;
     options
 }
@@ -121,7 +125,7 @@ fn options_with_attention(direction: &Direction) -> Options {
 async fn translate(translator: &Translator, job: &Job) -> Result<Translated> {
     let clock = scope().performance().expect("workers have a clock");
     let start = clock.now();
-    let options = options_with_attention(&job.direction);
+    let options = options_with_attention(job);
     let translation = translator
         .translate(&[&job.line], &options)
         .await?
@@ -148,7 +152,7 @@ async fn reword(translator: &Translator, asked: &Rewording) -> Result<Vec<Senten
         written: &asked.tokens,
         at: asked.at,
     };
-    let options = options_with_attention(&asked.job.direction);
+    let options = options_with_attention(&asked.job);
     let others = translator.rewordings(rewording, &options).await?;
     Ok(others.iter().map(in_words).collect())
 }
@@ -166,7 +170,7 @@ fn in_words(sentence: &translator::Sentence) -> Sentence {
 
 /// A direction that the model lacks gets no warning here: translating reports it.
 fn check_language(translator: &Translator, job: &Job) -> Option<LanguageWarning> {
-    let options = options(&job.direction);
+    let options = options(&job.direction, &[]);
     Some(
         match translator.language_warning(&job.line, &options).ok()?? {
             Warning::WrongLanguage { found, .. } if found == job.direction.to => {

@@ -10,7 +10,7 @@ import { launch, serve } from "../../harness.js";
 export const SITE = process.env.BLEUPRINT_SITE ?? "dist";
 
 /** Only a guard against hanging: WebGPU on a busy processor takes minutes. */
-const PATIENCE_MS = 300_000;
+const PATIENCE_MS = Number(process.env.BLEUPRINT_PATIENCE_MS ?? 300_000);
 
 /**
  * Starts a browser for the tests of one file, and gives the function that opens the site in it.
@@ -38,12 +38,13 @@ export async function visitor(abilities) {
   ) => {
     const site = await serve(root, files);
     const url = site.url.replace("127.0.0.1", host);
-    const page = await browser.newPage({
+    const context = await browser.newContext({
       serviceWorkers: "block",
       permissions: ["clipboard-read", "clipboard-write"],
       ...device,
     });
-    page.setDefaultTimeout(PATIENCE_MS);
+    context.setDefaultTimeout(PATIENCE_MS);
+    const page = await context.newPage();
     /** @type {string[]} */
     const requests = [];
     /** @type {Error[]} */
@@ -51,7 +52,7 @@ export async function visitor(abilities) {
     page.on("request", (request) => requests.push(request.url()));
     page.on("pageerror", (error) => errors.push(error));
     t.after(async () => {
-      await page.close();
+      await context.close();
       site.close();
       const strays = requests.filter(
         (request) => ![url, allowed ?? url, "blob:"].some((start) => request.startsWith(start)),
@@ -172,4 +173,22 @@ export function rows(page, name) {
   return rows.evaluateAll((rows) =>
     rows.map((row) => Array.from(row.children, (cell) => cell.textContent).filter(Boolean)),
   );
+}
+
+/**
+ * Waits until one cache is left and it has files with these endings, and gives all its files.
+ * @param {Page} page
+ * @param {string[]} endings
+ */
+export async function kept(page, ...endings) {
+  for (;;) {
+    const lists = await page.evaluate(async () => {
+      const list = async (/** @type {string} */ name) =>
+        (await (await caches.open(name)).keys()).map(({ url }) => url);
+      return Promise.all((await caches.keys()).map(list));
+    });
+    const has = (/** @type {string} */ ending) => lists[0].some((url) => url.endsWith(ending));
+    if (lists.length === 1 && endings.every(has)) return lists[0];
+    await page.waitForTimeout(100);
+  }
 }

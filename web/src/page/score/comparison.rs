@@ -5,6 +5,14 @@ use shared::metrics::MetricReport;
 
 use super::live::Scoring;
 
+const COLUMNS: [&str; 5] = [
+    "Candidate",
+    "Candidate 2",
+    "Difference",
+    "95% interval",
+    "p",
+];
+
 #[component]
 pub fn Comparison(scoring: Scoring) -> impl IntoView {
     move || {
@@ -15,13 +23,13 @@ pub fn Comparison(scoring: Scoring) -> impl IntoView {
                 <section class="part">
                     <h2>"Which is better?"</h2>
                     <p id="verdict">{scored.verdict()?}</p>
-                    <div class="sheet data" role="group" aria-label="Table of both candidates' scores" tabindex="0">
+                    <div class="sheet data comparison" role="group" aria-label="Table of both candidates' scores" tabindex="0">
                         <table>
                             <caption class="unseen">"Comparison"</caption>
                             <thead>
                                 <tr>
-                                    {["Metric", "Candidate", "Candidate 2", "Difference", "95% interval", "p"]
-                                        .map(|name| view! { <th scope="col">{name}</th> })}
+                                    <th scope="col">"Metric"</th>
+                                    {COLUMNS.map(|name| view! { <th scope="col">{name}</th> })}
                                 </tr>
                             </thead>
                             <tbody>{rows}</tbody>
@@ -56,7 +64,8 @@ fn row(metric: &MetricReport) -> Option<impl IntoView + use<>> {
         p_value.unwrap_or("–".into()),
     ];
     let note = (metric.lower_is_better).then(|| view! { <small>" lower is better"</small> });
-    Some(view! {
-        <tr><th scope="row">{metric.name.clone()} {note}</th> {cells.map(|cell| view! { <td>{cell}</td> })}</tr>
-    })
+    // On a narrow screen each cell shows its own heading.
+    let cell = |(cell, column)| view! { <td data-column=column>{cell}</td> };
+    let cells = cells.into_iter().zip(COLUMNS).map(cell).collect_view();
+    Some(view! { <tr><th scope="row">{metric.name.clone()} {note}</th> {cells}</tr> })
 }

@@ -8,7 +8,7 @@ use super::link;
 use super::live::Scoring;
 use crate::page::files::{CopyButton, save};
 use crate::page::format;
-use crate::scoring::Scored;
+use crate::scoring::{SavedFile, Scored};
 
 /// The most bytes of text in a link. Much of the software that a link passes through cuts longer ones.
 const LONGEST_LINKED: usize = 20_000;
@@ -20,11 +20,12 @@ pub fn Export(scoring: Scoring) -> impl IntoView {
             move |_| _ = scoring.with(|scored| save(name, media_type, &write(scored).into()));
         view! { <button class="button" disabled=scoring.is_busy on:click=click>{label}</button> }
     };
-    let fits = move || scoring.input.read().bytes() <= LONGEST_LINKED;
+    let fits = move || scoring.draft.present.read().bytes() <= LONGEST_LINKED;
     let link = move || {
         let address = location().href().unwrap_or_default();
         let page = address.split('#').next().unwrap_or_default();
-        format!("{page}{}", link::fragment(&scoring.input.read_untracked()))
+        let fragment = link::fragment(&scoring.draft.present.read_untracked());
+        Some(format!("{page}{fragment}"))
     };
     let too_long = format!(
         "A link holds up to {} of text.",
@@ -37,6 +38,19 @@ pub fn Export(scoring: Scoring) -> impl IntoView {
         };
         command().split(' ').enumerate().map(word).collect_view()
     };
+    let file = |SavedFile { name, content }| {
+        let label = format!("Save {name}");
+        let click = move |_| save(&name, "text/plain", &content.as_str().into());
+        view! { <button class="link" on:click=click>{label}</button> }
+    };
+    let files = move || {
+        let files = scoring.with_bleu(Scored::files_to_save)?;
+        (!files.is_empty()).then(|| view! {
+            <p id="command-files" class="row note">
+                "It reads the text as it was scored here:" {files.into_iter().map(file).collect_view()}
+            </p>
+        })
+    };
     view! {
         <section class="part" hidden=move || scoring.with_bleu(|_| ()).is_none()>
             <h2>"Take it with you"</h2>
@@ -48,8 +62,9 @@ pub fn Export(scoring: Scoring) -> impl IntoView {
             </div>
             <div class="sheet command">
                 <code id="command">{words}</code>
-                <CopyButton label="Copy the command" text=command />
+                <CopyButton label="Copy the command" text=move || (!scoring.is_busy.get()).then(command) />
             </div>
+            {files}
         </section>
     }
 }

@@ -5,8 +5,8 @@ use web_sys::{ClipboardEvent, File, HtmlTextAreaElement};
 
 use super::settings::SettingsForm;
 use crate::page::files::{OpenButton, dropped_files, read_text};
-use crate::page::{focus, format, text_box::TextBox};
-use crate::scoring::{Input, Setting, Settings, Slot, Text};
+use crate::page::{draft::Draft, focus, format, once, reveal, text_box::TextBox};
+use crate::scoring::{Input, Origin, Setting, Settings, Slot, Text};
 
 /// The longest paste that a box shows, in bytes. A longer one is kept like a file.
 const LONGEST_SHOWN: usize = 30_000;
@@ -27,24 +27,25 @@ fn textbook(candidate: &str) -> Input {
 }
 
 #[component]
-pub fn Form(input: RwSignal<Input>) -> impl IntoView {
-    let candidates = Memo::new(move |_| input.read().candidates.len());
-    let references = Memo::new(move |_| input.read().references.len());
+pub fn Form(draft: Draft<Input>) -> impl IntoView {
+    let candidates = Memo::new(move |_| draft.present.read().candidates.len());
+    let references = Memo::new(move |_| draft.present.read().references.len());
     let add_candidate = move |_| {
-        input.write().candidates.push(Text::default());
+        draft.edit(|input| input.candidates.push(Text::default()));
         focus(Slot::Candidate(1).id());
     };
     let add_reference = move |_| {
         let index = references.get_untracked();
-        input.write().references.push(Text::default());
+        draft.edit(|input| input.references.push(Text::default()));
         focus(Slot::Reference(index).id());
     };
     let boxes = move |count: Memo<usize>, slot: fn(usize) -> Slot| {
-        let one = move |index| view! { <InputBox input place=slot(index) count /> };
+        let one = move |index| view! { <InputBox draft place=slot(index) count /> };
         view! { <For each=move || 0..count.get() key=|index| *index children=one /> }
     };
     let example = move |candidate| {
-        view! { <li><button on:click=move |_| input.set(textbook(candidate))>{candidate}</button></li> }
+        let take = move |_| draft.act("the example", |input| *input = textbook(candidate));
+        view! { <li><button on:click=take>{candidate}</button></li> }
     };
     view! {
         <div class="form">
@@ -55,8 +56,9 @@ pub fn Form(input: RwSignal<Input>) -> impl IntoView {
                 <button id="add-candidate" class="link" hidden=move || { candidates.get() > 1 } on:click=add_candidate>
                     "Compare with a second candidate"
                 </button>
+                {draft.buttons()}
             </div>
-            <SettingsForm input />
+            <SettingsForm draft />
             <section>
                 <h2 class="label">"Textbook examples"</h2>
                 <ul class="examples">{TEXTBOOK_CANDIDATES.map(example)}</ul>
@@ -67,20 +69,39 @@ pub fn Form(input: RwSignal<Input>) -> impl IntoView {
 
 /// One candidate or reference. `count` is the number of boxes of its kind.
 #[component]
-fn InputBox(input: RwSignal<Input>, place: Slot, count: Memo<usize>) -> impl IntoView {
-    let text = Memo::new(move |_| input.read().get(place).cloned().unwrap_or_default());
+fn InputBox(draft: Draft<Input>, place: Slot, count: Memo<usize>) -> impl IntoView {
+    let text = Memo::new(move |_| draft.present.read().get(place).cloned().unwrap_or_default());
     let is_file = Memo::new(move |_| text.read().name.is_some());
     let problem = RwSignal::new(None);
-    let set = move |text: &str, name: Option<String>| {
-        let text = text.into();
-        input.write().set(place, Text { text, name });
+    let replace = move |change: &str, text: Text| {
+        // What is opened in an empty box replaces nothing.
+        let is_empty = draft.present.read_untracked().get(place) == Some(&Text::default());
+        match is_empty {
+            true => draft.edit(|input| input.set(place, text)),
+            false => draft.act(change, |input| input.set(place, text)),
+        }
+        problem.try_set(None);
+    };
+    let edit = move |text: String| {
+        draft.edit(|input| input.set(place, Text::from(&*text)));
         problem.set(None);
     };
+    let problem_id = move || format!("{}-problem", place.id());
     let open = move |file: File| {
         spawn_local(async move {
             match read_text(&file).await {
-                Ok(text) => set(&text, Some(file.name())),
-                Err(why) => _ = problem.try_set(Some(why)),
+                Ok(text) => {
+                    let text = Text {
+                        text: text.into(),
+                        name: Some(file.name()),
+                        origin: Origin::File,
+                    };
+                    replace("the file", text);
+                }
+                Err(why) => {
+                    problem.try_set(Some(why));
+                    reveal(problem_id());
+                }
             }
         });
     };
@@ -95,19 +116,26 @@ fn InputBox(input: RwSignal<Input>, place: Slot, count: Memo<usize>) -> impl Int
             && is_all_selected
         {
             event.prevent_default();
-            set(&pasted, Some(format!("{}.txt", place.id())));
+            let name = Some(format!("{}.txt", place.id()));
+            replace(
+                "the paste",
+                Text {
+                    name,
+                    ..Text::from(&*pasted)
+                },
+            );
             focus(place.id());
         }
     };
-    let remove = move |_| {
+    let remove = move || {
         // The button that was pressed may be gone, and the keyboard's place with it.
         match place {
             Slot::Candidate(index) => {
-                input.write().candidates.remove(index);
+                draft.act("the removal", |input| drop(input.candidates.remove(index)));
                 focus("add-candidate".into());
             }
             Slot::Reference(index) => {
-                input.write().references.remove(index);
+                draft.act("the removal", |input| drop(input.references.remove(index)));
                 focus("add-reference".into());
             }
         }
@@ -122,13 +150,16 @@ fn InputBox(input: RwSignal<Input>, place: Slot, count: Memo<usize>) -> impl Int
     let unseen = move || view! { <span class="unseen">" " {place.label().to_lowercase()}</span> };
     let action = move |label: &'static str, keeps: bool| {
         let click = move |_| {
-            set(&if keeps { text.get().text } else { "".into() }, None);
+            match keeps {
+                true => edit(text.get().text.to_string()),
+                false => replace("the clearing", Text::default()),
+            }
             focus(place.id());
         };
         view! { <button class="link" on:click=click>{label} {unseen()}</button> }
     };
     let describe = move || {
-        let Text { text, name } = text.get();
+        let Text { text, name, .. } = text.get();
         let lines = format::count(text.lines().count());
         let size = format::bytes(text.len() as f64);
         view! { <b>{name}</b> " " <span class="note">{format!("{lines} lines, {size}")}</span> }
@@ -144,7 +175,7 @@ fn InputBox(input: RwSignal<Input>, place: Slot, count: Memo<usize>) -> impl Int
         false => view! {
             <TextBox
                 text=Signal::derive(move || text.read().text.to_string())
-                edit=move |text| set(&text, None)
+                edit
                 attr:id=place.id()
                 attr:placeholder=placeholder
                 on:paste=paste
@@ -158,9 +189,9 @@ fn InputBox(input: RwSignal<Input>, place: Slot, count: Memo<usize>) -> impl Int
             {content}
             <div class="actions">
                 <OpenButton open>"Open a file" <span class="unseen">" as"</span> {unseen()}</OpenButton>
-                <button class="link" hidden=move || count.get() == 1 on:click=remove>"Remove" {unseen()}</button>
+                <button class="link" hidden=move || count.get() == 1 on:click=once(remove)>"Remove" {unseen()}</button>
             </div>
-            {move || problem.get().map(|text| view! { <p class="problem" role="alert">{text}</p> })}
+            {move || problem.get().map(|text| view! { <p id=problem_id() class="problem" role="alert">{text}</p> })}
         </div>
     }
 }

@@ -1,8 +1,10 @@
 //! An input in the address's fragment, which a browser sends to no server.
 
-use leptos::prelude::location;
+use leptos::{ev, prelude::*};
+use wasm_bindgen::JsValue;
 use web_sys::UrlSearchParams;
 
+use crate::page::{Route, draft::Draft};
 use crate::scoring::Input;
 
 const START: &str = "#score?";
@@ -16,8 +18,32 @@ pub fn fragment(input: &Input) -> String {
     format!("{START}{}", query.to_string())
 }
 
+/// Opens the link that the address holds, now and whenever it changes.
+pub fn follow(draft: Draft<Input>) {
+    let open = move || {
+        if let Some(linked) = current() {
+            let is_empty = *draft.present.read_untracked() == Input::default();
+            match is_empty {
+                true => draft.edit(|input| *input = linked),
+                false => draft.act("the link", |input| *input = linked),
+            }
+        }
+    };
+    open();
+    window_event_listener(ev::hashchange, move |_| open());
+    // Once the input is another, Back and a reload must not come upon the link again.
+    Effect::new(move || {
+        let input = draft.present.read();
+        if current().is_some_and(|linked| linked != *input)
+            && let Ok(history) = window().history()
+        {
+            _ = history.replace_state_with_url(&JsValue::NULL, "", Some(Route::Score.fragment()));
+        }
+    });
+}
+
 /// The input in the page's address, if it holds one.
-pub fn current() -> Option<Input> {
+fn current() -> Option<Input> {
     let fragment = location().hash().ok()?;
     let query = UrlSearchParams::new_with_str(fragment.strip_prefix(START)?).ok()?;
     Some(Input::from_parameters(|name| {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 
-use crate::page::{task::Task, worker::WorkerCall};
+use crate::page::{draft::Draft, task::Task, worker::WorkerCall};
 use crate::scoring::{Input, ParallelText, Reply, Scored, Stage, score};
 
 /// The most bytes in a single segment that is scored within the keystroke, without a worker.
@@ -13,7 +13,9 @@ const AT_ONCE: usize = 1_500;
 /// The state that the parts of the Score view share.
 #[derive(Clone, Copy)]
 pub struct Scoring {
-    pub input: RwSignal<Input>,
+    pub draft: Draft<Input>,
+    /// The input with any test sets read, once a worker has done that.
+    pub read: RwSignal<Arc<Input>>,
     /// While a worker is at work, this may be of an earlier input.
     pub scored: RwSignal<Option<Scored>>,
     /// Counts the changes to `scored` other than the arrival of another metric.
@@ -24,9 +26,10 @@ pub struct Scoring {
 }
 
 impl Scoring {
-    pub fn follow(input: RwSignal<Input>) -> Self {
+    pub fn follow(draft: Draft<Input>) -> Self {
         let scoring = Self {
-            input,
+            draft,
+            read: RwSignal::default(),
             scored: RwSignal::default(),
             reports: RwSignal::default(),
             is_busy: RwSignal::default(),
@@ -34,13 +37,14 @@ impl Scoring {
         };
         let task = Task::default();
         Effect::new(move || {
-            let input = Arc::new(input.get());
+            let input = Arc::new(draft.present.get());
+            scoring.read.set(Arc::clone(&input));
             task.cancel();
             scoring.problem.set(None);
             let is_corpus = || ParallelText::of(&input).is_ok_and(|text| text.segments() > 1);
             if !input.is_complete() {
                 scoring.finish(Err(None));
-            } else if input.bytes() <= AT_ONCE && !is_corpus() {
+            } else if input.bytes() <= AT_ONCE && !is_corpus() && !input.may_have_test_set() {
                 scoring.finish(score(&input, |stage| scoring.take(&input, stage)).map_err(Some));
             } else {
                 scoring.is_busy.set(true);
@@ -66,12 +70,16 @@ impl Scoring {
     }
 
     /// Scores in a new worker. A worker cannot be interrupted, so a newer input ends it.
-    async fn score_in_worker(self, input: Arc<Input>) -> Result<Result<(), String>, String> {
+    async fn score_in_worker(self, mut input: Arc<Input>) -> Result<Result<(), String>, String> {
         let mut worker = WorkerCall::start("./scorer_loader.js").await?;
         let mut reply = worker.ask(&*input).await?;
         loop {
             match reply {
                 Reply::Started => {}
+                Reply::Read(read) => {
+                    input = Arc::new(read);
+                    self.read.set(Arc::clone(&input));
+                }
                 Reply::Stage(stage) => self.take(&input, stage),
                 Reply::Finished(outcome) => return Ok(outcome),
             }

@@ -12,7 +12,7 @@ mod summary;
 mod warnings;
 mod working;
 
-use leptos::{ev, prelude::*};
+use leptos::prelude::*;
 
 use self::comparison::Comparison;
 use self::export::Export;
@@ -22,16 +22,22 @@ use self::segments::Segments;
 use self::summary::{Signature, Summary};
 use self::warnings::Warnings;
 use self::working::Working;
+use super::draft::{Content, Draft};
+use crate::scoring::Input;
+
+impl Content for Input {
+    const VIEW: &str = "score";
+
+    fn size(&self) -> usize {
+        self.bytes()
+    }
+}
 
 #[component]
 pub fn Score() -> impl IntoView {
-    let input = RwSignal::new(link::current().unwrap_or_default());
-    window_event_listener(ev::hashchange, move |_| {
-        if let Some(linked) = link::current() {
-            input.set(linked);
-        }
-    });
-    let scoring = Scoring::follow(input);
+    let draft = Draft::restore();
+    link::follow(draft);
+    let scoring = Scoring::follow(draft);
     // The segment whose working is shown, counting from 0.
     let segment = RwSignal::new(0);
 
@@ -40,7 +46,7 @@ pub fn Score() -> impl IntoView {
         <p class="lead">"BLEU as sacreBLEU computes it, with the working shown."</p>
         <div class="sheet">
             <div class="panes">
-                <Form input />
+                <Form draft />
                 <div class="target summary">
                     <Summary scoring />
                     <Warnings scoring segment />

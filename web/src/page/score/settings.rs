@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use crate::page::draft::Draft;
 use crate::scoring::{Control, Group, Input, Setting, Settings};
 
 const GROUPS: [(Group, &str); 4] = [
@@ -12,12 +13,12 @@ const GROUPS: [(Group, &str); 4] = [
 ];
 
 #[component]
-pub fn SettingsForm(input: RwSignal<Input>) -> impl IntoView {
-    let settings = Memo::new(move |_| input.read().settings.clone());
+pub fn SettingsForm(draft: Draft<Input>) -> impl IntoView {
+    let settings = Memo::new(move |_| draft.present.read().settings.clone());
     let of = |group| Setting::all().filter(move |setting| setting.group() == group);
     let controls = move |group| {
         of(group)
-            .map(|setting| control(input, settings, setting))
+            .map(|setting| control(draft, settings, setting))
             .collect_view()
     };
     let group = move |(group, name): (Group, &'static str)| {
@@ -38,29 +39,31 @@ pub fn SettingsForm(input: RwSignal<Input>) -> impl IntoView {
         0 => String::new(),
         count => format!(" ({count} changed)"),
     };
+    let reset = move |_| draft.act("the reset", |input| input.settings = Settings::default());
     view! {
         <div class="controls">{controls(Group::Main)}</div>
         <details>
             <summary>"More settings" {changed}</summary>
             {GROUPS.map(group)}
-            <button class="link" on:click=move |_| input.write().settings = Settings::default()>
+            <button class="link" on:click=reset>
                 "Reset all settings"
             </button>
         </details>
     }
 }
 
-fn control(input: RwSignal<Input>, settings: Memo<Settings>, setting: Setting) -> AnyView {
+fn control(draft: Draft<Input>, settings: Memo<Settings>, setting: Setting) -> AnyView {
     let in_force = Memo::new(move |_| settings.read().get(setting));
     let value = move || in_force.get().unwrap_or_default();
     let hidden = move || in_force.read().is_none();
     let set = move |value: &str| {
-        let settings = &mut input.write().settings;
-        // A convention is a preset, so choosing one resets the other settings.
-        if setting == Setting::Convention {
-            *settings = Settings::default();
-        }
-        settings.set(setting, value);
+        draft.edit(|Input { settings, .. }| {
+            // A convention is a preset, so choosing one resets the other settings.
+            if setting == Setting::Convention {
+                *settings = Settings::default();
+            }
+            settings.set(setting, value);
+        });
     };
     let take = move |event| set(&event_target_value(&event));
     let control = match setting.control() {

@@ -67,7 +67,8 @@ fn terms(scored: &Scored) -> impl IntoView + use<> {
             false => "left out".to_owned(),
         };
         let working = format!("{}/{}", counts.matches, counts.total);
-        let is_smoothed = counts.matches == 0 && percent > 1e-300;
+        let unsmoothed = 100.0 * counts.matches as f64 / counts.total.max(1) as f64;
+        let is_smoothed = weight > 0.0 && (percent - unsmoothed).abs() > 1e-9;
         term(
             format!("{order}-gram precision"),
             working,

@@ -4,38 +4,30 @@ use js_sys::JsString;
 use leptos::prelude::*;
 
 use super::live::Scoring;
-use crate::page::focus;
-use crate::scoring::{Fix, Input, Remark};
-
-/// The last fix, which can be undone until the input changes again.
-#[derive(Clone)]
-struct Applied {
-    before: Input,
-    after: Input,
-}
+use crate::page::{focus, once};
+use crate::scoring::{Fix, Remark};
 
 #[component]
 pub fn Warnings(scoring: Scoring, segment: RwSignal<usize>) -> impl IntoView {
-    let input = scoring.input;
-    let applied = RwSignal::new(None::<Applied>);
     let apply = move |fix| {
         if let Fix::Show(line) = fix {
             segment.set(line);
             return focus("working".into());
         }
-        let before = input.get();
-        let after = fix.apply(&before, |text| JsString::from(text).normalize("NFC").into());
-        input.set(after.clone());
-        applied.set(Some(Applied { before, after }));
-        focus("undo".into());
+        let read = scoring.read.get_untracked();
+        let nfc = |text: &str| JsString::from(text).normalize("NFC").into();
+        scoring
+            .draft
+            .act("the fix", |input| fix.apply(input, &read, nfc));
+        scoring.draft.focus_undo();
     };
     let button = move |(label, fix): (String, Fix)| {
-        view! { <button class="link" on:click=move |_| apply(fix)>{label}</button> }
+        view! { <button class="link" on:click=once(move || apply(fix))>{label}</button> }
     };
 
     let problem = move || {
         let text = scoring.problem.get()?;
-        let fix = input.read_untracked().fix_for_line_counts();
+        let fix = scoring.read.read_untracked().fix_for_line_counts();
         Some(view! { <p class="problem" role="alert">{text} " " {fix.map(button)}</p> })
     };
     let remark =
@@ -46,15 +38,5 @@ pub fn Warnings(scoring: Scoring, segment: RwSignal<usize>) -> impl IntoView {
             remarks.map(remark).collect_view()
         })
     };
-    let can_undo = move || (applied.read().as_ref()).is_some_and(|it| it.after == *input.read());
-    let undo = move |_| {
-        if let Some(applied) = applied.get() {
-            input.set(applied.before);
-        }
-    };
-    view! {
-        {problem}
-        {remarks}
-        <button id="undo" class="link" hidden=move || !can_undo() on:click=undo>"Undo the fix"</button>
-    }
+    view! { {problem} {remarks} }
 }

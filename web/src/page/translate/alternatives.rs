@@ -75,8 +75,11 @@ pub fn Alternatives(
             };
             let first = first.text.clone();
             let choose = move |_| {
-                if let Some(Rewording { job, sentence, .. }) = asked.get() {
-                    state.choices.write().insert((job, sentence), other.clone());
+                let output = state.output.get_untracked();
+                let line = output.lines.get(position.line);
+                if let Some(key) = line.and_then(|line| line.keys.get(position.sentence)) {
+                    let draft = state.draft;
+                    draft.edit(|input| input.choices.choose(key, other.clone(), output.keys()));
                 }
                 leave();
             };

@@ -8,7 +8,8 @@ use super::batch_worker::BatchWorker;
 use super::state::TranslateState;
 use crate::as_sentence;
 use crate::page::files::{read_bytes, save};
-use crate::page::{format, task::Task};
+use crate::page::task::{Task, until};
+use crate::page::{format, reveal};
 use crate::protocol::{Bytes, FileJob, FileProgress, TranslatedFile};
 
 #[derive(Clone)]
@@ -62,12 +63,21 @@ impl Document {
     }
 
     async fn work(self, name: &str, content: Uint8Array) -> Result<TranslatedFile, String> {
-        const NO_MODEL: &str = "the model has not arrived yet";
-        let model = self.state.catalog.file.get_untracked().ok_or(NO_MODEL)?;
+        let state = self.state;
+        // Only a model that has loaded tells which directions it has.
+        let loaded = until(move || match state.failure.get() {
+            Some(_) => Some(Err("the model could not be loaded")),
+            None if state.engines.cpu.is_ready() => {
+                state.catalog.file.get().zip(state.direction.get()).map(Ok)
+            }
+            None => None,
+        });
+        let (model, direction) = loaded.await?;
         let job = FileJob {
             name: name.to_owned(),
             content: Bytes(content),
-            direction: self.state.direction.get_untracked().ok_or(NO_MODEL)?,
+            direction,
+            terms: state.glossary.read_untracked().terms.clone(),
         };
         let (worker, _) = BatchWorker::load(model).await?;
         worker.translate(job, |now| self.progress.set(now)).await
@@ -130,5 +140,14 @@ pub fn DocumentNotice(document: Document) -> impl IntoView {
             view! { <p class="problem" role="alert">{text} " " {end("Dismiss")}</p> }.into_any()
         }
     };
+    // Work that ends must not pull the page away from what the user has gone on to.
+    Effect::new(move || {
+        if matches!(
+            *document.status.read(),
+            DocumentStatus::Working(_) | DocumentStatus::Failed(_)
+        ) {
+            reveal("document".into());
+        }
+    });
     view! { <div id="document" aria-live="polite">{notice}</div> }
 }

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 
 use super::state::TranslateState;
 use crate::as_sentence;
-use crate::page::format;
+use crate::page::{format, once};
 use crate::translation::{Direction, LanguageWarning};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,7 +43,7 @@ pub fn Language(state: TranslateState, pane: Pane) -> impl IntoView {
         };
         let choose = move |event| {
             let at = event_target::<web_sys::HtmlSelectElement>(&event).selected_index();
-            state.wanted.set(options.get(at as usize).cloned());
+            state.set_direction(options.get(at as usize).cloned());
         };
         Some(view! { <select aria-label=label on:change=choose>{shown}</select> }.into_any())
     }
@@ -58,7 +58,7 @@ pub fn Swap(state: TranslateState) -> impl IntoView {
             aria-label="Swap the languages"
             title=move || if is_one_way() { "This model translates one way" } else { "Swap the languages" }
             disabled=is_one_way
-            on:click=move |_| state.swap()
+            on:click=once(move || state.swap())
         >
             <svg viewBox="0 0 20 20" aria-hidden="true"><path d="M3 7h13l-3.500-3.500M17 13H4l3.500 3.500" /></svg>
         </button>
@@ -75,7 +75,7 @@ pub fn Hint(state: TranslateState) -> impl IntoView {
         let language = format::language(&state.direction.get()?.to);
         let advice = match state.reverse() {
             Some(_) => view! {
-                <button class="link" on:click=move |_| state.wanted.set(state.reverse())>
+                <button class="link" on:click=move |_| state.set_direction(state.reverse())>
                     {format!("Translate from {language}")}
                 </button>
             }

@@ -7,19 +7,21 @@ use leptos::prelude::*;
 
 use super::engine::Engine;
 use crate::page::{format, text_box};
-use crate::translation::{Choices, Direction, Job, Output};
+use crate::translation::{Choices, Direction, Glossary, Job, Output};
 
 /// A job for each line that is not empty, or why there are none.
 type Jobs = Result<Vec<Option<Job>>, String>;
 
 /// Keeps the `active` engine working on `source`, and gives what it has so far.
 pub fn follow(
-    source: Signal<String>,
+    source: Memo<String>,
     direction: Memo<Option<Direction>>,
+    glossary: Memo<Glossary>,
     active: impl Fn() -> Option<Engine> + Copy + Send + Sync + 'static,
-    choices: RwSignal<Choices>,
+    choices: Signal<Choices>,
 ) -> Memo<Output> {
-    let jobs = Memo::new(move |_| jobs(&source.read(), direction.read().as_ref()));
+    let jobs =
+        Memo::new(move |_| jobs(&source.read(), direction.read().as_ref(), &glossary.read()));
     Effect::new(move || {
         if let (Some(engine), Ok(jobs)) = (active(), &*jobs.read()) {
             engine.work_on(jobs.iter().flatten());
@@ -43,7 +45,7 @@ pub fn follow(
     )
 }
 
-fn jobs(source: &str, direction: Option<&Direction>) -> Jobs {
+fn jobs(source: &str, direction: Option<&Direction>, glossary: &Glossary) -> Jobs {
     let length = source.chars().count();
     if length > text_box::LIMIT {
         return Err(format!(
@@ -55,6 +57,11 @@ fn jobs(source: &str, direction: Option<&Direction>) -> Jobs {
     let Some(direction) = direction.filter(|_| !source.trim().is_empty()) else {
         return Ok(Vec::new());
     };
-    let job = |line: &str| (!line.is_empty()).then(|| direction.job(line));
+    let job = |line: &str| {
+        (!line.is_empty()).then(|| Job {
+            terms: glossary.terms_for(line),
+            ..direction.job(line)
+        })
+    };
     Ok(source.lines().map(job).collect())
 }

@@ -3,9 +3,11 @@
 mod adapter;
 mod alternatives;
 mod batch_worker;
+mod confidence;
 mod document;
 mod engine;
 mod engines;
+mod glossary;
 mod heat_map;
 mod languages;
 mod live;
@@ -20,6 +22,7 @@ mod target;
 use leptos::{ev, prelude::*};
 
 use self::document::{Document, DocumentNotice};
+use self::glossary::GlossaryBox;
 use self::heat_map::Attention;
 use self::models::{About, Adding, AddingNotice, ModelPicker};
 use self::reference_score::ReferenceScore;
@@ -61,12 +64,14 @@ pub fn Translate() -> impl IntoView {
                 <Timing state />
             </div>
         </div>
-        <EngineNote engines />
+        <EngineNote engines catalog />
         <AddingNotice adding />
         <DocumentNotice document />
         <div class="columns">
             <Examples state />
-            <About catalog adding direction=state.direction />
+            <About catalog adding direction=state.direction>
+                <GlossaryBox state />
+            </About>
         </div>
         <div class="columns inside" hidden=is_blank>
             <Attention state />
@@ -78,13 +83,14 @@ pub fn Translate() -> impl IntoView {
 
 #[component]
 fn Examples(state: TranslateState) -> impl IntoView {
-    let example = move |text: String| {
-        let label = text.clone();
-        view! { <li><button on:click=move |_| state.source.set(text.clone())>{label}</button></li> }
-    };
     move || {
         let model = state.catalog.chosen.get()?;
-        let from = state.direction.get()?.from;
+        let direction = state.direction.get()?;
+        let from = direction.from.clone();
+        let example = move |text: String| {
+            let (label, direction) = (text.clone(), direction.clone());
+            view! { <li><button on:click=move |_| state.show_example(&text, direction.clone())>{label}</button></li> }
+        };
         let examples = match from {
             _ if from == model.from => model.examples,
             _ if from == model.to => model.reverse_examples,

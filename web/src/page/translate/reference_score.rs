@@ -9,7 +9,7 @@ use crate::scoring::{Input, Scored, score_bleu};
 
 #[component]
 pub fn ReferenceScore(state: TranslateState) -> impl IntoView {
-    let reference = RwSignal::new(String::new());
+    let reference = Memo::new(move |_| state.draft.present.read().reference.clone());
     let verdict = move || {
         let reference = reference.read();
         if reference.trim().is_empty() {
@@ -44,7 +44,7 @@ pub fn ReferenceScore(state: TranslateState) -> impl IntoView {
                 <label for="own-reference">"Your own translation"</label>
                 <TextBox
                     text=reference
-                    edit=move |text| reference.set(text)
+                    edit=move |text| state.draft.edit(|input| input.reference = text)
                     attr:id="own-reference"
                     attr:placeholder="Type one, and see the model's BLEU"
                 />

@@ -43,10 +43,7 @@ pub fn SideBySide(state: TranslateState) -> impl IntoView {
         let model = models.get().into_iter().next().filter(|_| is_open.get())?;
         let example = model.examples.first()?.clone();
         let direction = Direction::of(&model);
-        let offer = move |_| {
-            state.source.set(example.clone());
-            state.wanted.set(Some(direction.clone()));
-        };
+        let offer = move |_| state.show_example(&example, direction.clone());
         let domain = (!model.domain.is_empty()).then(|| format!("They know {}. ", model.domain));
         Some(
             view! { <p class="note">{domain} <button class="link" on:click=offer>"Try an example"</button></p> },
@@ -89,7 +86,13 @@ fn Column(state: TranslateState, model: Entry) -> impl IntoView {
             .filter(|it| engine.directions.read().contains(it))
     });
     let active = move || engine.is_ready().then_some(engine);
-    let output = live::follow(state.source.into(), direction, active, RwSignal::default());
+    let output = live::follow(
+        state.source,
+        direction,
+        state.glossary,
+        active,
+        Signal::default(),
+    );
     let note = move || {
         let output = output.read();
         Some(

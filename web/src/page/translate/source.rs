@@ -1,6 +1,7 @@
 //! The source pane: the text, with highlights on the words that the pointed word attended to.
 
-use leptos::{html, prelude::*};
+use js_sys::JsString;
+use leptos::prelude::*;
 
 use super::document::Document;
 use super::languages::{Hint, Language, Pane, Swap};
@@ -17,14 +18,15 @@ const FAINTEST: f32 = 0.08;
 pub fn SourcePane(state: TranslateState, document: Document) -> impl IntoView {
     let source = state.source;
     let length = Memo::new(move |_| source.read().chars().count());
+    let is_long = move || length.get() > LIMIT;
     view! {
         <div class="pane">
             <div class="pane-head"><Language state pane=Pane::Source /><Swap state /></div>
-            <div class="lit">
-                <Highlights state />
+            <div class="lit" class:long=is_long>
+                <Show when=move || !is_long()><Highlights state /></Show>
                 <TextBox
                     text=source
-                    edit=move |text| source.set(text)
+                    edit=move |text| state.draft.edit(|input| input.source = text)
                     attr:id="source"
                     attr:aria-label="Source text"
                     attr:placeholder="Type or paste text, or drop a file"
@@ -34,7 +36,8 @@ pub fn SourcePane(state: TranslateState, document: Document) -> impl IntoView {
             <Hint state />
             <div class="pane-foot">
                 <OpenButton open=move |file| document.open(file)>"Translate a file"</OpenButton>
-                <span class="counter" class:over=move || { length.get() > LIMIT }>
+                {state.draft.buttons()}
+                <span class="counter" class:over=is_long>
                     {move || format::count(length.get())} " / " {format::count(LIMIT)}
                 </span>
             </div>
@@ -43,12 +46,16 @@ pub fn SourcePane(state: TranslateState, document: Document) -> impl IntoView {
 }
 
 /// The highlights, on an invisible copy of the text behind the text area, which cannot mark words.
+/// The copy also gives the text area its height, so that the two never scroll apart.
 #[component]
 fn Highlights(state: TranslateState) -> impl IntoView {
     let marked = move || {
         let position = state.pointed.get()?;
         let source = state.source.read();
-        let highlights = state.output.read().highlights(&source, position)?;
+        let highlights = state
+            .output
+            .read()
+            .highlights(&source, position, decompose)?;
         let mut parts = Vec::new();
         let mut done = 0;
         for Highlight { bytes, share } in highlights.into_iter().filter(|it| it.share >= FAINTEST) {
@@ -59,19 +66,14 @@ fn Highlights(state: TranslateState) -> impl IntoView {
         }
         Some(view! { {parts} {source[done..].to_owned()} })
     };
-    let copy = NodeRef::<html::Div>::new();
-    Effect::new(move || {
-        state.pointed.track();
-        let (Some(copy), Some(area)) = (copy.get(), document().get_element_by_id("source")) else {
-            return;
-        };
-        // The text area may have a scroll bar, and be scrolled.
-        let style = format!(
-            "width: {}px; top: -{}px",
-            area.client_width(),
-            area.scroll_top()
-        );
-        _ = copy.set_attribute("style", &style);
-    });
-    view! { <div class="highlights" dir="auto" aria-hidden="true" node_ref=copy>{marked}</div> }
+    let copy = move || marked().map_or_else(|| state.source.get().into_any(), IntoAny::into_any);
+    view! { <div class="highlights" dir="auto" aria-hidden="true">{copy}</div> }
+}
+
+/// The browser's NFD, which spares the page its tables.
+fn decompose(character: char) -> String {
+    match character.is_ascii() {
+        true => character.into(),
+        false => JsString::from(character).normalize("NFD").into(),
+    }
 }

@@ -1,21 +1,37 @@
 //! The state that the parts of the Translate view share.
 
+use std::sync::Arc;
+
 use leptos::prelude::*;
 
 use super::engines::Engines;
 use super::live;
 use super::models::Catalog;
-use crate::translation::{Choices, Direction, LanguageWarning, Output, WordPosition};
+use crate::page::draft::{Content, Draft};
+use crate::page::task::{Task, until};
+use crate::translation::{
+    Choices, Direction, Glossary, Input, LanguageWarning, MAX_GLOSSARY_BYTES, Output, WordPosition,
+};
+
+impl Content for Input {
+    const VIEW: &str = "translate";
+
+    fn size(&self) -> usize {
+        self.bytes()
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct TranslateState {
-    pub source: RwSignal<String>,
+    pub draft: Draft<Input>,
+    pub source: Memo<String>,
+    pub choices: Memo<Choices>,
     pub catalog: Catalog,
     pub engines: Engines,
-    /// The direction that the user last asked for, which holds in any model that has it.
-    pub wanted: RwSignal<Option<Direction>>,
     pub direction: Memo<Option<Direction>>,
-    pub choices: RwSignal<Choices>,
+    /// This direction's glossary as it was typed, and as it is read.
+    pub glossary_text: Memo<Arc<str>>,
+    pub glossary: Memo<Glossary>,
     pub output: Memo<Output>,
     /// The doubt, if any, that the source is in its language.
     pub language_warning: Memo<Option<LanguageWarning>>,
@@ -23,27 +39,40 @@ pub struct TranslateState {
     pub pointed: RwSignal<Option<WordPosition>>,
     /// Why no text can be translated: the model did not arrive, or the CPU engine stopped.
     pub failure: Memo<Option<String>>,
+    swapping: Task,
 }
 
 impl TranslateState {
     pub fn new() -> Self {
-        let source = RwSignal::<String>::default();
+        let draft = Draft::<Input>::restore();
+        let input = draft.present;
+        let source = Memo::new(move |_| input.read().source.clone());
+        let choices = Memo::new(move |_| input.read().choices.clone());
         let catalog = Catalog::open();
         let engines = Engines::new(catalog);
-        let wanted = RwSignal::<Option<Direction>>::default();
         let direction = Memo::new(move |_| {
-            let offered = wanted
-                .get()
-                .filter(|it| engines.cpu.directions.read().contains(it));
-            offered.or_else(|| catalog.chosen.read().as_ref().map(Direction::of))
+            let first = Direction::of(catalog.chosen.read().as_ref()?);
+            let offered = engines.cpu.directions.read();
+            // Until a model has loaded, it is taken to go both ways.
+            let is_offered = |it: &Direction| match offered.is_empty() {
+                true => *it == first.reversed(),
+                false => offered.contains(it),
+            };
+            let wanted = input.read().direction.clone();
+            Some(wanted.filter(is_offered).unwrap_or(first))
         });
-        let choices = RwSignal::<Choices>::default();
-        // The chosen alternatives are in one model's token ids, so another model drops them.
-        Effect::new(move || {
-            catalog.chosen.track();
-            choices.write().clear();
+        let glossary_text = Memo::new(move |_| match direction.get() {
+            Some(direction) => input.read().glossary(&direction),
+            None => Arc::default(),
         });
-        let output = live::follow(source.into(), direction, move || engines.active(), choices);
+        let glossary = Memo::new(move |_| match (glossary_text.get(), direction.get()) {
+            (text, Some(direction)) if text.len() <= MAX_GLOSSARY_BYTES => {
+                Glossary::read(&text, &direction)
+            }
+            _ => Glossary::default(),
+        });
+        let active = move || engines.active();
+        let output = live::follow(source, direction, glossary, active, choices.into());
         // The language is checked once the lines are done, so as not to hold them up.
         Effect::new(move || {
             let output = output.read();
@@ -64,10 +93,13 @@ impl TranslateState {
             ))
         };
         Self {
+            draft,
             source,
+            glossary_text,
+            glossary,
+            swapping: Task::default(),
             catalog,
             engines,
-            wanted,
             direction,
             choices,
             output,
@@ -88,15 +120,46 @@ impl TranslateState {
             .then_some(reverse)
     }
 
-    /// Turns the direction round, and translates the translation back if it is whole.
-    pub fn swap(self) {
-        let Some(reverse) = self.reverse() else {
-            return;
+    pub fn set_direction(self, direction: Option<Direction>) {
+        self.draft.edit(|input| input.direction = direction);
+    }
+
+    /// Puts an example in place of the source.
+    pub fn show_example(self, text: &str, direction: Direction) {
+        let change = |input: &mut Input| {
+            input.source = text.into();
+            input.direction = Some(direction);
         };
-        let output = self.output.get();
-        if output.is_whole() && self.language_warning.get() != Some(LanguageWarning::Reversed) {
-            self.source.set(output.text());
+        let replaces_nothing = self.source.read_untracked().is_empty();
+        match replaces_nothing {
+            true => self.draft.edit(change),
+            false => self.draft.act("the example", change),
         }
-        self.wanted.set(Some(reverse));
+    }
+
+    /// The output, unless some of its lines are still to come.
+    pub fn settled_output(self) -> Option<Output> {
+        let output = self.output.get();
+        (!output.is_pending || self.failure.read().is_some()).then_some(output)
+    }
+
+    /// Turns the direction round and translates the translation back, once that is whole.
+    pub fn swap(self) {
+        self.swapping.start(async move {
+            let output = until(move || self.settled_output()).await;
+            let Some(reverse) = untrack(|| self.reverse()) else {
+                return;
+            };
+            let is_reversed =
+                self.language_warning.get_untracked() == Some(LanguageWarning::Reversed);
+            if output.is_whole() && !is_reversed {
+                self.draft.act("the swap", |input| {
+                    input.source = output.text();
+                    input.direction = Some(reverse);
+                });
+            } else {
+                self.set_direction(Some(reverse));
+            }
+        });
     }
 }

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 
 use super::engines::{EngineChoice, Engines};
+use super::models::Catalog;
 use super::state::TranslateState;
 use crate::page::format;
 
@@ -67,9 +68,12 @@ pub fn Timing(state: TranslateState) -> impl IntoView {
 }
 
 #[component]
-pub fn EngineNote(engines: Engines) -> impl IntoView {
+pub fn EngineNote(engines: Engines, catalog: Catalog) -> impl IntoView {
     let explanation = Memo::new(move |_| engines.explanation());
     view! {
+        <div id="model-note" aria-live="polite">
+            {move || catalog.remark.get().map(|text| view! { <p class="remark">{text}</p> })}
+        </div>
         <p id="engine-note" class="note" aria-live="polite">
             {explanation} " "
             <Show when=move || engines.fell_back()>

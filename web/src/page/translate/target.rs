@@ -6,12 +6,13 @@ use leptos::prelude::*;
 use web_sys::KeyboardEvent;
 
 use super::alternatives::Alternatives;
+use super::confidence::ConfidenceNote;
 use super::document::Document;
 use super::languages::{Language, Pane};
 use super::state::TranslateState;
 use crate::as_sentence;
 use crate::page::{files::CopyButton, focus, text_box::LIMIT};
-use crate::translation::{Line, Word, WordPosition};
+use crate::translation::{Choices, Confidence, Line, Word, WordPosition};
 
 /// The probability below which a word is marked as unsure.
 const UNSURE: f32 = 0.3;
@@ -50,10 +51,16 @@ pub fn TargetPane(state: TranslateState, document: Document) -> impl IntoView {
     let clauses = Memo::new(move |_| output.read().warnings.clauses("line"));
     let warning = |clause| view! { <p class="remark">{as_sentence(clause)}</p> };
     let warnings = move || clauses.get().into_iter().map(warning).collect_view();
+    let drop_choices = move |_| {
+        state
+            .draft
+            .act("the reset", |input| input.choices = Choices::default())
+    };
+    let whole_text = move || Some(state.settled_output()?.text());
     let is_empty = move || stop.get().is_none();
     view! {
         <div class="pane target">
-            <div class="pane-head"><Language state pane=Pane::Target /></div>
+            <div class="pane-head"><Language state pane=Pane::Target /><ConfidenceNote state /></div>
             <output
                 for="source"
                 dir="auto"
@@ -68,10 +75,10 @@ pub fn TargetPane(state: TranslateState, document: Document) -> impl IntoView {
             <div id="warnings" aria-live="polite">{warnings}</div>
             <div class="pane-foot" class:idle=is_empty>
                 <p class="note">"Choose a word for others. " <span class="unsure">"Dotted"</span> " ones are unsure."</p>
-                <button class="link" hidden=move || !has_choices(state) on:click=move |_| state.choices.write().clear()>
+                <button class="link" hidden=move || !has_choices(state) on:click=drop_choices>
                     "Undo my choices"
                 </button>
-                <CopyButton label="Copy" text=move || output.read_untracked().text() />
+                <CopyButton label="Copy" text=whole_text />
             </div>
         </div>
     }
@@ -83,14 +90,8 @@ fn text_node(text: &str) -> Option<String> {
 }
 
 fn has_choices(state: TranslateState) -> bool {
-    let output = state.output.read();
-    let is_shown = |job| {
-        output
-            .lines
-            .iter()
-            .any(|line| line.job.as_ref() == Some(job))
-    };
-    state.choices.read().keys().any(|(job, _)| is_shown(job))
+    let choices = state.choices.read();
+    state.output.read().keys().any(|key| choices.has(key))
 }
 
 #[derive(Clone, Copy)]
@@ -115,7 +116,10 @@ impl Words {
                 self.word(position, text)
             };
             let words = text.words.iter().enumerate().map(word).collect_view();
-            views.push(view! { {words} {text_node(&text.after)} });
+            let is_doubtful = text.confidence() == Some(Confidence::Low);
+            views.push(
+                view! { <span class:doubtful=is_doubtful>{words}</span> {text_node(&text.after)} },
+            );
         }
         views
     }

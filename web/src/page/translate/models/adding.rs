@@ -10,7 +10,7 @@ use web_sys::{File, Url};
 use super::Catalog;
 use super::download::{MAX_MODEL_BYTES, Progress, download, too_large};
 use crate::page::translate::batch_worker::BatchWorker;
-use crate::page::{format, task::Task};
+use crate::page::{format, reveal, task::Task};
 
 #[derive(Clone, PartialEq)]
 enum AddingStatus {
@@ -67,10 +67,7 @@ impl Adding {
         self.add(
             named(&(url.origin() + &path), &name),
             AddingStatus::Downloading,
-            async move {
-                let file = download(&href, |progress| self.progress.set(progress)).await;
-                file.map_err(|why| why + ". Its server must allow other sites to read it (CORS)")
-            },
+            async move { download(&href, |progress| self.progress.set(progress)).await },
         );
     }
 
@@ -217,5 +214,10 @@ pub fn AddingNotice(adding: Adding) -> impl IntoView {
             .into_any()
         }
     };
+    Effect::new(move || {
+        if *adding.status.read() != AddingStatus::Idle {
+            reveal("adding".into());
+        }
+    });
     view! { <div id="adding" aria-live="polite">{notice}</div> }
 }

@@ -2,11 +2,16 @@
 
 use js_sys::Uint8Array;
 use leptos::{prelude::*, task::spawn_local};
-use shared::model_index::{Entry, Published};
+use shared::model_index::{Entry, Index, Published};
 
 use super::download::{Progress, download};
 use super::{index, store};
-use crate::page::{offline, task::Task};
+use crate::page::{offline, storage, task::Task};
+
+/// The names under which the browser keeps the key of the model that the user picked, and the entry
+/// of the site's model that last arrived whole.
+const PICKED: &str = "model";
+const LAST_ARRIVED: &str = "last model";
 
 #[derive(Clone, Copy)]
 pub struct Catalog {
@@ -19,13 +24,15 @@ pub struct Catalog {
     pub progress: RwSignal<Progress>,
     /// Why the index or the chosen model's file has not arrived.
     pub problem: RwSignal<Option<String>>,
+    /// Why another model is in use than was due, as a sentence.
+    pub remark: RwSignal<Option<String>>,
     /// The files of own models that the browser would not store.
     unstored: StoredValue<Vec<(Entry, Uint8Array)>, LocalStorage>,
     fetching: Task,
 }
 
 impl Catalog {
-    /// Downloads the index, and then its first model.
+    /// Downloads the index, and then the model that the user last picked, or else its first.
     pub fn open() -> Self {
         let catalog = Self {
             models: RwSignal::default(),
@@ -34,15 +41,11 @@ impl Catalog {
             file: RwSignal::new_local(None),
             progress: RwSignal::default(),
             problem: RwSignal::default(),
+            remark: RwSignal::default(),
             unstored: StoredValue::new_local(Vec::new()),
             fetching: Task::default(),
         };
         catalog.reload();
-        spawn_local(async move {
-            // A browser that forbids storage has nothing stored.
-            let own = store::models().await.unwrap_or_default();
-            catalog.models.write().extend(own);
-        });
         catalog
     }
 
@@ -53,21 +56,43 @@ impl Catalog {
         }
         self.problem.set(None);
         spawn_local(async move {
-            match index::read().await {
-                Ok(index) => {
-                    self.choose(index.models[0].clone());
-                    self.models.write().retain(|model| model.is_own);
-                    drop(self.models.write().splice(..0, index.models));
-                    self.published.set(index.published);
+            // A browser that forbids storage has nothing stored.
+            let (index, stored) = futures::join!(index::read(), store::models());
+            let Index {
+                mut models,
+                published,
+            } = index.clone().unwrap_or_default();
+            models.extend(stored.unwrap_or_default());
+            models.extend(self.unstored.read_value().iter().map(|it| it.0.clone()));
+            let picked = storage::load::<String>(PICKED);
+            let picked = models.iter().find(|model| Some(model.key()) == picked);
+            let model = picked.or(models.first()).cloned();
+            self.models.set(models);
+            self.published.set(published);
+
+            let problem = index
+                .err()
+                .map(|why| not_loaded("The list of models", &why));
+            match model {
+                Some(model) => {
+                    self.choose(model);
+                    self.remark.set(problem);
                 }
-                Err(why) => self.fail("The list of models", &why),
+                None => self.problem.set(problem),
             }
         });
     }
 
-    pub fn choose(self, model: Entry) {
+    /// Chooses a model for this visit and the next ones.
+    pub fn pick(self, model: Entry) {
+        storage::save(PICKED, &model.key());
+        self.choose(model);
+    }
+
+    fn choose(self, model: Entry) {
         self.file.set(None);
         self.problem.set(None);
+        self.remark.set(None);
         self.progress.set(Progress::default());
         self.chosen.set(Some(model.clone()));
         self.fetching.start(async move {
@@ -81,21 +106,77 @@ impl Catalog {
                 None => fetch(&model, |progress| self.progress.set(progress)).await,
             };
             match file {
-                Ok(file) => self.file.set(Some(file)),
-                Err(why) => self.fail("The model", &why),
+                Ok(file) => {
+                    self.note_arrival(&model);
+                    self.file.set(Some(file));
+                }
+                Err(why) => {
+                    if self.use_replaced_model(&model, &why).await.is_none() {
+                        self.problem.set(Some(not_loaded("The model", &why)));
+                    }
+                }
             }
         });
     }
 
-    /// Lists and chooses an own model, in place of any of that name. Tells whether it was stored.
+    /// Once one of the site's models has arrived, those that the site no longer lists can go.
+    fn note_arrival(self, model: &Entry) {
+        let listed = self.models.read_untracked();
+        if !model.is_own && listed.contains(model) {
+            storage::save(LAST_ARRIVED, model);
+            let of_site = listed.iter().filter(|model| !model.is_own);
+            offline::keep_only(of_site.map(Entry::path).collect());
+        }
+    }
+
+    /// Goes on with the model that the site had before `new`, if the browser still keeps it.
+    async fn use_replaced_model(self, new: &Entry, why: &str) -> Option<()> {
+        let old: Entry = storage::load(LAST_ARRIVED)?;
+        let is_listed = self
+            .models
+            .read_untracked()
+            .iter()
+            .any(|it| it.key() == old.key());
+        if is_listed || new.is_own {
+            return None;
+        }
+        let file = fetch(&old, |_| ()).await.ok()?;
+        let remark = format!(
+            "{} The earlier model translates instead.",
+            not_loaded(&new.name, why)
+        );
+        self.remark.set(Some(remark));
+        self.chosen.set(Some(old));
+        self.file.set(Some(file));
+        Some(())
+    }
+
+    /// Lists and picks an own model, with a number if its name is taken. Tells whether it was stored.
     pub async fn add(self, model: Entry, file: Uint8Array) -> bool {
+        // Another tab may have stored one since this one read the store.
+        let mut others = store::models().await.unwrap_or_default();
+        others.extend(self.models.get_untracked());
+        let is_free = |it: &Entry| {
+            let is_namesake = |other: &Entry| other.file == it.file || other.name == it.name;
+            !others
+                .iter()
+                .any(|other| other.is_own && is_namesake(other))
+        };
+        let numbered = (2..).map(|number| Entry {
+            file: format!("{} ({number})", model.file),
+            name: format!("{} ({number})", model.name),
+            ..model.clone()
+        });
+        let model = [model.clone()].into_iter().chain(numbered).find(is_free);
+        let model = model.expect("the numbers do not run out");
+
         let is_stored = store::put(&model, &file).await.is_ok();
-        self.unlist(&model);
-        if !is_stored {
-            self.unstored.write_value().push((model.clone(), file));
+        match is_stored {
+            true => offline::persist(),
+            false => self.unstored.write_value().push((model.clone(), file)),
         }
         self.models.write().push(model.clone());
-        self.choose(model);
+        self.pick(model);
         is_stored
     }
 
@@ -116,11 +197,10 @@ impl Catalog {
             .write_value()
             .retain(|it| it.0.key() != model.key());
     }
+}
 
-    fn fail(self, what: &str, why: &str) {
-        self.problem
-            .set(Some(format!("{what} could not be loaded: {why}.")));
-    }
+fn not_loaded(what: &str, why: &str) -> String {
+    format!("{what} could not be loaded: {why}.")
 }
 
 /// A model's file, from the site or the browser's store.

@@ -1,10 +1,12 @@
 //! Fetching a file, with progress.
 
 use js_sys::{Reflect, Uint8Array};
-use leptos::prelude::window;
+use leptos::prelude::{location, window};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{AbortController, ReadableStreamDefaultReader, RequestInit, Response};
+use web_sys::{
+    AbortController, ReadableStreamDefaultReader, ReferrerPolicy, RequestInit, Response, Url,
+};
 
 use crate::page::format;
 
@@ -48,9 +50,20 @@ pub async fn download(url: &str, report: impl Fn(Progress)) -> Result<Uint8Array
     let broken = |_| format!("the connection failed while downloading {name}");
     let request = Request(AbortController::new().map_err(broken)?);
     let options = RequestInit::new();
+    // The Hub refuses requests that come from some hosts of static sites.
+    options.set_referrer_policy(ReferrerPolicy::NoReferrer);
     options.set_signal(Some(&request.0.signal()));
     let response = JsFuture::from(window().fetch_with_str_and_init(url, &options)).await;
-    let response: Response = response.map_err(broken)?.unchecked_into();
+    // A browser does not tell a server that refuses other sites from one that is not there.
+    let own_origin = location().origin().unwrap_or_default();
+    let is_foreign = Url::new(url).is_ok_and(|url| url.origin() != own_origin);
+    let unanswered = |error| match is_foreign {
+        true => format!(
+            "the server of {name} cannot be reached, or does not allow other sites to read it (CORS)"
+        ),
+        false => broken(error),
+    };
+    let response: Response = response.map_err(unanswered)?.unchecked_into();
     let Some(body) = response.body().filter(|_| response.ok()) else {
         return Err(format!(
             "the server answered {} for {name}",

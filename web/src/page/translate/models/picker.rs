@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use shared::model_index::Entry;
 
 use super::{Adding, Catalog};
-use crate::page::{files::OpenButton, format};
+use crate::page::{files::OpenButton, format, once};
 use crate::translation::Direction;
 
 const PUBLISHED: &str = "published/";
@@ -18,7 +18,7 @@ pub fn ModelPicker(catalog: Catalog, adding: Adding) -> impl IntoView {
         let models = catalog.models.get();
         let published = catalog.published.get();
         if let Some(model) = models.into_iter().find(|model| model.key() == key) {
-            return catalog.choose(model);
+            return catalog.pick(model);
         }
         // An arrow key must not start a large download.
         select.set_value(&chosen().unwrap_or_default());
@@ -31,7 +31,10 @@ pub fn ModelPicker(catalog: Catalog, adding: Adding) -> impl IntoView {
         }
     };
     let options = move || {
-        let models = catalog.models.get();
+        let mut models = catalog.models.get();
+        // A model that the site has replaced may still be in use.
+        let unlisted = catalog.chosen.get().filter(|model| !models.contains(model));
+        models.extend(unlisted);
         let chosen = chosen();
         let size = |model: &Entry| model.bytes.map(|bytes| format::bytes(bytes as f64));
         let mut options = Vec::from_iter(models.iter().map(|it| (it.key(), label(it, size(it)))));
@@ -76,6 +79,7 @@ pub fn About(
     catalog: Catalog,
     adding: Adding,
     direction: Memo<Option<Direction>>,
+    children: Children,
 ) -> impl IntoView {
     let about = move || {
         let model = catalog.chosen.get()?;
@@ -91,7 +95,7 @@ pub fn About(
         let text = model.about.clone();
         let remove = model.is_own.then(|| {
             view! {
-                <button class="link" on:click=move |_| catalog.remove(model.clone())>
+                <button class="link" on:click=once(move || catalog.remove(model.clone()))>
                     "Remove this model from the browser"
                 </button>
             }
@@ -107,6 +111,7 @@ pub fn About(
         <section id="about">
             <h2 class="label">"What this model knows"</h2>
             {about}
+            {children()}
             <details>
                 <summary>"Use a model of your own"</summary>
                 <p class="note">

@@ -1,11 +1,13 @@
 //! The model store: the user's own models, kept in IndexedDB, which plain HTTP has too.
 
 use js_sys::{Array, Promise, Uint8Array};
-use leptos::prelude::{location, window};
+use leptos::prelude::window;
 use shared::model_index::Entry;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{IdbDatabase, IdbObjectStore, IdbRequest, IdbTransaction, IdbTransactionMode};
+
+use crate::page::storage::site_name;
 
 /// Version 1 of the database has two stores, both keyed by [`Entry::file`].
 const MODELS: &str = "models";
@@ -55,13 +57,10 @@ async fn object_store(name: &str) -> Result<IdbObjectStore, JsValue> {
 }
 
 async fn transaction(mode: IdbTransactionMode) -> Result<IdbTransaction, JsValue> {
-    // One for each site, as several may share an origin.
-    let path = location().pathname()?;
-    let name = format!("bleuprint {}", path.trim_end_matches("index.html"));
     let opening = window()
         .indexed_db()?
         .ok_or(JsValue::NULL)?
-        .open_with_u32(&name, 1)?;
+        .open_with_u32(&site_name(), 1)?;
     let request = opening.clone();
     let create = Closure::once_into_js(move || -> Result<(), JsValue> {
         let database: IdbDatabase = request.result()?.unchecked_into();
