@@ -35,6 +35,8 @@ pub struct Segment {
     pub(in crate::text) ending: Option<String>,
     pub(in crate::text) casing: Casing,
     pub(in crate::text) target_locale: Locale,
+    /// What the model's `"` becomes, opening and closing. `None` leaves it as it is.
+    pub(in crate::text) quotes: Option<[&'static str; 2]>,
 }
 
 #[derive(Debug)]
@@ -136,6 +138,8 @@ impl<'a> Planner<'a> {
             ending: None,
             casing,
             target_locale: *self.target_locale,
+            // Other models know the curly marks too, and choose for themselves.
+            quotes: (self.target_locale.quotes).filter(|_| self.preprocessor.settings().truecase),
         }
     }
 

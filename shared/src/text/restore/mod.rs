@@ -5,6 +5,7 @@ mod alignment;
 mod draft;
 mod marks;
 mod matching;
+mod quotes;
 
 use std::ops::Range;
 
@@ -115,6 +116,9 @@ impl Segment {
         }
         show_unknown_tokens(&mut draft, vocabulary);
         draft.trim();
+        if let Some(quotes) = self.quotes {
+            quotes::localize(&mut draft, quotes);
+        }
         if self.casing.is_capitalised {
             self.capitalise(&mut draft);
         }
