@@ -5,7 +5,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 #[cfg(target_arch = "aarch64")]
 use super::arm::ArmDot;
 #[cfg(target_arch = "x86_64")]
-use super::x86::AvxVnni;
+use super::x86::{Avx512Bw, AvxVnni};
 use crate::ops::cpu::simd::level;
 
 /// The instructions of an int8 product, which also decide how both its operands are laid out.
@@ -17,6 +17,8 @@ pub enum Kernel {
     Avx512Vnni(fearless_simd::Avx512),
     #[cfg(target_arch = "x86_64")]
     AvxVnni(AvxVnni),
+    #[cfg(target_arch = "x86_64")]
+    Avx512Bw(Avx512Bw),
     #[cfg(target_arch = "aarch64")]
     ArmDot(ArmDot),
 }
@@ -48,7 +50,9 @@ impl Kernel {
             #[cfg(target_arch = "x86_64")]
             Level::Avx512(simd) => Some(Self::Avx512Vnni(simd)),
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2(simd) => AvxVnni::detect(simd).map(Self::AvxVnni),
+            Level::Avx2(simd) => AvxVnni::detect(simd)
+                .map(Self::AvxVnni)
+                .or(Avx512Bw::detect(simd).map(Self::Avx512Bw)),
             #[cfg(target_arch = "aarch64")]
             Level::Neon(simd) => ArmDot::detect(simd).map(Self::ArmDot),
             _ => None,
@@ -64,6 +68,8 @@ impl Kernel {
             Self::Avx512Vnni(simd) => simd.level(),
             #[cfg(target_arch = "x86_64")]
             Self::AvxVnni(vnni) => vnni.simd().level(),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512Bw(wide) => wide.simd().level(),
             #[cfg(target_arch = "aarch64")]
             Self::ArmDot(dot) => dot.simd().level(),
         }
@@ -77,7 +83,7 @@ impl Kernel {
         match self {
             Self::Portable(level) => dispatch!(level, simd => two_vectors(simd)),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512Vnni(_) => 64,
+            Self::Avx512Vnni(_) | Self::Avx512Bw(_) => 64,
             #[cfg(target_arch = "x86_64")]
             Self::AvxVnni(_) => 16,
             #[cfg(target_arch = "aarch64")]
@@ -88,6 +94,8 @@ impl Kernel {
     pub(super) fn activations(self) -> Activations {
         match self {
             Self::Portable(_) => Activations::Halves,
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512Bw(_) => Activations::Halves,
             #[cfg(target_arch = "x86_64")]
             Self::Avx512Vnni(_) | Self::AvxVnni(_) => Activations::RaisedBytes,
             #[cfg(target_arch = "aarch64")]

@@ -97,15 +97,15 @@ impl PackedInt8 {
         }
     }
 
-    /// Writes the weights of one output to `row`, as floats.
-    pub fn dequantise_row(&self, output: usize, row: &mut [f32]) {
-        let scale = self.scales[output];
+    /// The weights of one output.
+    pub fn row(&self, output: usize) -> impl Iterator<Item = i8> {
         let slots = self.packed[self.position(output)..].chunks(self.width * self.group);
-        for (values, slot) in row.chunks_mut(self.group).zip(slots) {
-            for (value, &weight) in values.iter_mut().zip(slot) {
-                *value = f32::from(weight) * scale;
-            }
-        }
+        let weights = slots.flat_map(|slot| &slot[..self.group]);
+        weights.take(self.inputs).copied()
+    }
+
+    pub fn scale(&self, output: usize) -> f32 {
+        self.scales[output]
     }
 
     /// `input · selfᵀ + bias`, row by row.
@@ -210,6 +210,11 @@ impl Tile<'_> {
             #[cfg(target_arch = "x86_64")]
             (fearless_simd::Level::Avx2(simd), Kernel::AvxVnni(vnni)) => {
                 let sums = vnni.sums(words, self.weights, self.offsets);
+                self.finish(simd, sums);
+            }
+            #[cfg(target_arch = "x86_64")]
+            (fearless_simd::Level::Avx2(simd), Kernel::Avx512Bw(wide)) => {
+                let sums = wide.sums(words, self.weights);
                 self.finish(simd, sums);
             }
             #[cfg(target_arch = "aarch64")]

@@ -1,8 +1,13 @@
-//! The sums of an int8 tile with VNNI, which multiplies four unsigned bytes by four signed ones.
+//! The sums of an int8 tile on x86: with VNNI, which multiplies four unsigned bytes by four signed
+//! ones, or with the AVX-512 that came before it.
 
-#![expect(unsafe_code, reason = "VNNI has no portable form")]
+#![expect(unsafe_code, reason = "these instructions have no portable form")]
 
-use std::arch::x86_64::{__m256i, _mm256_dpbusd_avx_epi32, _mm256_set1_epi32, _mm512_dpbusd_epi32};
+use std::arch::x86_64::{
+    __m256i, _mm256_dpbusd_avx_epi32, _mm256_set1_epi32, _mm512_add_epi32, _mm512_cvtepi8_epi16,
+    _mm512_dpbusd_epi32, _mm512_extracti64x4_epi64, _mm512_madd_epi16, _mm512_set1_epi32,
+    _mm512_setzero_si512,
+};
 
 use fearless_simd::{Avx2, Avx512, i8x64, i32x8, i32x16, prelude::*};
 
@@ -80,4 +85,64 @@ fn avx_vnni_sums<const ROWS: usize>(
         }
     }
     sums.map(|row| row.map(|sum| sum.simd_into(simd)))
+}
+
+/// Proof of AVX-512's 16-bit products. A Skylake server has them, and the portable crate treats it
+/// as AVX2.
+#[derive(Clone, Copy, Debug)]
+pub struct Avx512Bw(Avx2);
+
+impl Avx512Bw {
+    pub fn detect(simd: Avx2) -> Option<Self> {
+        is_x86_feature_detected!("avx512bw").then_some(Self(simd))
+    }
+
+    pub fn simd(self) -> Avx2 {
+        self.0
+    }
+
+    /// The sums of a panel of 64 outputs.
+    #[inline(always)]
+    pub fn sums<const ROWS: usize>(
+        self,
+        words: [&[i32]; ROWS],
+        weights: &[i8],
+    ) -> [[i32x8<Avx2>; 8]; ROWS] {
+        // SAFETY: `self` proves the features.
+        unsafe { avx512_bw_sums(self.0, words, weights) }
+    }
+}
+
+#[target_feature(enable = "avx512bw")]
+fn avx512_bw_sums<const ROWS: usize>(
+    simd: Avx2,
+    words: [&[i32]; ROWS],
+    weights: &[i8],
+) -> [[i32x8<Avx2>; 8]; ROWS] {
+    let mut sums = [[_mm512_setzero_si512(); 4]; ROWS];
+    let groups = words[0].len();
+    assert!(words.iter().all(|words| words.len() == groups));
+    for (group, weights) in (0..groups).zip(weights.as_chunks::<128>().0) {
+        let bytes: [__m256i; 4] = bytemuck::cast(*weights);
+        let mut weights = [_mm512_setzero_si512(); 4];
+        for (weights, bytes) in weights.iter_mut().zip(bytes) {
+            *weights = _mm512_cvtepi8_epi16(bytes);
+        }
+        for (sums, words) in sums.iter_mut().zip(words) {
+            let pair = _mm512_set1_epi32(words[group]);
+            for (sum, weights) in sums.iter_mut().zip(weights) {
+                *sum = _mm512_add_epi32(*sum, _mm512_madd_epi16(pair, weights));
+            }
+        }
+    }
+    let mut halves = [[i32x8::splat(simd, 0); 8]; ROWS];
+    for (halves, sum) in halves
+        .as_flattened_mut()
+        .chunks_exact_mut(2)
+        .zip(sums.as_flattened())
+    {
+        halves[0] = _mm512_extracti64x4_epi64::<0>(*sum).simd_into(simd);
+        halves[1] = _mm512_extracti64x4_epi64::<1>(*sum).simd_into(simd);
+    }
+    halves
 }
