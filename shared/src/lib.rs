@@ -39,6 +39,9 @@ pub mod random;
 mod search;
 #[cfg(feature = "models")]
 #[doc(hidden)]
+pub mod shortlist;
+#[cfg(feature = "models")]
+#[doc(hidden)]
 pub mod text;
 #[cfg(feature = "train")]
 #[doc(hidden)]

@@ -26,6 +26,9 @@ pub struct Entry {
     pub from: String,
     /// Its target language.
     pub to: String,
+    /// Its other directions, each as source and target, so that the page can find it by them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_directions: Vec<[String; 2]>,
     /// The size of the file.
     #[serde(default, deserialize_with = "any_number")]
     pub bytes: Option<u64>,
@@ -96,11 +99,13 @@ impl Entry {
     #[cfg(feature = "models")]
     pub fn new(header: &crate::model_file::Header, name: &str, file: &str, bytes: u64) -> Self {
         let direction = &header.directions[0];
+        let others = header.directions[1..].iter();
         Self {
             file: file.to_owned(),
             name: name.to_owned(),
             from: direction.from.clone(),
             to: direction.to.clone(),
+            other_directions: others.map(|it| [it.from.clone(), it.to.clone()]).collect(),
             bytes: Some(bytes),
             about: header.card.summary(),
             scores: Score::of_card(&header.card),

@@ -3,7 +3,7 @@
 use burn::tensor::Tensor;
 
 use crate::error::Error;
-use crate::model::{Decoder, Step};
+use crate::model::Decoder;
 use crate::ops;
 use crate::text::END;
 
@@ -138,10 +138,7 @@ impl Search {
         };
         let (mut trunk, mut choices) = (Vec::new(), Vec::new());
         for (at, input) in [&start].into_iter().chain(kept).enumerate() {
-            choices = wide
-                .read(decoder.step(&[*input]))
-                .await?
-                .choices(source.len());
+            choices = wide.step(decoder, &[*input]).await?.choices(source.len());
             trunk.extend(kept.get(at).map(|&token| {
                 let seen = choices.iter().find(|choice| choice.token == token);
                 // One that is not among those seen is at most as likely as the last of them.
@@ -190,7 +187,7 @@ impl Search {
         let mut tree = Tree::default();
 
         for length in 1.. {
-            let outcome = self.read(decoder.step(&tokens)).await?;
+            let outcome = self.step(decoder, &tokens).await?;
             let penalty = (length as f32).powf(self.length_penalty);
             let (mut next, mut parents) = (Vec::new(), Vec::new());
             tokens.clear();
@@ -266,8 +263,9 @@ impl Search {
         Ok(finished.into_iter().map(best).collect())
     }
 
-    /// The step's one read from the device.
-    async fn read(&self, step: Step) -> Result<Outcome, Error> {
+    /// Feeds each row its token, with one read from the device.
+    async fn step(&self, decoder: &mut dyn Decoder, tokens: &[u32]) -> Result<Outcome, Error> {
+        let step = decoder.step(tokens);
         let [_, vocabulary] = step.logits.dims();
         // One more than the beam, since one may be the end token.
         let k = (self.beam + 1).min(vocabulary - 1);
@@ -276,7 +274,7 @@ impl Search {
             table = Tensor::cat(vec![table, step.attention], 1);
         }
         let [_, columns] = table.dims();
-        let outcome = Outcome {
+        let mut outcome = Outcome {
             values: ops::read(table).await?,
             columns,
             k,
@@ -291,6 +289,11 @@ impl Search {
             return Err(Error::Computation(
                 "the model's scores are not finite numbers".into(),
             ));
+        }
+        for (row, values) in outcome.values.chunks_exact_mut(columns).enumerate() {
+            for id in &mut values[k..2 * k] {
+                *id = decoder.token(row, *id as usize) as f32;
+            }
         }
         Ok(outcome)
     }
@@ -375,6 +378,7 @@ mod tests {
     use burn::tensor::{Device, TensorData};
 
     use super::*;
+    use crate::model::Step;
 
     const A: u32 = 4;
     const B: u32 = 5;

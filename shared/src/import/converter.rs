@@ -41,13 +41,13 @@ impl<'a> Converter<'a> {
             return Ok(self.file);
         };
         Err(Error::Import(format!(
-            "config.json does not describe these weights: it has no place for {} of their tensors, such as {first:?}",
+            "the model's configuration does not describe these weights: it has no place for {} of their tensors, such as {first:?}",
             self.unused.len()
         )))
     }
 
-    pub fn embedding_row(&self, id: u32) -> Option<usize> {
-        self.embedding_rows[id as usize]
+    pub fn embedding_rows(&self) -> &[Option<usize>] {
+        &self.embedding_rows
     }
 
     /// Declares that the model rightly does without this tensor, if the checkpoint has it.
@@ -74,8 +74,17 @@ impl<'a> Converter<'a> {
         Ok(tensor)
     }
 
-    pub fn write(&mut self, name: &str, Floats { shape, values }: Floats) {
-        self.file.insert(name, shape, values, self.precision);
+    pub fn write(
+        &mut self,
+        name: &str,
+        Floats {
+            shape,
+            values,
+            scales,
+        }: Floats,
+    ) {
+        self.file
+            .insert(name, shape, values, scales, self.precision);
     }
 
     /// Concatenates the tensors `theirs` along their first axis, multiplies them by `factor`, and
@@ -89,8 +98,9 @@ impl<'a> Converter<'a> {
             }
             joined.shape[0] += next.shape[0];
             joined.values.extend(next.values);
+            joined.scales = joined.scales.zip(next.scales).map(|(a, b)| [a, b].concat());
         }
-        joined.values.iter_mut().for_each(|value| *value *= factor);
+        joined.multiply(factor);
         let rows = joined.shape[0];
         self.write(ours, joined);
         Ok(rows)
@@ -104,27 +114,43 @@ impl<'a> Converter<'a> {
         factor: f32,
         bias: impl Fn(usize) -> f32,
     ) -> Result<(), Error> {
-        let table = self.read_tied(names)?;
-        let rows = &self.embedding_rows;
+        let rows = self.embedding_rows.clone();
+        self.table("embedding.weight", names, &rows, factor)?;
+        let biases = Floats::from_iter(rows.iter().map(|row| row.map_or(MASKED_BIAS, &bias)));
+        self.write("output.bias", biases);
+        Ok(())
+    }
+
+    /// Writes these `rows` of a published embedding times `factor`, with zeros where there is no row.
+    pub fn table(
+        &mut self,
+        ours: &str,
+        theirs: &[&str],
+        rows: &[Option<usize>],
+        factor: f32,
+    ) -> Result<(), Error> {
+        let table = self.read_tied(theirs)?;
         let width = table.values.len() / table.shape[0];
         if rows.iter().flatten().any(|&row| row >= table.shape[0]) {
-            return Err(misshapen(names[0], &table));
+            return Err(misshapen(theirs[0], &table));
         }
         let mut values = Vec::with_capacity(rows.len() * width);
         for row in rows {
             match row {
-                Some(row) => {
-                    let published = &table.values[row * width..][..width];
-                    values.extend(published.iter().map(|value| value * factor));
-                }
+                Some(row) => values.extend_from_slice(&table.values[row * width..][..width]),
                 None => values.resize(values.len() + width, 0.0),
             }
         }
-        drop(table);
-        let shape = vec![rows.len(), width];
-        let biases = Floats::from_iter(rows.iter().map(|row| row.map_or(MASKED_BIAS, &bias)));
-        self.write("embedding.weight", Floats { shape, values });
-        self.write("output.bias", biases);
+        drop(table.values);
+        let scales_of_rows =
+            |scales: Vec<f32>| rows.iter().map(|row| scales[row.unwrap_or(0)]).collect();
+        let mut chosen = Floats {
+            shape: vec![rows.len(), width],
+            values,
+            scales: table.scales.map(scales_of_rows),
+        };
+        chosen.multiply(factor);
+        self.write(ours, chosen);
         Ok(())
     }
 }

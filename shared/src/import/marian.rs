@@ -72,6 +72,7 @@ impl Config {
                 norm: Normalisation::After,
                 positions: Positions::Sinusoidal,
                 activation,
+                ..Variant::default()
             },
         })
     }
@@ -100,7 +101,10 @@ pub fn importer(files: &Files, given: Languages) -> Result<Importer, Error> {
     let directions = directions(given, stated, &tokens)?;
     let vocabulary = Vocabulary::Unigram {
         reserved: SPECIALS,
+        byte_fallback: false,
+        keeps_non_joiner: false,
         tokens,
+        target_tokens: Vec::new(),
         source: SentencePiece::read(files, "source.spm")?.scored(),
         target: SentencePiece::read(files, "target.spm")?.scored(),
     };
@@ -160,7 +164,7 @@ fn directions(
 fn convert(converter: &mut Converter, config: &TransformerConfig) -> Result<(), Error> {
     let biases = converter.read("final_logits_bias")?.values;
     // The decoder starts from the padding token, which Marian is never allowed to write.
-    let start_row = converter.embedding_row(START);
+    let start_row = converter.embedding_rows()[START as usize];
     let bias = |row| match biases.get(row) {
         Some(bias) if Some(row) != start_row => *bias,
         _ => MASKED_BIAS,

@@ -1,10 +1,14 @@
-//! Turns a model in the layout of Hugging Face's `transformers` into a model file.
+//! Turns a published model into a model file: one in the layout of Hugging Face's `transformers`
+//! through [`Importer`], or one of Firefox's through [`FirefoxFiles`].
 //!
 //! What our Transformer lacks is folded into the weights where it can be, and the rows of the
 //! embedding are put in the order of our ids. The files are untrusted, as a model file is.
 
 mod converter;
+mod firefox;
+mod firefox_files;
 mod marian;
+mod marian_binary;
 mod protobuf;
 mod sentencepiece;
 mod t5;
@@ -18,12 +22,13 @@ use crate::model::{Architecture, TransformerConfig};
 use crate::model_file::{Card, Direction, Header, ModelFile, Precision};
 use crate::text::Vocabulary;
 use converter::Converter;
+pub use firefox_files::{FirefoxFile, FirefoxFiles};
 pub use weights::{Floats, SafetensorsWeights, Weights};
 
 /// Gives one of the published files by name, or `None` if there is no such file.
 pub type Files<'a> = dyn Fn(&str) -> Result<Option<Vec<u8>>, Error> + 'a;
 
-/// The codes of a model's languages, for a Marian model whose files do not name them.
+/// The codes of a model's languages, for one whose files do not name them.
 #[derive(Default)]
 pub struct Languages {
     pub from: Option<String>,
@@ -104,7 +109,7 @@ fn header(
 
 fn unsupported(what: &str) -> Error {
     Error::Import(format!(
-        "{what} is not supported: Bleuprint imports the original T5, and Marian"
+        "{what} is not supported: Bleuprint imports the original T5, Marian as `transformers` has it, and Firefox's models"
     ))
 }
 
@@ -113,8 +118,11 @@ fn read(files: &Files, name: &str) -> Result<Vec<u8>, Error> {
 }
 
 fn read_json<T: DeserializeOwned>(files: &Files, name: &str) -> Result<T, Error> {
-    let bytes = read(files, name)?;
-    let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    parse_json(name, &read(files, name)?)
+}
+
+fn parse_json<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T, Error> {
+    let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     serde_json::from_slice(json).map_err(|error| Error::Import(format!("{name}: {error}")))
 }
 

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::converter::{Converter, misshapen};
-use super::sentencepiece::{self, Piece, SentencePiece};
+use super::sentencepiece::SentencePiece;
 use super::weights::Floats;
 use super::{Files, Importer, header, read_json, unsupported};
 use crate::error::Error;
@@ -69,26 +69,12 @@ pub fn importer(files: &Files) -> Result<Importer, Error> {
     config.check()?;
     let model = SentencePiece::read(files, "spiece.model")?;
 
-    // The rows after the last piece are the sentinels of pre-training, and are left out.
-    let texts = || {
-        model
-            .pieces
-            .iter()
-            .enumerate()
-            .filter(|(_, piece)| piece.is_text())
-    };
-    // The published rows of our padding, unknown, start and end tokens.
-    let specials = [
-        None,
-        model.pieces.iter().position(Piece::is_unknown),
-        config.decoder_start_token_id.or(Some(0)),
-        config.eos_token_id.or(Some(1)),
-    ];
     let vocabulary = Vocabulary::Unigram {
         reserved: SPECIALS,
-        tokens: texts()
-            .map(|(_, piece)| sentencepiece::spaced(&piece.text))
-            .collect(),
+        byte_fallback: false,
+        keeps_non_joiner: false,
+        tokens: model.tokens(),
+        target_tokens: Vec::new(),
         source: model.scored(),
         target: Vec::new(),
     };
@@ -122,14 +108,16 @@ pub fn importer(files: &Files) -> Result<Importer, Error> {
                 reach: config.relative_attention_max_distance.unwrap_or(128),
             },
             activation: Activation::Relu,
+            ..Variant::default()
         },
     };
     Ok(Importer {
         header: header(transformer, vocabulary, directions)?,
-        embedding_rows: specials
-            .into_iter()
-            .chain(texts().map(|(row, _)| Some(row)))
-            .collect(),
+        // The rows after the last piece are the sentinels of pre-training, and are left out.
+        embedding_rows: model.rows(
+            config.decoder_start_token_id.or(Some(0)),
+            config.eos_token_id.or(Some(1)),
+        ),
         convert,
     })
 }

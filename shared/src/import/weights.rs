@@ -13,6 +13,8 @@ pub struct Floats {
     pub shape: Vec<usize>,
     /// In row-major order.
     pub values: Vec<f32>,
+    /// If it was published in int8: what each row's integers were multiplied by.
+    pub scales: Option<Vec<f32>>,
 }
 
 impl Floats {
@@ -34,7 +36,16 @@ impl Floats {
         Ok(Self {
             shape: shape.to_vec(),
             values,
+            scales: None,
         })
+    }
+
+    pub(super) fn multiply(&mut self, factor: f32) {
+        let scales = self.scales.iter_mut().flatten();
+        self.values
+            .iter_mut()
+            .chain(scales)
+            .for_each(|it| *it *= factor);
     }
 }
 
@@ -45,6 +56,7 @@ impl FromIterator<f32> for Floats {
         Self {
             shape: vec![values.len()],
             values,
+            scales: None,
         }
     }
 }

@@ -91,7 +91,12 @@ impl Signature {
 
     /// The signature with abbreviated keys: `#:1|c:mixed|e:no|...`.
     pub fn short(&self) -> String {
-        self.join(|key| match key {
+        self.join(|key| self.short_key(key))
+    }
+
+    #[doc(hidden)]
+    pub fn short_key<'a>(&self, key: &'a str) -> &'a str {
+        match key {
             "nrefs" => "#",
             "seed" => "rs",
             "case" => "c",
@@ -103,7 +108,7 @@ impl Signature {
             "asian" => "as",
             "version" => "v",
             key => key,
-        })
+        }
     }
 
     fn join(&self, rename: impl Fn(&str) -> &str) -> String {

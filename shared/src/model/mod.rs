@@ -3,6 +3,7 @@
 
 mod gru;
 mod loader;
+mod packed_sequence;
 mod parameters;
 #[cfg(all(test, feature = "train"))]
 pub(crate) mod tests;
@@ -18,7 +19,9 @@ pub use gru::GruConfig;
 use loader::{Init, Initialiser, ParameterLoader, Recorder};
 pub(crate) use loader::{ParameterSpec, WeightLoader};
 pub use parameters::{Parameter, Parameters, Role};
-pub use transformer::{Activation, Normalisation, Positions, TransformerConfig, Variant};
+pub use transformer::{
+    Activation, HistoryKind, Normalisation, Positions, TransformerConfig, Variant,
+};
 
 const MAX_WIDTH: usize = 16_384;
 const MAX_LAYERS: usize = 64;
@@ -185,10 +188,19 @@ pub trait Decoder: Send {
 
     /// Makes row `i` continue from the present row `parents[i]`. Rows may repeat or go.
     fn reorder(&mut self, parents: &[usize]);
+
+    /// Before the first step, gives each sentence's candidates from a shortlist. The logits then
+    /// have a column for each candidate. A decoder that cannot use them scores every token.
+    fn restrict(&mut self, _candidates: Vec<Vec<u32>>) {}
+
+    /// The id of the token that a column of a row's logits is for.
+    fn token(&self, _row: usize, column: usize) -> u32 {
+        column as u32
+    }
 }
 
 pub struct Step {
-    /// `[rows, vocabulary]`
+    /// `[rows, vocabulary]`, unless the decoder is [restricted](Decoder::restrict).
     pub logits: Tensor<2>,
     /// `[rows, at least the longest source]`: the attention on each token of the row's source.
     pub attention: Tensor<2>,

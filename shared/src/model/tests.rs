@@ -74,7 +74,7 @@ fn pairs(sentences: &[[Vec<u32>; 2]]) -> Vec<Pair<'_>> {
 
 /// Runs `test` on each architecture, in the CPU tier and in the GPU tier, which pads.
 fn for_each_model(test: impl Fn(&dyn Model, &[Pair], &str)) {
-    for architecture in architectures() {
+    for architecture in architectures().into_iter().chain(variants()) {
         let parameters = random_parameters(&architecture, SIZES);
         for engine in Engine::in_use() {
             let model = architecture
@@ -286,19 +286,27 @@ fn without_teacher_forcing_the_gru_reads_its_own_guesses() {
     }
 }
 
-/// Transformers with the norms, positions and activations of T5 and of Marian.
-fn variants() -> [Architecture; 2] {
+/// Transformers with the norms, positions and activations of T5, Marian and Firefox.
+fn variants() -> [Architecture; 3] {
     let t5 = Variant {
         norm: Normalisation::Rms,
         positions: Positions::Relative { reach: 3 },
-        activation: Activation::Relu,
+        ..Variant::default()
     };
     let marian = Variant {
         norm: Normalisation::After,
-        positions: Positions::Sinusoidal,
         activation: Activation::Swish,
+        ..Variant::default()
     };
-    [t5, marian].map(|variant| {
+    let firefox = Variant {
+        norm: Normalisation::After,
+        positions: Positions::Marian,
+        activation: Activation::Relu,
+        history: HistoryKind::Ssru,
+        source_embedding: true,
+        guided_alignment: true,
+    };
+    [t5, marian, firefox].map(|variant| {
         Architecture::Transformer(TransformerConfig {
             encoder_layers: 1,
             decoder_layers: 1,
@@ -310,19 +318,23 @@ fn variants() -> [Architecture; 2] {
     })
 }
 
-/// The gradient of each parameter that gets one, from a pass with dropout and scheduled sampling.
-fn gradients(architecture: &Architecture, parameters: &Parameters) -> Vec<Option<Vec<f32>>> {
-    let fork = parameters.fork(&Device::flex());
-    let options = ForwardOptions {
+/// A pass with dropout and scheduled sampling.
+fn noisy() -> ForwardOptions {
+    ForwardOptions {
         dropout: 0.2,
         teacher_forcing: 0.5,
         key: Key::new(11),
-    };
+    }
+}
+
+/// The gradient of each parameter that gets one.
+fn gradients(architecture: &Architecture, parameters: &Parameters) -> Vec<Option<Vec<f32>>> {
+    let fork = parameters.fork(&Device::flex());
     let model = architecture
         .build(SIZES, &fork, ProductPrecision::F32)
         .unwrap();
     let gradients = model
-        .loss(&pairs(&sentences()), options, 0.1)
+        .loss(&pairs(&sentences()), noisy(), 0.1)
         .smoothed
         .backward();
     let gradient = |parameter: &Parameter| parameter.values.grad(&gradients).map(values);
@@ -351,6 +363,73 @@ fn every_tier_gives_every_parameter_the_same_gradient() {
                 );
             }
         }
+    }
+}
+
+/// Moves each parameter a little along its gradient, and back as far. The loss must change as fast
+/// as the gradient is long.
+#[test]
+fn the_gradients_of_imported_architectures_agree_with_finite_differences() {
+    const STEP: f32 = 2e-3;
+    let sentences = sentences();
+    for architecture in variants() {
+        let parameters = random_parameters(&architecture, SIZES);
+        for (index, gradient) in gradients(&architecture, &parameters)
+            .into_iter()
+            .enumerate()
+        {
+            let gradient = gradient.unwrap();
+            let length = gradient
+                .iter()
+                .map(|value| value * value)
+                .sum::<f32>()
+                .sqrt();
+            let loss_at = |distance: f32| {
+                let mut moved = parameters.clone();
+                let weight = &mut moved.0[index].values;
+                let gradient = TensorData::new(gradient.clone(), weight.dims());
+                let gradient = Tensor::from_data(gradient, &Device::flex());
+                weight.inplace(|weight| weight + gradient * (distance / length));
+                let model = architecture.build(SIZES, &moved, ProductPrecision::F32);
+                values(
+                    model
+                        .unwrap()
+                        .loss(&pairs(&sentences), noisy(), 0.1)
+                        .smoothed,
+                )[0]
+            };
+            let slope = (loss_at(STEP) - loss_at(-STEP)) / (2.0 * STEP);
+            assert!(
+                (slope - length).abs() < 0.01 * length + 0.01,
+                "{} of {architecture:?}: {slope}, not {length}",
+                parameters.0[index].name
+            );
+        }
+    }
+}
+
+#[test]
+fn a_restricted_search_writes_only_its_sentence_s_candidates() {
+    let [.., architecture] = variants();
+    let parameters = random_parameters(&architecture, SIZES);
+    let model = architecture
+        .build(SIZES, &parameters, ProductPrecision::F32)
+        .unwrap();
+    let sources: [&[u32]; 2] = [&[5, 6, 7, END], &[8, END]];
+    let candidates = [vec![END, 9, 10, 11, 12], vec![END, 19, 20, 21, 22]];
+    let mut decoder = model.encode(&sources);
+    decoder.restrict(candidates.to_vec());
+    let search = Search {
+        beam: 3,
+        length_penalty: 1.0,
+        keep_attention: false,
+        avoid_loops: false,
+        n_best: 3,
+    };
+    let found = pollster::block_on(search.run(decoder.as_mut(), &sources, START)).unwrap();
+    for (hypotheses, candidates) in found.iter().zip(candidates) {
+        let choices = Vec::from_iter(hypotheses.iter().flat_map(|it| &it.choices));
+        assert!(!choices.is_empty() && choices.iter().all(|it| candidates.contains(&it.token)));
     }
 }
 

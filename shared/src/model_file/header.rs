@@ -1,9 +1,12 @@
 //! Everything in a model file but the weights.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::model::{Architecture, Variant};
+use crate::model::{Architecture, Positions, Variant};
+use crate::shortlist::Shortlist;
 pub use crate::text::Direction;
 use crate::text::{Lexicons, PlaceholderMode, Preprocessing, Preprocessor, Version, Vocabulary};
 
@@ -19,6 +22,8 @@ pub struct Header {
     pub lexicons: Lexicons,
     pub preprocessing: Preprocessing,
     pub decoding: Decoding,
+    /// A file holds it as a tensor, and not in its description.
+    pub shortlist: Option<Arc<Shortlist>>,
     /// The first is the default.
     pub directions: Vec<Direction>,
     pub card: Card,
@@ -31,6 +36,9 @@ pub struct Header {
 pub struct Decoding {
     /// Whether a hypothesis is kept from repeating itself more than its source does.
     pub avoid_loops: bool,
+    /// The beam that it is searched with unless the user chooses one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub beam: Option<usize>,
 }
 
 /// A header as JSON. Files from before `preprocessing` and `decoding` existed lack them: they are
@@ -59,7 +67,13 @@ fn unstated(
 ) -> (Preprocessing, Decoding) {
     let preprocessing = Preprocessing::new(Version::V1, vocabulary, lexicons);
     let avoid_loops = !has_variant(architecture);
-    (preprocessing, Decoding { avoid_loops })
+    (
+        preprocessing,
+        Decoding {
+            avoid_loops,
+            beam: None,
+        },
+    )
 }
 
 fn has_variant(architecture: &Architecture) -> bool {
@@ -76,6 +90,7 @@ impl From<StoredHeader> for Header {
             lexicons: stored.lexicons,
             preprocessing: stored.preprocessing.unwrap_or(preprocessing),
             decoding: stored.decoding.unwrap_or(decoding),
+            shortlist: None,
             directions: stored.directions,
             card: stored.card,
             checkpoint: stored.checkpoint,
@@ -110,7 +125,11 @@ impl Header {
     ) -> Self {
         Self {
             preprocessing: Preprocessing::new(Version::NEWEST, &vocabulary, &lexicons),
-            decoding: Decoding { avoid_loops: true },
+            decoding: Decoding {
+                avoid_loops: true,
+                beam: None,
+            },
+            shortlist: None,
             architecture,
             vocabulary,
             lexicons,
@@ -127,7 +146,10 @@ impl Header {
         directions: Vec<Direction>,
     ) -> Self {
         Self {
-            decoding: Decoding { avoid_loops: false },
+            decoding: Decoding {
+                avoid_loops: false,
+                beam: None,
+            },
             ..Self::new(architecture, vocabulary, Lexicons::new(), directions)
         }
     }
@@ -139,8 +161,31 @@ impl Header {
 
     /// The oldest format that can hold it, so that as many releases as possible open the file.
     pub(super) fn format_version(&self) -> u64 {
+        let has_later_variant = |variant: Variant| {
+            let Variant {
+                norm,
+                positions,
+                activation,
+                ..
+            } = variant;
+            positions == Positions::Marian
+                || variant
+                    != Variant {
+                        norm,
+                        positions,
+                        activation,
+                        ..Variant::default()
+                    }
+        };
+        let needs_3 = self.shortlist.is_some()
+            || self.decoding.beam.is_some()
+            || matches!(&self.architecture, Architecture::Transformer(it) if has_later_variant(it.variant))
+            || matches!(&self.vocabulary, Vocabulary::Unigram { byte_fallback, keeps_non_joiner, target_tokens, .. }
+                if *byte_fallback || *keeps_non_joiner || !target_tokens.is_empty());
         let is_unigram = matches!(self.vocabulary, Vocabulary::Unigram { .. });
-        if is_unigram || has_variant(&self.architecture) {
+        if needs_3 {
+            3
+        } else if is_unigram || has_variant(&self.architecture) {
             2
         } else {
             1
@@ -157,6 +202,15 @@ impl Header {
         if self.directions.is_empty() || !self.directions.iter().all(is_sound) {
             return Err(Error::InvalidModel(
                 "it has no direction, or one that starts from no special token or has a prefix that is not allowed".into(),
+            ));
+        }
+        if self
+            .shortlist
+            .as_ref()
+            .is_some_and(|it| !it.fits(self.vocabulary.sizes()))
+        {
+            return Err(Error::InvalidModel(
+                "its shortlist does not fit its vocabulary".into(),
             ));
         }
         let has_bytes = matches!(self.vocabulary, Vocabulary::Subwords { .. });

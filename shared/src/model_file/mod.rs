@@ -19,14 +19,16 @@ use serde::{Deserialize, Serialize};
 use crate::error::Error;
 use crate::model::{Model, ParameterSpec, Parameters, Role, WeightLoader};
 use crate::ops::{self, Weight};
+use crate::shortlist::Shortlist;
 pub use header::{Card, Compute, Direction, Header, Score};
 pub use stored::Precision;
 use stored::{RawTensor, SCALE_SUFFIX, Stored, Values};
 
 /// The newest that this release reads.
-pub const FORMAT_VERSION: u64 = 2;
+pub const FORMAT_VERSION: u64 = 3;
 const METADATA_KEY: &str = "bleuprint";
 const CHECKSUM: &str = "checksum";
+const SHORTLIST: &str = "shortlist";
 
 #[derive(Clone)]
 pub struct ModelFile {
@@ -55,19 +57,24 @@ impl ModelFile {
         }
     }
 
-    /// `values` fills `shape`, which is a vector's or a matrix's.
+    /// `values` fills `shape`, which is a vector's or a matrix's. A matrix that was int8 before
+    /// has the `scales` of its rows, with which it becomes int8 again without loss.
     pub(crate) fn insert(
         &mut self,
         name: &str,
         shape: Vec<usize>,
         values: Vec<f32>,
+        scales: Option<Vec<f32>>,
         precision: Precision,
     ) {
         let values = Values::F32(values);
         let mut stored = Stored { shape, values };
         // Rounding would hide what `to_bytes` must refuse.
         if stored.is_finite() {
-            stored.convert(precision);
+            match scales.filter(|_| precision == Precision::Int8 && stored.shape.len() == 2) {
+                Some(scales) => stored.quantise(scales),
+                None => stored.convert(precision),
+            }
         }
         self.tensors.insert(name.into(), stored);
     }
@@ -104,8 +111,21 @@ impl ModelFile {
         {
             return Err(Error::Damaged);
         }
-        let header: Header =
+        let mut header: Header =
             serde_json::from_str(json).map_err(|error| Error::InvalidModel(error.to_string()))?;
+        if let Some(view) = views.remove(SHORTLIST) {
+            let words = view
+                .data()
+                .as_chunks()
+                .0
+                .iter()
+                .copied()
+                .map(u16::from_le_bytes);
+            let shortlist =
+                Shortlist::from_words(&Vec::from_iter(words), header.vocabulary.sizes().source);
+            let malformed = || Error::InvalidModel("its shortlist is malformed".into());
+            header.shortlist = Some(shortlist.ok_or_else(malformed)?.into());
+        }
         header.check()?;
         let names = views
             .into_keys()
@@ -134,10 +154,20 @@ impl ModelFile {
             format_version: self.header.format_version(),
             header: &self.header,
         });
+        let shortlist = self.header.shortlist.iter().map(|shortlist| {
+            let words = shortlist.to_words();
+            RawTensor {
+                name: SHORTLIST.into(),
+                dtype: Dtype::U16,
+                shape: vec![words.len()],
+                bytes: words.into_iter().flat_map(u16::to_le_bytes).collect(),
+            }
+        });
         let raws: Vec<RawTensor> = self
             .tensors
             .iter()
             .flat_map(|(name, stored)| stored.to_raw(name))
+            .chain(shortlist)
             .collect();
         seal(json.expect("a header serialises"), &raws)
     }

@@ -1,5 +1,7 @@
 //! One parameter as a file holds it.
 
+use std::borrow::Cow;
+
 use burn::tensor::{Device, Tensor, TensorData};
 use half::f16;
 use safetensors::{Dtype, SafeTensors};
@@ -46,11 +48,11 @@ pub enum Values {
 }
 
 /// A tensor as safetensors sees it.
-pub struct RawTensor {
+pub struct RawTensor<'a> {
     pub name: String,
     pub dtype: Dtype,
     pub shape: Vec<usize>,
-    pub bytes: Vec<u8>,
+    pub bytes: Cow<'a, [u8]>,
 }
 
 fn floats(bytes: &[u8]) -> Vec<f32> {
@@ -63,11 +65,13 @@ fn floats(bytes: &[u8]) -> Vec<f32> {
         .collect()
 }
 
-fn float_bytes(values: &[f32]) -> Vec<u8> {
-    values
-        .iter()
-        .flat_map(|value| value.to_le_bytes())
-        .collect()
+/// Borrowed where it can be, as a large model's checkpoint is most of a run's memory.
+fn float_bytes(values: &[f32]) -> Cow<'_, [u8]> {
+    if cfg!(target_endian = "little") {
+        bytemuck::cast_slice(values).into()
+    } else {
+        values.iter().flat_map(|it| it.to_le_bytes()).collect()
+    }
 }
 
 impl Stored {
@@ -126,7 +130,7 @@ impl Stored {
         }
     }
 
-    pub fn to_raw(&self, name: &str) -> Vec<RawTensor> {
+    pub fn to_raw(&self, name: &str) -> Vec<RawTensor<'_>> {
         let raw = |dtype, bytes| RawTensor {
             name: name.into(),
             dtype,
@@ -143,7 +147,7 @@ impl Stored {
                     .collect(),
             )],
             Values::Int8 { values, scales } => vec![
-                raw(Dtype::I8, bytemuck::cast_slice(values).to_vec()),
+                raw(Dtype::I8, bytemuck::cast_slice(values).into()),
                 RawTensor {
                     name: format!("{name}{SCALE_SUFFIX}"),
                     dtype: Dtype::F32,
@@ -190,24 +194,31 @@ impl Stored {
             return;
         }
         let floats = self.to_floats();
-        self.values = match precision {
-            Precision::F32 => Values::F32(floats),
-            Precision::F16 => Values::F16(floats.into_iter().map(f16::from_f32).collect()),
+        match precision {
+            Precision::F32 => self.values = Values::F32(floats),
+            Precision::F16 => {
+                self.values = Values::F16(floats.into_iter().map(f16::from_f32).collect())
+            }
             Precision::Int8 => {
-                let rows = floats.chunks_exact(self.dims()[1]);
                 let largest = |row: &[f32]| {
                     row.iter()
                         .fold(1e-30, |largest, value| value.abs().max(largest))
                 };
-                let scales: Vec<f32> = rows.clone().map(|row| largest(row) / 127.0).collect();
-                let values = rows.zip(&scales).flat_map(|(row, scale)| {
-                    row.iter().map(move |value| (value / scale).round() as i8)
-                });
-                Values::Int8 {
-                    values: values.collect(),
-                    scales,
-                }
+                let rows = floats.chunks_exact(self.dims()[1]);
+                self.quantise(rows.map(|row| largest(row) / 127.0).collect());
             }
+        }
+    }
+
+    /// Rounds a matrix to int8, with one of `scales` for each row.
+    pub fn quantise(&mut self, scales: Vec<f32>) {
+        let floats = self.to_floats();
+        let rows = floats.chunks_exact(self.dims()[1]).zip(&scales);
+        let values = rows
+            .flat_map(|(row, scale)| row.iter().map(move |value| (value / scale).round() as i8));
+        self.values = Values::Int8 {
+            values: values.collect(),
+            scales,
         };
     }
 }

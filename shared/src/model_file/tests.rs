@@ -205,12 +205,12 @@ fn unusable_tensors_are_named() {
             .contains("lacks a scale")
     );
     assert!(
-        forged(|raws| raws[0].bytes.fill(0xff))
+        forged(|raws| raws[0].bytes.to_mut().fill(0xff))
             .unwrap_err()
             .contains("not finite")
     );
     assert!(
-        forged(|raws| (raws[0].shape, raws[0].bytes) = (vec![1 << 40, 0], vec![]))
+        forged(|raws| (raws[0].shape, raws[0].bytes) = (vec![1 << 40, 0], vec![].into()))
             .unwrap_err()
             .contains("is empty")
     );

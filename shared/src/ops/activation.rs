@@ -19,3 +19,9 @@ pub fn swish(input: Tensor<2>) -> Tensor<2> {
 pub fn gru_cell(from_input: Tensor<2>, from_state: Tensor<2>, state: Tensor<2>) -> Tensor<2> {
     dispatch!(state, gru_cell(from_input, from_state, state))
 }
+
+/// The next cell of an SSRU (Kim et al. 2019): `f · cell + (1 − f) · candidate`, where `f` is the
+/// sigmoid of the forget gate. `from_input` is `[rows, 2 · width]`, with the candidate first.
+pub fn ssru_cell(from_input: Tensor<2>, cell: Tensor<2>) -> Tensor<2> {
+    dispatch!(cell, ssru_cell(from_input, cell))
+}

@@ -2,7 +2,7 @@
 
 use burn::tensor::Tensor;
 
-use super::{Attended, AttentionMask, KeyRows, PositionBias, dispatch};
+use super::{Attended, AttentionMask, Heads, KeyRows, PositionBias, dispatch};
 
 /// Multi-head scaled dot-product attention over whole sentences. `queries` is
 /// `[query rows, width]`; `keys_values` is `[key rows, 2 · width]`, keys first.
@@ -17,13 +17,12 @@ pub fn attention(
 
 /// Multi-head attention at one decoding step, where each query has its own list of keys.
 ///
-/// `queries` is `[queries, width]`; `keys_values` is `[any, 2 · width]`, keys first. The weights
-/// returned are the mean over the heads. With a `bias`, all queries have equally many keys, and
-/// stand at the last of them.
+/// `queries` is `[queries, width]`; `keys_values` is `[any, 2 · width]`, keys first. With a `bias`,
+/// all queries have equally many keys, and stand at the last of them.
 pub fn step_attention(
     queries: Tensor<2>,
     keys_values: Tensor<2>,
-    heads: usize,
+    heads: Heads,
     key_rows: &KeyRows,
     bias: Option<&PositionBias>,
 ) -> Attended {

@@ -114,8 +114,12 @@ impl Linear {
         let rows = indices(outputs.iter().copied(), &self.bias.device());
         let [_, all] = self.bias.dims();
         let bias = gather_rows(self.bias.clone().reshape([all, 1]), rows.clone());
+        let weight = match &self.weight.0 {
+            Storage::Int8(weight) => Weight(Storage::Int8(Arc::new(weight.select(outputs)))),
+            _ => Weight::with_precision(self.weight.embed(rows), self.weight.precision()),
+        };
         Self {
-            weight: Weight::with_precision(self.weight.embed(rows), self.weight.precision()),
+            weight,
             bias: bias.reshape([1, outputs.len()]),
         }
     }

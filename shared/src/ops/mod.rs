@@ -24,6 +24,7 @@ mod operands;
 mod output;
 mod reference;
 mod rows;
+mod shortlisted;
 #[cfg(all(test, feature = "train"))]
 pub(crate) mod tests;
 mod tier;
@@ -31,7 +32,7 @@ mod tier;
 use burn::tensor::{Device, Tensor};
 
 use crate::error::Error;
-pub use activation::{gru_cell, relu, swish};
+pub use activation::{gru_cell, relu, ssru_cell, swish};
 #[cfg(feature = "train")]
 pub use adam::{Adam, Moments, sum_gradients};
 pub use attention::{additive_attention, attention, step_attention};
@@ -42,11 +43,12 @@ pub use linear::{Linear, Weight};
 pub use muon::Muon;
 pub use norm::{LayerNorm, RmsNorm};
 pub use operands::{
-    Attended, AttentionMask, KeyRows, Loss, PositionBias, ProductPrecision, Ragged, indices,
+    Attended, AttentionMask, Heads, KeyRows, Loss, PositionBias, ProductPrecision, Ragged, indices,
 };
 pub use output::{cross_entropy, top_k};
 pub use reference::split_rows;
 pub use rows::{KvCache, gather_rows};
+pub use shortlisted::ShortlistedLinear;
 use tier::Tier;
 
 /// Calls the function `$name` of the tier that serves the device of `$tensor`.

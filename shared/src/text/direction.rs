@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The most directions that a message lists.
+const MAX_NAMED: usize = 8;
+
 /// A pair of languages that a model translates between.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -28,6 +31,40 @@ impl Direction {
             start,
             prefix: Vec::new(),
         }
+    }
+
+    /// The first of `directions` that has the languages that are given. `zh` finds a published
+    /// model's `cmn_Hans`, but `zh-Hant` does not.
+    #[doc(hidden)]
+    pub fn find<'a>(
+        directions: &'a [Self],
+        from: Option<&str>,
+        to: Option<&str>,
+    ) -> Option<&'a Self> {
+        let find = |fits: fn(&str, &str) -> bool| {
+            let fits = |wanted: Option<&str>, code| wanted.is_none_or(|it| fits(it, code));
+            directions
+                .iter()
+                .find(|it| fits(from, &it.from) && fits(to, &it.to))
+        };
+        find(str::eq_ignore_ascii_case).or_else(|| {
+            find(|wanted, code| {
+                let variety = wanted
+                    .split_once(['-', '_'])
+                    .map_or("", |(_, variety)| variety);
+                language_of(wanted).eq_ignore_ascii_case(language_of(code))
+                    && (code.ends_with(variety) || !code.contains(['-', '_']))
+            })
+        })
+    }
+
+    /// `directions` as part of a sentence.
+    #[doc(hidden)]
+    pub fn list(directions: &[Self]) -> String {
+        let named = directions.iter().take(MAX_NAMED).map(Self::to_string);
+        let others = directions.len().saturating_sub(MAX_NAMED);
+        let others = (others > 0).then(|| format!("{others} more"));
+        Vec::from_iter(named.chain(others)).join(" and ")
     }
 
     /// Whether `code` looks like `de` or `pt-BR`, and so is safe in a message or a folder's name.

@@ -55,7 +55,19 @@ fn entries(
     pairs.into_iter().filter_map(entry).collect()
 }
 
+/// An entry for each target `of` these, which translates it as itself.
+fn identities(of: &HashMap<String, String>) -> HashMap<String, String> {
+    entries(of.values().map(|target| (target, target)))
+}
+
 impl Glossary {
+    /// The glossary that leaves this one's translations as they are.
+    pub(crate) fn keeping_targets(&self) -> Self {
+        Self {
+            targets: identities(&self.targets),
+        }
+    }
+
     /// From pairs of a source term and its translation.
     pub fn new(pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Self {
         Self {
@@ -99,6 +111,13 @@ impl Glossary {
 }
 
 impl Memory {
+    /// The memory that leaves this one's translations as they are.
+    pub(crate) fn keeping_targets(&self) -> Self {
+        Self {
+            targets: identities(&self.targets),
+        }
+    }
+
     /// From pairs of a segment and its approved translation.
     pub fn new(pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Self {
         Self {

@@ -65,18 +65,34 @@ impl Lookup {
                     target: numbered(Side::Target)?.collect(),
                 });
             }
-            Vocabulary::Unigram { source, target, .. } => {
+            Vocabulary::Unigram {
+                source,
+                target,
+                target_tokens,
+                keeps_non_joiner,
+                ..
+            } => {
                 let is_sound = |(text, score): &Scored| {
                     (1..=MAX_TOKEN_LEN).contains(&text.len()) && score.is_finite()
                 };
                 if source.is_empty() || !source.iter().chain(target).all(is_sound) {
                     return Err(invalid("has no pieces, or one that is empty or too long"));
                 }
-                let ids = numbered(Side::Source)?.collect();
-                let sides = [source, target].into_iter().filter(|side| !side.is_empty());
-                return Ok(Self::Unigram(
-                    sides.map(|side| Segmenter::new(side, &ids)).collect(),
-                ));
+                let segmenter = |side, pieces: &[Scored]| -> Result<_, Error> {
+                    Ok(Segmenter::new(
+                        pieces,
+                        numbered(side)?.collect(),
+                        vocabulary.bytes(),
+                        *keeps_non_joiner,
+                    ))
+                };
+                let mut sides = vec![segmenter(Side::Source, source)?];
+                if !target.is_empty() {
+                    sides.push(segmenter(Side::Target, target)?);
+                } else if !target_tokens.is_empty() {
+                    return Err(invalid("has tokens for the target, and no pieces"));
+                }
+                return Ok(Self::Unigram(sides));
             }
         };
 

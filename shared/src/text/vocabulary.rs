@@ -33,11 +33,19 @@ pub enum Vocabulary {
         source: Vec<String>,
         target: Vec<String>,
     },
-    /// An imported model's. Text is cut into its side's pieces, and one that `tokens` lacks is
-    /// unknown. If `target` is empty, `source` serves both sides.
+    /// An imported model's. Text is cut into its side's pieces, and one that is no token of that
+    /// side is unknown. If `target` or `target_tokens` is empty, the source's list serves both sides.
     Unigram {
         reserved: u8,
+        /// Whether the 256 bytes come next, and spell what would be unknown.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        byte_fallback: bool,
+        /// Whether U+200C is text, and not a space.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        keeps_non_joiner: bool,
         tokens: Vec<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        target_tokens: Vec<String>,
         source: Vec<Scored>,
         target: Vec<Scored>,
     },
@@ -61,7 +69,19 @@ impl Vocabulary {
     pub(super) fn texts(&self, side: Side) -> (u32, &[String]) {
         match (self, side) {
             (Self::Subwords { tokens, .. }, _) => (self.reserved() + BYTES, tokens),
-            (Self::Unigram { tokens, .. }, _) => (self.reserved(), tokens),
+            (
+                Self::Unigram {
+                    byte_fallback,
+                    tokens,
+                    target_tokens,
+                    ..
+                },
+                _,
+            ) => {
+                let first = self.reserved() + if *byte_fallback { BYTES } else { 0 };
+                let has_own = side == Side::Target && !target_tokens.is_empty();
+                (first, if has_own { target_tokens } else { tokens })
+            }
             (Self::Words { source, .. }, Side::Source) => (self.reserved(), source),
             (Self::Words { target, .. }, Side::Target) => (self.reserved(), target),
         }
@@ -113,6 +133,37 @@ impl Vocabulary {
         }
     }
 
+    /// Gives an imported model's vocabulary a token for each of `characters` that it lacks. Returns
+    /// those that the source's and the target's ids now end with.
+    #[cfg(feature = "train")]
+    pub(crate) fn add_characters(&mut self, characters: &[char]) -> [Vec<char>; 2] {
+        let Self::Unigram {
+            tokens,
+            target_tokens,
+            source,
+            target,
+            ..
+        } = self
+        else {
+            return Default::default();
+        };
+        for pieces in [source, target].into_iter().filter(|it| !it.is_empty()) {
+            let rarest = pieces.iter().map(|&(_, score)| score).fold(0.0, f32::min);
+            pieces.extend(characters.iter().map(|it| (it.to_string(), rarest)));
+        }
+        let extend = |tokens: &mut Vec<String>| {
+            let mut added = characters.to_vec();
+            added.retain(|character| !tokens.contains(&character.to_string()));
+            tokens.extend(added.iter().map(char::to_string));
+            added
+        };
+        let in_source = extend(tokens);
+        match target_tokens.is_empty() {
+            true => [in_source.clone(), in_source],
+            false => [in_source, extend(target_tokens)],
+        }
+    }
+
     /// The text of each token. A character spelt in bytes belongs to the last of them. Nothing
     /// returned holds a line break, whatever the model wrote.
     pub fn decode(&self, ids: &[u32], side: Side) -> Vec<String> {
@@ -150,6 +201,9 @@ impl std::fmt::Display for Vocabulary {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let VocabularySizes { source, target } = self.sizes();
         match self {
+            Self::Unigram { target_tokens, .. } if !target_tokens.is_empty() => {
+                write!(f, "{source} source and {target} target subwords")
+            }
             Self::Subwords { .. } | Self::Unigram { .. } => write!(f, "{source} subwords"),
             Self::Words { .. } => write!(f, "{source} source and {target} target words"),
         }

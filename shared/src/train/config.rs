@@ -29,6 +29,11 @@ pub struct TrainingConfig {
     pub optimizer: OptimizerKind,
     /// The peak of the schedule.
     pub learning_rate: f64,
+    /// Whether the rate is a share of each matrix's own size at the start, as in Adafactor. One rate
+    /// then suits models whose weights differ in scale.
+    pub relative_steps: bool,
+    /// The parameters whose names hold one of these texts are not trained.
+    pub freeze: Vec<String>,
     /// The updates over which the learning rate rises to its peak.
     pub warmup: u64,
     pub decay: Decay,
@@ -69,6 +74,8 @@ impl Default for TrainingConfig {
             bucket: NonZero::new(100).unwrap(),
             optimizer: OptimizerKind::AdamW,
             learning_rate: 0.001,
+            relative_steps: false,
+            freeze: Vec::new(),
             warmup: 0,
             decay: Decay::None,
             betas: [0.9, 0.98],

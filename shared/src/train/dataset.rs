@@ -142,6 +142,11 @@ impl Dataset {
         [source, &rest[..example.target_len.into()]]
     }
 
+    /// Every example's source and target.
+    pub(super) fn all_ids(&self) -> impl Iterator<Item = [&[u16]; 2]> {
+        (0..self.examples.len() as u32).map(|index| self.ids(index))
+    }
+
     /// The examples with these indices.
     pub fn select(&self, indices: &[u32]) -> Vec<Example> {
         let widen = |ids: &[u16]| ids.iter().copied().map(u32::from).collect();

@@ -85,6 +85,9 @@ impl EarlyStopping {
         update: u64,
         trigger: Trigger,
     ) -> Vec<String> {
+        if trigger == Trigger::Start {
+            return Vec::new();
+        }
         let overfitting = result
             .on_training
             .and_then(|training| overfitting(training, result.evaluation.quality()));

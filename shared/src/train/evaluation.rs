@@ -8,6 +8,7 @@ use super::executor::Executor;
 use super::{Error, Replicas, TextPair, read};
 use crate::metrics::{Interval, ScoreConfig};
 use crate::model::ForwardOptions;
+use crate::ops::cross_entropy;
 use crate::translator::{Options, Translation, Translator};
 
 /// The pairs in one teacher-forced pass.
@@ -51,6 +52,16 @@ impl Evaluator<'_> {
         pairs: &[TextPair],
         options: &Options,
     ) -> Result<(Evaluation, Vec<String>), Error> {
+        self.evaluate_with(pairs, &[], options)
+    }
+
+    /// The same where BLEU and chrF count further references, each with a line for every pair.
+    pub fn evaluate_with(
+        self,
+        pairs: &[TextPair],
+        other_references: &[Vec<String>],
+        options: &Options,
+    ) -> Result<(Evaluation, Vec<String>), Error> {
         let direction = self.translator.check(options)?;
         // The loss comes first, as it is quick and refuses a set that is unusable.
         let loss = self.loss(pairs, options, ForwardOptions::inference())?;
@@ -60,8 +71,13 @@ impl Evaluator<'_> {
 
         let hypotheses = Vec::from_iter(translations.iter().map(String::as_str));
         let references = Vec::from_iter(pairs.iter().map(|[_, target]| target.as_str()));
-        let report = ScoreConfig::for_evaluation(&direction.to, &references)
-            .score(&[hypotheses], &[references])
+        let config = ScoreConfig::for_evaluation(&direction.to, &references);
+        let others = other_references
+            .iter()
+            .map(|lines| lines.iter().map(String::as_str).collect());
+        let references = Vec::from_iter([references].into_iter().chain(others));
+        let report = config
+            .score(&[hypotheses], &references)
             .map_err(|error| Error::Invalid(error.to_string()))?;
         let [bleu, chrf] = &report.metrics[..] else {
             unreachable!("an evaluation's metrics are BLEU and chrF");
@@ -81,6 +97,44 @@ impl Evaluator<'_> {
             perplexity: loss.exp().min(f64::MAX),
         };
         Ok((evaluation, translations))
+    }
+
+    /// For each pair that is short enough to train on, the natural logarithm of its target's
+    /// probability, and its target's tokens with the end.
+    pub fn log_probabilities(
+        self,
+        pairs: &[TextPair],
+        options: &Options,
+    ) -> Result<Vec<Option<(f32, usize)>>, Error> {
+        let direction = self.translator.check(options)?;
+        let (preprocessor, model) = self.translator.parts();
+        let of_batch = |texts: &[TextPair]| {
+            let encode = |[source, target]: &TextPair| {
+                Example::new(preprocessor, [source, target], direction)
+            };
+            let examples = Vec::from_iter(texts.iter().map(encode));
+            let pairs = Vec::from_iter(examples.iter().flatten().map(Example::as_pair));
+            if pairs.is_empty() {
+                return Ok(vec![None; texts.len()]);
+            }
+            let features = model.teacher_forced(&pairs, ForwardOptions::inference());
+            let mut start = 0;
+            let mut score = |Example { target, .. }: &Example| {
+                let own = features.clone().narrow(0, start, target.len());
+                start += target.len();
+                let nll = read(cross_entropy(own, model.output(), target, 0.0).nll)?[0];
+                Ok((-nll, target.len()))
+            };
+            examples
+                .iter()
+                .map(|it| it.as_ref().map(&mut score).transpose())
+                .collect()
+        };
+        let batches = pairs.par_chunks(LOSS_BATCH).map(of_batch);
+        let scores: Vec<Vec<_>> = self
+            .replicas
+            .install(|| batches.collect::<Result<_, Error>>())?;
+        Ok(scores.concat())
     }
 
     /// The mean loss over the target tokens of the pairs that are short enough to train on.

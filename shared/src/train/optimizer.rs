@@ -1,11 +1,11 @@
 //! Gradient clipping, and AdamW or Muon for each parameter by its role. The arithmetic is in `ops`.
 
-use burn::tensor::{Device, Tensor};
+use burn::tensor::{Device, Tensor, TensorData};
 use rayon::prelude::*;
 
-use super::Error;
 use super::config::{OptimizerKind, TrainingConfig};
 use super::executor::Gradients;
+use super::{Error, read};
 use crate::model::{Parameter, Parameters, Role};
 use crate::model_file::ModelFile;
 use crate::ops::{Adam, Moments, Muon};
@@ -14,6 +14,11 @@ use crate::ops::{Adam, Moments, Muon};
 /// first moment too.
 const FIRST_MOMENT: &str = ".adam_first";
 const SECOND_MOMENT: &str = ".adam_second";
+/// The name of [`Optimizer::step_scales`] in a checkpoint.
+const STEP_SCALES: &str = "step_scales";
+/// With relative steps, the size that a vector counts as, since a bias may start at zero. It is
+/// also the least that a matrix counts as.
+const VECTOR_SCALE: f32 = 0.05;
 
 #[derive(Clone)]
 enum ParameterState {
@@ -25,6 +30,8 @@ enum ParameterState {
 pub struct Optimizer {
     /// One for each trainable parameter, in order.
     states: Vec<ParameterState>,
+    /// What the learning rate is multiplied by for each of them. `None` unless steps are relative.
+    step_scales: Option<Vec<f32>>,
 }
 
 /// What the schedule and the batch decide for one update.
@@ -36,9 +43,14 @@ pub struct Update {
 }
 
 impl Optimizer {
-    pub fn new(config: &TrainingConfig, parameters: &Parameters) -> Self {
+    pub fn new(config: &TrainingConfig, parameters: &Parameters) -> Result<Self, Error> {
         let zeros = |parameter: &Parameter, _: &str| Ok(parameter.values.zeros_like());
-        Self::with_tensors(config, parameters, zeros).expect("zeros are always there")
+        let mut optimizer = Self::with_tensors(config, parameters, zeros)?;
+        if config.relative_steps {
+            let trainable = parameters.0.iter().filter(|parameter| parameter.trainable);
+            optimizer.step_scales = Some(trainable.map(step_scale).collect::<Result<_, _>>()?);
+        }
+        Ok(optimizer)
     }
 
     pub fn load(
@@ -46,9 +58,17 @@ impl Optimizer {
         parameters: &Parameters,
         checkpoint: &ModelFile,
     ) -> Result<Self, Error> {
-        Self::with_tensors(config, parameters, |parameter, suffix| {
+        let mut optimizer = Self::with_tensors(config, parameters, |parameter, suffix| {
             saved_tensor(checkpoint, parameter, suffix)
-        })
+        })?;
+        if config.relative_steps {
+            let scales = checkpoint
+                .optimizer_state(STEP_SCALES, &Device::flex())
+                .filter(|saved| saved.dims() == [1, optimizer.states.len()])
+                .ok_or_else(|| Error::Invalid(format!("the checkpoint lacks {STEP_SCALES}")))?;
+            optimizer.step_scales = Some(read(scales)?);
+        }
+        Ok(optimizer)
     }
 
     fn with_tensors(
@@ -71,6 +91,7 @@ impl Optimizer {
         let trainable = parameters.0.iter().filter(|parameter| parameter.trainable);
         Ok(Self {
             states: trainable.map(state).collect::<Result<_, Error>>()?,
+            step_scales: None,
         })
     }
 
@@ -87,6 +108,11 @@ impl Optimizer {
                 }
                 ParameterState::Muon { momentum } => add(FIRST_MOMENT, momentum),
             }
+        }
+        if let Some(scales) = &self.step_scales {
+            let scales = TensorData::new(scales.clone(), [1, scales.len()]);
+            let scales = Tensor::from_data(scales, &Device::flex());
+            saved.push(Parameter::new(STEP_SCALES, Role::Vector, scales));
         }
         saved
     }
@@ -117,39 +143,51 @@ impl Optimizer {
         let scale = (gradients.norm / config.grad_clip)
             .clamp_min(update.target_tokens as f32)
             .recip();
-        let learning_rate = update.learning_rate as f32;
 
         let all = parameters.0.iter_mut();
         let trainable = Vec::from_iter(all.filter(|parameter| parameter.trainable));
         let work = (trainable, &mut self.states, gradients.tensors).into_par_iter();
-        work.for_each(|(parameter, state, gradient)| {
-            let weight_decay = match parameter.role {
-                Role::Vector => 0.0,
-                Role::Embedding | Role::Hidden => config.weight_decay as f32,
-            };
-            let weight = &mut parameter.values;
-            match state {
-                ParameterState::AdamW(moments) => {
-                    let adam = Adam {
-                        learning_rate,
-                        betas: config.betas.map(|beta| beta as f32),
-                        epsilon: config.epsilon as f32,
-                        weight_decay,
-                        update: update.number,
-                    };
-                    adam.step(weight, moments, gradient, scale.clone());
+        work.enumerate()
+            .for_each(|(index, (parameter, state, gradient))| {
+                let step_scale = self.step_scales.as_ref().map_or(1.0, |all| all[index]);
+                let learning_rate = update.learning_rate as f32 * step_scale;
+                let weight_decay = match parameter.role {
+                    Role::Vector => 0.0,
+                    Role::Embedding | Role::Hidden => config.weight_decay as f32,
+                };
+                let weight = &mut parameter.values;
+                match state {
+                    ParameterState::AdamW(moments) => {
+                        let adam = Adam {
+                            learning_rate,
+                            betas: config.betas.map(|beta| beta as f32),
+                            epsilon: config.epsilon as f32,
+                            weight_decay,
+                            update: update.number,
+                        };
+                        adam.step(weight, moments, gradient, scale.clone());
+                    }
+                    ParameterState::Muon { momentum } => {
+                        let muon = Muon {
+                            learning_rate,
+                            weight_decay,
+                            precision: config.precision,
+                        };
+                        muon.step(weight, momentum, gradient, scale.clone());
+                    }
                 }
-                ParameterState::Muon { momentum } => {
-                    let muon = Muon {
-                        learning_rate,
-                        weight_decay,
-                        precision: config.precision,
-                    };
-                    muon.step(weight, momentum, gradient, scale.clone());
-                }
-            }
-        });
+            });
     }
+}
+
+/// The root mean square of a matrix's weights.
+fn step_scale(parameter: &Parameter) -> Result<f32, Error> {
+    if parameter.role == Role::Vector {
+        return Ok(VECTOR_SCALE);
+    }
+    let values = read(parameter.values.clone())?;
+    let squares: f64 = values.iter().map(|&value| f64::from(value).powi(2)).sum();
+    Ok(((squares / values.len() as f64).sqrt() as f32).max(VECTOR_SCALE))
 }
 
 /// A tensor that belongs to `parameter`, as a checkpoint stores it.

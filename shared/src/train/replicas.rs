@@ -48,6 +48,10 @@ impl Replicas {
         })
     }
 
+    pub fn count(&self) -> usize {
+        self.devices.len()
+    }
+
     /// The device that holds the parameters.
     pub fn device(&self) -> &Device {
         &self.devices[0]

@@ -50,12 +50,11 @@ impl<'a> Task<'a> {
     pub fn directions_in(self, header: &Header) -> Result<Vec<Direction>, Error> {
         let offered = &header.directions;
         let find = |[from, to]: [&str; 2]| {
-            let found = offered.iter().find(|it| it.from == from && it.to == to);
+            let found = Direction::find(offered, Some(from), Some(to));
             found.cloned().ok_or_else(|| {
-                let offered = Vec::from_iter(offered.iter().map(Direction::to_string));
                 Error::Invalid(format!(
                     "the model translates {}, so it cannot be trained on {from}→{to}",
-                    offered.join(" and ")
+                    Direction::list(offered)
                 ))
             })
         };

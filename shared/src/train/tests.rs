@@ -245,6 +245,8 @@ fn a_checkpoint_resumes_to_the_same_weights_and_starts_a_run_as_a_plain_model() 
         batch_size: NonZero::new(2),
         dropout: 0.2,
         ema_updates: 4,
+        relative_steps: true,
+        freeze: vec!["encoder.0.attention".into()],
         ..config()
     };
     let mut whole = trainer(&config);
@@ -258,6 +260,32 @@ fn a_checkpoint_resumes_to_the_same_weights_and_starts_a_run_as_a_plain_model() 
     let fresh = Trainer::from_model(&config, &checkpoint, dataset()).unwrap();
     assert_eq!(fresh.weights().count(), whole.weights().count());
     assert_eq!(fresh.state.updates, 0);
+}
+
+#[test]
+fn a_relative_step_is_a_share_of_each_matrix() {
+    let config = TrainingConfig {
+        relative_steps: true,
+        ..config()
+    };
+    let mut trainer = trainer(&config);
+    let before = trainer.weights().clone();
+    let rate = trainer.step(&serial()).learning_rate as f32;
+    for (before, after) in before.0.iter().zip(&trainer.weights().0) {
+        let [old, new] = [before, after].map(|it| read(it.values.clone()).unwrap());
+        let size = match before.role {
+            Role::Vector => 0.05,
+            _ => (old.iter().map(|it| it * it).sum::<f32>() / old.len() as f32).sqrt(),
+        };
+        // AdamW's first step has the size of its rate, wherever there is a gradient.
+        let steps = old.iter().zip(new).map(|(old, new)| (old - new).abs());
+        let share = steps.fold(0.0, f32::max) / size;
+        assert!(
+            (share / rate - 1.0).abs() < 0.01,
+            "{}: {share}",
+            before.name
+        );
+    }
 }
 
 #[test]

@@ -266,18 +266,22 @@ impl Trainer {
         header
             .architecture
             .build(sizes, &parameters, config.precision)?;
+        freeze(&mut parameters, &config.freeze)?;
         require!(
             parameters.0.iter().any(|parameter| parameter.trainable),
             "every parameter is frozen"
         );
         header.checkpoint = None;
+        if let Some(shortlist) = &mut header.shortlist {
+            *shortlist = Arc::new(shortlist.allowing(dataset.all_ids()));
+        }
         parameters.0.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(Self {
             config: config.clone(),
             header,
             batches: epoch_batches(&dataset, config, 0),
             dataset: Arc::new(dataset),
-            optimizer: Optimizer::new(config, &parameters),
+            optimizer: Optimizer::new(config, &parameters)?,
             parameters,
             ema: Ema::default(),
             reserved_tokens: 0.0,
@@ -348,6 +352,23 @@ impl Trainer {
         tensors.0.extend(self.ema.save());
         finite_file(header, &tensors)
     }
+}
+
+/// Freezes the parameters whose names hold one of `parts`.
+fn freeze(parameters: &mut Parameters, parts: &[String]) -> Result<(), Error> {
+    for part in parts {
+        let named = parameters.0.iter_mut().filter(|it| it.name.contains(part));
+        let count = named.map(|parameter| parameter.trainable = false).count();
+        require!(
+            count > 0,
+            "freeze has {part:?}, which is in no parameter's name. Names start with embedding, encoder.0, decoder.0 and so on"
+        );
+    }
+    // T5's has a value for each distance here, where it was trained with one for a range of them.
+    for parameter in &mut parameters.0 {
+        parameter.trainable &= !parameter.name.ends_with(".position_bias");
+    }
+    Ok(())
 }
 
 /// Nothing that is not finite may replace a good model or checkpoint.

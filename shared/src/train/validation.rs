@@ -20,6 +20,8 @@ const MIN_MEANINGFUL_BLEU: f64 = 5.0;
 /// Why a validation is made.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Trigger {
+    /// Fine-tuning is about to begin, and this is the model to beat.
+    Start,
     /// The end of an epoch, or `validate_every` updates.
     Regular,
     /// The run has reached its limit.
@@ -157,19 +159,20 @@ impl Validator<'_> {
         }
     }
 
-    /// Measures `model` on a test set with the default beam, and notes the scores on its card.
+    /// Measures `model` on another set, and notes the scores on its card.
     pub fn test(
         &self,
         model: &mut ModelFile,
         config: &TrainingConfig,
         name: &str,
         pairs: &[TextPair],
+        beam: usize,
     ) -> Result<Vec<ValidationResult>, Error> {
         let request = Request {
             name,
             pairs,
             training_pairs: &[],
-            beam: Options::default().beam,
+            beam,
         };
         // A run that is resumed or extended may test the same model again.
         let scores = &mut model.header.card.scores;

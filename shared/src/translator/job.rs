@@ -47,7 +47,7 @@ impl<'a> Job<'a> {
         Ok(Self {
             translator,
             options,
-            direction: translator.check(options)?,
+            direction: options.check(&translator.header.directions)?,
             found: HashMap::new(),
         })
     }
@@ -141,6 +141,15 @@ impl<'a> Job<'a> {
             let search = self.search(batch.iter().any(|query| query.is_detailed));
             let sources = Vec::from_iter(batch.iter().map(|query| &query.ids[..]));
             let mut decoder = self.translator.model.encode(&sources);
+            if let Some(shortlist) = &self.translator.header.shortlist {
+                let size = self.vocabulary().sizes().target;
+                decoder.restrict(
+                    sources
+                        .iter()
+                        .map(|it| shortlist.candidates(it, size))
+                        .collect(),
+                );
+            }
             let found = search
                 .run(decoder.as_mut(), &sources, self.direction.start)
                 .await?;

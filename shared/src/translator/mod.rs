@@ -14,6 +14,7 @@
 mod assembly;
 mod job;
 mod options;
+mod pivot;
 mod translation;
 
 use burn::tensor::Device;
@@ -27,6 +28,7 @@ pub use crate::text::{Direction, Glossary, Memory, Warning};
 use crate::text::{Inline, MarkedText, Preprocessor, Side};
 use job::Job;
 pub use options::Options;
+use pivot::Pivot;
 use translation::distinct;
 pub use translation::{Sentence, Token, TranslatedParagraph, Translation};
 
@@ -54,6 +56,8 @@ pub struct Translator {
     model: Box<dyn Model>,
     /// The source tokens times the beam in one batch.
     batch_tokens: usize,
+    /// The model that translates this one's translations, if there is one.
+    pivot: Option<Box<Pivot>>,
 }
 
 impl Translator {
@@ -77,6 +81,7 @@ impl Translator {
             preprocessor: file.header.preprocessor()?,
             header: file.header.clone(),
             batch_tokens: ops::decoding_batch_tokens(device, file.parameter_count()),
+            pivot: None,
         })
     }
 
@@ -92,7 +97,15 @@ impl Translator {
 
     /// The directions that the model translates in. There is at least one.
     pub fn directions(&self) -> &[Direction] {
-        &self.header.directions
+        match &self.pivot {
+            Some(pivot) => &pivot.directions,
+            None => &self.header.directions,
+        }
+    }
+
+    /// The default options, with the beam that the model was made for if its file states one.
+    pub fn default_options(&self) -> Options {
+        Options::for_model(&self.header)
     }
 
     /// Checks `options`, and returns the direction that they choose.
@@ -113,7 +126,17 @@ impl Translator {
         lines: &[&str],
         options: &Options,
     ) -> Result<Vec<Translation>, Error> {
-        let texts = lines;
+        match &self.pivot {
+            Some(pivot) => pivot.translate(self, lines, options).await,
+            None => self.translate_directly(lines, options).await,
+        }
+    }
+
+    async fn translate_directly(
+        &self,
+        texts: &[&str],
+        options: &Options,
+    ) -> Result<Vec<Translation>, Error> {
         let lines = Vec::from_iter(texts.iter().map(|text| Line::lift(text)));
         let mut job = Job::new(self, options)?;
         let plans = job
@@ -133,6 +156,20 @@ impl Translator {
     /// One translation for each paragraph of a document. See [`Inline`] for what it keeps.
     #[doc(hidden)]
     pub async fn translate_paragraphs(
+        &self,
+        paragraphs: &[&[Inline]],
+        options: &Options,
+    ) -> Result<Vec<TranslatedParagraph>, Error> {
+        match &self.pivot {
+            Some(pivot) => pivot.translate_paragraphs(self, paragraphs, options).await,
+            None => {
+                self.translate_paragraphs_directly(paragraphs, options)
+                    .await
+            }
+        }
+    }
+
+    async fn translate_paragraphs_directly(
         &self,
         paragraphs: &[&[Inline]],
         options: &Options,
@@ -160,14 +197,27 @@ impl Translator {
         text: &str,
         options: &Options,
     ) -> Result<Option<Warning>, Error> {
-        Ok(self
-            .preprocessor
-            .language_warning(text, self.check(options)?))
+        let direction = match &self.pivot {
+            Some(pivot) => pivot.options(options)?[0].check(&self.header.directions)?,
+            None => self.check(options)?,
+        };
+        Ok(self.preprocessor.language_warning(text, direction))
     }
 
     /// Other translations of a sentence, which start as `rewording` asks.
     #[doc(hidden)]
     pub async fn rewordings(
+        &self,
+        rewording: Rewording<'_>,
+        options: &Options,
+    ) -> Result<Vec<Sentence>, Error> {
+        match &self.pivot {
+            Some(pivot) => pivot.rewordings(self, rewording, options).await,
+            None => self.direct_rewordings(rewording, options).await,
+        }
+    }
+
+    async fn direct_rewordings(
         &self,
         rewording: Rewording<'_>,
         options: &Options,
@@ -202,6 +252,7 @@ impl Translator {
             fits && found <= MAX_REWORDINGS && probability >= REWORDING_STEP * (found - 1) as f32
         };
         let source = &part.segment.ids;
+        // Without the shortlist, so that the user is offered every word that the model knows.
         let mut decoder = self.model.encode(&[source]);
         let kept = (job.direction.start, &written[..at]);
         let search = job.search(true);

@@ -3,11 +3,9 @@
 use std::sync::Arc;
 
 use crate::error::Error;
-use crate::text::{Direction, Glossary, Memory, language_of};
+use crate::text::{Direction, Glossary, Memory};
 
 const MAX_BEAM: usize = 64;
-/// The most directions that an error lists.
-const MAX_NAMED: usize = 8;
 
 /// How to translate. Start from `Options::default()`.
 #[derive(Clone, Debug)]
@@ -49,6 +47,16 @@ impl Default for Options {
 }
 
 impl Options {
+    /// The default options, with the beam that the model asks for.
+    #[doc(hidden)]
+    pub fn for_model(header: &crate::model_file::Header) -> Self {
+        let usual = Self::default();
+        Self {
+            beam: header.decoding.beam.unwrap_or(usual.beam),
+            ..usual
+        }
+    }
+
     /// Checks the options, and returns the one of `directions` that they choose.
     pub(super) fn check<'a>(&self, directions: &'a [Direction]) -> Result<&'a Direction, Error> {
         let invalid = |message| Err(Error::InvalidOptions(message));
@@ -70,28 +78,8 @@ impl Options {
                 self.length_penalty
             ));
         }
-        let choose = |fits: fn(&str, &str) -> bool| {
-            let fits =
-                |wanted: &Option<String>, code| wanted.as_ref().is_none_or(|it| fits(it, code));
-            directions
-                .iter()
-                .find(|it| fits(&self.from, &it.from) && fits(&self.to, &it.to))
-        };
-        // `zh` finds a published model's `cmn_Hans`, but `zh-Hant` does not.
-        let chosen = choose(str::eq_ignore_ascii_case).or_else(|| {
-            choose(|wanted, code| {
-                let variety = wanted
-                    .split_once(['-', '_'])
-                    .map_or("", |(_, variety)| variety);
-                language_of(wanted).eq_ignore_ascii_case(language_of(code))
-                    && (code.ends_with(variety) || !code.contains(['-', '_']))
-            })
-        });
-        chosen.ok_or_else(|| {
-            let named = directions.iter().take(MAX_NAMED).map(Direction::to_string);
-            let others = directions.len().saturating_sub(MAX_NAMED);
-            let others = (others > 0).then(|| format!("{others} more"));
-            let offered = Vec::from_iter(named.chain(others)).join(" and ");
+        Direction::find(directions, self.from.as_deref(), self.to.as_deref()).ok_or_else(|| {
+            let offered = Direction::list(directions);
             let named = [("from", &self.from), ("to", &self.to)];
             let wanted = Vec::from_iter(
                 named

@@ -21,6 +21,10 @@ pub struct Translation {
     pub alternatives: Vec<Translation>,
     /// Reasons to distrust it, each named once.
     pub warnings: Vec<Warning>,
+    /// If two models translated in turn, the first one's translation. It is the source of `sentences`.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pivot: Option<Box<Translation>>,
 }
 
 /// One sentence as the model saw and wrote it.
@@ -156,6 +160,7 @@ impl Translation {
             warnings: distinct(sentences.iter().flat_map(|sentence| &sentence.warnings)),
             sentences,
             alternatives: Vec::new(),
+            pivot: None,
         }
     }
 }

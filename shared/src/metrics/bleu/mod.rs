@@ -160,6 +160,23 @@ impl Bleu {
         Err(MetricError::Undefined(reason))
     }
 
+    /// The score of each order's matches and totals, and of the hypotheses' and the references' length.
+    #[doc(hidden)]
+    pub fn score_numbers(
+        &self,
+        matches: &[f64],
+        totals: &[f64],
+        lengths: [f64; 2],
+    ) -> Result<BleuScore, MetricError> {
+        let orders = matches.iter().zip(totals).take(self.options.max_order);
+        if orders.len() < self.options.max_order {
+            return Err(MetricError::Undefined("there are fewer counts than orders"));
+        }
+        let orders = orders.flat_map(|(&matches, &total)| [matches, total]);
+        let row = Vec::from_iter(lengths.into_iter().chain(orders));
+        Ok(score::sacrebleu(&row, &self.options, FloatWidth::Double))
+    }
+
     /// The hypothesis and then the references, ready for [`Self::split`].
     fn prepare<'a>(
         &self,

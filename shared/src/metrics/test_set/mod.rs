@@ -10,6 +10,8 @@ mod xml;
 use std::fmt;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::Tokenizer;
 use order::Key;
 pub use order::Order;
@@ -24,6 +26,8 @@ const MAX_SEGMENT_BYTES: usize = 1 << 20;
 const MAX_NAME_BYTES: usize = 1024;
 /// The most sources, references and systems in one file.
 const MAX_TEXTS: usize = 1000;
+/// The attributes of a document that are kept.
+const DOCUMENT_FACTS: [&str; 5] = ["id", "docid", "genre", "origlang", "domain"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -179,6 +183,8 @@ pub struct TestSet {
     format: Format,
     streams: Vec<Stream>,
     segments: usize,
+    /// Each document's value for each of [`DOCUMENT_FACTS`].
+    documents: FxHashMap<Arc<str>, [String; DOCUMENT_FACTS.len()]>,
 }
 
 impl TestSet {
@@ -192,6 +198,7 @@ impl TestSet {
             format,
             streams: Vec::new(),
             segments: 0,
+            documents: FxHashMap::default(),
         };
         match format {
             Format::Sgml => sgml::read(text, &mut set)?,
@@ -244,6 +251,48 @@ impl TestSet {
             ));
         }
         order.arrange(&streams, self.format)
+    }
+
+    /// Every segment, whichever text it is of, as they stand in the file.
+    pub fn in_file_order(&self) -> (Order, Vec<String>) {
+        let mut segments = Vec::from_iter(self.streams.iter().flat_map(|it| &it.segments));
+        segments.sort_unstable_by_key(|segment| segment.position);
+        let (keys, lines) = segments
+            .iter()
+            .map(|it| (it.key.clone(), it.text.clone()))
+            .unzip();
+        (Order(keys), lines)
+    }
+
+    /// Each system's name, with its lines if it has all of `order`.
+    pub fn systems(
+        &self,
+        order: &Order,
+    ) -> impl Iterator<Item = (&str, Result<Vec<String>, TestSetError>)> {
+        let systems = self
+            .streams
+            .iter()
+            .filter(|it| it.label.role == Role::System);
+        systems.map(|it| (&*it.label.name, order.lines(it, self.format, false)))
+    }
+
+    /// For each segment of `order`, an attribute of its document such as `origlang`, or nothing.
+    pub fn facts(&self, attribute: &str, order: &Order) -> Vec<String> {
+        let index = DOCUMENT_FACTS.iter().position(|&it| it == attribute);
+        let fact = |key: &Key| Some(self.documents.get(&key.document)?[index?].clone());
+        order
+            .0
+            .iter()
+            .map(|key| fact(key).unwrap_or_default())
+            .collect()
+    }
+
+    /// Notes what a document's tag says. `attribute` gives its value for a name.
+    fn describe(&mut self, document: &Arc<str>, attribute: impl Fn(&str) -> String) {
+        // Each segment may get a copy.
+        let fact = |name| Some(attribute(name)).filter(|it| it.len() <= MAX_NAME_BYTES);
+        let facts = DOCUMENT_FACTS.map(|name| fact(name).unwrap_or_default());
+        self.documents.insert(document.clone(), facts);
     }
 
     /// Adds a segment to the text with this label.

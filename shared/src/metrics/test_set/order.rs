@@ -15,7 +15,7 @@ pub(super) struct Key {
 
 /// The segments that are wanted, in order. The first texts read set it, and later ones follow.
 #[derive(Debug, Default)]
-pub struct Order(Vec<Key>);
+pub struct Order(pub(super) Vec<Key>);
 
 impl Order {
     /// The lines of each stream. All have one role, and there is at least one.
@@ -42,7 +42,7 @@ impl Order {
         streams.iter().map(text).collect()
     }
 
-    fn lines(
+    pub(super) fn lines(
         &self,
         stream: &Stream,
         format: Format,

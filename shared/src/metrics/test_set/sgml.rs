@@ -28,6 +28,7 @@ pub(super) fn read(text: &str, set: &mut TestSet) -> Result<(), TestSetError> {
         } else if is_tag(tag, "doc") {
             label.name = given("sysid").unwrap_or(set_name).to_owned();
             document = attribute(tag, "docid").into();
+            set.describe(&document, |name| attribute(tag, name).into());
         } else if is_tag(tag, "seg") {
             let mut content = "";
             if !tag.ends_with('/') {

@@ -65,6 +65,11 @@ pub(super) fn read(text: &str, set: &mut TestSet) -> Result<(), TestSetError> {
                     _ if set.format == Format::Wmt => context.open_wmt(&tag),
                     _ => context.open_mteval(&tag),
                 }
+                if tag.local_name().into_inner() == "doc" {
+                    set.describe(&context.document, |name| {
+                        attribute(&tag, name).unwrap_or_default()
+                    });
+                }
             }
             Event::End(tag) => {
                 depth -= 1;

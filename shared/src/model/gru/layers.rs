@@ -2,9 +2,9 @@
 
 use burn::tensor::{Int, Tensor};
 
-use super::packed_sequence::{PackedSequence, running_rows};
 use crate::error::Error;
 use crate::model::WeightLoader;
+use crate::model::packed_sequence::PackedSequence;
 use crate::ops::{self, Attended, Dropout, KeyRows, Linear, Ragged, Weight};
 
 pub struct Cell {
@@ -27,22 +27,12 @@ impl Cell {
 
     /// The state after each token, `[tokens, hidden]`, when they are read in the order of `sequence`.
     pub fn run(&self, inputs: Tensor<2>, sequence: &PackedSequence) -> Tensor<2> {
-        let batch_sizes = &sequence.batch_sizes;
         let from_inputs = self.input.forward(sequence.pack(inputs));
         let hidden = from_inputs.dims()[1] / 3;
         let recurrent = self.state.packed();
-
-        let mut state = Tensor::zeros([batch_sizes[0], hidden], &from_inputs.device());
-        let mut states = Vec::new();
-        for (from_input, &batch_size) in ops::split_rows(from_inputs, batch_sizes)
-            .into_iter()
-            .zip(batch_sizes)
-        {
-            state = running_rows(state, batch_size);
-            state = ops::gru_cell(from_input, recurrent.forward(state.clone()), state);
-            states.push(state.clone());
-        }
-        sequence.unpack(states)
+        sequence.scan(from_inputs, hidden, |from_input, state| {
+            ops::gru_cell(from_input, recurrent.forward(state.clone()), state)
+        })
     }
 }
 

@@ -4,11 +4,11 @@
 //! forward state of the encoder's first layer.
 
 mod layers;
-mod packed_sequence;
 
 use burn::tensor::{Device, Tensor};
 use serde::{Deserialize, Serialize};
 
+use super::packed_sequence::{PackedSequence, ReadingOrder, running_rows, select_rows};
 use super::{
     Decoder, ForwardOptions, Init, MAX_LAYERS, MAX_WIDTH, Model, Pair, Step, VocabularySizes,
     WeightLoader, check_range, joint_size,
@@ -16,7 +16,6 @@ use super::{
 use crate::error::Error;
 use crate::ops::{self, Dropout, KeyRows, Linear, Ragged, Weight};
 use layers::{Cell, DecoderCell, Memory, OutputHead};
-use packed_sequence::{PackedSequence, ReadingOrder, running_rows};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -177,11 +176,6 @@ impl Gru {
             initial_state,
         }
     }
-}
-
-fn select_rows(matrix: Tensor<2>, rows: &[usize]) -> Tensor<2> {
-    let rows = ops::indices(rows.iter().map(|&row| row as u32), &matrix.device());
-    ops::gather_rows(matrix, rows)
 }
 
 impl Model for Gru {

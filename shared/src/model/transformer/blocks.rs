@@ -4,9 +4,10 @@ use burn::tensor::Tensor;
 
 use super::config::{Activation, Normalisation, TransformerConfig};
 use crate::error::Error;
+use crate::model::packed_sequence::PackedSequence;
 use crate::model::{Init, WeightLoader};
 use crate::ops::{
-    self, AttentionMask, Dropout, KeyRows, KvCache, LayerNorm, Linear, PositionBias, RmsNorm,
+    self, AttentionMask, Dropout, Heads, KeyRows, KvCache, LayerNorm, Linear, PositionBias, RmsNorm,
 };
 
 /// A block's norm, which applies either to its input or to its sum with the residual.
@@ -79,7 +80,7 @@ pub struct Attention {
     /// In cross-attention this is applied to the encoder's output, once for all decoding steps.
     pub key_value: Linear,
     output: Linear,
-    heads: usize,
+    heads: Heads,
 }
 
 impl Attention {
@@ -94,7 +95,14 @@ impl Attention {
             query: loader.linear(&format!("{name}.query"), width, width)?,
             key_value: loader.linear(&format!("{name}.key_value"), width, 2 * width)?,
             output: loader.linear(&format!("{name}.output"), width, width)?,
-            heads: config.heads,
+            heads: Heads {
+                count: config.heads,
+                aligning: if config.variant.guided_alignment {
+                    1
+                } else {
+                    config.heads
+                },
+            },
         })
     }
 
@@ -103,7 +111,7 @@ impl Attention {
         let input = self.norm.pre(x.clone());
         let queries = self.query.forward(input.clone());
         let keys_values = self.key_value.forward(input);
-        let context = ops::attention(queries, keys_values, self.heads, mask);
+        let context = ops::attention(queries, keys_values, self.heads.count, mask);
         self.add_output(x, context, dropout)
     }
 
@@ -116,7 +124,7 @@ impl Attention {
         dropout: &mut Dropout,
     ) -> Tensor<2> {
         let queries = self.query.forward(self.norm.pre(x.clone()));
-        let context = ops::attention(queries, memory, self.heads, mask);
+        let context = ops::attention(queries, memory, self.heads.count, mask);
         self.add_output(x, context, dropout)
     }
 
@@ -152,6 +160,52 @@ impl Attention {
     /// Projects the heads' `context` and adds it to the residual `x`.
     fn add_output(&self, x: Tensor<2>, context: Tensor<2>, dropout: &mut Dropout) -> Tensor<2> {
         self.norm.post(dropout.add(x, self.output.forward(context)))
+    }
+}
+
+/// A recurrent block in place of the decoder's self-attention. Its gates depend on the input alone,
+/// so a step costs the same however long the translation is.
+pub struct Ssru {
+    norm: Norm,
+    /// The candidate, then the forget gate.
+    gates: Linear,
+    width: usize,
+}
+
+impl Ssru {
+    pub fn new(
+        name: &str,
+        config: &TransformerConfig,
+        loader: &mut dyn WeightLoader,
+    ) -> Result<Self, Error> {
+        let width = config.width;
+        Ok(Self {
+            norm: Norm::new(name, config, loader)?,
+            gates: loader.linear(&format!("{name}.gates"), width, 2 * width)?,
+            width,
+        })
+    }
+
+    pub fn forward(
+        &self,
+        x: Tensor<2>,
+        sequence: &PackedSequence,
+        dropout: &mut Dropout,
+    ) -> Tensor<2> {
+        let gates = self.gates.forward(sequence.pack(self.norm.pre(x.clone())));
+        let cells = sequence.scan(gates, self.width, ops::ssru_cell);
+        self.norm.post(dropout.add(x, ops::relu(cells)))
+    }
+
+    pub fn first_cell(&self, rows: usize) -> Tensor<2> {
+        Tensor::zeros([rows, self.width], &self.gates.bias.device())
+    }
+
+    pub fn step(&self, x: Tensor<2>, cell: &mut Tensor<2>) -> Tensor<2> {
+        let gates = self.gates.forward(self.norm.pre(x.clone()));
+        cell.inplace(|cell| ops::ssru_cell(gates, cell));
+        self.norm
+            .post(Dropout::off().add(x, ops::relu(cell.clone())))
     }
 }
 

@@ -1,4 +1,4 @@
-//! A Transformer's sizes, and its choice of norm, positions and activation.
+//! A Transformer's sizes, and the choices in which published ones differ.
 
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +24,30 @@ pub struct Variant {
     pub norm: Normalisation,
     pub positions: Positions,
     pub activation: Activation,
+    #[serde(default, skip_serializing_if = "HistoryKind::is_attention")]
+    pub history: HistoryKind,
+    /// Whether the source has an embedding of its own, beside the one that is tied to the output.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub source_embedding: bool,
+    /// Whether the first head of the last layer's cross-attention was trained to align words.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub guided_alignment: bool,
+}
+
+/// How the decoder sees the tokens that it has written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum HistoryKind {
+    #[default]
+    Attention,
+    /// The simpler simple recurrent unit (Kim et al. 2019).
+    Ssru,
+}
+
+impl HistoryKind {
+    fn is_attention(&self) -> bool {
+        *self == Self::Attention
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -43,6 +67,8 @@ pub enum Normalisation {
 pub enum Positions {
     #[default]
     Sinusoidal,
+    /// The sinusoids of Marian's own engine, whose frequencies end at 1/10,000 and not a step before.
+    Marian,
     /// A bias in self-attention for each distance up to `reach`.
     Relative { reach: usize },
 }
@@ -80,6 +106,11 @@ impl TransformerConfig {
         )?;
         if let Positions::Relative { reach } = self.variant.positions {
             check_range(&[("reach", reach)], MAX_WIDTH)?;
+            if self.variant.history == HistoryKind::Ssru {
+                return Err(Error::InvalidModel(
+                    "relative positions need self-attention in the decoder".into(),
+                ));
+            }
         }
         if !self.width.is_multiple_of(self.heads) || !self.width.is_multiple_of(2) {
             let Self { width, heads, .. } = self;

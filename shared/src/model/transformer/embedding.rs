@@ -19,12 +19,17 @@ pub struct Embedding {
 impl Embedding {
     pub fn new(weight: Weight, config: &TransformerConfig, device: &Device) -> Self {
         let width = config.width;
-        let frequency = |index| 10_000f32.powf(-2.0 * index as f32 / width as f32);
+        // The frequency would be 1/10,000 at the index `steps`.
+        let frequencies = |steps: usize| {
+            let frequency = |index| 10_000f32.powf(-(index as f32) / steps.max(1) as f32);
+            Some((0..width / 2).map(frequency).collect())
+        };
         Self {
             weight,
             width,
             frequencies: match config.variant.positions {
-                Positions::Sinusoidal => Some((0..width / 2).map(frequency).collect()),
+                Positions::Sinusoidal => frequencies(width / 2),
+                Positions::Marian => frequencies(width / 2 - 1),
                 Positions::Relative { .. } => None,
             },
             device: device.clone(),

@@ -2,13 +2,15 @@
 //!
 //! Departures: each block normalises its input and not its sum (Xiong et al. 2020), which trains
 //! at higher rates; a position's sines come before its cosines; the output has a bias. A
-//! [`Variant`] chooses other norms, positions and activations, as T5 and Marian have them.
+//! [`Variant`] chooses other norms, positions and activations, and a recurrent decoder, as
+//! published models have them.
 //!
 //! Activations are `[tokens, width]`, with sentences end to end and no padding.
 
 mod blocks;
 mod config;
 mod embedding;
+mod history;
 
 use burn::tensor::{Device, Tensor};
 
@@ -16,18 +18,21 @@ use super::{
     Decoder, ForwardOptions, Init, Model, Pair, Step, VocabularySizes, WeightLoader, joint_size,
 };
 use crate::error::Error;
-use crate::ops::{AttentionMask, Dropout, KeyRows, KvCache, Linear, PositionBias, Ragged};
+use crate::ops::{
+    AttentionMask, Dropout, KeyRows, Linear, PositionBias, Ragged, ShortlistedLinear,
+};
 use blocks::{Attention, FeedForward, FinalNorm};
-pub use config::{Activation, Normalisation, Positions, TransformerConfig, Variant};
+pub use config::{Activation, HistoryKind, Normalisation, Positions, TransformerConfig, Variant};
 use embedding::Embedding;
+use history::{History, Past};
 
 struct EncoderLayer {
     attention: Attention,
     feed_forward: FeedForward,
 }
 
+/// Its first block is in [`History`].
 struct DecoderLayer {
-    attention: Attention,
     cross_attention: Attention,
     feed_forward: FeedForward,
 }
@@ -40,12 +45,16 @@ struct Memory {
 }
 
 pub struct Transformer {
-    /// It serves both languages, and shares its weight with `output`.
-    embedding: Embedding,
+    source_embedding: Embedding,
+    /// It shares its weight with `output`, and in most models with `source_embedding`.
+    target_embedding: Embedding,
     encoder: Vec<EncoderLayer>,
     encoder_bias: Option<PositionBias>,
     encoder_norm: FinalNorm,
+    history: History,
     decoder: Vec<DecoderLayer>,
+    /// The layer whose cross-attention aligns the words best.
+    aligning_layer: usize,
     decoder_bias: Option<PositionBias>,
     decoder_norm: FinalNorm,
     output: Linear,
@@ -59,11 +68,24 @@ impl Transformer {
         loader: &mut dyn WeightLoader,
     ) -> Result<Self, Error> {
         config.check()?;
-        let vocabulary = joint_size(vocabulary)?;
         let init = Init::Normal((config.width as f32).powf(-0.5));
         let output = Linear {
-            weight: loader.embedding("embedding.weight", [vocabulary, config.width], init)?,
-            bias: loader.vector("output.bias", vocabulary, Init::Constant(0.0))?,
+            weight: loader.embedding(
+                "embedding.weight",
+                [vocabulary.target, config.width],
+                init,
+            )?,
+            bias: loader.vector("output.bias", vocabulary.target, Init::Constant(0.0))?,
+        };
+        let source_weight = if config.variant.source_embedding {
+            loader.embedding(
+                "source_embedding.weight",
+                [vocabulary.source, config.width],
+                init,
+            )?
+        } else {
+            joint_size(vocabulary)?;
+            output.weight.clone()
         };
         let device = output.bias.device();
         let mut encoder = Vec::new();
@@ -74,19 +96,23 @@ impl Transformer {
                 feed_forward: FeedForward::new(&name("feed_forward"), config, loader)?,
             });
         }
+        let mut history = History::empty(config.variant.history);
         let mut decoder = Vec::new();
         for layer in 0..config.decoder_layers {
             let name = |block| format!("decoder.{layer}.{block}");
+            history.add_layer(&format!("decoder.{layer}"), config, loader)?;
             decoder.push(DecoderLayer {
-                attention: Attention::new(&name("attention"), config, loader)?,
                 cross_attention: Attention::new(&name("cross_attention"), config, loader)?,
                 feed_forward: FeedForward::new(&name("feed_forward"), config, loader)?,
             });
         }
         Ok(Self {
-            embedding: Embedding::new(output.weight.clone(), config, &device),
+            source_embedding: Embedding::new(source_weight, config, &device),
+            target_embedding: Embedding::new(output.weight.clone(), config, &device),
             encoder,
+            history,
             decoder,
+            aligning_layer: aligning_layer(config),
             encoder_bias: position_bias("encoder.position_bias", config, loader)?,
             decoder_bias: position_bias("decoder.position_bias", config, loader)?,
             encoder_norm: FinalNorm::new("encoder", config, loader)?,
@@ -102,7 +128,7 @@ impl Transformer {
             AttentionMask::full(&sentences, &sentences).with_bias(self.encoder_bias.as_ref());
         let tokens = sources.iter().copied().flatten().copied();
 
-        let mut x = dropout.apply(self.embedding.forward(tokens, &sentences));
+        let mut x = dropout.apply(self.source_embedding.forward(tokens, &sentences));
         for layer in &self.encoder {
             x = layer.attention.forward(x, &mask, dropout);
             x = layer.feed_forward.forward(x, dropout);
@@ -115,6 +141,15 @@ impl Transformer {
             sentences,
             keys_values: self.decoder.iter().map(project).collect(),
         }
+    }
+}
+
+/// Unless the last layer was taught to, the last but one aligns best (Garg et al. 2019), if it is
+/// not the first. That one knows little but the token before, and often attends to that token's source.
+fn aligning_layer(config: &TransformerConfig) -> usize {
+    match config.decoder_layers {
+        layers if layers <= 2 || config.variant.guided_alignment => layers - 1,
+        layers => layers - 2,
     }
 }
 
@@ -138,9 +173,12 @@ impl Model for Transformer {
             model: self,
             source_rows: KeyRows::of_sentences(&memory.sentences, &sentences),
             memory,
-            caches: self.decoder.iter().map(|_| KvCache::default()).collect(),
-            cached_rows: 0,
-            target_rows: KeyRows::new(sources.iter().map(|_| [])),
+            past: self
+                .history
+                .start(sources.len(), self.decoder_bias.as_ref()),
+            position: 0,
+            sentences,
+            shortlisted: None,
         })
     }
 
@@ -150,15 +188,17 @@ impl Model for Transformer {
         let memory = self.run_encoder(&sources, dropout);
 
         let targets = Ragged::new(pairs.iter().map(|pair| pair.target.len()), &self.device);
-        let causal_mask = AttentionMask::causal(&targets).with_bias(self.decoder_bias.as_ref());
+        let history = self
+            .history
+            .whole_pass(&targets, self.decoder_bias.as_ref(), &self.device);
         let cross_mask = AttentionMask::full(&targets, &memory.sentences);
         let tokens = pairs
             .iter()
             .flat_map(|pair| (0..pair.target.len()).map(|position| pair.input(position)));
 
-        let mut x = dropout.apply(self.embedding.forward(tokens, &targets));
-        for (layer, memory) in self.decoder.iter().zip(memory.keys_values) {
-            x = layer.attention.forward(x, &causal_mask, dropout);
+        let mut x = dropout.apply(self.target_embedding.forward(tokens, &targets));
+        for (index, (layer, memory)) in self.decoder.iter().zip(memory.keys_values).enumerate() {
+            x = history(index, x, dropout);
             x = layer
                 .cross_attention
                 .forward_cross(x, memory, &cross_mask, dropout);
@@ -175,53 +215,59 @@ impl Model for Transformer {
 struct DecoderState<'a> {
     model: &'a Transformer,
     memory: Memory,
-    /// Each row's sentence in `memory`.
+    /// Each row's sentence.
+    sentences: Vec<usize>,
+    /// The rows of `memory` that each row attends to.
     source_rows: KeyRows,
-    /// One for each layer.
-    caches: Vec<KvCache>,
-    /// How many rows each of the `caches` holds.
-    cached_rows: u32,
-    /// Each row's own past in `caches`.
-    target_rows: KeyRows,
+    past: Past<'a>,
+    /// The steps so far.
+    position: usize,
+    /// In place of the model's output layer.
+    shortlisted: Option<ShortlistedLinear>,
 }
 
 impl Decoder for DecoderState<'_> {
     fn step(&mut self, tokens: &[u32]) -> Step {
         let model = self.model;
-        let position = self.target_rows.of(0).len();
-        let pasts = self.target_rows.iter().zip(self.cached_rows..);
-        self.target_rows = KeyRows::new(pasts.map(|(past, new)| past.iter().copied().chain([new])));
-        self.cached_rows += tokens.len() as u32;
-        let bias = model.decoder_bias.as_ref();
+        let mut x = model.target_embedding.step(tokens, self.position);
+        self.position += 1;
+        self.past.advance();
 
-        let mut x = model.embedding.step(tokens, position);
         let mut attentions = Vec::new();
         for (index, layer) in model.decoder.iter().enumerate() {
             let memory = self.memory.keys_values[index].clone();
             let attention;
-            x = layer
-                .attention
-                .step(x, &mut self.caches[index], &self.target_rows, bias);
+            x = self.past.step(index, x);
             (x, attention) = layer
                 .cross_attention
                 .step_cross(x, memory, &self.source_rows);
             x = layer.feed_forward.forward(x, &mut Dropout::off());
             attentions.push(attention);
         }
-        // The last layer but one aligns best (Garg et al. 2019), unless it is the first. That one
-        // knows little but the token before, and often attends to that token's source.
-        let aligning = match attentions.len() {
-            2 => 1,
-            layers => layers.saturating_sub(2),
-        };
+        let features = model.decoder_norm.forward(x);
         Step {
-            logits: model.output.forward(model.decoder_norm.forward(x)),
-            attention: attentions.swap_remove(aligning),
+            logits: match &self.shortlisted {
+                Some(output) => output.forward(features, &self.sentences),
+                None => model.output.forward(features),
+            },
+            attention: attentions.swap_remove(model.aligning_layer),
         }
     }
 
     fn reorder(&mut self, parents: &[usize]) {
+        self.sentences = parents.iter().map(|&row| self.sentences[row]).collect();
         self.source_rows = self.source_rows.select(parents);
-        self.target_rows = self.target_rows.select(parents);
+        self.past.reorder(parents);
+    }
+
+    fn restrict(&mut self, candidates: Vec<Vec<u32>>) {
+        self.shortlisted = Some(ShortlistedLinear::new(&self.model.output, candidates));
+    }
+
+    fn token(&self, row: usize, column: usize) -> u32 {
+        match &self.shortlisted {
+            Some(output) => output.token(self.sentences[row], column),
+            None => column as u32,
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Activation functions and the gates of a GRU.
+//! Activation functions and the gates of recurrent cells.
 
 use burn::tensor::Tensor;
 
@@ -37,6 +37,39 @@ pub fn swish(input: Tensor<2>) -> Tensor<2> {
         }
     });
     output.into()
+}
+
+pub fn ssru_cell(from_input: Tensor<2>, cell: Tensor<2>) -> Tensor<2> {
+    fused([from_input, cell], |[mut gates, cell]| {
+        let width = cell.columns;
+        let mut next = cell.clone();
+        vectorised!(|simd| {
+            for (gates, next) in gates.iter_mut().zip(next.iter_mut()) {
+                let (candidates, forgets) = gates.split_at_mut(width);
+                vector::sigmoid(simd, forgets);
+                for ((next, candidate), forget) in next.iter_mut().zip(candidates).zip(forgets) {
+                    *next = *candidate + *forget * (*next - *candidate);
+                }
+            }
+        });
+        (next, move |gradient| ssru_backward(gates, &cell, gradient))
+    })
+}
+
+/// Overwrites the activated `gates` and `gradient` with the two inputs' gradients.
+fn ssru_backward(mut gates: Matrix, cell: &Matrix, mut gradient: Matrix) -> [Matrix; 2] {
+    let width = cell.columns;
+    for ((gates, cell), gradient) in gates.iter_mut().zip(cell.iter()).zip(gradient.iter_mut()) {
+        let (candidates, forgets) = gates.split_at_mut(width);
+        for unit in 0..width {
+            let forget = forgets[unit];
+            let d_candidate = gradient[unit] * (1.0 - forget);
+            forgets[unit] = d_candidate * forget * (cell[unit] - candidates[unit]);
+            candidates[unit] = d_candidate;
+            gradient[unit] *= forget;
+        }
+    }
+    [gates, gradient]
 }
 
 pub fn gru_cell(from_input: Tensor<2>, from_state: Tensor<2>, state: Tensor<2>) -> Tensor<2> {

@@ -29,7 +29,7 @@ use burn::tensor::Tensor;
 use super::operands::ProductPrecision;
 use simd::gemm::Kernel;
 
-pub use activation::{gru_cell, relu, swish};
+pub use activation::{gru_cell, relu, ssru_cell, swish};
 pub use additive_attention::additive_attention;
 pub use attention::attention;
 pub use cross_entropy::cross_entropy;

@@ -4,8 +4,8 @@ use burn::tensor::Tensor;
 use fearless_simd::Simd;
 
 use super::simd::{vector, vectorised};
-use super::{Matrix, any_tracked, fused};
-use crate::ops::reference::{self, LAYER_NORM_EPSILON, RMS_NORM_EPSILON};
+use super::{Matrix, fused};
+use crate::ops::reference::{LAYER_NORM_EPSILON, RMS_NORM_EPSILON};
 
 pub fn layer_norm(input: Tensor<2>, gain: Tensor<2>, bias: Tensor<2>) -> Tensor<2> {
     fused([input, gain, bias], |[input, gain, bias]| {
@@ -70,20 +70,50 @@ fn layer_norm_backward<S: Simd>(
 }
 
 pub fn rms_norm(input: Tensor<2>, gain: Tensor<2>) -> Tensor<2> {
-    if any_tracked([&input, &gain]) {
-        return reference::rms_norm(input, gain);
-    }
-    let mut rows = Matrix::constant(input);
-    let gain = Matrix::constant(gain);
-    vectorised!(|simd| {
-        let gain = gain.values();
-        for row in rows.iter_mut() {
-            let mean_square = vector::dot(simd, row, row) / row.len() as f32;
-            let factor = (mean_square + RMS_NORM_EPSILON).sqrt().recip();
-            for (value, gain) in row.iter_mut().zip(gain) {
-                *value *= factor * gain;
+    fused([input, gain], |[input, gain]| {
+        let mut output = Matrix::zeros(input.dims());
+        vectorised!(|simd| {
+            let gain = gain.values();
+            for (input, output) in input.iter().zip(output.iter_mut()) {
+                let factor = inverse_rms(simd, input);
+                for ((output, input), gain) in output.iter_mut().zip(input).zip(gain) {
+                    *output = input * (factor * gain);
+                }
             }
+        });
+        (output, move |gradient| {
+            vectorised!(|simd| rms_norm_backward(simd, &input, gain.values(), gradient))
+        })
+    })
+}
+
+#[inline(always)]
+fn inverse_rms<S: Simd>(simd: S, row: &[f32]) -> f32 {
+    let mean_square = vector::dot(simd, row, row) / row.len() as f32;
+    (mean_square + RMS_NORM_EPSILON).sqrt().recip()
+}
+
+/// The gradients of the input and the gain.
+#[inline(always)]
+fn rms_norm_backward<S: Simd>(
+    simd: S,
+    input: &Matrix,
+    gain: &[f32],
+    mut gradient: Matrix,
+) -> [Matrix; 2] {
+    let width = input.columns;
+    let mut d_gain = vec![0.0; width];
+    for (input, gradient) in input.iter().zip(gradient.iter_mut()) {
+        let factor = inverse_rms(simd, input);
+        let outputs = gradient.iter_mut().zip(&mut d_gain);
+        for ((gradient, d_gain), (input, gain)) in outputs.zip(input.iter().zip(gain)) {
+            *gradient *= factor;
+            *d_gain += *gradient * input;
+            *gradient *= gain;
         }
-    });
-    rows.into()
+        // The norm ignores a scaling of its input, so that leaves the gradient.
+        let scaling = vector::dot(simd, gradient, input) * factor * factor / width as f32;
+        vector::add_scaled(gradient, -scaling, input);
+    }
+    [gradient, Matrix::new(d_gain, [1, width])]
 }

@@ -5,13 +5,13 @@ use burn::tensor::Tensor;
 use super::position_bias::ConstantBias;
 use super::simd::{vector, vectorised};
 use super::{Matrix, any_tracked};
-use crate::ops::operands::{Attended, KeyRows, MASKED, PositionBias};
+use crate::ops::operands::{Attended, Heads, KeyRows, MASKED, PositionBias};
 use crate::ops::reference::{self, score_scale};
 
 pub fn step_attention(
     queries: Tensor<2>,
     keys_values: Tensor<2>,
-    heads: usize,
+    heads: Heads,
     key_rows: &KeyRows,
     bias: Option<&PositionBias>,
 ) -> Attended {
@@ -25,7 +25,7 @@ pub fn step_attention(
     let queries = Matrix::constant(queries);
     let keys_values = Matrix::constant(keys_values);
     let width = queries.columns;
-    let head_width = width / heads;
+    let head_width = width / heads.count;
     let scale = score_scale(head_width);
     let bias = bias.map(|bias| ConstantBias::new(bias, scale));
     let position = key_rows.query_position();
@@ -54,7 +54,9 @@ pub fn step_attention(
                 }
                 vector::softmax(simd, &mut weights, scale);
                 vector::weighted_sum(simd, context, &weights, rows, values, 2 * width);
-                vector::add_scaled(mean_weights, 1.0 / heads as f32, &weights);
+                if head < heads.aligning {
+                    vector::add_scaled(mean_weights, 1.0 / heads.aligning as f32, &weights);
+                }
             }
         }
     });

@@ -6,7 +6,7 @@ use std::ops::Range;
 use burn::tensor::{Device, Int, Tensor, TensorData, activation};
 
 use crate::ops::operands::{
-    Attended, AttentionMask, KeyRows, MASKED, PositionBias, Ragged, indices,
+    Attended, AttentionMask, Heads, KeyRows, MASKED, PositionBias, Ragged, indices,
 };
 use crate::ops::reference::{add_position_bias, scaled_dot_product};
 
@@ -86,7 +86,7 @@ impl PaddedBatch {
 pub fn step_attention(
     queries: Tensor<2>,
     keys_values: Tensor<2>,
-    heads: usize,
+    heads: Heads,
     key_rows: &KeyRows,
     bias: Option<&PositionBias>,
 ) -> Attended {
@@ -97,12 +97,13 @@ pub fn step_attention(
     let mask = padded.mask.clone().reshape([count, 1, 1, columns]);
     let mask = add_position_bias(mask, bias, position..position + 1);
     let queries = queries.reshape([count, 1, width]);
-    let attended = scaled_dot_product(queries, padded.gather(keys_values), heads, mask);
+    let attended = scaled_dot_product(queries, padded.gather(keys_values), heads.count, mask);
     Attended {
         context: attended.context.reshape([count, width]),
         weights: attended
             .weights
             .detach()
+            .narrow(1, 0, heads.aligning)
             .mean_dim(1)
             .reshape([count, columns]),
     }

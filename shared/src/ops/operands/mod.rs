@@ -37,6 +37,14 @@ pub fn indices(values: impl IntoIterator<Item = u32>, device: &Device) -> Tensor
     Tensor::from_data(TensorData::new(values, [length]), device)
 }
 
+/// The heads of attention at one decoding step.
+#[derive(Clone, Copy, Debug)]
+pub struct Heads {
+    pub count: usize,
+    /// The weights that are returned are the mean over this many, from the first.
+    pub aligning: usize,
+}
+
 /// The result of attention at one decoding step.
 pub struct Attended {
     /// `[queries, width]`

@@ -5,7 +5,9 @@ use std::ops::Range;
 use burn::tensor::{Tensor, TensorData, activation};
 
 use super::split_rows;
-use crate::ops::operands::{Attended, AttentionMask, KeyRows, PositionBias, Ragged, indices};
+use crate::ops::operands::{
+    Attended, AttentionMask, Heads, KeyRows, PositionBias, Ragged, indices,
+};
 
 /// What the dot product of a query and a key is multiplied by.
 pub fn score_scale(head_width: usize) -> f32 {
@@ -104,7 +106,7 @@ pub fn attention(
 pub fn step_attention(
     queries: Tensor<2>,
     keys_values: Tensor<2>,
-    heads: usize,
+    heads: Heads,
     key_rows: &KeyRows,
     bias: Option<&PositionBias>,
 ) -> Attended {
@@ -117,10 +119,16 @@ pub fn step_attention(
             .select(0, indices(rows.iter().copied(), &device));
         let mask = Tensor::zeros([1, 1, 1, rows.len()], &device);
         let mask = add_position_bias(mask, bias, position..position + 1);
-        let attended = scaled_dot_product(query.unsqueeze(), keys_values.unsqueeze(), heads, mask);
+        let attended = scaled_dot_product(
+            query.unsqueeze(),
+            keys_values.unsqueeze(),
+            heads.count,
+            mask,
+        );
+        let aligning = attended.weights.narrow(1, 0, heads.aligning);
         Attended {
             context: attended.context.reshape([1, width]),
-            weights: attended.weights.mean_dim(1).reshape([1, rows.len()]),
+            weights: aligning.mean_dim(1).reshape([1, rows.len()]),
         }
     })
 }

@@ -48,6 +48,13 @@ pub fn gru_cell(from_input: Tensor<2>, from_state: Tensor<2>, state: Tensor<2>) 
     candidate.clone() + update * (state - candidate)
 }
 
+pub fn ssru_cell(from_input: Tensor<2>, cell: Tensor<2>) -> Tensor<2> {
+    let [_, width] = cell.dims();
+    let candidate = from_input.clone().narrow(1, 0, width);
+    let forget = activation::sigmoid(from_input.narrow(1, width, width));
+    candidate.clone() + forget * (cell - candidate)
+}
+
 pub fn dropout(input: Tensor<2>, mask: DropoutMask) -> Tensor<2> {
     let device = input.device();
     let [rows, columns] = input.dims();

@@ -7,7 +7,8 @@ use super::{
 };
 use crate::ops::cpu::Matrix;
 use crate::ops::{
-    self, AttentionMask, KeyRows, KvCache, Linear, PositionBias, Ragged, RmsNorm, Weight,
+    self, AttentionMask, Heads, KeyRows, KvCache, Linear, PositionBias, Ragged, RmsNorm,
+    ShortlistedLinear, Weight,
 };
 
 #[test]
@@ -18,6 +19,10 @@ fn step_attention() {
         let heads = rng.usize(1..4);
         let width = heads * size(rng).min(70);
         let key_rows = random_key_rows(rng, queries, rows);
+        let heads = Heads {
+            count: heads,
+            aligning: rng.usize(1..=heads),
+        };
         let attend = |[q, kv]: [Tensor<2>; 2]| {
             ops::step_attention(q, kv, heads, &KeyRows::new(key_rows.clone()), None)
         };
@@ -51,6 +56,10 @@ fn attention_with_relative_positions() {
                 ops::attention(q.clone(), kv.clone(), heads, &mask).narrow(0, 0, tokens)
             }));
             let past = KeyRows::new([1, 3].map(|first| first..first + lengths[0] as u32));
+            let heads = Heads {
+                count: heads,
+                aligning: heads,
+            };
             let step = ops::step_attention(q.narrow(0, 0, 2), kv, heads, &past, Some(&bias));
             contexts.push(step.context);
             Tensor::cat(contexts, 0)
@@ -99,6 +108,48 @@ fn a_gradient_passes_through_an_int8_weight() {
     let input = Tensor::<2>::ones([1, 2], &device).autodiff().require_grad();
     let gradients = layer.forward(input.clone()).sum().backward();
     assert_eq!(values(input.grad(&gradients).unwrap()), [6.5, 9.0]);
+}
+
+#[test]
+fn ssru_cell() {
+    for_each_seed(|rng| {
+        let [rows, width] = [size(rng).min(13), size(rng)];
+        assert_same_gradients(rng, [[rows, 2 * width], [rows, width]], |[input, cell]| {
+            ops::ssru_cell(input * 5.0, cell)
+        });
+    });
+}
+
+#[test]
+fn a_shortlist_s_logits_are_those_of_the_whole_layer() {
+    for_each_seed(|rng| {
+        let device = Device::flex();
+        let [inputs, outputs] = [size(rng).min(33), [100, 1100][rng.usize(..2)]];
+        let int8 = Vec::from_iter((0..outputs * inputs).map(|_| rng.i8(..)));
+        let weight = match rng.bool() {
+            true => Weight::int8(&int8, &values(random(rng, [1, outputs])), &device).unwrap(),
+            false => Weight::float(random(rng, [outputs, inputs])).packed(),
+        };
+        let bias = random(rng, [1, outputs]);
+        let whole = Linear { weight, bias };
+        let candidates = [3, 70, 64].map(|count| rng.choose_multiple(0..outputs as u32, count));
+        let sentences = [2, 2, 0, 1, 1, 0];
+        let input = random(rng, [sentences.len(), inputs]);
+        let all = values(whole.forward(input.clone()));
+
+        for engine in Engine::in_use() {
+            let layer = engine.run(|| ShortlistedLinear::new(&whole, candidates.to_vec()));
+            let found = values(layer.forward(input.clone(), &sentences));
+            let rows = found.chunks(128).zip(all.chunks(outputs));
+            for ((found, all), sentence) in rows.zip(sentences) {
+                let (found, padding) = found.split_at(candidates[sentence].len());
+                let tokens = Vec::from_iter((0..found.len()).map(|at| layer.token(sentence, at)));
+                assert_eq!(tokens, candidates[sentence]);
+                assert!(tokens.iter().map(|&id| &all[id as usize]).eq(found));
+                assert!(padding.iter().all(|&logit| logit < -1e8));
+            }
+        }
+    });
 }
 
 #[test]

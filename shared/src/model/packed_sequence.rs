@@ -59,6 +59,24 @@ impl PackedSequence {
         ops::gather_rows(rows, self.sentence_rows.clone())
     }
 
+    /// Runs a cell over packed `inputs` from a state of zeros, and gives the state after each token
+    /// in sentence order. `next` takes a time step's inputs and the states before it.
+    pub fn scan(
+        &self,
+        inputs: Tensor<2>,
+        width: usize,
+        next: impl Fn(Tensor<2>, Tensor<2>) -> Tensor<2>,
+    ) -> Tensor<2> {
+        let mut state = Tensor::zeros([self.batch_sizes[0], width], &inputs.device());
+        let mut states = Vec::new();
+        let steps = ops::split_rows(inputs, &self.batch_sizes);
+        for (input, &batch_size) in steps.into_iter().zip(&self.batch_sizes) {
+            state = next(input, running_rows(state, batch_size));
+            states.push(state.clone());
+        }
+        self.unpack(states)
+    }
+
     /// From one matrix for each time step to sentence order.
     pub fn unpack(&self, steps: Vec<Tensor<2>>) -> Tensor<2> {
         ops::gather_rows(Tensor::cat(steps, 0), self.packed_rows.clone())
@@ -72,4 +90,9 @@ pub fn running_rows(matrix: Tensor<2>, batch_size: usize) -> Tensor<2> {
     } else {
         matrix.narrow(0, 0, batch_size)
     }
+}
+
+pub fn select_rows(matrix: Tensor<2>, rows: &[usize]) -> Tensor<2> {
+    let rows = ops::indices(rows.iter().map(|&row| row as u32), &matrix.device());
+    ops::gather_rows(matrix, rows)
 }

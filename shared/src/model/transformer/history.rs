@@ -1,0 +1,141 @@
+//! The first block of each decoder layer, through which a token sees those before it.
+
+use burn::tensor::{Device, Tensor};
+
+use super::blocks::{Attention, Ssru};
+use super::config::{HistoryKind, TransformerConfig};
+use crate::error::Error;
+use crate::model::WeightLoader;
+use crate::model::packed_sequence::{PackedSequence, ReadingOrder, select_rows};
+use crate::ops::{AttentionMask, Dropout, KeyRows, KvCache, PositionBias, Ragged};
+
+/// One block for each layer.
+pub enum History {
+    Attention(Vec<Attention>),
+    Ssru(Vec<Ssru>),
+}
+
+/// Runs the block of the layer with this index on whole sentences.
+type WholePass<'a> = Box<dyn Fn(usize, Tensor<2>, &mut Dropout) -> Tensor<2> + 'a>;
+
+impl History {
+    pub fn empty(kind: HistoryKind) -> Self {
+        match kind {
+            HistoryKind::Attention => Self::Attention(Vec::new()),
+            HistoryKind::Ssru => Self::Ssru(Vec::new()),
+        }
+    }
+
+    pub fn add_layer(
+        &mut self,
+        layer: &str,
+        config: &TransformerConfig,
+        loader: &mut dyn WeightLoader,
+    ) -> Result<(), Error> {
+        match self {
+            Self::Attention(blocks) => {
+                blocks.push(Attention::new(
+                    &format!("{layer}.attention"),
+                    config,
+                    loader,
+                )?);
+            }
+            Self::Ssru(blocks) => blocks.push(Ssru::new(&format!("{layer}.ssru"), config, loader)?),
+        }
+        Ok(())
+    }
+
+    pub fn whole_pass(
+        &self,
+        targets: &Ragged,
+        bias: Option<&PositionBias>,
+        device: &Device,
+    ) -> WholePass<'_> {
+        match self {
+            Self::Attention(blocks) => {
+                let mask = AttentionMask::causal(targets).with_bias(bias);
+                Box::new(move |layer, x, dropout| blocks[layer].forward(x, &mask, dropout))
+            }
+            Self::Ssru(blocks) => {
+                let sequence = PackedSequence::new(targets, ReadingOrder::Forward, device);
+                Box::new(move |layer, x, dropout| blocks[layer].forward(x, &sequence, dropout))
+            }
+        }
+    }
+
+    /// The past of `rows` translations that have not begun.
+    pub fn start<'a>(&'a self, rows: usize, bias: Option<&'a PositionBias>) -> Past<'a> {
+        match self {
+            Self::Attention(blocks) => Past::Attention {
+                blocks,
+                bias,
+                caches: blocks.iter().map(|_| KvCache::default()).collect(),
+                cached_rows: 0,
+                target_rows: KeyRows::new((0..rows).map(|_| [])),
+            },
+            Self::Ssru(blocks) => Past::Ssru {
+                blocks,
+                cells: blocks.iter().map(|block| block.first_cell(rows)).collect(),
+            },
+        }
+    }
+}
+
+/// What the blocks remember of the tokens so far, for each row of a decoding.
+pub enum Past<'a> {
+    Attention {
+        blocks: &'a [Attention],
+        bias: Option<&'a PositionBias>,
+        /// One for each layer.
+        caches: Vec<KvCache>,
+        /// How many rows each of the `caches` holds.
+        cached_rows: u32,
+        /// Each row's own past in `caches`.
+        target_rows: KeyRows,
+    },
+    Ssru {
+        blocks: &'a [Ssru],
+        /// For each layer, `[rows, width]`.
+        cells: Vec<Tensor<2>>,
+    },
+}
+
+impl Past<'_> {
+    /// Makes room for each row's next token. Comes before the layers' [`Past::step`].
+    pub fn advance(&mut self) {
+        if let Self::Attention {
+            cached_rows,
+            target_rows,
+            ..
+        } = self
+        {
+            let pasts = target_rows.iter().zip(*cached_rows..);
+            *cached_rows += target_rows.iter().len() as u32;
+            *target_rows = KeyRows::new(pasts.map(|(past, new)| past.iter().copied().chain([new])));
+        }
+    }
+
+    pub fn step(&mut self, layer: usize, x: Tensor<2>) -> Tensor<2> {
+        match self {
+            Self::Attention {
+                blocks,
+                bias,
+                caches,
+                target_rows,
+                ..
+            } => blocks[layer].step(x, &mut caches[layer], target_rows, *bias),
+            Self::Ssru { blocks, cells } => blocks[layer].step(x, &mut cells[layer]),
+        }
+    }
+
+    pub fn reorder(&mut self, parents: &[usize]) {
+        match self {
+            Self::Attention { target_rows, .. } => *target_rows = target_rows.select(parents),
+            Self::Ssru { cells, .. } => {
+                for cell in cells {
+                    cell.inplace(|cell| select_rows(cell, parents));
+                }
+            }
+        }
+    }
+}
