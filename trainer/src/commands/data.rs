@@ -19,13 +19,16 @@ pub struct DataFlags {
     /// Validation pairs [default: the first named corpus's, or some held out]
     #[arg(long, value_name = "FILE", num_args = 1..=2, action = ArgAction::Set)]
     valid: Option<Vec<PathBuf>>,
+    /// With --init: pairs of general text, on which to check that the model has not forgotten it
+    #[arg(long, value_name = "FILE", num_args = 1..=2, action = ArgAction::Set)]
+    valid_general: Option<Vec<PathBuf>>,
     /// Test pairs [default: the first named corpus's]
     #[arg(long, value_name = "FILE", num_args = 1..=2, action = ArgAction::Set)]
     test: Option<Vec<PathBuf>>,
-    /// The source language [default: de]
+    /// The source language [default: de, or that of --init]
     #[arg(long, value_name = "CODE")]
     pub from: Option<String>,
-    /// The target language [default: en]
+    /// The target language [default: en, or that of --init]
     #[arg(long, value_name = "CODE")]
     pub to: Option<String>,
     /// Both directions, in one model

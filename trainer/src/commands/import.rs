@@ -1,20 +1,22 @@
 //! `bleuprint import`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use pytorch_reader::PytorchReader;
-use shared::import::{Floats, Importer, Languages, SafetensorsWeights, Weights};
+use shared::import::{FirefoxFile, Floats, Importer, Languages, SafetensorsWeights, Weights};
 use shared::translator::Error;
 
 use super::export::{Dtype, write_model};
 use crate::files::{ensure_distinct, ensure_writable};
 use crate::published::Published;
+use crate::published::firefox::{self, Selection};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A repository on the Hugging Face Hub, or a folder with its files
-    #[arg(value_name = "REPO_OR_DIR")]
+    /// One of Firefox's models, as firefox:de-en; a repository on the Hugging Face Hub; or a folder
+    /// with the files of either
+    #[arg(value_name = "NAME_OR_DIR")]
     origin: String,
     /// The model file to write
     #[arg(long, value_name = "FILE")]
@@ -22,12 +24,24 @@ pub struct Args {
     /// The type of the weights
     #[arg(long, value_enum, default_value = "int8")]
     dtype: Dtype,
-    /// The source language of a Marian model [default: the one that its files name]
+    /// The source language of a Marian or Firefox model [default: the one that its files name]
     #[arg(long, value_name = "CODE")]
     from: Option<String>,
-    /// The target language of a Marian model [default: the one that its files name]
+    /// The target language of a Marian or Firefox model [default: the one that its files name]
     #[arg(long, value_name = "CODE")]
     to: Option<String>,
+    /// Leave out a Firefox model's shortlist of likely words, so that it is slower and can write any
+    #[arg(long)]
+    no_shortlist: bool,
+}
+
+impl Args {
+    fn languages(&self) -> Languages {
+        Languages {
+            from: self.from.clone(),
+            to: self.to.clone(),
+        }
+    }
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -36,7 +50,29 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn import(args: &Args) -> Result<()> {
+    if let Some(selection) = args.origin.strip_prefix(firefox::PREFIX) {
+        return import_firefox(args, &args.origin, &Selection::parse(selection)?.folder()?);
+    }
     let published = Published::open(&args.origin)?;
+    match &published {
+        Published::Folder(folder) if firefox::is_in(folder) => {
+            import_firefox(args, &published.name(), folder)
+        }
+        _ => import_transformers(args, &published),
+    }
+}
+
+fn import_firefox(args: &Args, name: &str, folder: &Path) -> Result<()> {
+    for path in firefox::paths_in(folder)? {
+        ensure_distinct(Some(&path), &args.out)?;
+    }
+    let is_wanted = |file| !(args.no_shortlist && file == FirefoxFile::Shortlist);
+    let files = firefox::read_folder(folder, is_wanted)?;
+    let model = files.import(name, args.languages(), args.dtype.into())?;
+    write_model(&model, &args.out)
+}
+
+fn import_transformers(args: &Args, published: &Published) -> Result<()> {
     let find = |name: &str| -> Result<Option<PathBuf>> {
         let path = published.file(name)?;
         if let Some(path) = &path {
@@ -48,12 +84,8 @@ fn import(args: &Args) -> Result<()> {
         let bytes = find(name)?.map(std::fs::read).transpose();
         bytes.with_context(|| format!("cannot open {name}"))
     };
-    let languages = Languages {
-        from: args.from.clone(),
-        to: args.to.clone(),
-    };
     let files = |name: &str| read(name).map_err(failure);
-    let importer = Importer::with_languages(&published.name(), &files, languages)?;
+    let importer = Importer::with_languages(&published.name(), &files, args.languages())?;
 
     let model = if let Some(bytes) = read("model.safetensors")? {
         importer.import(&SafetensorsWeights::new(&bytes)?, args.dtype.into())?

@@ -10,13 +10,14 @@ use shared::model_file::{ModelFile, Precision};
 use shared::model_index::{self, Entry, Index};
 use shared::translator::Translator;
 
-use crate::files::{FolderFile, is_unfinished_folder, read_model, write_folder};
+use crate::files::{FolderFile, is_unfinished_folder, write_folder};
+use crate::named_model;
 
 const HOME_PAGE: &str = "index.html";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Model files, or runs' folders, which are exported as int8. The page opens on the first
+    /// Model files, names such as firefox:de-en, or runs' folders, which are exported as int8. The page opens on the first
     #[arg(value_name = "MODEL", required = true)]
     models: Vec<PathBuf>,
     /// The folder to write: a new or empty one, or a site that this command wrote
@@ -53,7 +54,10 @@ fn model_files(models: &[PathBuf]) -> Result<Vec<FolderFile>> {
     for (number, path) in (1..).zip(models) {
         let model = exported(path)?;
         let bytes = model.to_bytes()?;
-        let path = path.canonicalize()?;
+        let path = match named_model::as_name(path) {
+            Some(_) => path.clone(),
+            None => path.canonicalize()?,
+        };
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let name = name.trim_end_matches(".safetensors");
         // Any name can be shown, but not every one is safe in a URL, or differs from the others.
@@ -169,7 +173,7 @@ fn read_page(page: &Path, folder: &Path, files: &mut Vec<FolderFile>) -> Result<
 
 /// A model file as it is, or a run's best model in int8.
 fn exported(path: &Path) -> Result<ModelFile> {
-    let mut model = read_model(path)?;
+    let mut model = named_model::open(path)?;
     ensure!(
         model.header.checkpoint.is_none(),
         "{} is a checkpoint: name its run's folder",

@@ -66,6 +66,7 @@ pub fn followed_by(earlier: &str, later: &str) -> String {
     let added = Vec::from_iter(later.split(SEPARATOR).filter(|item| !is_known(item)));
     match added.is_empty() {
         true => earlier.into(),
+        false if earlier.is_empty() => later.into(),
         false => format!("{earlier}{SEPARATOR}{LATER}{}", added.join(SEPARATOR)),
     }
 }

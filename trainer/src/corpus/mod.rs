@@ -16,6 +16,7 @@ mod set;
 mod settings;
 mod stats;
 mod summary;
+pub mod test_sets;
 mod warnings;
 
 use std::io::Write;
@@ -33,7 +34,7 @@ pub use filter::DropReason;
 use filter::Filter;
 pub use formats::{Input, ReadOptions, Row, read_pairs};
 pub use language::Languages;
-pub use named::{DEMO, MULTI30K, Unavailable};
+pub use named::{DEMO, MULTI30K, Unavailable, is_named_corpus};
 use named::{Split, Store};
 pub use set::Set;
 pub use settings::Data;
@@ -60,6 +61,8 @@ pub struct Corpus {
     /// Training pairs from all over the corpus: all of them, unless it is large or has weights below 1.
     pub sample: Vec<TextPair>,
     pub valid: Set,
+    /// The second validation set.
+    pub general: Option<Set>,
     pub test: Option<Set>,
     pub summary: Summary,
 }
@@ -106,6 +109,9 @@ impl Corpus {
         };
         let mut valid = scored_set(Split::Valid, "validation", &data.valid)?.unwrap_or_default();
         let test = scored_set(Split::Test, "test", &data.test)?;
+        let general = Some(&data.valid_general).filter(|paths| !paths.is_empty());
+        let general = general.map(|paths| Set::read("general text", paths, &options));
+        let general = general.transpose()?;
 
         let entries = Vec::from_iter(origins.iter().map(|(entry, _)| entry));
         let mut stats = CorpusStats::of(&inputs, &entries)?;
@@ -120,13 +126,15 @@ impl Corpus {
             }
         }
         exclude_overlap(&mut stats, &valid.pairs, data);
-        if let Some(test) = &test {
-            exclude_overlap(&mut stats, &test.pairs, data);
+        for set in test.iter().chain(&general) {
+            exclude_overlap(&mut stats, &set.pairs, data);
         }
         fill_validation_set(&mut stats, &mut valid, data);
 
         let [credit, terms] = credits.finish();
-        let summary = Summary::new(&inputs, &stats, &valid, test.as_ref(), caveat);
+        let mut summary = Summary::new(&inputs, &stats, &valid, test.as_ref(), caveat);
+        let general_warnings = general.iter().flat_map(|set| &set.warnings);
+        summary.warnings.extend(general_warnings.cloned());
         let filter = stats.filter;
         let kept = stats
             .sample
@@ -141,6 +149,7 @@ impl Corpus {
             sample: kept.map(|(_, pair)| pair).collect(),
             filter,
             valid,
+            general,
             test,
             summary,
         })

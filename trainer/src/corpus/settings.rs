@@ -22,6 +22,9 @@ pub struct Data {
     pub train: Vec<Vec<PathBuf>>,
     #[serde(deserialize_with = "one_or_several")]
     pub valid: Vec<PathBuf>,
+    /// A second validation set, of the text that a fine-tuned model should not forget.
+    #[serde(deserialize_with = "one_or_several")]
+    pub valid_general: Vec<PathBuf>,
     #[serde(deserialize_with = "one_or_several")]
     pub test: Vec<PathBuf>,
     pub encoding: Encoding,
@@ -63,6 +66,7 @@ impl Default for Data {
             corpus: Vec::new(),
             train: Vec::new(),
             valid: Vec::new(),
+            valid_general: Vec::new(),
             test: Vec::new(),
             encoding: Encoding::default(),
             columns: None,

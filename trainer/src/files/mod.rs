@@ -17,6 +17,6 @@ pub use distinct::{ensure_distinct, ensure_not_stdout};
 #[cfg(feature = "models")]
 pub use folder::{FolderFile, is_unfinished_folder, write_folder};
 #[cfg(feature = "models")]
-pub use model::{RUN_MODEL, read_model, shipped_model};
+pub use model::{RUN_MODEL, read_model};
 pub use output::{OutputFile, ensure_writable, replace_with, write_atomically};
 pub use unfinished::{UNFINISHED, remove_unfinished_and};

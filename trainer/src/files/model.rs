@@ -1,4 +1,4 @@
-//! Finding and opening a model file.
+//! Opening a model file.
 
 use std::path::Path;
 
@@ -7,7 +7,6 @@ use shared::model_file::ModelFile;
 
 /// The name of a run's best model in its folder.
 pub const RUN_MODEL: &str = "model.safetensors";
-const SHIPPED_MODEL: &[u8] = include_bytes!("../../models/general.safetensors");
 
 /// Opens a model file, or the best model of a run's folder.
 pub fn read_model(path: &Path) -> Result<ModelFile> {
@@ -18,8 +17,4 @@ pub fn read_model(path: &Path) -> Result<ModelFile> {
     };
     let bytes = std::fs::read(&path).with_context(|| format!("cannot open {}", path.display()))?;
     ModelFile::from_bytes(&bytes).with_context(|| path.display().to_string())
-}
-
-pub fn shipped_model() -> Result<ModelFile> {
-    Ok(ModelFile::from_bytes(SHIPPED_MODEL)?)
 }

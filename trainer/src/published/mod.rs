@@ -1,6 +1,7 @@
 //! The files of a published model: in a folder, or on the Hugging Face Hub.
 
 mod cache;
+pub mod firefox;
 mod hub;
 
 use std::path::{Path, PathBuf};
@@ -27,7 +28,7 @@ impl Published {
         };
         ensure!(
             origin.split('/').count() <= 2 && origin.split('/').all(is_name),
-            "it is neither a folder nor a repository's name, such as google-t5/t5-small"
+            "it is neither a folder nor a repository's name, such as google-t5/t5-small or firefox:de-en"
         );
         Ok(Self::Hub(Box::new(Repository::open(origin)?)))
     }

@@ -11,11 +11,15 @@ use crate::corpus::Data;
 use crate::terminal::excerpt;
 use crate::text_file::{Encoding, TextFile};
 
-pub const PRESETS: [(&str, &str); 4] = [
+/// The preset of a run that starts from a trained model, unless it names another.
+pub const FINE_TUNE: &str = "fine-tune";
+
+pub const PRESETS: [(&str, &str); 5] = [
     ("tiny", include_str!("../../presets/tiny.toml")),
     ("base", include_str!("../../presets/base.toml")),
     ("gru", include_str!("../../presets/gru.toml")),
     ("seq2seq", include_str!("../../presets/seq2seq.toml")),
+    (FINE_TUNE, include_str!("../../presets/fine-tune.toml")),
 ];
 
 /// Groups of keys in a section that answer one question. A layer that sets any of a group replaces
@@ -77,6 +81,19 @@ pub fn read_layer(path: &Path) -> Result<Table> {
     })
 }
 
+/// A layer of one setting, given as `section.key=value`. A value that is not TOML is a string.
+pub fn parse_setting(text: &str) -> Result<Table, String> {
+    let (key, value) = text
+        .split_once('=')
+        .ok_or("it is written as training.warmup=200")?;
+    let value = value.trim().parse().unwrap_or_else(|_| Value::from(value));
+    let mut keys = key.rsplit('.').map(|key| key.trim().to_owned());
+    let innermost = Table::from_iter([(keys.next().unwrap_or_default(), value)]);
+    Ok(keys.fold(innermost, |inner, key| {
+        Table::from_iter([(key, inner.into())])
+    }))
+}
+
 /// Whether a layer says when the run ends.
 pub fn sets_limit(layer: &Table) -> bool {
     let (section, keys) = ALTERNATIVES[0];
@@ -89,18 +106,15 @@ impl Recipe {
     /// Lays each of `layers` in turn over the preset that the last of them names. The values'
     /// ranges are left to [`Recipe::check`].
     pub fn resolve(layers: &[Table]) -> Result<Self> {
-        let name = layers
-            .iter()
-            .rev()
-            .find_map(|layer| layer.get("preset")?.as_str())
-            .unwrap_or("tiny");
-        let Some((_, preset)) = PRESETS.iter().find(|(preset, _)| *preset == name) else {
-            bail!(
-                "there is no preset {name:?}; there are {}",
-                PRESETS.map(|(name, _)| name).join(", ")
-            );
+        let last = |key| layers.iter().rev().find_map(|layer| layer.get(key));
+        let grows = last("grow").and_then(Value::as_bool) == Some(true);
+        let default = if last("init").is_some() && !grows {
+            FINE_TUNE
+        } else {
+            "tiny"
         };
-        let mut merged: Table = preset.parse().expect("the presets are TOML");
+        let name = last("preset").and_then(Value::as_str).unwrap_or(default);
+        let mut merged = preset(name)?;
         merged.insert("preset".into(), name.into());
         for layer in layers {
             check_keys(layer)?;
@@ -118,6 +132,24 @@ impl Recipe {
             anyhow!(Vec::from_iter(words.split_whitespace()).join(" "))
         })
     }
+}
+
+fn preset(name: &str) -> Result<Table> {
+    let Some((_, text)) = PRESETS.iter().find(|(preset, _)| *preset == name) else {
+        bail!(
+            "there is no preset {name:?}; there are {}",
+            PRESETS.map(|(name, _)| name).join(", ")
+        );
+    };
+    let settings: Table = text.parse().expect("the presets are TOML");
+    // A recipe always has a vocabulary and a model, though those of `init` then take their place.
+    let mut whole = if name == FINE_TUNE {
+        preset("tiny")?
+    } else {
+        Table::new()
+    };
+    whole.extend(settings);
+    Ok(whole)
 }
 
 fn without_aliases(layer: &Table) -> Result<Table> {
@@ -172,8 +204,9 @@ fn known_keys() -> Vec<(&'static str, String)> {
     add("vocabulary", json!({ "plain": false }));
     add("data", json!(Data::default()));
     add("training", json!(Training::default()));
-    for (_, preset) in PRESETS {
-        let preset: Table = preset.parse().expect("the presets are TOML");
+    add("model", json!({ "variant": {} }));
+    for (name, _) in PRESETS {
+        let preset = preset(name).expect("it is a preset");
         add("vocabulary", json!(preset["vocabulary"]));
         add("model", json!(preset["model"]));
     }
@@ -281,12 +314,24 @@ mod tests {
     #[test]
     fn a_resolved_recipe_reads_back_the_same() {
         for (preset, _) in PRESETS {
-            let recipe = resolve(&[&format!("preset = '{preset}'")]).unwrap();
+            let recipe = resolve(&[&format!("preset = '{preset}'\ninit = 'a'")]).unwrap();
             assert_eq!(
                 resolve(&[&toml::to_string(&recipe).unwrap()]).unwrap(),
                 recipe
             );
         }
+    }
+
+    #[test]
+    fn a_trained_model_is_fine_tuned_unless_it_grows_or_a_preset_is_named() {
+        let layers = [
+            "",
+            "init = 'a'",
+            "init = 'a'\ngrow = true",
+            "init = 'a'\npreset = 'base'",
+        ];
+        let presets = layers.map(|layer| resolve(&[layer]).unwrap().preset);
+        assert_eq!(presets, ["tiny", FINE_TUNE, "tiny", "base"]);
     }
 
     #[test]
@@ -388,6 +433,8 @@ mod tests {
             ),
             ("data.noise = -1", "noise is -1"),
             ("grow = true", "give --init"),
+            ("preset = 'fine-tune'", "give --init"),
+            ("data.valid_general = 'a.tsv'", "give --init"),
             ("data.to = 'de'", "both languages"),
             ("preset = 'huge'", "tiny, base"),
         ] {

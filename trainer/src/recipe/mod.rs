@@ -15,8 +15,10 @@ use toml::Table;
 
 use crate::corpus::{Data, Entry};
 use crate::device::DeviceChoice;
+use crate::named_model;
 pub use compare::Change;
-pub use layers::{PRESETS, read_layer, sets_limit};
+use layers::FINE_TUNE;
+pub use layers::{PRESETS, parse_setting, read_layer, sets_limit};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -71,6 +73,11 @@ impl TryFrom<Table> for Training {
 }
 
 impl Recipe {
+    /// Whether the run goes on from a trained model as it is.
+    pub fn is_fine_tuning(&self) -> bool {
+        self.init.is_some() && !self.grow
+    }
+
     pub fn task(&self) -> Task<'_> {
         Task {
             from: &self.data.from,
@@ -86,12 +93,15 @@ impl Recipe {
             corpus,
             train,
             valid,
+            valid_general,
             test,
             ..
         } = &mut recipe.data;
         let entries = corpus.iter_mut().map(|entry| &mut entry.files);
-        let corpora = entries.chain(train).chain([valid, test]);
-        for path in corpora.flatten().chain(&mut recipe.init) {
+        let corpora = entries.chain(train).chain([valid, valid_general, test]);
+        let init = recipe.init.iter_mut();
+        let init = init.filter(|model| named_model::as_name(model).is_none());
+        for path in corpora.flatten().chain(init) {
             *path = std::path::absolute(&path)?;
         }
         Ok(recipe)
@@ -105,12 +115,13 @@ impl Recipe {
         }
         public.data.train.clear();
         public.data.valid.clear();
+        public.data.valid_general.clear();
         public.data.test.clear();
         public.init = None;
         public.limitations = None;
         // TOML leaves out what is not set.
         let mut table = Table::try_from(public)?;
-        if self.init.is_some() && !self.grow {
+        if self.is_fine_tuning() {
             // The vocabulary is then the first model's, and not learnt by these settings.
             table.remove("vocabulary");
         }
@@ -143,6 +154,10 @@ impl Recipe {
         ensure!(
             self.init.is_some() || !self.grow,
             "grow needs a model to grow from: give --init"
+        );
+        ensure!(
+            self.is_fine_tuning() || (self.preset != FINE_TUNE && data.valid_general.is_empty()),
+            "the preset {FINE_TUNE} and valid_general need a model to start from: give --init, without grow"
         );
         Ok(self.training.config.check(&self.model)?)
     }

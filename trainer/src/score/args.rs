@@ -50,6 +50,7 @@ pub fn rewrite_arguments(arguments: impl Iterator<Item = OsString>) -> Vec<OsStr
 const EXAMPLES: &str = "\
 Examples:
   bleuprint score ref.txt -i out.txt -m bleu chrf ter -f text
+  bleuprint score -t wmt17 -l en-de -i out.txt
   bleuprint score ref.txt -i out.txt --explain
   bleuprint score ref.txt -i baseline.txt new.txt --paired-bs -f text
   bleuprint score --like multi-bleu -lc ref.tok < out.tok";
@@ -99,7 +100,7 @@ pub struct Args {
     pub significance: SignificanceArgs,
     #[command(flatten, next_help_heading = "Output")]
     pub report: ReportArgs,
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = "Test sets")]
     pub test_sets: TestSetArgs,
 }
 
@@ -289,39 +290,27 @@ pub enum Format {
     Latex,
 }
 
-/// The flags for sacreBLEU's downloaded test sets, parsed only to be refused by name.
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, PartialEq)]
 pub struct TestSetArgs {
-    #[arg(short, long, hide = true)]
-    test_set: Option<String>,
-    #[arg(long, hide = true)]
-    download: Option<String>,
-    #[arg(long, hide = true, num_args = 1..)]
-    echo: Vec<String>,
-    #[arg(long, hide = true)]
-    origlang: Option<String>,
-    #[arg(long, hide = true)]
-    subset: Option<String>,
-    #[arg(long, hide = true)]
-    list: bool,
+    /// Take the references from a named set such as wmt17, with -l. Commas join several
+    #[arg(short, long, value_name = "NAME")]
+    pub test_set: Option<String>,
+    /// Name the test sets, those of a pair with -l, or the fields of one with -t
+    #[arg(long)]
+    pub list: bool,
+    /// Print fields of the test set, such as src, ref, docid or all, with tabs between them
+    #[arg(long, value_name = "FIELD", num_args = 1.., action = ArgAction::Set)]
+    pub echo: Vec<String>,
+    /// [-ol] Only the documents that were written in this language, or with non-CODE all others
+    #[arg(long, value_name = "CODE")]
+    pub origlang: Option<String>,
+    /// Only the documents whose domain or tag has a match of this regular expression
+    #[arg(long, value_name = "REGEX")]
+    pub subset: Option<String>,
+    /// Fetch a test set, and score nothing
+    #[arg(long, value_name = "NAME")]
+    pub download: Option<String>,
+    /// Parsed only to be refused by name
     #[arg(long, hide = true, alias = "cite")]
-    citation: bool,
-}
-
-impl TestSetArgs {
-    /// The first of these flags that was given.
-    pub fn given(&self) -> Option<&'static str> {
-        let flags = [
-            ("-t/--test-set", self.test_set.is_some()),
-            ("--download", self.download.is_some()),
-            ("--echo", !self.echo.is_empty()),
-            ("--origlang", self.origlang.is_some()),
-            ("--subset", self.subset.is_some()),
-            ("--list", self.list),
-            ("--citation", self.citation),
-        ];
-        flags
-            .into_iter()
-            .find_map(|(flag, given)| given.then_some(flag))
-    }
+    pub citation: bool,
 }

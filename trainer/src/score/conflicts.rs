@@ -1,22 +1,32 @@
 //! Refuses flags that cannot go together.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use shared::metrics::Tokenizer;
 
 use super::args::{Args, Like, MetricName, NltkArgs};
 
 /// Refuses flags that cannot go together, before any file is opened.
 pub fn check(args: &Args) -> Result<()> {
-    if let Some(flag) = args.test_sets.given() {
-        bail!(
-            "{flag} is not supported: Bleuprint scores local files and does not download test \
-             sets. Give the reference as a file: bleuprint score REF -i HYP"
+    let sets = &args.test_sets;
+    if sets.test_set.is_some() {
+        ensure!(
+            args.references.is_empty() && args.num_refs == 1,
+            "-t brings its own references, so give no others and no -nr"
+        );
+        ensure!(
+            !args.report.detail,
+            "--detail is not supported: score each part with --origlang or --subset"
+        );
+    } else {
+        ensure!(
+            sets.origlang.is_none() && sets.subset.is_none(),
+            "--origlang and --subset need a test set: name one with -t"
+        );
+        ensure!(
+            !args.references.is_empty(),
+            "no reference was given. References come before -i and -m: bleuprint score REF -i HYP"
         );
     }
-    ensure!(
-        !args.references.is_empty(),
-        "no reference was given. References come before -i and -m: bleuprint score REF -i HYP"
-    );
     if let Some(pair) = &args.language_pair {
         ensure!(
             pair.contains('-'),

@@ -19,13 +19,24 @@ pub struct Names {
     pub references: Vec<String>,
 }
 
+/// The references of `-t`, if there are any.
+#[derive(Default)]
+pub struct NamedReferences {
+    pub name: String,
+    pub texts: Vec<Vec<String>>,
+    /// For each line, whether it is scored.
+    pub kept: Vec<bool>,
+}
+
 pub struct Inputs {
     /// The systems, then the references.
     sources: Vec<Source>,
+    /// Whether each of the next lines is scored. Past its end, all are.
+    kept: std::vec::IntoIter<bool>,
 }
 
 impl Inputs {
-    pub fn open(args: &Args, files: &Files) -> Result<(Self, Names)> {
+    pub fn open(args: &Args, files: &Files, named: NamedReferences) -> Result<(Self, Names)> {
         let one_text = match args.bleu.like {
             Like::MultiBleu => Layout::Verbatim,
             Like::Sacrebleu | Like::Nltk => Layout::Trimmed,
@@ -47,7 +58,9 @@ impl Inputs {
             1 => one_text,
             count => Layout::References(count.into()),
         };
-        let references = open_all(&files.references, layout, Role::Reference)?;
+        let mut references = open_all(&files.references, layout, Role::Reference)?;
+        let texts = named.texts.into_iter();
+        references.extend(texts.map(|lines| Source::of_lines(named.name.clone(), lines)));
         let mut systems = open_all(&files.systems, one_text, Role::System)?;
         if systems.is_empty() {
             if io::stdin().is_terminal() {
@@ -71,7 +84,11 @@ impl Inputs {
             references: names(&references),
         };
         systems.extend(references);
-        Ok((Self { sources: systems }, names))
+        let inputs = Self {
+            sources: systems,
+            kept: named.kept.into_iter(),
+        };
+        Ok((inputs, names))
     }
 
     /// Refills `batch`, and returns whether more may follow. After an error, `batch` holds the
@@ -84,6 +101,9 @@ impl Inputs {
             if !matches!(outcome, Ok(true)) {
                 batch.truncate(complete);
                 return outcome;
+            }
+            if self.kept.next() == Some(false) {
+                batch.truncate(complete);
             }
         }
         Ok(true)

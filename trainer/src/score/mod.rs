@@ -11,11 +11,13 @@ mod json;
 mod report;
 mod source;
 mod table;
+#[cfg(feature = "models")]
+mod test_sets;
 mod warnings;
 
 use std::io::{self, Seek, Write};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use shared::metrics::explain::Explainer;
 use shared::metrics::{ScoreReport, Scorer, Segment};
 
@@ -23,7 +25,7 @@ pub use args::{Args, rewrite_arguments};
 
 use batch::Batch;
 use files::Files;
-use inputs::{Inputs, Names};
+use inputs::{Inputs, NamedReferences, Names};
 use report::Style;
 
 /// A report longer than this waits in a temporary file.
@@ -41,9 +43,24 @@ pub fn exit_code(error: &anyhow::Error) -> i32 {
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    ensure!(!args.test_sets.citation, "--citation is not supported");
+    #[cfg(not(feature = "models"))]
+    ensure!(
+        args.test_sets == Default::default(),
+        "this build cannot download, and so has no test sets. Give the reference as a file: bleuprint score REF -i HYP"
+    );
+    #[cfg(feature = "models")]
+    if test_sets::run_instead_of_scoring(args)? {
+        return Ok(());
+    }
     conflicts::check(args)?;
     let config = config::from_args(args)?;
-    let (mut inputs, names) = Inputs::open(args, &Files::find(args)?)?;
+    let named = match args.test_sets.test_set {
+        #[cfg(feature = "models")]
+        Some(_) => test_sets::references(args)?,
+        _ => NamedReferences::default(),
+    };
+    let (mut inputs, names) = Inputs::open(args, &Files::find(args)?, named)?;
     let systems = names.systems.len();
     if let Err(refusal) = conflicts::check_systems(args, systems) {
         // On standard input, a stray or missing tab in line 1 may be the real cause.

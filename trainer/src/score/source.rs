@@ -111,6 +111,10 @@ impl Source {
         }
     }
 
+    pub fn of_lines(name: String, lines: Vec<String>) -> Self {
+        Self::new(name, Layout::Verbatim, lines, None)
+    }
+
     fn from_test_set(
         name: &str,
         text: &str,
@@ -125,7 +129,7 @@ impl Source {
                 true => name.to_owned(),
                 false => format!("{name} ({})", text.name),
             };
-            Self::new(name, Layout::Verbatim, text.lines, None)
+            Self::of_lines(name, text.lines)
         });
         Ok(sources.collect())
     }

@@ -4,13 +4,14 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use shared::model_file::{Card, Direction, Header};
-use shared::train::{Dataset, DatasetBuilder, Fingerprint, TextPair, Trainer};
+use shared::model_file::{Card, Direction, Header, ModelFile, Precision};
+use shared::train::{Dataset, DatasetBuilder, Fingerprint, StartingPoint, TextPair, Trainer};
 
 use super::Start;
 use crate::corpus::{Corpus, DropReason, Input, Set, followed_by, list_dropped};
-use crate::files::read_model;
+use crate::named_model;
 use crate::recipe::Recipe;
+use crate::terminal::excerpt;
 
 /// How many pairs are read before they are tokenised together.
 const CHUNK: usize = 1 << 14;
@@ -21,6 +22,8 @@ pub struct Prepared {
     pub directions: Vec<Direction>,
     /// How many pairs passed the corpus's checks, and have too many tokens.
     pub too_long: usize,
+    /// What there is to say of the model that fine-tuning starts from.
+    pub notes: Vec<String>,
 }
 
 /// Lists the pairs that are left out in `dropped`.
@@ -33,6 +36,7 @@ pub fn prepare(
     let config = &recipe.training.config;
     let mut encode_for = |header: &Header| encode(recipe, corpus, header, dropped);
     let encoded;
+    let mut notes = Vec::new();
     let mut trainer = match (start, &recipe.init) {
         (Start::Resume(_, checkpoint), _) => {
             encoded = encode_for(&checkpoint.header)?;
@@ -49,17 +53,20 @@ pub fn prepare(
             trainer
         }
         (_, Some(path)) if recipe.grow => {
-            let model = read_model(path)?;
+            let model = named_model::open(path)?;
             let mut header = new_header(recipe, corpus)?;
             header.card = after(&model.header.card, header.card);
             encoded = encode_for(&header)?;
             Trainer::grown_from(config, &model, header, encoded.dataset)?
         }
         (_, Some(path)) => {
-            let mut model = read_model(path)?;
-            model.header.card = after(&model.header.card, card(recipe, corpus)?);
-            encoded = encode_for(&model.header)?;
-            Trainer::from_model(config, &model, encoded.dataset)?
+            let model = named_model::open(path)?;
+            let mut start = StartingPoint::new(&model, recipe.task(), &corpus.sample)?;
+            notes = starting_notes(&model, &start);
+            start.header.card = after(&model.header.card, card(recipe, corpus)?);
+            drop(model);
+            encoded = encode_for(&start.header)?;
+            Trainer::new(config, start.header, start.parameters, encoded.dataset)?
         }
         (_, None) => {
             let header = new_header(recipe, corpus)?;
@@ -72,7 +79,20 @@ pub fn prepare(
         trainer,
         directions: encoded.directions,
         too_long: encoded.too_long,
+        notes,
     })
+}
+
+fn starting_notes(model: &ModelFile, start: &StartingPoint) -> Vec<String> {
+    let mut notes = Vec::new();
+    if model.precision() == Precision::Int8 {
+        notes.push("It starts from int8 weights. If they were rounded from others, start from those: a run's folder, or import --dtype f32".into());
+    }
+    if !start.new_characters.is_empty() {
+        let characters = Vec::from_iter(start.new_characters.iter().map(char::to_string));
+        notes.push(format!("New tokens: {}", excerpt(&characters.join(" "))));
+    }
+    notes
 }
 
 /// Learns a vocabulary, and describes the model that the recipe asks for.
@@ -90,6 +110,7 @@ pub fn new_header(recipe: &Recipe, corpus: &Corpus) -> Result<Header> {
 /// This run's `card`, with the credit and terms of the model that it starts from.
 fn after(earlier: &Card, card: Card) -> Card {
     Card {
+        origin: earlier.origin.clone(),
         data: followed_by(&earlier.data, &card.data),
         terms: followed_by(&earlier.terms, &card.terms),
         ..card
@@ -135,6 +156,9 @@ pub fn encode(
     let mut builder = DatasetBuilder::new(header, &directions)?;
     if let Some(test) = &corpus.test {
         check_held_out(&builder, test, &recipe.data.test)?;
+    }
+    if let Some(general) = &corpus.general {
+        check_held_out(&builder, general, &recipe.data.valid_general)?;
     }
 
     let mut too_long = 0;

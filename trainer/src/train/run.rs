@@ -4,25 +4,32 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use shared::train::{Due, Trainer, Trigger, Validator};
+use shared::model_file::ModelFile;
+use shared::train::{Due, Trainer, Trigger, ValidationResult, Validator};
+use shared::translator::Options;
 
 use super::folder::{REPORT, Record, RunFolder};
-use super::progress::{Meter, describe, status_line};
+use super::gain::{self, Gain};
+use super::progress::{Meter, Reading, describe, status_line};
 use super::report::Report;
 use super::{Ending, Outcome, TestResult};
-use crate::corpus::Set;
+use crate::corpus::{Corpus, Set};
 use crate::files::read_model;
 use crate::terminal::ProgressBar;
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(50);
+/// A large model is saved less often: after training for this many times as long as saving takes.
+const TRAINING_PER_SAVING: u32 = 50;
 const REPORT_INTERVAL: Duration = Duration::from_secs(5);
 
 pub struct Run<'a> {
     trainer: Trainer,
     validator: Validator<'a>,
+    general: Option<&'a Set>,
     test: Option<&'a Set>,
     folder: RunFolder,
     report: Report,
+    checkpoint_interval: Duration,
     /// When this process began to train.
     began: Instant,
     /// The time that the run had taken by then.
@@ -38,30 +45,44 @@ impl<'a> Run<'a> {
     pub fn new(
         mut trainer: Trainer,
         validator: Validator<'a>,
-        test: Option<&'a Set>,
+        corpus: &'a Corpus,
         folder: RunFolder,
         report: Report,
     ) -> Self {
         // A time limit includes the last validation and the test.
-        let directions = validator.directions.len();
-        let test_pairs = test.map_or(0, |test| test.pairs.len());
+        let [general, test] = [corpus.general.as_ref(), corpus.test.as_ref()];
+        let sentences = |pairs: usize| validator.directions.len() * pairs;
+        let size = |set: Option<&Set>| set.map_or(0, |set| set.pairs.len());
         trainer.reserve_time_for(
-            directions * validator.sentence_count(),
-            directions * test_pairs,
+            sentences(validator.sentence_count() + size(general)),
+            sentences(size(test)),
         );
         Self {
             began: Instant::now(),
             time_before: Duration::try_from_secs_f64(trainer.state.seconds).unwrap_or_default(),
             trainer,
             validator,
+            general,
             test,
             folder,
             report,
+            checkpoint_interval: CHECKPOINT_INTERVAL,
             bar: ProgressBar::default(),
             since_shown: Meter::default(),
             since_validation: Meter::default(),
             learning_rate: 0.0,
         }
+    }
+
+    /// Measures and keeps the model as it is before its first update, so that only a better one
+    /// replaces it. A run that is past that point is left as it is.
+    pub fn validate_start(&mut self) -> Result<()> {
+        if self.trainer.state.updates > 0 || !self.report.records.is_empty() {
+            return Ok(());
+        }
+        self.validate(Trigger::Start)?;
+        self.trainer.state.setup_seconds = self.elapsed().as_secs_f64();
+        self.save_checkpoint()
     }
 
     /// Trains until the run ends or `stop` is set. A run that has ended is tested and closed.
@@ -72,7 +93,9 @@ impl<'a> Run<'a> {
         })?;
         self.bar = ProgressBar::default();
         let is_over = ending != Ending::Interrupted;
+        self.report.gains = Gain::on_validation(self.validator.name, &self.report.records);
         if is_over {
+            self.check_gains()?;
             self.report.test = self.test.map(|set| self.test_best(set)).transpose()?;
         }
         let status = match ending {
@@ -89,6 +112,7 @@ impl<'a> Run<'a> {
             folder: self.folder.path.clone(),
             ending,
             warnings: self.report.warnings().cloned().collect(),
+            gains: self.report.gains,
             test: self.report.test,
             data_fingerprint: self.trainer.state.data_fingerprint,
         };
@@ -123,7 +147,7 @@ impl<'a> Run<'a> {
             let is_stopping = stop.load(Ordering::Relaxed);
             if is_validated
                 || is_stopping
-                || last_checkpoint.elapsed() + took >= CHECKPOINT_INTERVAL
+                || last_checkpoint.elapsed() + took >= self.checkpoint_interval
             {
                 self.save_checkpoint()?;
                 last_checkpoint = Instant::now();
@@ -166,9 +190,12 @@ impl<'a> Run<'a> {
 
     /// Measures the model, saves it if it is the best so far, and tells the user.
     fn validate(&mut self, trigger: Trigger) -> Result<()> {
-        let training = self.since_validation.read()?;
+        let is_start = trigger == Trigger::Start;
+        let training = (!is_start)
+            .then(|| self.since_validation.read())
+            .transpose()?;
         let at = self.trainer.progress();
-        let validation = self.trainer.validate(&self.validator, trigger)?;
+        let mut validation = self.trainer.validate(&self.validator, trigger)?;
         if validation.is_best {
             if trigger == Trigger::Interruption {
                 self.folder.set_model_aside()?;
@@ -176,7 +203,18 @@ impl<'a> Run<'a> {
             self.folder.save_model(&validation.model)?;
         }
         let text = describe(&validation, at);
+        let mut on_general = match is_start {
+            true => self.measure_general(&mut validation.model)?.into_iter(),
+            false => Default::default(),
+        };
         for (result, warnings) in validation.results.into_iter().zip(validation.warnings) {
+            // Before any update, the loss on the sample of training pairs stands in.
+            let training = training.unwrap_or(Reading {
+                loss: result
+                    .on_training
+                    .map_or(result.evaluation.loss, |it| it.loss),
+                tokens_per_second: 0.0,
+            });
             let record = Record {
                 update: at.updates,
                 epoch: at.epochs,
@@ -186,6 +224,7 @@ impl<'a> Run<'a> {
                 learning_rate: self.learning_rate,
                 train_loss: training.loss,
                 validation: result,
+                general_bleu: on_general.next().map(|it| it.evaluation.bleu),
                 best: validation.is_best,
                 warnings,
             };
@@ -196,13 +235,42 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
+    /// Greedily, in each direction. Nothing if there is no second validation set.
+    fn measure_general(&self, model: &mut ModelFile) -> Result<Vec<ValidationResult>> {
+        let Some(set) = self.general else {
+            return Ok(Vec::new());
+        };
+        let config = self.trainer.config();
+        Ok(self
+            .validator
+            .test(model, config, &set.name, &set.pairs, 1)?)
+    }
+
+    /// Warns if fine-tuning has gained nothing, or has cost too much on general text.
+    fn check_gains(&mut self) -> Result<()> {
+        let records = &self.report.records;
+        self.report
+            .closing_warnings
+            .extend(gain::none_gained(records));
+        if let Some(set) = self.general {
+            let after = self.measure_general(&mut read_model(&self.folder.path)?)?;
+            let after = after.iter().map(|result| &result.evaluation);
+            let gains = Gain::on_general(&set.name, records, after);
+            let warnings = gains.iter().filter_map(Gain::forgetting);
+            self.report.closing_warnings.extend(warnings);
+            self.report.gains.extend(gains);
+        }
+        Ok(())
+    }
+
     /// Measures the best model, and saves it with the scores on its card.
     fn test_best(&self, set: &Set) -> Result<TestResult> {
         let mut best = read_model(&self.folder.path)?;
         let config = self.trainer.config();
+        let beam = Options::for_model(&best.header).beam;
         let directions = self
             .validator
-            .test(&mut best, config, &set.name, &set.pairs)?;
+            .test(&mut best, config, &set.name, &set.pairs, beam)?;
         self.folder.save_model(&best)?;
         Ok(TestResult {
             set: set.name.clone(),
@@ -213,7 +281,10 @@ impl<'a> Run<'a> {
     fn save_checkpoint(&mut self) -> Result<()> {
         self.trainer.record_time(self.elapsed(), Duration::ZERO);
         self.trainer.state.metrics_bytes = self.folder.metrics_bytes()?;
-        self.folder.save_checkpoint(self.trainer.checkpoint()?)
+        let began = Instant::now();
+        self.folder.save_checkpoint(self.trainer.checkpoint()?)?;
+        self.checkpoint_interval = CHECKPOINT_INTERVAL.max(TRAINING_PER_SAVING * began.elapsed());
+        Ok(())
     }
 
     fn save_report(&mut self, status: &str) -> Result<()> {

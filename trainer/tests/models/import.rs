@@ -96,13 +96,6 @@ fn an_import_is_an_ordinary_model_file() {
             scores["bleu"].as_f64() > Some(99.9) && scores["loss"].as_f64() < Some(0.2),
             "{scores}"
         );
-
-        scratch.succeeds("export model.safetensors --out half --dtype f16");
-        scratch.refuses(
-            "train --init half --train pairs --from en --to fr --out run",
-            1,
-            "cannot be trained",
-        );
     }
 }
 

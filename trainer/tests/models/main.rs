@@ -3,9 +3,12 @@
 #![cfg(feature = "models")]
 
 mod behaviour;
+mod compare;
 mod corpus;
 mod distill;
 mod documents;
+mod fine_tune;
+mod firefox;
 mod hub;
 mod import;
 mod layouts;

@@ -22,7 +22,7 @@ fn model_files_translate_as_they_did_and_keep_every_byte() {
         ));
         assert!(scratch.read("again") == bytes, "{name}");
     }
-    assert_eq!(expected.lines().count(), 5);
+    assert_eq!(expected.lines().count(), 6);
 }
 
 /// Resumes a run that was stopped after `updates` updates, and runs its recipe again.

@@ -8,6 +8,8 @@ mod public_data;
 mod refusals;
 #[path = "../scratch/mod.rs"]
 mod scratch;
+#[cfg(feature = "models")]
+mod test_sets;
 
 use scratch::Scratch;
 

@@ -65,8 +65,7 @@ fn unequal_line_counts_come_with_the_place_of_the_slip() {
 fn what_is_lacking_or_cannot_go_together_is_named() {
     let scratch = Scratch::new();
     for (line, code, message) in [
-        ("-t wmt14 -l en-de", 1, "-t/--test-set is not supported"),
-        ("--list", 1, "--list is not supported"),
+        ("--citation", 1, "--citation is not supported"),
         ("ref -i out -tok ja-mecab", 2, "no MeCab tokeniser"),
         ("ref -i out -tok flores200", 2, "no SentencePiece tokeniser"),
         ("ref -i out -l en-ko", 1, "ko-mecab"),

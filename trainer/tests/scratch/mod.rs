@@ -100,9 +100,11 @@ impl Scratch {
         let mut command = Command::new(env!("CARGO_BIN_EXE_bleuprint"));
         command.args(self.prefix).current_dir(self.folder.path());
         for name in [
+            "SACREBLEU",
             "SACREBLEU_FORMAT",
             "SACREBLEU_SEED",
             "BLEUPRINT_DATA",
+            "BLEUPRINT_FIREFOX_REGISTRY",
             "CARGO",
             "HF_ENDPOINT",
             "HF_HOME",

@@ -13,8 +13,8 @@ use shared::distill::{Fault, Selection, Speller, review};
 use shared::train::Evaluator;
 use shared::translator::{Direction, Options, Warning};
 
-use super::ModelArgs;
 use super::translate::{Reporter, read_entries};
+use super::{DecodingArgs, ModelArgs};
 use crate::corpus::TextPair;
 use crate::device::DeviceChoice;
 use crate::files::{OutputFile, ensure_distinct, ensure_writable};
@@ -28,7 +28,7 @@ const WINDOW: usize = 1_024;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The model that translates: a model file or a run's folder
+    /// The model that translates: a model file, a run's folder or a name
     #[arg(long, value_name = "MODEL")]
     teacher: PathBuf,
     /// The language of the text [default: the teacher's first]
@@ -79,7 +79,7 @@ pub fn run(args: &Args) -> Result<()> {
     ensure_writable(&args.output)?;
 
     let file = model.read()?;
-    let (translator, hardware, options) = model.open_file(&file)?;
+    let (translator, hardware, options) = model.decoding.open(&file, None)?;
     let direction = translator.check(&options)?;
 
     let sentences = choose_sentences(args, direction)?;
@@ -119,12 +119,14 @@ impl Args {
     fn teacher(&self) -> ModelArgs {
         ModelArgs {
             model: Some(self.teacher.clone()),
-            from: self.from.clone(),
-            to: self.to.clone(),
-            beam: self.beam,
-            length_penalty: Options::default().length_penalty,
-            threads: self.threads,
-            device: self.device,
+            decoding: DecodingArgs {
+                from: self.from.clone(),
+                to: self.to.clone(),
+                beam: Some(self.beam),
+                length_penalty: Options::default().length_penalty,
+                threads: self.threads,
+                device: self.device,
+            },
         }
     }
 

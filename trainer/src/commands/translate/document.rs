@@ -27,7 +27,7 @@ pub fn translate(args: &Args, format: Format) -> Result<()> {
     };
     let document = Document::read(&bytes, format).context(name.clone())?;
 
-    let (translator, hardware, mut options) = args.model.open()?;
+    let (translator, hardware, mut options) = args.open_models()?;
     follow_declared_languages(&document, &translator, &mut options);
     let target = &translator.check(&options)?.to;
     document.check_target(target).context(name.clone())?;

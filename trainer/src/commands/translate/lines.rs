@@ -41,7 +41,7 @@ pub fn translate(args: &Args) -> Result<()> {
         };
     }
 
-    let (translator, hardware, mut options) = args.model.open()?;
+    let (translator, hardware, mut options) = args.open_models()?;
     options.n_best = args.n_best;
     options.beam = options.beam.max(args.n_best);
     options.attention = args.json;

@@ -13,8 +13,9 @@ use anyhow::{Context, Result, ensure};
 use shared::document::Format;
 use shared::translator::{Direction, Glossary, Memory, Options, Translator, Warning};
 
-use super::ModelArgs;
+use super::{ModelArgs, ensure_model_is_kept};
 use crate::corpus::{ReadOptions, TextPair, read_pairs};
+use crate::device::Hardware;
 use crate::files::{OutputFile, ensure_distinct, ensure_not_stdout};
 use crate::say;
 use crate::terminal::{ProgressBar, grouped, rounded};
@@ -27,6 +28,9 @@ const WINDOW: usize = 2_048;
 pub struct Args {
     #[command(flatten)]
     model: ModelArgs,
+    /// A second model, which translates what the first writes
+    #[arg(long, value_name = "MODEL")]
+    then: Option<PathBuf>,
     /// The text or document [default: standard input]
     #[arg(short, long, value_name = "FILE")]
     input: Option<PathBuf>,
@@ -105,10 +109,19 @@ impl Args {
         };
         ensure_distinct(self.input.as_deref(), output)?;
         self.model.ensure_distinct_from(output)?;
+        if let Some(second) = &self.then {
+            ensure_model_is_kept(second, output)?;
+        }
         [&self.glossary, &self.memory]
             .into_iter()
             .flatten()
             .try_for_each(|file| ensure_distinct(Some(file), output))
+    }
+
+    fn open_models(&self) -> Result<(Translator, Hardware, Options)> {
+        self.model
+            .decoding
+            .open(&self.model.read()?, self.then.as_deref())
     }
 
     /// Gives `options` the glossary and the memory for their direction.

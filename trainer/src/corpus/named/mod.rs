@@ -12,7 +12,8 @@ mod wmt;
 use anyhow::{Context, Result, bail};
 
 use super::Input;
-pub use store::{Store, Unavailable};
+pub use download::Remote;
+pub use store::{Store, Unavailable, file_name};
 
 pub const DEMO: &str = "demo";
 pub const MULTI30K: &str = "multi30k";
@@ -58,6 +59,10 @@ const CORPORA: [Named; 5] = [
     wmt::WMT14,
     demo::CORPUS,
 ];
+
+pub fn is_named_corpus(name: &str) -> bool {
+    find(name).is_ok()
+}
 
 pub fn find(name: &str) -> Result<&'static Named> {
     let known = || CORPORA.map(|corpus| corpus.name).join(", ");

@@ -132,7 +132,7 @@ pub fn aligned(paths: [PathBuf; 2]) -> Result<Input> {
     Input::of_files(&paths, &ReadOptions::default())
 }
 
-fn file_name(path: &str) -> &str {
+pub fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 

@@ -6,7 +6,6 @@ use std::io::{Cursor, Write};
 use flate2::write::GzEncoder;
 use tempfile::TempDir;
 
-use super::download::Remote;
 use super::*;
 use crate::corpus::TextPair;
 use crate::net::test_server::{Reply, Server};

@@ -1,6 +1,8 @@
-//! A training curve and a validation curve over the epochs, as SVG.
+//! Curves over the course of a run, as SVG.
 
 use std::fmt::{self, Display, Formatter};
+
+use quick_xml::escape::escape;
 
 /// The edges of the plot within a picture of 340 by 230.
 const LEFT: f64 = 48.0;
@@ -20,11 +22,19 @@ pub enum Scale {
 
 pub struct Chart {
     pub title: &'static str,
+    /// What the horizontal axis counts, such as "epoch".
+    pub axis: &'static str,
     pub scale: Scale,
-    /// Points of (epoch, value), for training and then for validation.
-    pub curves: [Vec<[f64; 2]>; 2],
-    /// The epoch to mark.
+    pub curves: Vec<Curve>,
+    /// The place on that axis to mark.
     pub best: Option<f64>,
+}
+
+pub struct Curve {
+    pub name: String,
+    /// In the style sheet.
+    pub class: String,
+    pub points: Vec<[f64; 2]>,
 }
 
 impl Scale {
@@ -65,7 +75,7 @@ impl Display for Chart {
         let highest = |axis: usize| {
             self.curves
                 .iter()
-                .flatten()
+                .flat_map(|curve| &curve.points)
                 .map(|point| point[axis])
                 .fold(0.0, f64::max)
         };
@@ -74,10 +84,10 @@ impl Display for Chart {
         let x = |epoch| LEFT + (RIGHT - LEFT) * Scale::Linear.share(epoch, &epochs);
         let y = |value| BOTTOM - (BOTTOM - TOP) * self.scale.share(value, &values);
 
-        let title = self.title;
+        let Self { title, axis, .. } = self;
         write!(
             f,
-            "<figure><figcaption>{title}</figcaption><svg viewBox=\"0 0 340 230\" role=img aria-label=\"{title} by epoch. The figures are under Every validation.\">"
+            "<figure><figcaption>{title}</figcaption><svg viewBox=\"0 0 340 230\" role=img aria-label=\"{title} by {axis}. A table has the figures.\">"
         )?;
         for &value in &values {
             let y = y(value);
@@ -103,7 +113,7 @@ impl Display for Chart {
         }
         write!(
             f,
-            "<text x={} y={} text-anchor=middle>epoch</text>",
+            "<text x={} y={} text-anchor=middle>{axis}</text>",
             (LEFT + RIGHT) / 2.0,
             BOTTOM + 35.0
         )?;
@@ -114,7 +124,13 @@ impl Display for Chart {
                 x(epoch)
             )?;
         }
-        for (class, curve) in ["training", "validation"].into_iter().zip(&self.curves) {
+        for Curve {
+            name,
+            class,
+            points: curve,
+        } in &self.curves
+        {
+            let name = escape(name);
             let points = Vec::from_iter(
                 curve
                     .iter()
@@ -128,7 +144,7 @@ impl Display for Chart {
             for &[epoch, value] in curve.iter().filter(|_| curve.len() <= MAX_DOTS) {
                 write!(
                     f,
-                    "<circle cx={:.1} cy={:.1} r=2.5><title>{class}, epoch {epoch:.1}: {value:.2}</title></circle>",
+                    "<circle cx={:.1} cy={:.1} r=2.5><title>{name}, {axis} {epoch:.1}: {value:.2}</title></circle>",
                     x(epoch),
                     y(value)
                 )?;

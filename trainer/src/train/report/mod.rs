@@ -1,6 +1,7 @@
 //! `report.html`: one page that tells how a run went, and needs no other file and no script.
 
 mod chart;
+mod comparison;
 
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
@@ -10,8 +11,10 @@ use shared::train::Evaluation;
 
 use super::TestResult;
 use super::folder::Record;
+use super::gain::Gain;
 use crate::terminal::{grouped, rounded};
-use chart::{Chart, Scale};
+use chart::{Chart, Curve, Scale};
+pub use comparison::Comparison;
 
 /// The most validations whose translations are shown.
 const MAX_SAMPLED_VALIDATIONS: usize = 8;
@@ -23,6 +26,9 @@ pub struct Report {
     /// The warnings given before the first update.
     pub opening_warnings: Vec<String>,
     pub records: Vec<Record>,
+    pub gains: Vec<Gain>,
+    /// The warnings about those gains.
+    pub closing_warnings: Vec<String>,
     pub test: Option<TestResult>,
     pub status: String,
 }
@@ -32,6 +38,7 @@ impl Report {
         self.opening_warnings
             .iter()
             .chain(self.records.iter().flat_map(|record| &record.warnings))
+            .chain(&self.closing_warnings)
     }
 
     fn write_overview(&self, f: &mut Formatter) -> fmt::Result {
@@ -63,8 +70,16 @@ impl Report {
                 .iter()
                 .map(|result| ("Test", format!("{}: {}", test.set, result.evaluation)))
         });
+        let gains = self.gains.iter().map(|gain| ("Gain", gain.to_string()));
         f.write_str("<dl>")?;
-        for (label, text) in self.facts.iter().cloned().chain(progress).chain(tests) {
+        for (label, text) in self
+            .facts
+            .iter()
+            .cloned()
+            .chain(progress)
+            .chain(gains)
+            .chain(tests)
+        {
             write!(f, "<dt>{label}</dt><dd>{}</dd>", escape(text))?;
         }
         f.write_str("</dl>")
@@ -73,12 +88,7 @@ impl Report {
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        f.write_str("<!doctype html><html lang=en><meta charset=utf-8><meta name=viewport content=\"width=device-width, initial-scale=1\">")?;
-        write!(
-            f,
-            "<title>Training report · Bleuprint</title><style>{}</style><main>",
-            include_str!("style.css")
-        )?;
+        write_head(f, "Training report")?;
         self.write_overview(f)?;
         let first = self.records.first().map(|record| record.update);
         for opening in self
@@ -103,6 +113,15 @@ impl Display for Report {
             escape(&self.corpus)
         )
     }
+}
+
+fn write_head(f: &mut Formatter, title: &str) -> fmt::Result {
+    f.write_str("<!doctype html><html lang=en><meta charset=utf-8><meta name=viewport content=\"width=device-width, initial-scale=1\">")?;
+    let style = include_str!("style.css");
+    write!(
+        f,
+        "<title>{title} · Bleuprint</title><style>{style}</style><main>"
+    )
 }
 
 /// The validation of the model that is kept.
@@ -141,10 +160,17 @@ fn write_curves(f: &mut Formatter, records: &[&Record]) -> fmt::Result {
         ("Loss", Scale::Linear, loss),
         ("Perplexity", Scale::Logarithmic, perplexity),
     ] {
+        let curves = ["training", "validation"].into_iter().zip(curves);
+        let curves = curves.map(|(name, points)| Curve {
+            class: name.into(),
+            name: name.into(),
+            points,
+        });
         Chart {
             title,
+            axis: "epoch",
             scale,
-            curves,
+            curves: curves.collect(),
             best,
         }
         .fmt(f)?;

@@ -1,0 +1,30 @@
+//! `bleuprint report`
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use crate::files::write_atomically;
+use crate::train::Comparison;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folders of runs, which may still be training
+    #[arg(value_name = "RUN", required = true, num_args = 1..=Comparison::MAX_RUNS)]
+    runs: Vec<PathBuf>,
+    /// The page to write
+    #[arg(short, long, value_name = "FILE.html")]
+    out: PathBuf,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    // This also keeps it from replacing a run's model or its records.
+    ensure!(
+        args.out.extension().is_some_and(|it| it == "html"),
+        "the report is a web page, so give --out a name that ends in .html"
+    );
+    let page = Comparison::read(&args.runs)?.to_string();
+    write_atomically(&args.out, page.as_bytes())?;
+    crate::say!("Wrote {}", args.out.display());
+    Ok(())
+}
