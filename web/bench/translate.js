@@ -25,13 +25,13 @@ async function timeWorker(lines) {
       };
     });
   await reply();
-  worker.postMessage({ Load: model });
+  worker.postMessage({ Load: [model] });
   await reply();
 
   const times = [];
   for (const line of lines) {
     const start = performance.now();
-    worker.postMessage({ Translate: { line, direction: { from, to } } });
+    worker.postMessage({ Translate: { line, direction: { from, to }, terms: [] } });
     await reply();
     times.push(performance.now() - start);
   }

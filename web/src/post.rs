@@ -7,8 +7,10 @@ use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 /// Calls `receive` with each message, for as long as the worker lives.
 pub fn listen<Request: DeserializeOwned>(receive: impl Fn(Request) + 'static) {
     let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
-        let request = serde_wasm_bindgen::from_value(event.data());
-        receive(request.expect("the page is of another version, so reload it"));
+        match serde_wasm_bindgen::from_value(event.data()) {
+            Ok(request) => receive(request),
+            Err(error) => panic!("the request is malformed, or of another version ({error})"),
+        }
     });
     scope().set_onmessage(Some(listener.into_js_value().unchecked_ref()));
 }

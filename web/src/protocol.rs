@@ -1,6 +1,6 @@
 //! What the page and a translation worker say to each other.
 //!
-//! A worker holds one model. It says [`Reply::Started`] once its wasm runs, since a message sent
+//! A worker holds one translator. It says [`Reply::Started`] once its wasm runs, since a message sent
 //! before then is lost, and from then on the page sends one request at a time.
 
 use js_sys::Uint8Array;
@@ -17,8 +17,8 @@ pub struct Bytes(#[serde(with = "serde_wasm_bindgen::preserve")] pub Uint8Array)
 pub enum Request {
     /// A published model's name and files, to be made into a model file.
     Import(String, Vec<(String, Bytes)>),
-    /// A model file. Comes once, before any of the requests below.
-    Load(Bytes),
+    /// A model file, or two to translate one after the other. Comes once, before any request below.
+    Load(Vec<Bytes>),
     Translate(Job),
     /// Answered by any number of [`Reply::Progress`], and then [`Reply::TranslatedFile`].
     TranslateFile(FileJob),

@@ -5,7 +5,16 @@ import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { test } from "node:test";
 import { importedModel, microModel, offering } from "./support/models.js";
-import { button, drop, labelled, says, translate, translation, visitor } from "./support/visit.js";
+import {
+  button,
+  drop,
+  labelled,
+  languages,
+  says,
+  translate,
+  translation,
+  visitor,
+} from "./support/visit.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -15,8 +24,6 @@ const [GERMAN, ENGLISH] = ["Der Hund sieht die Katze.", "The dog sees the cat."]
 
 /** @param {Page} page */
 const source = (page) => labelled(page, "Source text").inputValue();
-/** @param {Page} page */
-const languages = (page) => page.locator(".pane h2").allInnerTexts();
 /** @param {Page} page */
 const boxes = (page) =>
   page

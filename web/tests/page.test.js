@@ -6,7 +6,16 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import axe from "axe-core";
-import { button, drop, labelled, SITE, translate, translation, visitor } from "./support/visit.js";
+import {
+  button,
+  drop,
+  labelled,
+  languages,
+  SITE,
+  translate,
+  translation,
+  visitor,
+} from "./support/visit.js";
 
 const visit = await visitor();
 
@@ -14,7 +23,7 @@ test("the page opens on German to English, and each view keeps its text", async 
   const { page } = await visit(t);
   await labelled(page, "Source text").fill("Ein Hund.");
   const translated = await translation(page);
-  assert.deepEqual(await page.locator(".pane h2").allInnerTexts(), ["German", "English"]);
+  assert.deepEqual(await languages(page), ["German", "English"]);
 
   await page.getByRole("link", { name: "Score" }).press("Enter");
   await labelled(page, "Candidate").fill("A dog.");
@@ -39,8 +48,8 @@ test("the Tab key goes through the translator in the order of reading", async (t
     const focused = page.locator(":focus");
     stops.push(await focused.evaluate((it) => it.id || it.ariaLabel || it.textContent));
   }
-  const panes = ["Swap the languages", "source", "Translate a file", "word-0-0-0", "Copy"];
-  assert.deepEqual(stops, [...panes, "model", "engine"]);
+  const source = ["Source language", "Swap the languages", "source", "Translate a file"];
+  assert.deepEqual(stops, [...source, "Target language", "word-0-0-0", "Copy", "model", "engine"]);
 });
 
 /** @type {Record<string, (page: import("playwright-core").Page) => Promise<void>>} */

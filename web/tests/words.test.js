@@ -10,6 +10,7 @@ import {
   downloaded,
   drop,
   labelled,
+  languages,
   says,
   translate,
   translation,
@@ -42,7 +43,7 @@ test("swapping translates back, and a hint notices the other language", async (t
   await button(page, "Swap the languages").press("Enter");
   assert.equal(await labelled(page, "Source text").inputValue(), english);
   assert.equal(await translation(page), nativeTranslation(GENERAL, english, "--from", "en"));
-  assert.deepEqual(await page.locator(".pane h2").allInnerTexts(), ["English", "German"]);
+  assert.deepEqual(await languages(page), ["English", "German"]);
   assert.equal(await page.locator("#hint").innerText(), "");
   await button(page, "Can you help me find my keys?").waitFor();
 
@@ -50,10 +51,6 @@ test("swapping translates back, and a hint notices the other language", async (t
   await says(page, "#hint", "This looks like German");
   await button(page, "Translate from German").click();
   assert.equal(await translation(page), nativeTranslation(GENERAL, "Wo ist der Bahnhof?"));
-
-  await labelled(page, "Model").selectOption("multi30k-gru.safetensors");
-  await translation(page);
-  assert.ok(await button(page, "Swap the languages").isDisabled());
 });
 
 test("a word lights up its source, by mouse and by keyboard", async (t) => {

@@ -1,14 +1,24 @@
 use web::post::{listen, send};
-use web::scoring::{Input, Reply, score};
+use web::scoring::{Input, Reply, Request, score};
 
 fn main() {
-    listen(|input: Input| {
-        let outcome = input.with_test_sets_read().and_then(|read| {
-            read.iter()
-                .for_each(|read| send(&Reply::Read(read.clone())));
-            score(&read.unwrap_or(input), |stage| send(&Reply::Stage(stage)))
-        });
-        send(&Reply::Finished(outcome));
+    std::panic::set_hook(Box::new(|panic| {
+        let reason = panic.payload_as_str().unwrap_or("the scorer crashed");
+        send(&Reply::Failed(reason.into()));
+    }));
+    listen(|request| match request {
+        Request::Boxes(input) => send(&Reply::Finished(score_in_stages(&input))),
+        Request::Lines(lines) => send(&lines.score().map_or_else(Reply::Failed, Reply::Scored)),
     });
     send(&Reply::Started);
+}
+
+fn score_in_stages(input: &Input) -> Result<(), String> {
+    let read = input.with_test_sets_read()?;
+    if let Some(read) = &read {
+        send(&Reply::Read(read.clone()));
+    }
+    score(read.as_ref().unwrap_or(input), |stage| {
+        send(&Reply::Stage(stage))
+    })
 }

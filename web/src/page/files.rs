@@ -81,10 +81,24 @@ fn listed(files: Option<FileList>) -> Vec<File> {
 /// What dropping a file does, for the keyboard and for phones.
 #[component]
 pub fn OpenButton(open: impl Fn(File) + 'static, children: Children) -> impl IntoView {
+    let open = move |files: Vec<File>| files.into_iter().for_each(&open);
+    view! { <OpenFilesButton open multiple=false>{children()}</OpenFilesButton> }
+}
+
+/// The same for files that belong together. `open` gets at least one.
+#[component]
+pub fn OpenFilesButton(
+    open: impl Fn(Vec<File>) + 'static,
+    multiple: bool,
+    children: Children,
+) -> impl IntoView {
     let input = NodeRef::<html::Input>::new();
     let chosen = move |event| {
         let input: HtmlInputElement = event_target(&event);
-        listed(input.files()).into_iter().for_each(&open);
+        let files = listed(input.files());
+        if !files.is_empty() {
+            open(files);
+        }
         // Or choosing the same file again would do nothing.
         input.set_value("");
     };
@@ -92,7 +106,7 @@ pub fn OpenButton(open: impl Fn(File) + 'static, children: Children) -> impl Int
         <button class="link" on:click=move |_| input.get().iter().for_each(|input| input.click())>
             {children()}
         </button>
-        <input type="file" hidden node_ref=input on:change=chosen />
+        <input type="file" hidden multiple=multiple node_ref=input on:change=chosen />
     }
 }
 

@@ -8,6 +8,7 @@ mod detokenize;
 mod export;
 mod fixes;
 mod input;
+mod lines;
 mod link;
 mod parallel_text;
 mod scored;
@@ -16,18 +17,29 @@ mod settings;
 mod stages;
 mod test_sets;
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 pub use command::SavedFile;
 pub use fixes::{Fix, Remark};
 pub use input::{Input, Origin, Slot, Text};
+pub use lines::{Lines, Scores};
 pub use parallel_text::ParallelText;
 pub use scored::Scored;
 pub use setting::{Control, Group, Setting};
 pub use settings::Settings;
 pub use stages::{Results, Stage, score, score_bleu};
 
-/// What the worker says. It is sent an [`Input`], once, and answers in stages.
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    /// The page's, which is answered in stages.
+    Boxes(Arc<Input>),
+    /// The JavaScript module's, which is answered by [`Reply::Scored`].
+    Lines(Box<Lines>),
+}
+
+/// What the worker says.
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     Started,
@@ -36,4 +48,7 @@ pub enum Reply {
     Stage(Stage),
     /// The last message, with the reason if there is no score.
     Finished(Result<(), String>),
+    Scored(Scores),
+    /// May come in place of any other, with the reason as a clause.
+    Failed(String),
 }

@@ -57,10 +57,11 @@ impl Glossary {
     pub fn terms_for(&self, line: &str) -> Vec<Term> {
         let line = line.to_ascii_lowercase();
         let may_occur = |[source, _]: &&Term| {
-            // The translator would also find these in other spellings of the same characters.
+            // The translator also finds a term in another normal form, so only ASCII is compared,
+            // and not the last letter of a run, which may have an accent after it.
             let runs = source.split(|c: char| !c.is_ascii_alphanumeric());
-            runs.max_by_key(|run| run.len())
-                .is_none_or(|longest| line.contains(&longest.to_ascii_lowercase()))
+            let longest = runs.max_by_key(|run| run.len()).unwrap_or_default();
+            line.contains(&longest[..longest.len().saturating_sub(1)].to_ascii_lowercase())
         };
         self.terms.iter().filter(may_occur).cloned().collect()
     }
@@ -120,13 +121,14 @@ mod tests {
 
     #[test]
     fn a_line_gets_the_terms_that_it_may_have() {
-        let glossary = read("hund = hound\nKatze = puss\nÖl = crude\n猫 = cat");
+        let glossary =
+            read("hund = hound\nKatze = puss\nÖl = crude\nmo\u{308}gen = love\n猫 = cat");
         let terms = glossary.terms_for("Die Hunde mögen O\u{308}l.");
         assert!(
             terms
                 .iter()
                 .map(|[source, _]| source)
-                .eq(["hund", "Öl", "猫"])
+                .eq(["hund", "Öl", "mo\u{308}gen", "猫"])
         );
     }
 }

@@ -1,17 +1,20 @@
 //! The Translate view without its browser: what is asked of a worker, what comes back, and how the
 //! answers make up the text on the page.
 
+mod chain;
 mod choices;
 mod glossary;
 mod input;
 mod locate;
 mod output;
+mod pivot;
 mod plain_text;
 mod sentence;
 
 use serde::{Deserialize, Serialize};
 use shared::model_index::Entry;
 
+pub use chain::Chain;
 pub use choices::{Choices, SentenceKey};
 pub use glossary::{Glossary, MAX_GLOSSARY_BYTES, Term};
 pub use input::Input;
@@ -20,7 +23,7 @@ pub use output::{Highlight, Line, Output, Results, Timing, WordPosition};
 pub use plain_text::{batches, lines_of};
 pub use sentence::{Confidence, Sentence, Token, Word};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Direction {
     pub from: String,
     pub to: String,

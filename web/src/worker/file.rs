@@ -15,7 +15,7 @@ pub async fn translate(translator: &Translator, job: &FileJob) -> Result<Transla
     let format = Format::of_extension(extension);
     let mut run = Run {
         translator,
-        options: options(&job.direction, &job.terms),
+        options: options(translator, &job.direction, &job.terms),
         progress: FileProgress {
             done: 0,
             total: 0,

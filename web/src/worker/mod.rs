@@ -1,17 +1,15 @@
 //! A translation worker: [`Translator`] behind the messages of [`crate::protocol`].
 
 mod file;
+mod import;
 #[cfg(feature = "webgpu")]
 pub mod webgpu;
 
 use std::{cell::OnceCell, error::Error, rc::Rc};
 
-use js_sys::Uint8Array;
-use shared::import::{Importer, SafetensorsWeights};
-use shared::model_file::{Header, Precision};
 use shared::model_index::Score;
 use shared::text::{Glossary, is_unspaced};
-use shared::translator::{self, Options, Translator, Warning};
+use shared::translator::{self, Options, Translation, Translator, Warning};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::console;
 
@@ -49,12 +47,17 @@ async fn answer(
 ) -> Result<Reply> {
     let loaded = || translator.get().ok_or("no model is loaded");
     Ok(match request {
-        Request::Import(origin, files) => Reply::Imported(import(&origin, &files)?),
-        Request::Load(Bytes(model)) => {
+        Request::Import(origin, files) => Reply::Imported(import::model_file(&origin, &files)?),
+        Request::Load(files) => {
+            let (Bytes(first), others) = files.split_first().ok_or("no model was given")?;
+            let mut chain = load(&first.to_vec()).await?;
+            for Bytes(next) in others {
+                chain = chain.then(load(&next.to_vec()).await?)?;
+            }
             translator
-                .set(load(&model.to_vec()).await?)
+                .set(chain)
                 .map_err(|_| "a model is already loaded")?;
-            Reply::Loaded(describe(loaded()?.header()))
+            Reply::Loaded(describe(loaded()?))
         }
         Request::Translate(job) => {
             let outcome = translate(loaded()?, &job).await;
@@ -80,35 +83,21 @@ async fn answer(
     })
 }
 
-fn import(origin: &str, files: &[(String, Bytes)]) -> Result<Bytes> {
-    let file = |name: &str| {
-        let (_, Bytes(content)) = files.iter().find(|file| file.0 == name)?;
-        Some(content)
-    };
-    let importer = Importer::new(origin, &|name| Ok(file(name).map(Uint8Array::to_vec)))?;
-    let weights = file("model.safetensors").ok_or("there is no model.safetensors")?;
-    let weights = SafetensorsWeights::in_parts(weights.length() as usize, |range| {
-        let part = weights.subarray(range.start as u32, range.end as u32);
-        part.to_vec().into()
-    })?;
-    let model = importer.import(&weights, Precision::Int8)?;
-    Ok(Bytes(model.to_bytes()?[..].into()))
-}
-
-fn describe(header: &Header) -> Description {
-    let directions = header.directions.iter().map(|it| Direction {
+fn describe(translator: &Translator) -> Description {
+    let directions = translator.directions().iter().map(|it| Direction {
         from: it.from.clone(),
         to: it.to.clone(),
     });
+    let card = &translator.header().card;
     Description {
         directions: directions.collect(),
-        about: header.card.summary(),
-        scores: Score::of_card(&header.card),
+        about: card.summary(),
+        scores: Score::of_card(card),
     }
 }
 
-fn options(direction: &Direction, terms: &[Term]) -> Options {
-    let mut options = Options::default();
+fn options(translator: &Translator, direction: &Direction, terms: &[Term]) -> Options {
+    let mut options = translator.default_options();
     options.from = Some(direction.from.clone());
     options.to = Some(direction.to.clone());
     let glossary = Glossary::new(terms.iter().map(|[source, target]| (source, target)));
@@ -116,8 +105,8 @@ fn options(direction: &Direction, terms: &[Term]) -> Options {
     options
 }
 
-fn options_with_attention(job: &Job) -> Options {
-    let mut options = options(&job.direction, &job.terms);
+fn options_with_attention(translator: &Translator, job: &Job) -> Options {
+    let mut options = options(translator, &job.direction, &job.terms);
     options.attention = true;
     options
 }
@@ -125,12 +114,13 @@ fn options_with_attention(job: &Job) -> Options {
 async fn translate(translator: &Translator, job: &Job) -> Result<Translated> {
     let clock = scope().performance().expect("workers have a clock");
     let start = clock.now();
-    let options = options_with_attention(job);
+    let options = options_with_attention(translator, job);
     let translation = translator
         .translate(&[&job.line], &options)
         .await?
         .remove(0);
-    let mut sentences = Vec::from_iter(translation.sentences.iter().map(in_words));
+    let sentences = translation.sentences.iter().enumerate();
+    let mut sentences = Vec::from_iter(sentences.map(|(at, it)| as_shown(it, at, &translation)));
     if sentences.is_empty() {
         sentences.push(Sentence::verbatim(&translation.text));
     }
@@ -152,9 +142,30 @@ async fn reword(translator: &Translator, asked: &Rewording) -> Result<Vec<Senten
         written: &asked.tokens,
         at: asked.at,
     };
-    let options = options_with_attention(&asked.job);
+    let options = options_with_attention(translator, &asked.job);
     let others = translator.rewordings(rewording, &options).await?;
-    Ok(others.iter().map(in_words).collect())
+    if !translator.has_pivot() {
+        return Ok(others.iter().map(in_words).collect());
+    }
+    let line = translator
+        .translate(&[&asked.job.line], &options)
+        .await?
+        .remove(0);
+    Ok(others
+        .iter()
+        .map(|it| as_shown(it, asked.sentence, &line))
+        .collect())
+}
+
+/// A sentence that stands at `index` in `line`.
+fn as_shown(sentence: &translator::Sentence, index: usize, line: &Translation) -> Sentence {
+    let Some(pivot) = &line.pivot else {
+        return in_words(sentence);
+    };
+    // The second model may have found other sentences than the first wrote.
+    let is_in_step = pivot.sentences.len() == line.sentences.len();
+    let halfway = pivot.sentences.get(index).filter(|_| is_in_step);
+    in_words(sentence).through(halfway.map(in_words).as_ref())
 }
 
 fn in_words(sentence: &translator::Sentence) -> Sentence {
@@ -170,7 +181,7 @@ fn in_words(sentence: &translator::Sentence) -> Sentence {
 
 /// A direction that the model lacks gets no warning here: translating reports it.
 fn check_language(translator: &Translator, job: &Job) -> Option<LanguageWarning> {
-    let options = options(&job.direction, &[]);
+    let options = options(translator, &job.direction, &[]);
     Some(
         match translator.language_warning(&job.line, &options).ok()?? {
             Warning::WrongLanguage { found, .. } if found == job.direction.to => {

@@ -39,7 +39,8 @@ export function microModel(architecture = "transformer", dtype = "f32") {
 }
 
 /**
- * The file of a micro model that was imported. It translates English to German and French.
+ * The file of a micro model that was imported. `t5` and `marian` translate English to German and
+ * French, and Firefox's as their names say.
  * @param {string} kind
  */
 export function importedModel(kind) {

@@ -119,19 +119,26 @@ export function afterRunning(meddle) {
  * @param {string} name
  * @param {Buffer | string} content
  */
-export async function drop(target, name, content) {
-  const base64 = Buffer.from(content).toString("base64");
-  await target.evaluate(
-    (element, [name, base64]) => {
-      const dataTransfer = new DataTransfer();
+export function drop(target, name, content) {
+  return dropAll(target, [[name, content]]);
+}
+
+/**
+ * @param {import("playwright-core").Locator} target
+ * @param {[string, Buffer | string][]} files Each with its name.
+ */
+export async function dropAll(target, files) {
+  const encoded = files.map(([name, content]) => [name, Buffer.from(content).toString("base64")]);
+  await target.evaluate((element, encoded) => {
+    const dataTransfer = new DataTransfer();
+    for (const [name, base64] of encoded) {
       const bytes = Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
       dataTransfer.items.add(new File([bytes], name));
-      const options = { dataTransfer, bubbles: true, cancelable: true };
-      if (element.dispatchEvent(new DragEvent("dragover", options))) throw new Error("refused");
-      element.dispatchEvent(new DragEvent("drop", options));
-    },
-    [name, base64],
-  );
+    }
+    const options = { dataTransfer, bubbles: true, cancelable: true };
+    if (element.dispatchEvent(new DragEvent("dragover", options))) throw new Error("refused");
+    element.dispatchEvent(new DragEvent("drop", options));
+  }, encoded);
 }
 
 /**
@@ -191,4 +198,12 @@ export async function kept(page, ...endings) {
     if (lists.length === 1 && endings.every(has)) return lists[0];
     await page.waitForTimeout(100);
   }
+}
+
+/**
+ * The names of the source and the target language.
+ * @param {Page} page
+ */
+export function languages(page) {
+  return page.locator(".translator .pane-head :is(h2, option:checked)").allTextContents();
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 
 use crate::page::{draft::Draft, task::Task, worker::WorkerCall};
-use crate::scoring::{Input, ParallelText, Reply, Scored, Stage, score};
+use crate::scoring::{Input, ParallelText, Reply, Request, Scored, Stage, score};
 
 /// The most bytes in a single segment that is scored within the keystroke, without a worker.
 const AT_ONCE: usize = 1_500;
@@ -72,10 +72,11 @@ impl Scoring {
     /// Scores in a new worker. A worker cannot be interrupted, so a newer input ends it.
     async fn score_in_worker(self, mut input: Arc<Input>) -> Result<Result<(), String>, String> {
         let mut worker = WorkerCall::start("./scorer_loader.js").await?;
-        let mut reply = worker.ask(&*input).await?;
+        let mut reply = worker.ask(&Request::Boxes(Arc::clone(&input))).await?;
         loop {
             match reply {
-                Reply::Started => {}
+                Reply::Started | Reply::Scored(_) => {}
+                Reply::Failed(reason) => return Err(reason),
                 Reply::Read(read) => {
                     input = Arc::new(read);
                     self.read.set(Arc::clone(&input));

@@ -26,9 +26,10 @@ impl BatchWorker {
         }
     }
 
-    pub async fn load(file: Uint8Array) -> Result<(Self, Description), String> {
+    pub async fn load(files: Vec<Uint8Array>) -> Result<(Self, Description), String> {
         let mut worker = Self::start().await?;
-        match worker.0.ask(&Request::Load(Bytes(file))).await? {
+        let files = files.into_iter().map(Bytes).collect();
+        match worker.0.ask(&Request::Load(files)).await? {
             Reply::Loaded(description) => Ok((worker, description)),
             Reply::Failed(reason) => Err(reason),
             _ => unreachable!("each request has its own reply"),

@@ -68,18 +68,18 @@ impl Document {
         let loaded = until(move || match state.failure.get() {
             Some(_) => Some(Err("the model could not be loaded")),
             None if state.engines.cpu.is_ready() => {
-                state.catalog.file.get().zip(state.direction.get()).map(Ok)
+                state.catalog.files.get().zip(state.direction.get()).map(Ok)
             }
             None => None,
         });
-        let (model, direction) = loaded.await?;
+        let (models, direction) = loaded.await?;
         let job = FileJob {
             name: name.to_owned(),
             content: Bytes(content),
             direction,
             terms: state.glossary.read_untracked().terms.clone(),
         };
-        let (worker, _) = BatchWorker::load(model).await?;
+        let (worker, _) = BatchWorker::load(models).await?;
         worker.translate(job, |now| self.progress.set(now)).await
     }
 

@@ -71,8 +71,8 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// An engine that is off. Once started, it loads `model` as soon as there is one.
-    pub fn new(kind: EngineKind, model: RwSignal<Option<Uint8Array>, LocalStorage>) -> Self {
+    /// An engine that is off. Once started, it loads `files` as soon as there are any.
+    pub fn new(kind: EngineKind, files: RwSignal<Option<Vec<Uint8Array>>, LocalStorage>) -> Self {
         let engine = Self {
             kind,
             state: RwSignal::new(EngineState::Off),
@@ -85,9 +85,10 @@ impl Engine {
         };
         Effect::new(move || {
             if engine.state.get() == EngineState::AwaitingModel
-                && let Some(model) = model.get()
+                && let Some(files) = files.get()
             {
-                engine.send(&Request::Load(Bytes(model)), EngineState::LoadingModel);
+                let files = files.into_iter().map(Bytes).collect();
+                engine.send(&Request::Load(files), EngineState::LoadingModel);
             }
         });
         engine

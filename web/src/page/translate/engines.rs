@@ -10,7 +10,6 @@ use super::{
     models::Catalog,
 };
 use crate::page::format;
-use crate::translation::Direction;
 
 /// Both engines are timed on this. Any model can take it, whatever its languages.
 const TEST_SENTENCE: &str = "Ein Mann liest im Park eine Zeitung.";
@@ -39,8 +38,8 @@ impl Engines {
     pub fn new(catalog: Catalog) -> Self {
         let engines = Self {
             choice: RwSignal::new(EngineChoice::Auto),
-            cpu: Engine::new(EngineKind::Cpu, catalog.file),
-            webgpu: Engine::new(EngineKind::WebGpu, catalog.file),
+            cpu: Engine::new(EngineKind::Cpu, catalog.files),
+            webgpu: Engine::new(EngineKind::WebGpu, catalog.files),
             adapter: RwSignal::new(None),
         };
         let Self {
@@ -50,7 +49,7 @@ impl Engines {
             ..
         } = engines;
 
-        // A worker holds one model, so every choice starts afresh.
+        // A worker loads only once, so every choice starts afresh.
         Effect::new(move || {
             if catalog.chosen.read().is_some() {
                 cpu.start();
@@ -76,7 +75,7 @@ impl Engines {
             if engines.choice.get() == EngineChoice::Auto
                 && engines.wants_webgpu()
                 && webgpu.is_ready()
-                && let Some(model) = catalog.chosen.get()
+                && let Some(direction) = cpu.directions.read().first()
             {
                 // One after the other, so that they do not compete for the processor.
                 let next = if cpu.latency.get().is_none() {
@@ -84,7 +83,7 @@ impl Engines {
                 } else {
                     webgpu
                 };
-                next.time(Direction::of(&model).job(TEST_SENTENCE));
+                next.time(direction.job(TEST_SENTENCE));
             }
         });
         engines

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use super::models::Adding;
 use super::state::TranslateState;
 use crate::as_sentence;
 use crate::page::{format, once};
@@ -14,38 +15,89 @@ pub enum Pane {
 }
 
 impl Pane {
-    /// The code of this pane's language, and of the other's.
-    fn codes(self, direction: &Direction) -> (&str, &str) {
+    fn code(self, direction: &Direction) -> &str {
         match self {
-            Self::Source => (&direction.from, &direction.to),
-            Self::Target => (&direction.to, &direction.from),
+            Self::Source => &direction.from,
+            Self::Target => &direction.to,
         }
+    }
+
+    /// For each language that this pane can have, the direction that choosing it leads to. A new
+    /// source keeps the target if it can, and else takes the old source for it.
+    fn options(self, mut all: Vec<Direction>, now: &Direction) -> Vec<Direction> {
+        all.retain(|it| self == Self::Source || it.from == now.from);
+        all.sort_by_cached_key(|it| {
+            let code = self.code(it).to_owned();
+            (
+                format::language(&code),
+                code,
+                it.to != now.to,
+                it.to != now.from,
+            )
+        });
+        all.dedup_by(|a, b| self.code(a) == self.code(b));
+        all
     }
 }
 
-/// The pane's language: a heading, or a choice if the model has several.
+/// Translates in `direction`, once the user has agreed to any published model that it takes.
+pub fn choose(state: TranslateState, adding: Adding, direction: Direction) {
+    match untrack(|| state.download_for(&direction)) {
+        Some(published) => adding.offer(published, Some(direction)),
+        None => state.set_direction(Some(direction)),
+    }
+}
+
+/// The pane's language: a heading, or a choice if the models on offer have several.
 #[component]
-pub fn Language(state: TranslateState, pane: Pane) -> impl IntoView {
-    move || {
-        let now = state.direction.get()?;
-        let mut options = state.engines.cpu.directions.get();
-        options.retain(|option| pane.codes(option).1 == pane.codes(&now).1);
-        let name = |direction: &Direction| format::language(pane.codes(direction).0);
-        if options.len() < 2 {
-            return Some(view! { <h2>{name(&now)}</h2> }.into_any());
+pub fn Language(state: TranslateState, adding: Adding, pane: Pane) -> impl IntoView {
+    let options = Memo::new(move |_| {
+        let Some(now) = state.direction.get() else {
+            return Vec::new();
+        };
+        let mut all = state.catalog.reach();
+        all.extend(state.engines.cpu.directions.get());
+        all.push(now.clone());
+        pane.options(all, &now)
+    });
+    let now = move || Some(pane.code(state.direction.read().as_ref()?).to_owned());
+    let option = move |direction: Direction| {
+        let code = pane.code(&direction).to_owned();
+        let mut name = format::language(&code);
+        if let Some(published) = state.download_for(&direction) {
+            name += &format!(" · {} download", format::bytes(published.bytes));
         }
-        let option = |it: &Direction| view! { <option selected=*it == now>{name(it)}</option> };
-        let shown = options.iter().map(option).collect_view();
-        let label = if pane == Pane::Source {
-            "Source language"
-        } else {
-            "Target language"
-        };
-        let choose = move |event| {
-            let at = event_target::<web_sys::HtmlSelectElement>(&event).selected_index();
-            state.set_direction(options.get(at as usize).cloned());
-        };
-        Some(view! { <select aria-label=label on:change=choose>{shown}</select> }.into_any())
+        let is_chosen = Some(&code) == now().as_ref();
+        view! { <option value=code prop:selected=is_chosen>{name}</option> }
+    };
+    let change = move |event| {
+        let select: web_sys::HtmlSelectElement = event_target(&event);
+        let chosen = options
+            .get()
+            .into_iter()
+            .nth(select.selected_index() as usize);
+        // It shows the language that is in use, which changes only if no download is needed.
+        select.set_value(&now().unwrap_or_default());
+        if let Some(direction) = chosen {
+            choose(state, adding, direction);
+        }
+    };
+    let label = match pane {
+        Pane::Source => "Source language",
+        Pane::Target => "Target language",
+    };
+    // The select is kept while its options change, and so keeps the keyboard.
+    let has_choice = Memo::new(move |_| options.read().len() > 1);
+    move || match has_choice.get() {
+        true => view! {
+            <select aria-label=label on:change=change>
+                {move || options.get().into_iter().map(option).collect_view()}
+            </select>
+        }
+        .into_any(),
+        false => now()
+            .map(|code| view! { <h2>{format::language(&code)}</h2> })
+            .into_any(),
     }
 }
 
@@ -56,7 +108,7 @@ pub fn Swap(state: TranslateState) -> impl IntoView {
         <button
             class="swap"
             aria-label="Swap the languages"
-            title=move || if is_one_way() { "This model translates one way" } else { "Swap the languages" }
+            title=move || if is_one_way() { "No model translates the other way" } else { "Swap the languages" }
             disabled=is_one_way
             on:click=once(move || state.swap())
         >
@@ -80,7 +132,7 @@ pub fn Hint(state: TranslateState) -> impl IntoView {
                 </button>
             }
             .into_any(),
-            None => "This model does not translate from it.".into_any(),
+            None => "No model here translates from it.".into_any(),
         };
         Some(view! { {format!("This looks like {language}. ")} {advice} }.into_any())
     };

@@ -41,11 +41,19 @@ pub fn Translate() -> impl IntoView {
     let document = Document::new(state);
     let adding = Adding::new(catalog);
     window_event_listener(ev::drop, move |event| {
-        let first = dropped_files(&event).into_iter().next();
-        match first.filter(|_| Route::current() == Route::Translate) {
-            Some(file) if file.name().ends_with(".safetensors") => adding.open_file(file),
-            Some(file) => document.open(file),
+        let files = dropped_files(&event);
+        match files
+            .first()
+            .filter(|_| Route::current() == Route::Translate)
+        {
+            Some(_) if files.iter().any(Adding::is_weights) => adding.open_files(files),
+            Some(file) => document.open(file.clone()),
             None => {}
+        }
+    });
+    Effect::new(move || {
+        if let Some(direction) = adding.added_for.get() {
+            languages::choose(state, adding, direction);
         }
     });
     let is_blank = Memo::new(move |_| state.output.read().positions().next().is_none());
@@ -55,8 +63,8 @@ pub fn Translate() -> impl IntoView {
         <p class="lead">"A neural translator, small enough to run in this tab."</p>
         <div class="sheet translator">
             <div class="panes">
-                <SourcePane state document />
-                <TargetPane state document />
+                <SourcePane state document adding />
+                <TargetPane state document adding />
             </div>
             <div class="title-block">
                 <ModelPicker catalog adding />
@@ -84,7 +92,7 @@ pub fn Translate() -> impl IntoView {
 #[component]
 fn Examples(state: TranslateState) -> impl IntoView {
     move || {
-        let model = state.catalog.chosen.get()?;
+        let model = state.catalog.chosen.get()?.first;
         let direction = state.direction.get()?;
         let from = direction.from.clone();
         let example = move |text: String| {

@@ -73,7 +73,7 @@ fn Column(state: TranslateState, model: Entry) -> impl IntoView {
     engine.start();
     fetching.start(async move {
         match fetch(&model, |now| progress.set(now)).await {
-            Ok(bytes) => file.set(Some(bytes)),
+            Ok(bytes) => file.set(Some(vec![bytes])),
             Err(why) => problem.set(Some(why)),
         }
     });

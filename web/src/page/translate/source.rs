@@ -5,6 +5,7 @@ use leptos::prelude::*;
 
 use super::document::Document;
 use super::languages::{Hint, Language, Pane, Swap};
+use super::models::Adding;
 use super::state::TranslateState;
 use crate::page::files::OpenButton;
 use crate::page::format;
@@ -15,13 +16,13 @@ use crate::translation::Highlight;
 const FAINTEST: f32 = 0.08;
 
 #[component]
-pub fn SourcePane(state: TranslateState, document: Document) -> impl IntoView {
+pub fn SourcePane(state: TranslateState, document: Document, adding: Adding) -> impl IntoView {
     let source = state.source;
     let length = Memo::new(move |_| source.read().chars().count());
     let is_long = move || length.get() > LIMIT;
     view! {
         <div class="pane">
-            <div class="pane-head"><Language state pane=Pane::Source /><Swap state /></div>
+            <div class="pane-head"><Language state adding pane=Pane::Source /><Swap state /></div>
             <div class="lit" class:long=is_long>
                 <Show when=move || !is_long()><Highlights state /></Show>
                 <TextBox

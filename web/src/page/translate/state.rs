@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use shared::model_index::Published;
 
 use super::engines::Engines;
 use super::live;
@@ -51,12 +52,13 @@ impl TranslateState {
         let catalog = Catalog::open();
         let engines = Engines::new(catalog);
         let direction = Memo::new(move |_| {
-            let first = Direction::of(catalog.chosen.read().as_ref()?);
-            let offered = engines.cpu.directions.read();
-            // Until a model has loaded, it is taken to go both ways.
-            let is_offered = |it: &Direction| match offered.is_empty() {
-                true => *it == first.reversed(),
-                false => offered.contains(it),
+            let listed = catalog.chosen.read().as_ref()?.directions();
+            let first = listed.first()?.clone();
+            let loaded = engines.cpu.directions.read();
+            // An older entry names one direction. Until it has loaded, it is taken to go both ways.
+            let is_offered = |it: &Direction| match loaded.is_empty() {
+                true => listed.contains(it) || *it == first.reversed(),
+                false => loaded.contains(it),
             };
             let wanted = input.read().direction.clone();
             Some(wanted.filter(is_offered).unwrap_or(first))
@@ -92,7 +94,7 @@ impl TranslateState {
                 engines.cpu.failure()?
             ))
         };
-        Self {
+        let state = Self {
             draft,
             source,
             glossary_text,
@@ -106,22 +108,52 @@ impl TranslateState {
             language_warning,
             pointed: RwSignal::default(),
             failure: Memo::new(move |_| catalog.problem.get().or_else(crash)),
+        };
+        // The models follow the languages however these change, through Undo too.
+        let wanted = Memo::new(move |_| input.read().direction.clone());
+        Effect::watch(
+            move || wanted.get(),
+            move |_, _, _: Option<()>| state.find_models(),
+            false,
+        );
+        state
+    }
+
+    /// Whether the models in use translate in `direction`.
+    fn has(self, direction: &Direction) -> bool {
+        let chosen = self.catalog.chosen.read();
+        self.engines.cpu.directions.read().contains(direction)
+            || chosen.iter().any(|it| it.directions().contains(direction))
+    }
+
+    /// Changes to other models, if the direction that the user asks for needs them.
+    fn find_models(self) {
+        let chain = untrack(|| {
+            let wanted = self.draft.present.read().direction.clone();
+            self.catalog.chain_for(&wanted.filter(|it| !self.has(it))?)
+        });
+        if let Some(chain) = chain {
+            self.catalog.pick(chain);
         }
     }
 
-    /// The other direction, if the model has it.
+    /// The published model that would have to be imported for `direction`.
+    pub fn download_for(self, direction: &Direction) -> Option<Published> {
+        self.catalog
+            .download_for(direction)
+            .filter(|_| !self.has(direction))
+    }
+
+    /// The other direction, if the listed models have it.
     pub fn reverse(self) -> Option<Direction> {
         let reverse = self.direction.read().as_ref()?.reversed();
-        self.engines
-            .cpu
-            .directions
-            .read()
-            .contains(&reverse)
-            .then_some(reverse)
+        (self.has(&reverse) || self.catalog.chain_for(&reverse).is_some()).then_some(reverse)
     }
 
     pub fn set_direction(self, direction: Option<Direction>) {
         self.draft.edit(|input| input.direction = direction);
+        // It may have been asked for before, and a model without it been picked since.
+        self.find_models();
     }
 
     /// Puts an example in place of the source.
@@ -153,10 +185,13 @@ impl TranslateState {
             let is_reversed =
                 self.language_warning.get_untracked() == Some(LanguageWarning::Reversed);
             if output.is_whole() && !is_reversed {
+                // Undo can go back to these models only if their direction is on record.
+                self.set_direction(Some(reverse.reversed()));
                 self.draft.act("the swap", |input| {
                     input.source = output.text();
                     input.direction = Some(reverse);
                 });
+                self.find_models();
             } else {
                 self.set_direction(Some(reverse));
             }

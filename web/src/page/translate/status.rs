@@ -40,7 +40,7 @@ pub fn Timing(state: TranslateState) -> impl IntoView {
         output,
         ..
     } = state;
-    let is_downloading = move || catalog.file.read().is_none() && failure.read().is_none();
+    let is_downloading = move || catalog.files.read().is_none() && failure.read().is_none();
     let share = move || catalog.progress.get().share();
     let status = move || match (output.read().timing, engines.active()) {
         _ if failure.read().is_some() => "Stopped".to_owned(),

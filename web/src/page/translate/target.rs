@@ -9,6 +9,7 @@ use super::alternatives::Alternatives;
 use super::confidence::ConfidenceNote;
 use super::document::Document;
 use super::languages::{Language, Pane};
+use super::models::Adding;
 use super::state::TranslateState;
 use crate::as_sentence;
 use crate::page::{files::CopyButton, focus, text_box::LIMIT};
@@ -25,7 +26,7 @@ impl WordPosition {
 }
 
 #[component]
-pub fn TargetPane(state: TranslateState, document: Document) -> impl IntoView {
+pub fn TargetPane(state: TranslateState, document: Document, adding: Adding) -> impl IntoView {
     let output = state.output;
     let opened = RwSignal::new(None);
     // The words are one stop for the Tab key, and the arrows move between them.
@@ -60,7 +61,7 @@ pub fn TargetPane(state: TranslateState, document: Document) -> impl IntoView {
     let is_empty = move || stop.get().is_none();
     view! {
         <div class="pane target">
-            <div class="pane-head"><Language state pane=Pane::Target /><ConfidenceNote state /></div>
+            <div class="pane-head"><Language state adding pane=Pane::Target /><ConfidenceNote state /></div>
             <output
                 for="source"
                 dir="auto"

@@ -11,12 +11,16 @@ use super::Catalog;
 use super::download::{MAX_MODEL_BYTES, Progress, download, too_large};
 use crate::page::translate::batch_worker::BatchWorker;
 use crate::page::{format, reveal, task::Task};
+use crate::translation::Direction;
+
+/// What a model that comes as several files is called until its languages are known.
+const UNNAMED: &str = "Your model";
 
 #[derive(Clone, PartialEq)]
 enum AddingStatus {
     Idle,
-    /// The user has still to agree to the download.
-    Offered(Box<Published>),
+    /// The user has still to agree to the download, which they may need for a direction.
+    Offered(Box<Published>, Option<Direction>),
     Downloading(String),
     Opening(String),
     /// Why the model was not added or not stored, as a sentence.
@@ -29,6 +33,8 @@ pub struct Adding {
     status: RwSignal<AddingStatus>,
     progress: RwSignal<Progress>,
     task: Task,
+    /// The direction that the last model was added for.
+    pub added_for: RwSignal<Option<Direction>>,
 }
 
 impl Adding {
@@ -38,20 +44,44 @@ impl Adding {
             status: RwSignal::new(AddingStatus::Idle),
             progress: RwSignal::default(),
             task: Task::default(),
+            added_for: RwSignal::default(),
         }
     }
 
-    pub fn open_file(self, file: File) {
+    /// Whether a dropped file is a model's weights, and not a text to translate.
+    pub fn is_weights(file: &File) -> bool {
         let name = file.name();
-        self.add(named(&name, &name), AddingStatus::Opening, async move {
-            if file.size() > MAX_MODEL_BYTES {
-                return Err(too_large("it"));
-            }
-            let buffer = JsFuture::from(file.array_buffer()).await;
-            Ok(Uint8Array::new(
-                &buffer.map_err(|_| "it could not be read")?,
-            ))
-        });
+        [".safetensors", ".bin", ".bin.gz"]
+            .iter()
+            .any(|end| name.ends_with(end))
+    }
+
+    /// Adds a model file, or imports the files that a model is published as.
+    pub fn open_files(self, files: Vec<File>) {
+        let is_ours = |file: &&File| {
+            let name = file.name();
+            name.ends_with(".safetensors") && (files.len() == 1 || name != "model.safetensors")
+        };
+        if let Some(file) = files.iter().find(is_ours).cloned() {
+            let name = file.name();
+            return self.add(named(&name, &name), None, AddingStatus::Opening, read(file));
+        }
+        self.add(
+            named(UNNAMED, UNNAMED),
+            None,
+            AddingStatus::Opening,
+            async move {
+                let origin = files
+                    .iter()
+                    .find(|file| Self::is_weights(file) && file.name().starts_with("model."));
+                let origin = origin.map(File::name).unwrap_or_default();
+                let mut contents = Vec::new();
+                for file in files {
+                    contents.push((file.name(), read(file).await?));
+                }
+                BatchWorker::import(origin, contents).await
+            },
+        );
     }
 
     pub fn open_url(self, address: &str) {
@@ -66,13 +96,14 @@ impl Adding {
         let name = js_sys::decode_uri_component(name).map_or_else(|_| name.into(), String::from);
         self.add(
             named(&(url.origin() + &path), &name),
+            None,
             AddingStatus::Downloading,
             async move { download(&href, |progress| self.progress.set(progress)).await },
         );
     }
 
-    pub fn offer(self, published: Published) {
-        self.end(AddingStatus::Offered(Box::new(published)));
+    pub fn offer(self, published: Published, wanted: Option<Direction>) {
+        self.end(AddingStatus::Offered(Box::new(published), wanted));
     }
 
     fn import(
@@ -83,10 +114,11 @@ impl Adding {
             files,
             bytes,
         }: Published,
+        wanted: Option<Direction>,
     ) {
         let origin = model.file.clone();
         let name = model.name.clone();
-        self.add(model, AddingStatus::Downloading, async move {
+        self.add(model, wanted, AddingStatus::Downloading, async move {
             let mut fetched = Vec::new();
             let mut before = 0.0;
             for file in files {
@@ -108,6 +140,7 @@ impl Adding {
     fn add(
         self,
         model: Entry,
+        wanted: Option<Direction>,
         status: fn(String) -> AddingStatus,
         file: impl Future<Output = Result<Uint8Array, String>> + 'static,
     ) {
@@ -115,31 +148,39 @@ impl Adding {
         self.progress.set(Progress::default());
         self.status.set(status(name.clone()));
         self.task.start(async move {
-            self.status
-                .set(match self.open_and_store(model, file).await {
-                    Ok(true) => AddingStatus::Idle,
-                    Ok(false) => AddingStatus::Failed(format!(
-                        "{name} is open, but this browser would not store it for your next visit."
-                    )),
-                    Err(why) => AddingStatus::Failed(format!("{name} could not be added: {why}.")),
-                });
+            let outcome = self.open_and_store(model, file).await;
+            self.added_for.set(wanted.filter(|_| outcome.is_ok()));
+            self.status.set(match outcome {
+                Ok(true) => AddingStatus::Idle,
+                Ok(false) => AddingStatus::Failed(format!(
+                    "{name} is open, but this browser would not store it for your next visit."
+                )),
+                Err(why) => AddingStatus::Failed(format!("{name} could not be added: {why}.")),
+            });
         });
     }
 
     /// Checks that the file loads, and lists it. Tells whether the browser stored it.
     async fn open_and_store(
         self,
-        model: Entry,
+        mut model: Entry,
         file: impl Future<Output = Result<Uint8Array, String>>,
     ) -> Result<bool, String> {
         let file = file.await?;
         self.status.set(AddingStatus::Opening(model.name.clone()));
-        let (_, mut description) = BatchWorker::load(file.clone()).await?;
-        let direction = description.directions.swap_remove(0);
+        let (_, mut description) = BatchWorker::load(vec![file.clone()]).await?;
+        let direction = description.directions.remove(0);
+        let others = description.directions.into_iter();
+        if model.file == UNNAMED {
+            let [from, to] = [&direction.from, &direction.to].map(|code| format::language(code));
+            model.name = format!("{from} to {to}");
+            model.file.clone_from(&model.name);
+        }
         description.scores.extend(model.scores);
         let model = Entry {
             from: direction.from,
             to: direction.to,
+            other_directions: others.map(|it| [it.from, it.to]).collect(),
             bytes: Some(file.length().into()),
             about: format!("{} {}", model.about, description.about)
                 .trim()
@@ -155,6 +196,15 @@ impl Adding {
         self.task.cancel();
         self.status.set(status);
     }
+}
+
+async fn read(file: File) -> Result<Uint8Array, String> {
+    if file.size() > MAX_MODEL_BYTES {
+        return Err(too_large(&file.name()));
+    }
+    let buffer = JsFuture::from(file.array_buffer()).await;
+    let buffer = buffer.map_err(|_| format!("{} could not be read", file.name()))?;
+    Ok(Uint8Array::new(&buffer))
 }
 
 fn named(key: &str, file_name: &str) -> Entry {
@@ -191,7 +241,7 @@ pub fn AddingNotice(adding: Adding) -> impl IntoView {
         AddingStatus::Failed(text) => {
             view! { <p class="problem" role="alert">{text} " " {end("Dismiss")}</p> }.into_any()
         }
-        AddingStatus::Offered(published) => {
+        AddingStatus::Offered(published, wanted) => {
             let host = Url::new(&published.url)
                 .map(|url| url.host())
                 .unwrap_or_default();
@@ -207,7 +257,7 @@ pub fn AddingNotice(adding: Adding) -> impl IntoView {
             view! {
                 <div class="notice">
                     <p>{text}</p>
-                    <button class="button" on:click=move |_| adding.import((*published).clone())>{label}</button>
+                    <button class="button" on:click=move |_| adding.import((*published).clone(), wanted.clone())>{label}</button>
                     {end("Not now")}
                 </div>
             }

@@ -7,10 +7,12 @@ use shared::model_index::{Entry, Index, Published};
 use super::download::{Progress, download};
 use super::{index, store};
 use crate::page::{offline, storage, task::Task};
+use crate::translation::{Chain, Direction};
 
-/// The names under which the browser keeps the key of the model that the user picked, and the entry
+/// The names under which the browser keeps the keys of the models that the user picked, and the entry
 /// of the site's model that last arrived whole.
 const PICKED: &str = "model";
+const PICKED_SECOND: &str = "second model";
 const LAST_ARRIVED: &str = "last model";
 
 #[derive(Clone, Copy)]
@@ -18,9 +20,9 @@ pub struct Catalog {
     /// The site's, and then the user's own.
     pub models: RwSignal<Vec<Entry>>,
     pub published: RwSignal<Vec<Published>>,
-    pub chosen: RwSignal<Option<Entry>>,
-    /// The chosen model's file, once it has arrived.
-    pub file: RwSignal<Option<Uint8Array>, LocalStorage>,
+    pub chosen: RwSignal<Option<Chain>>,
+    /// The file of each chosen model, once all have arrived.
+    pub files: RwSignal<Option<Vec<Uint8Array>>, LocalStorage>,
     pub progress: RwSignal<Progress>,
     /// Why the index or the chosen model's file has not arrived.
     pub problem: RwSignal<Option<String>>,
@@ -38,7 +40,7 @@ impl Catalog {
             models: RwSignal::default(),
             published: RwSignal::default(),
             chosen: RwSignal::default(),
-            file: RwSignal::new_local(None),
+            files: RwSignal::new_local(None),
             progress: RwSignal::default(),
             problem: RwSignal::default(),
             remark: RwSignal::default(),
@@ -51,8 +53,8 @@ impl Catalog {
 
     /// Downloads the chosen model again, or the index if there is none yet.
     pub fn reload(self) {
-        if let Some(model) = self.chosen.get_untracked() {
-            return self.choose(model);
+        if let Some(chain) = self.chosen.get_untracked() {
+            return self.choose(chain);
         }
         self.problem.set(None);
         spawn_local(async move {
@@ -64,18 +66,22 @@ impl Catalog {
             } = index.clone().unwrap_or_default();
             models.extend(stored.unwrap_or_default());
             models.extend(self.unstored.read_value().iter().map(|it| it.0.clone()));
-            let picked = storage::load::<String>(PICKED);
-            let picked = models.iter().find(|model| Some(model.key()) == picked);
-            let model = picked.or(models.first()).cloned();
+            let [first, second] = [PICKED, PICKED_SECOND].map(|name| {
+                let key = storage::load::<String>(name);
+                models.iter().find(|it| Some(it.key()) == key).cloned()
+            });
+            let picked = first.map(|first| Chain { first, second });
+            let picked = picked.filter(|chain| !chain.directions().is_empty());
+            let chain = picked.or(models.first().cloned().map(Chain::from));
             self.models.set(models);
             self.published.set(published);
 
             let problem = index
                 .err()
                 .map(|why| not_loaded("The list of models", &why));
-            match model {
-                Some(model) => {
-                    self.choose(model);
+            match chain {
+                Some(chain) => {
+                    self.choose(chain);
                     self.remark.set(problem);
                 }
                 None => self.problem.set(problem),
@@ -83,40 +89,97 @@ impl Catalog {
         });
     }
 
-    /// Chooses a model for this visit and the next ones.
-    pub fn pick(self, model: Entry) {
-        storage::save(PICKED, &model.key());
-        self.choose(model);
+    /// The published models that have not been imported.
+    pub fn to_import(self) -> Vec<Published> {
+        let models = self.models.read();
+        let mut published = self.published.get();
+        published.retain(|it| {
+            !models
+                .iter()
+                .any(|own| own.is_own && own.file == it.model.file)
+        });
+        published
     }
 
-    fn choose(self, model: Entry) {
-        self.file.set(None);
+    /// The listed models, and then those that would have to be imported.
+    fn all_models(self) -> Vec<Entry> {
+        let mut models = self.models.get();
+        models.extend(self.to_import().into_iter().map(|it| it.model));
+        models
+    }
+
+    /// Every direction that the models translate in, published ones included.
+    pub fn reach(self) -> Vec<Direction> {
+        Chain::reach(&self.all_models())
+    }
+
+    /// The listed models that translate in `direction`. Those in use are preferred.
+    pub fn chain_for(self, direction: &Direction) -> Option<Chain> {
+        let chosen = self.chosen.read();
+        let mut models = Vec::from_iter(chosen.iter().flat_map(Chain::models).cloned());
+        models.extend(self.models.get());
+        Chain::find(&models, direction)
+    }
+
+    /// A published model without which there is no chain for `direction`.
+    pub fn download_for(self, direction: &Direction) -> Option<Published> {
+        if self.chain_for(direction).is_some() {
+            return None;
+        }
+        let chain = Chain::find(&self.all_models(), direction)?;
+        let mut published = self.to_import().into_iter();
+        published.find(|it| chain.models().any(|model| *model == it.model))
+    }
+
+    /// Chooses models for this visit and the next ones.
+    pub fn pick(self, chain: Chain) {
+        storage::save(PICKED, &chain.first.key());
+        storage::save(
+            PICKED_SECOND,
+            &chain.second.as_ref().map(Entry::key).unwrap_or_default(),
+        );
+        self.choose(chain);
+    }
+
+    fn choose(self, chain: Chain) {
+        self.files.set(None);
         self.problem.set(None);
         self.remark.set(None);
         self.progress.set(Progress::default());
-        self.chosen.set(Some(model.clone()));
+        self.chosen.set(Some(chain.clone()));
         self.fetching.start(async move {
-            let unstored = self
-                .unstored
-                .get_value()
-                .into_iter()
-                .find(|it| it.0 == model);
-            let file = match unstored {
-                Some((_, file)) => Ok(file),
-                None => fetch(&model, |progress| self.progress.set(progress)).await,
-            };
-            match file {
-                Ok(file) => {
-                    self.note_arrival(&model);
-                    self.file.set(Some(file));
+            match self.fetch_all(&chain).await {
+                Ok(files) => {
+                    self.note_arrival(&chain.first);
+                    self.files.set(Some(files));
                 }
                 Err(why) => {
-                    if self.use_replaced_model(&model, &why).await.is_none() {
+                    if self.use_replaced_model(&chain.first, &why).await.is_none() {
                         self.problem.set(Some(not_loaded("The model", &why)));
                     }
                 }
             }
         });
+    }
+
+    async fn fetch_all(self, chain: &Chain) -> Result<Vec<Uint8Array>, String> {
+        let size: Option<u64> = chain.models().map(|model| model.bytes).sum();
+        let mut files = Vec::<Uint8Array>::new();
+        for model in chain.models() {
+            let before: f64 = files.iter().map(|file| f64::from(file.length())).sum();
+            let report = |Progress { done, total }| {
+                self.progress.set(Progress {
+                    done: before + done,
+                    total: size.map(|size| size as f64).or(total),
+                });
+            };
+            let mut unstored = self.unstored.get_value().into_iter();
+            files.push(match unstored.find(|it| it.0 == *model) {
+                Some((_, file)) => file,
+                None => fetch(model, report).await?,
+            });
+        }
+        Ok(files)
     }
 
     /// Once one of the site's models has arrived, those that the site no longer lists can go.
@@ -146,8 +209,8 @@ impl Catalog {
             not_loaded(&new.name, why)
         );
         self.remark.set(Some(remark));
-        self.chosen.set(Some(old));
-        self.file.set(Some(file));
+        self.chosen.set(Some(old.into()));
+        self.files.set(Some(vec![file]));
         Some(())
     }
 
@@ -176,7 +239,7 @@ impl Catalog {
             false => self.unstored.write_value().push((model.clone(), file)),
         }
         self.models.write().push(model.clone());
-        self.pick(model);
+        self.pick(model.into());
         is_stored
     }
 
@@ -185,8 +248,8 @@ impl Catalog {
             // What cannot be removed was never stored.
             _ = store::remove(&model).await;
             self.unlist(&model);
-            self.chosen
-                .set(self.models.get_untracked().into_iter().next());
+            let first = self.models.get_untracked().into_iter().next();
+            self.chosen.set(first.map(Chain::from));
             self.reload();
         });
     }
