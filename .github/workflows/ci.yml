@@ -35,7 +35,7 @@ jobs:
       # The tests forbid downloads, and would build these tools from source.
       - run: bash -c 'source scripts/setup.sh && need_trunk'
       - run: .ci/run
-      - run: .ci/run webkit webgpu
+      - run: .ci/run webkit webgpu wheel
       - if: github.event_name == 'push'
         run: CARGO_TARGET_DIR=~/.cache/bleuprint/target scripts/build-archive
       - if: github.event_name == 'push'

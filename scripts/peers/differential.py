@@ -1,7 +1,7 @@
 """Compares the scorer with the real sacreBLEU and NLTK on seeded random input.
 
-The library gets the cases in the form of its test fixtures, and its own tests judge them. The
-command gets random files and flags, and must print what `sacrebleu` prints.
+The Rust library and the Python module get the cases in the form of their test fixtures, and their
+own tests judge them. The command gets random files and flags, and must print what `sacrebleu` does.
 """
 
 import argparse
@@ -141,10 +141,14 @@ def tokenizer_cases() -> Iterator[Json]:
             yield {"tokenizer": name, "input": text, "expected": tokenizer(text)}
 
 
+def write_cases(path: Path, cases: Iterator[Json]) -> None:
+    with path.open("w") as file:
+        file.writelines(json.dumps(case) + "\n" for case in cases)
+
+
 def check_library(random: Random, count: int, folder: Path) -> bool:
-    for name, cases in (("score", score_cases(random, count)), ("tokenize", tokenizer_cases())):
-        with (folder / f"{name}.jsonl").open("w") as file:
-            file.writelines(json.dumps(case) + "\n" for case in cases)
+    write_cases(folder / "score.jsonl", score_cases(random, count))
+    write_cases(folder / "tokenize.jsonl", tokenizer_cases())
     test = "cargo test -q -p shared --no-default-features --test metrics -- --nocapture --exact"
     names = ["cases::scores_are_the_peers", "cases::tokens_are_the_peers"]
     environment = os.environ | {"BLEUPRINT_CASES": str(folder)}
@@ -153,6 +157,17 @@ def check_library(random: Random, count: int, folder: Path) -> bool:
     )
     print(tests.stdout.decode().strip())
     return tests.returncode == 0 and b"2 passed" in tests.stdout
+
+
+def check_module(random: Random, count: int, folder: Path) -> bool:
+    harness.install_module()
+    write_cases(folder / "score.jsonl", score_cases(random, count))
+    test = "test_metrics.Scores.test_cases_are_those_of_sacrebleu"
+    environment = os.environ | {"BLEUPRINT_CASES": str(folder)}
+    command = [sys.executable, "-B", "-m", "unittest", test]
+    return (
+        subprocess.run(command, cwd=harness.ROOT / "python/tests", env=environment).returncode == 0
+    )
 
 
 def draw_command(random: Random, folder: Path) -> tuple[list[str], bytes]:
@@ -221,12 +236,17 @@ def check_command(random: Random, count: int, folder: Path) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=100_000, help="for the library")
+    parser.add_argument("--python", type=int, default=20_000, help="for the Python module")
     parser.add_argument("--commands", type=int, default=300, help="for the command")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     logging.disable()
     warnings.simplefilter("ignore")
-    checks = ((check_library, arguments.cases), (check_command, arguments.commands))
+    checks = (
+        (check_library, arguments.cases),
+        (check_module, arguments.python),
+        (check_command, arguments.commands),
+    )
     with tempfile.TemporaryDirectory() as folder:
         passed = [check(Random(arguments.seed), n, Path(folder)) for check, n in checks if n > 0]
     sys.exit(0 if all(passed) else 1)

@@ -1,6 +1,7 @@
 """What the benchmarks and checks share: the binary, the data, timing and tables."""
 
 import gzip
+import importlib.util
 import json
 import os
 import platform
@@ -25,6 +26,14 @@ def binary(*cargo_flags: str) -> Path:
     built = subprocess.run([*build, *cargo_flags], cwd=ROOT, stdout=subprocess.PIPE, check=True)
     messages = map(json.loads, built.stdout.splitlines())
     return next(Path(message["executable"]) for message in messages if message.get("executable"))
+
+
+def install_module() -> None:
+    """Builds the Python module and installs it among the peers, unless `$BLEUPRINT_BIN` is set
+    and it is there already."""
+    if not (os.environ.get("BLEUPRINT_BIN") and importlib.util.find_spec("bleuprint")):
+        install = [sys.executable, "-m", "pip", "install", "--quiet", str(ROOT / "python")]
+        subprocess.run(install, check=True)
 
 
 def peer(name: str) -> Path:

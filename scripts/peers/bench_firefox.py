@@ -1,0 +1,74 @@
+"""A full-size Firefox model in Bleuprint and in Bergamot, natively and in Chromium.
+
+Both translate FLORES greedily in int8 with the shortlist, and Bergamot has its fastest setting. On
+a file, Bleuprint's time is its whole process, and Bergamot's the call alone with the model loaded.
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import tarfile
+import tempfile
+from pathlib import Path
+
+import harness
+from firefox_models import Model, bleuprint, full_size
+
+WASM_ENGINE = "@browsermt/bergamot-translator@0.4.9"
+FASTEST = "int8shiftAlphaAll"
+SINGLES = 100
+ROUNDS = 3
+
+
+def natively(model: Model, file: Path, source: Path) -> dict[str, list[float]]:
+    """For each task, Bleuprint's and Bergamot's milliseconds for a line."""
+    lines = source.read_text().splitlines()
+    seconds = {}
+    for threads in sorted({1, os.cpu_count() or 1}):
+        arguments = ["translate", f"--model={file}", f"--threads={threads}", f"--input={source}"]
+        ours = harness.measure(harness.Command([harness.binary(), *arguments]))
+        theirs = model.in_bergamot(lines, FASTEST, shortlist=True, threads=threads)
+        words = [len(text.split()) for text in (ours.output, " ".join(theirs["translations"]))]
+        assert abs(words[0] / words[1] - 1) < 0.03, f"the engines write {words} words"
+        seconds[f"A file, {threads} threads"] = [
+            ours.seconds / len(lines),
+            theirs["seconds"] / len(lines),
+        ]
+    singles = lines[:SINGLES]
+    probed = json.loads(bleuprint("probe", "latency", "--model", file, text="\n".join(singles)))
+    alone = model.in_bergamot(singles, FASTEST, shortlist=True)["seconds"]
+    seconds["Line by line"] = [sum(probed["seconds"]) / SINGLES, alone / SINGLES]
+    return {task: [1e3 * it for it in pair] for task, pair in seconds.items()}
+
+
+def in_chromium(model: Model, file: Path, source: Path, engine: Path) -> dict[str, list[float]]:
+    site = os.environ.get("BLEUPRINT_SITE", "dist")
+    files = [file, *(model.path(kind) for kind in ("model", "shortlist", "source")), engine]
+    command = ["node", "web/bench/bergamot.js", "--site", site, *map(str, files)]
+    text = "\n".join(source.read_text().splitlines()[:SINGLES])
+    found = json.loads(subprocess.check_output(command, input=text, text=True, cwd=harness.ROOT))
+    return {"Chromium, a file": found["file_ms"], "Chromium, line by line": found["line_ms"]}
+
+
+def run() -> None:
+    if "BLEUPRINT_SITE" not in os.environ:
+        subprocess.run([harness.ROOT / "scripts/build-site"], check=True, capture_output=True)
+    source = harness.data("general/eval/flores-devtest.en")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        model = full_size(folder)
+        file = model.imported(folder / "tiny.safetensors")
+        subprocess.run(["npm", "pack", WASM_ENGINE], cwd=folder, check=True, capture_output=True)
+        with tarfile.open(next(folder.glob("*.tgz"))) as archive:
+            archive.extractall(folder, filter="data")
+        engine = folder / "package/worker"
+        rounds = [
+            natively(model, file, source) | in_chromium(model, file, source, engine)
+            for _ in range(ROUNDS)
+        ]
+    rows = []
+    for task in rounds[0]:
+        ours, theirs = map(statistics.median, zip(*(it[task] for it in rounds), strict=True))
+        rows.append([task, f"{ours:.1f} ms", f"{theirs:.1f} ms", f"{theirs / ours:.2f}×"])
+    harness.print_table(["For each line", "Bleuprint", "Bergamot", "Speed-up"], rows)
