@@ -8,11 +8,7 @@ use crate::ops::reference;
 
 pub fn relu(input: Tensor<2>) -> Tensor<2> {
     fused([input], |[mut output]| {
-        vectorised!(|_| {
-            for value in output.values_mut() {
-                *value = if *value < 0.0 { 0.0 } else { *value };
-            }
-        });
+        vectorised!(|simd| vector::relu(simd, output.values_mut()));
         (output.clone(), move |mut gradient: Matrix| {
             vectorised!(|_| {
                 for (gradient, &output) in gradient.values_mut().iter_mut().zip(output.values()) {

@@ -32,30 +32,36 @@ pub fn step_attention(
 
     let mut context = Matrix::zeros(queries.dims());
     let mut mean_weights = Matrix::zeros([queries.rows, key_rows.columns()]);
-    let mut weights = vec![0.0; mean_weights.columns];
+    let columns = mean_weights.columns;
+    let mut scores = vec![0.0; heads.count * columns];
     vectorised!(|simd| {
         let keys_values = keys_values.values();
         let inputs = queries.iter().zip(key_rows.iter());
         let outputs = context.iter_mut().zip(mean_weights.iter_mut());
         for ((query, rows), (context, mean_weights)) in inputs.zip(outputs) {
-            let by_head = query
-                .chunks_exact(head_width)
-                .zip(context.chunks_exact_mut(head_width));
-            for (head, (query, context)) in by_head.enumerate() {
-                let keys = &keys_values[head * head_width..];
-                let values = &keys[width..];
-                weights[rows.len()..].fill(MASKED);
-                for (score, &row) in weights.iter_mut().zip(rows) {
-                    let key = &keys[row as usize * 2 * width..][..head_width];
-                    *score = vector::dot(simd, query, key);
+            // Key by key and not head by head, so that memory is read in its own order.
+            for (column, &row) in rows.iter().enumerate() {
+                let key = &keys_values[row as usize * 2 * width..][..width];
+                let by_head = query
+                    .chunks_exact(head_width)
+                    .zip(key.chunks_exact(head_width));
+                for (head, (query, key)) in by_head.enumerate() {
+                    scores[head * columns + column] = vector::dot(simd, query, key);
                 }
+            }
+            let by_head = scores
+                .chunks_exact_mut(columns)
+                .zip(context.chunks_exact_mut(head_width));
+            for (head, (weights, context)) in by_head.enumerate() {
+                weights[rows.len()..].fill(MASKED);
                 if let Some(bias) = &bias {
                     bias.add(head, position, &mut weights[..rows.len()]);
                 }
-                vector::softmax(simd, &mut weights, scale);
-                vector::weighted_sum(simd, context, &weights, rows, values, 2 * width);
+                vector::softmax(simd, weights, scale);
+                let values = &keys_values[width + head * head_width..];
+                vector::weighted_sum(simd, context, weights, rows, values, 2 * width);
                 if head < heads.aligning {
-                    vector::add_scaled(mean_weights, 1.0 / heads.aligning as f32, &weights);
+                    vector::add_scaled(mean_weights, 1.0 / heads.aligning as f32, weights);
                 }
             }
         }

@@ -116,6 +116,21 @@ fn the_int8_kernels_agree_to_the_bit() {
     });
 }
 
+#[test]
+fn an_int8_product_of_many_rows_is_that_of_each_row_alone() {
+    for_each_seed(|rng| {
+        let [rows, inputs, outputs] = [rng.usize(35..130), size(rng), size(rng)];
+        let weights = Vec::from_iter((0..outputs * inputs).map(|_| rng.i8(..)));
+        let weight = PackedInt8::new(&weights, &values(random(rng, [1, outputs])));
+        let bias = values(random(rng, [1, outputs]));
+        let input = values(random(rng, [rows, inputs]));
+        let alone = input
+            .chunks(inputs)
+            .flat_map(|row| weight.project(row, &bias));
+        assert_eq!(weight.project(&input, &bias), Vec::from_iter(alone));
+    });
+}
+
 /// Asserts that every result in bf16 is near the reference's. It is rounded if the processor has
 /// bf16, and otherwise the result in `f32`.
 #[track_caller]

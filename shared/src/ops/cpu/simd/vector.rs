@@ -61,6 +61,18 @@ fn larger<S: Simd>(a: S::f32s, b: S::f32s) -> S::f32s {
     a.simd_lt(b).select(b, a)
 }
 
+/// Left to the compiler, this becomes a masked store, which is slow on AMD's processors.
+#[inline(always)]
+pub fn relu<S: Simd>(simd: S, values: &mut [f32]) {
+    let mut chunks = values.chunks_exact_mut(S::f32s::LEN);
+    for chunk in &mut chunks {
+        larger::<S>(S::f32s::from_slice(simd, chunk), S::f32s::splat(simd, 0.0)).store_slice(chunk);
+    }
+    for value in chunks.into_remainder() {
+        *value = if *value < 0.0 { 0.0 } else { *value };
+    }
+}
+
 #[inline(always)]
 pub fn max<S: Simd>(simd: S, values: &[f32]) -> f32 {
     let chunks = values.chunks_exact(S::f32s::LEN);

@@ -16,6 +16,10 @@ pub use kernel::Kernel;
 
 /// The rows of a register tile: the default beam, and as many as wasm's registers hold.
 const TILE_ROWS: usize = 5;
+/// A weight of up to this many bytes stays in the cache. It is multiplied by a few rows at a time,
+/// so that they and their product do too.
+const CACHED_WEIGHT: usize = 1 << 20;
+const BLOCK_ROWS: usize = 8 * TILE_ROWS;
 
 /// A weight matrix `[outputs, inputs]`, laid out for one kernel.
 pub struct PackedInt8 {
@@ -87,13 +91,14 @@ impl PackedInt8 {
 
     fn place<const GROUP: usize>(&mut self, output: usize, row: &[i8]) {
         let position = self.position(output);
-        let mut slots = self.packed[position..].chunks_mut(self.width * GROUP);
+        let step = self.width * GROUP;
+        let slots = &mut self.packed[position..];
         let (groups, tail) = row.as_chunks::<GROUP>();
-        for (group, slot) in groups.iter().zip(&mut slots) {
-            slot[..GROUP].copy_from_slice(group);
+        for (index, group) in groups.iter().enumerate() {
+            slots[index * step..][..GROUP].copy_from_slice(group);
         }
-        if let Some(slot) = slots.next().filter(|_| !tail.is_empty()) {
-            slot[..tail.len()].copy_from_slice(tail);
+        if !tail.is_empty() {
+            slots[groups.len() * step..][..tail.len()].copy_from_slice(tail);
         }
     }
 
@@ -111,8 +116,16 @@ impl PackedInt8 {
     /// `input · selfᵀ + bias`, row by row.
     pub fn project(&self, input: &[f32], bias: &[f32]) -> Vec<f32> {
         assert_eq!(bias.len(), self.outputs);
-        let mut output = vec![0.0; input.len() / self.inputs * self.outputs];
-        dispatch!(self.kernel.level(), simd => self.project_with(simd, input, bias, &mut output));
+        let rows = input.len() / self.inputs;
+        let is_cached = self.outputs * self.inputs <= CACHED_WEIGHT;
+        let block_rows = if is_cached { BLOCK_ROWS } else { rows.max(1) };
+        let mut output = Vec::with_capacity(rows * self.outputs);
+        for block in input.chunks(block_rows * self.inputs) {
+            let done = output.len();
+            output.resize(done + block.len() / self.inputs * self.outputs, 0.0);
+            let output = &mut output[done..];
+            dispatch!(self.kernel.level(), simd => self.project_with(simd, block, bias, output));
+        }
         output
     }
 
