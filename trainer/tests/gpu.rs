@@ -103,7 +103,7 @@ fn the_gru_trains_and_translates_as_on_the_cpu() {
 #[test]
 #[ignore = "needs a wgpu adapter"]
 fn imported_models_translate_as_on_the_cpu() {
-    for kind in ["t5", "marian"] {
+    for kind in ["t5", "marian", "firefox-ende"] {
         let scratch = Scratch::with_recipes();
         let published = format!("{}/tests/published/{kind}", env!("CARGO_MANIFEST_DIR"));
         let import = scratch

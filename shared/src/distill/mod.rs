@@ -11,9 +11,3 @@ mod spelling;
 pub use review::{Fault, review};
 pub use selection::Selection;
 pub use spelling::Speller;
-
-/// The runs of letters.
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    let runs = text.split(|c: char| !c.is_alphabetic());
-    runs.filter(|run| !run.is_empty())
-}

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use crate::text::letter_runs;
+
 /// How far a translation's length may be from the usual one for its source, as a factor.
 const MAX_LENGTH_FACTOR: f32 = 1.4;
 /// Added to both lengths, in characters, since short sentences vary most.
@@ -63,8 +65,8 @@ pub fn review(pairs: &[[&str; 2]]) -> Vec<Option<Fault>> {
 
 /// Whether the target has most of the source's words, but for those with a capital.
 fn is_copied(source: &str, target: &str) -> bool {
-    let written = HashSet::<&str>::from_iter(super::words(target));
-    let words = super::words(source).filter(|word| !word.starts_with(char::is_uppercase));
+    let written = HashSet::<&str>::from_iter(letter_runs(target));
+    let words = letter_runs(source).filter(|word| !word.starts_with(char::is_uppercase));
     let words = Vec::from_iter(words);
     let copied = words.iter().filter(|word| written.contains(*word)).count();
     words.len() >= FEWEST_WORDS && 2 * copied > words.len()

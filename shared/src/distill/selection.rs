@@ -6,6 +6,8 @@
 
 use std::collections::{BinaryHeap, HashMap};
 
+use crate::text::letter_runs;
+
 /// A student that has met a word this often is taken to have half learnt it.
 const HALF_LEARNT: f32 = 8.0;
 /// The worth of a word with a capital, beside another. Most are names, which need only be copied.
@@ -45,7 +47,7 @@ pub struct Selection {
 
 /// The words of a sentence, without the first, whose capital says nothing.
 fn words(sentence: &str) -> impl Iterator<Item = &str> {
-    super::words(sentence).skip(1)
+    letter_runs(sentence).skip(1)
 }
 
 impl Selection {

@@ -5,8 +5,7 @@
 
 use std::collections::HashMap;
 
-use super::words;
-use crate::text::{Side, Tokenizer};
+use crate::text::{Side, Tokenizer, letter_runs};
 
 /// What a translation shows for the teacher's unknown token.
 const UNKNOWN: char = '\u{fffd}';
@@ -29,7 +28,7 @@ impl Speller {
     pub fn new(lines: impl Iterator<Item = impl AsRef<str>>, teacher: &Tokenizer) -> Self {
         let mut counts = HashMap::<String, u32>::new();
         for line in lines {
-            for word in words(line.as_ref()) {
+            for word in letter_runs(line.as_ref()) {
                 *counts.entry(word.into()).or_default() += 1;
             }
         }
@@ -78,7 +77,7 @@ impl Speller {
             let word = part.trim_end_matches(|c| !is_letter(c));
             let better = self
                 .better(word)
-                .filter(|_| !words(source).any(|it| it == word));
+                .filter(|_| !letter_runs(source).any(|it| it == word));
             mended += better.as_deref().unwrap_or(word);
             mended += &part[word.len()..];
         }

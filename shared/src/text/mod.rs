@@ -63,3 +63,10 @@ pub const END: u32 = 3;
 /// The ids that every vocabulary reserves. A model of several directions reserves one more for
 /// each, to start the decoder with.
 pub const SPECIALS: u8 = 4;
+
+/// The runs of letters.
+#[cfg(feature = "train")]
+pub(crate) fn letter_runs(text: &str) -> impl Iterator<Item = &str> {
+    let runs = text.split(|c: char| !c.is_alphabetic());
+    runs.filter(|run| !run.is_empty())
+}

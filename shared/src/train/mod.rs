@@ -7,6 +7,7 @@
 
 mod agreement;
 mod augmentation;
+mod averaging;
 mod batches;
 mod config;
 mod dataset;
@@ -29,6 +30,7 @@ mod trainer;
 mod validation;
 mod warnings;
 
+pub use averaging::average;
 pub use batches::epoch_batches;
 pub use config::{Criterion, Decay, OptimizerKind, TimeSpan, TrainingConfig};
 pub use dataset::{Dataset, DatasetBuilder, MAX_TOKENS};

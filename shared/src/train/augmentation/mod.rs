@@ -130,10 +130,7 @@ impl<'a> Augmenter<'a> {
 
 /// The byte ranges of the runs of letters.
 fn word_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let runs = text
-        .split(|c: char| !c.is_alphabetic())
-        .filter(|run| !run.is_empty());
-    runs.map(move |run| {
+    crate::text::letter_runs(text).map(move |run| {
         let start = run.as_ptr() as usize - text.as_ptr() as usize;
         start..start + run.len()
     })
