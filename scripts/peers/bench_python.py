@@ -42,6 +42,6 @@ def run() -> None:
                 assert all(abs(a - b) < 1e-9 for a, b in zip(ours[1], theirs[1], strict=True))
                 rounds.append((ours[0], theirs[0]))
             own, peer = map(statistics.median, zip(*rounds, strict=True))
-            times = [f"{1e3 * it:,.3g} ms" if it < 0.1 else f"{it:.2f} s" for it in (own, peer)]
+            times = [f"{1e3 * it:,.{3 if it < 1e-3 else 1}f} ms" for it in (own, peer)]
             rows.append([f"`{level}_{metric}`", *times, f"{peer / own:.0f}×"])
     harness.print_table(["Call", "Bleuprint", "sacreBLEU", "Ratio"], rows)

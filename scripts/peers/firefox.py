@@ -32,7 +32,9 @@ def captions(name: str) -> list[Pair]:
 
 def plain_sources(pairs: list[Pair]) -> list[str]:
     """Sentences that Bleuprint hands to the model whole, with no clause, number or quotation."""
-    return [source for source, _ in pairs if re.fullmatch(r"[^\W\d]+( [^\W\d]+)*\.", source)][:SENTENCES]
+    return [source for source, _ in pairs if re.fullmatch(r"[^\W\d]+( [^\W\d]+)*\.", source)][
+        :SENTENCES
+    ]
 
 
 def translations(model: Model, lines: list[str], scratch: Path, *flags: str) -> list[str]:

@@ -31,8 +31,8 @@ pub struct Sentence {
     pub probability: f32,
 }
 
-/// The bounds of [`Confidence::Medium`], as a sentence's probability for each token. They cut the
-/// default model's translations of FLORES into about a quarter, a half and a quarter.
+/// The bounds of [`Confidence::Medium`], as a sentence's probability for each token. Over half of
+/// the default model's translations of FLORES lie between them.
 const MEDIUM_CONFIDENCE: Range<f32> = 0.45..0.6;
 
 /// How sure the model is of a whole sentence.

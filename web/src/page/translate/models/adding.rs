@@ -58,10 +58,8 @@ impl Adding {
 
     /// Adds a model file, or imports the files that a model is published as.
     pub fn open_files(self, files: Vec<File>) {
-        let is_ours = |file: &&File| {
-            let name = file.name();
-            name.ends_with(".safetensors") && (files.len() == 1 || name != "model.safetensors")
-        };
+        let has_config = files.iter().any(|file| file.name() == "config.json");
+        let is_ours = |file: &&File| file.name().ends_with(".safetensors") && !has_config;
         if let Some(file) = files.iter().find(is_ours).cloned() {
             let name = file.name();
             return self.add(named(&name, &name), None, AddingStatus::Opening, read(file));

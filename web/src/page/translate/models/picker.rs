@@ -102,10 +102,8 @@ pub fn About(
                 score.bleu, score.set
             )
         });
-        let text = match is_one_of_two {
-            true => format!("{}: {}", model.name, model.about),
-            false => model.about.clone(),
-        };
+        let name = is_one_of_two.then(|| view! { <b>{format!("{}. ", model.name)}</b> });
+        let text = model.about.clone();
         let remove = model.is_own.then(|| {
             view! {
                 <button class="link" on:click=once(move || catalog.remove(model.clone()))>
@@ -113,7 +111,7 @@ pub fn About(
                 </button>
             }
         });
-        Some(view! { <p class="prose">{text} {score}</p> {remove} })
+        Some(view! { <p class="prose">{name} {text} {score}</p> {remove} })
     };
     let about_each = move || {
         let chain = catalog.chosen.get()?;
