@@ -398,10 +398,14 @@ fn the_gradients_of_imported_architectures_agree_with_finite_differences() {
                         .smoothed,
                 )[0]
             };
-            let slope = (loss_at(STEP) - loss_at(-STEP)) / (2.0 * STEP);
+            let [before, here, after] = [-STEP, 0.0, STEP].map(loss_at);
+            // Where a ReLU's corner lies within the step, only the other side's slope is the gradient's.
+            let slopes = [(after - before) / 2.0, after - here, here - before].map(|it| it / STEP);
             assert!(
-                (slope - length).abs() < 0.01 * length + 0.01,
-                "{} of {architecture:?}: {slope}, not {length}",
+                slopes
+                    .iter()
+                    .any(|slope| (slope - length).abs() < 0.01 * length + 0.01),
+                "{} of {architecture:?}: {slopes:?}, not {length}",
                 parameters.0[index].name
             );
         }

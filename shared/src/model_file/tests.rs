@@ -146,14 +146,14 @@ fn load_forged(
 
 #[test]
 fn a_newer_version_is_named() {
-    let error = load_forged("/format_version", json!(3), |_| ())
+    let error = load_forged("/format_version", json!(4), |_| ())
         .err()
         .unwrap();
     assert!(matches!(
         error,
         Error::NewerVersion {
-            found: 3,
-            supported: 2
+            found: 4,
+            supported: 3
         }
     ));
 }

@@ -1,5 +1,7 @@
 //! Loads a model on WebGPU, and makes sure that a fault there is heard of.
 
+use std::sync::OnceLock;
+
 use burn::tensor::Device;
 use log::{Level, LevelFilter, Log, Metadata, Record};
 use shared::{engine_check, translator::Translator};
@@ -8,12 +10,21 @@ use super::{Result, fail};
 
 /// Fails unless the GPU gives the CPU's logits for this model.
 pub async fn load(model: &[u8]) -> Result<Translator> {
-    log::set_logger(&FailOnError).expect("a worker loads one model");
-    log::set_max_level(LevelFilter::Error);
-
-    let device = Device::wgpu_options().init_async().await?;
+    let device = device().await?;
     engine_check::check(model, &device).await?;
     Ok(Translator::load_on(model, &device)?)
+}
+
+/// The worker's one device, which two models share. They are loaded one after the other.
+async fn device() -> Result<Device> {
+    static DEVICE: OnceLock<Device> = OnceLock::new();
+    if let Some(device) = DEVICE.get() {
+        return Ok(device.clone());
+    }
+    log::set_logger(&FailOnError).expect("nothing else sets a logger");
+    log::set_max_level(LevelFilter::Error);
+    let device = Device::wgpu_options().init_async().await?;
+    Ok(DEVICE.get_or_init(|| device).clone())
 }
 
 /// cubecl only logs a lost device or a shader that the browser rejects, and after the latter it
