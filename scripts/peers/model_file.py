@@ -1,11 +1,13 @@
-"""Reads a Bleuprint model file with Python's `safetensors`, as docs/model-file.md describes it."""
+"""Reads and writes a model file with Python's `safetensors`, as docs/model-file.md describes it."""
 
 import json
+import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from safetensors import safe_open
+from safetensors.numpy import save_file
 
 Weights = dict[str, Any]
 
@@ -22,6 +24,17 @@ def read(path: Path) -> tuple[dict[str, Any], Weights]:
         elif name != "checksum" and not name.endswith(".scale"):
             weights[name] = values.astype(np.float32)
     return description, weights
+
+
+def write(path: Path, description: dict[str, Any], weights: Weights) -> None:
+    """`weights` are f32 arrays."""
+    text = json.dumps(description)
+    checksum = zlib.crc32(text.encode())
+    for name, values in sorted(weights.items()):
+        shape = np.array(values.shape, "<u8")
+        checksum = zlib.crc32(f"{name}F32".encode() + shape.tobytes() + values.tobytes(), checksum)
+    tensors = {**weights, "checksum": np.array([checksum], np.uint32)}
+    save_file(tensors, path, {"bleuprint": text})
 
 
 def joined(weights: Weights, attention: str, part: str) -> Any:

@@ -17,22 +17,39 @@ PARTS = ("weight", "bias")
 
 
 @dataclass
-class Batch:
-    """Padded ids, each `[sentences, length]`."""
+class Rows:
+    """`[rows, length]` ids. A row holds one sentence or several, and then padding."""
 
-    source: torch.Tensor
-    inputs: torch.Tensor
+    ids: torch.Tensor
+    # Of each token: its sentence's number within the row, from 1, and its place in the sentence.
+    sentences: torch.Tensor
+    positions: torch.Tensor
+
+    @staticmethod
+    def of(sentences: list[list[int]], device: str) -> "Rows":
+        """A row for each sentence."""
+        ids = rnn.pad_sequence([torch.tensor(row) for row in sentences], batch_first=True)
+        parts = (ids, (ids != PAD).long(), torch.arange(ids.shape[1]).expand_as(ids))
+        return Rows(*(part.to(device) for part in parts))
+
+    def mask(self, keys: "Rows") -> torch.Tensor:
+        """What each token may attend to. Padding attends to everything, so that no row is empty."""
+        sentences = self.sentences[:, None, :, None]
+        return (sentences == keys.sentences[:, None, None, :]) | (sentences == PAD)
+
+
+@dataclass
+class Batch:
+    source: Rows
+    inputs: Rows
     target: torch.Tensor
 
     @staticmethod
-    def of(pairs: list[dict[str, Any]]) -> "Batch":
-        def pad(rows: list[list[int]]) -> torch.Tensor:
-            return rnn.pad_sequence([torch.tensor(row) for row in rows], batch_first=True)
-
+    def of(pairs: list[dict[str, Any]], device: str = "cpu") -> "Batch":
         return Batch(
-            pad([pair["source"] for pair in pairs]),
-            pad([[pair["start"], *pair["target"][:-1]] for pair in pairs]),
-            pad([pair["target"] for pair in pairs]),
+            Rows.of([pair["source"] for pair in pairs], device),
+            Rows.of([[pair["start"], *pair["target"][:-1]] for pair in pairs], device),
+            Rows.of([pair["target"] for pair in pairs], device).ids,
         )
 
 
@@ -41,76 +58,85 @@ def load_state(layers: nn.ModuleDict, state: Weights) -> None:
 
 
 class Transformer:
+    """Its parameters have the names that a model file gives them."""
+
     def __init__(self, config: dict[str, Any], vocabulary: list[int], dropout: float) -> None:
         self.width = width = config["width"]
-        shape = (width, config["heads"], config["feed_forward"], dropout)
+        self.heads = config["heads"]
+        self.dropout = dropout
 
-        def block(kind: Any) -> nn.Module:
-            layer = kind(*shape, batch_first=True, norm_first=True)
-            # Dropout falls on the residual branches only.
-            layer.dropout = nn.Identity()
-            for part in layer.children():
-                if isinstance(part, nn.MultiheadAttention):
-                    part.dropout = 0.0
-            return layer
+        def block(**shapes: tuple[int, int]) -> nn.ModuleDict:
+            linears = {name: nn.Linear(*shape) for name, shape in shapes.items()}
+            return nn.ModuleDict({"norm": nn.LayerNorm(width), **linears})
 
-        encoder = block(nn.TransformerEncoderLayer)
-        decoder = block(nn.TransformerDecoderLayer)
+        def layer(*attentions: str) -> nn.ModuleDict:
+            square, hidden = (width, width), config["feed_forward"]
+            blocks = {
+                name: block(query=square, key_value=(width, 2 * width), output=square)
+                for name in attentions
+            }
+            feed_forward = block(expand=(width, hidden), contract=(hidden, width))
+            return nn.ModuleDict({**blocks, "feed_forward": feed_forward})
+
+        def stack(depth: int, *attentions: str) -> nn.ModuleDict:
+            layers = {str(index): layer(*attentions) for index in range(depth)}
+            return nn.ModuleDict({**layers, "norm": nn.LayerNorm(width)})
+
         self.layers = layers = nn.ModuleDict()
-        layers.encoder = nn.TransformerEncoder(
-            encoder, config["encoder_layers"], nn.LayerNorm(width), enable_nested_tensor=False
-        )
-        layers.decoder = nn.TransformerDecoder(
-            decoder, config["decoder_layers"], nn.LayerNorm(width)
-        )
-        layers.output = nn.Linear(width, vocabulary[1])
-        layers.dropout = nn.Dropout(dropout)
-        self.positions = torch.tensor(model_file.sinusoids(256, width))
+        layers.encoder = stack(config["encoder_layers"], "attention")
+        layers.decoder = stack(config["decoder_layers"], "attention", "cross_attention")
+        layers.embedding = nn.Embedding(vocabulary[1], width)
+        nn.init.normal_(layers.embedding.weight, std=width**-0.5)
+        layers.output = nn.ParameterDict({"bias": torch.zeros(vocabulary[1])})
+        sinusoids = torch.tensor(model_file.sinusoids(256, width))
+        layers.register_buffer("sinusoids", sinusoids, persistent=False)
 
     def load(self, weights: Weights) -> None:
-        state = {
-            "output.weight": weights["embedding.weight"],
-            "output.bias": weights["output.bias"],
-        }
-        attentions = {"attention": "self_attn", "cross_attention": "multihead_attn"}
-        for side, blocks in (("encoder", ["attention"]), ("decoder", [*attentions])):
-            for part in PARTS:
-                state[f"{side}.norm.{part}"] = weights[f"{side}.norm.{part}"]
-                for index in range(len(self.layers[side].layers)):
-                    ours = f"{side}.{index}"
-                    theirs = f"{side}.layers.{index}"
-                    for number, block in enumerate([*blocks, "feed_forward"], 1):
-                        state[f"{theirs}.norm{number}.{part}"] = weights[
-                            f"{ours}.{block}.norm.{part}"
-                        ]
-                    for number, name in enumerate(("expand", "contract"), 1):
-                        state[f"{theirs}.linear{number}.{part}"] = weights[
-                            f"{ours}.feed_forward.{name}.{part}"
-                        ]
-                    for block in blocks:
-                        name = f"{theirs}.{attentions[block]}"
-                        state[f"{name}.in_proj_{part}"] = model_file.joined(
-                            weights, f"{ours}.{block}", part
-                        )
-                        state[f"{name}.out_proj.{part}"] = weights[f"{ours}.{block}.output.{part}"]
-        load_state(self.layers, state)
+        load_state(self.layers, weights)
 
-    def embed(self, ids: torch.Tensor) -> torch.Tensor:
-        embedded = nn.functional.embedding(ids, self.layers.output.weight) * self.width**0.5
-        return self.layers.dropout(embedded + self.positions[: ids.shape[1]])
+    def drop(self, values: torch.Tensor) -> torch.Tensor:
+        return nn.functional.dropout(values, self.dropout)
+
+    def attend(
+        self, block: nn.ModuleDict, x: torch.Tensor, mask: torch.Tensor, memory: Any = None
+    ) -> torch.Tensor:
+        normed = block.norm(x)
+        keys_values = block.key_value(normed if memory is None else memory).chunk(2, dim=2)
+        heads = (
+            part.unflatten(2, (self.heads, -1)).transpose(1, 2)
+            for part in (block.query(normed), *keys_values)
+        )
+        context = nn.functional.scaled_dot_product_attention(*heads, attn_mask=mask)
+        return x + self.drop(block.output(context.transpose(1, 2).flatten(2)))
+
+    def run(
+        self, stack: nn.ModuleDict, rows: Rows, mask: torch.Tensor, *to_source: torch.Tensor
+    ) -> torch.Tensor:
+        """`to_source` is the decoder's: the mask of its cross-attention, and the encoded source."""
+        embedded = self.layers.embedding(rows.ids) * self.width**0.5
+        x = self.drop(embedded + self.layers.sinusoids[rows.positions])
+        *layers, norm = stack.values()
+        for layer in layers:
+            x = self.attend(layer.attention, x, mask)
+            if to_source:
+                x = self.attend(layer.cross_attention, x, *to_source)
+            block = layer.feed_forward
+            x = x + self.drop(block.contract(block.expand(block.norm(x)).relu()))
+        return norm(x)
+
+    def features(self, batch: Batch) -> torch.Tensor:
+        """`[rows, length, width]`: what the output layer reads."""
+        source, inputs = batch.source, batch.inputs
+        memory = self.run(self.layers.encoder, source, source.mask(source))
+        causal = inputs.mask(inputs).tril()
+        return self.run(self.layers.decoder, inputs, causal, inputs.mask(source), memory)
+
+    def head(self, features: torch.Tensor) -> torch.Tensor:
+        return nn.functional.linear(features, self.layers.embedding.weight, self.layers.output.bias)
 
     def logits(self, batch: Batch, teacher_forcing: float) -> torch.Tensor:
         """`[real target tokens, vocabulary]`. The Transformer is always teacher-forced."""
-        is_padding = batch.source == PAD
-        memory = self.layers.encoder(self.embed(batch.source), src_key_padding_mask=is_padding)
-        states = self.layers.decoder(
-            self.embed(batch.inputs),
-            memory,
-            tgt_mask=nn.Transformer.generate_square_subsequent_mask(batch.inputs.shape[1]),
-            tgt_is_causal=True,
-            memory_key_padding_mask=is_padding,
-        )
-        return self.layers.output(states[batch.target != PAD])
+        return self.head(self.features(batch)[batch.target != PAD])
 
 
 class Gru:
@@ -173,8 +199,8 @@ class Gru:
         all steps, apart from the guesses.
         """
         layers = self.layers
-        is_padding = batch.source == PAD
-        embedded = layers.source(batch.source)
+        is_padding = batch.source.ids == PAD
+        embedded = layers.source(batch.source.ids)
         embedded = layers.dropout(embedded) if self.tied else embedded
         lengths = (~is_padding).sum(1)
         packed = rnn.pack_padded_sequence(embedded, lengths, batch_first=True, enforce_sorted=False)
@@ -186,7 +212,7 @@ class Gru:
         keys = nn.functional.linear(encoded, for_source, layers.attention.bias)
 
         steps: list[torch.Tensor] = []
-        for tokens in batch.inputs.T:
+        for tokens in batch.inputs.ids.T:
             if steps and random.random() >= teacher_forcing:
                 with torch.no_grad():
                     tokens = self.head(steps[-1]).argmax(1)

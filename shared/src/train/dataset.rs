@@ -121,6 +121,12 @@ impl Dataset {
         &self.parts
     }
 
+    /// How many times an epoch holds each example.
+    pub fn weights(&self) -> impl Iterator<Item = f64> {
+        let parts = self.parts.iter();
+        parts.flat_map(|part| part.indices.clone().map(|_| part.weight))
+    }
+
     pub fn target_tokens(&self) -> usize {
         let lengths = self.examples.iter().map(|example| example.target_len);
         lengths.map(usize::from).sum()

@@ -114,7 +114,8 @@ impl Corpus {
         let general = general.transpose()?;
 
         let entries = Vec::from_iter(origins.iter().map(|(entry, _)| entry));
-        let mut stats = CorpusStats::of(&inputs, &entries)?;
+        let sample_bytes = usize::from(data.sample_megabytes.get()).saturating_mul(1 << 20);
+        let mut stats = CorpusStats::of(&inputs, &entries, sample_bytes)?;
         let mut credits = Credits::default();
         for ((input, found), (entry, named)) in inputs.iter().zip(&mut stats.inputs).zip(&origins) {
             credits.add(entry, *named, found.range.len(), codes);

@@ -1,5 +1,6 @@
 //! Which pairs a run reads, and how: a recipe's `[data]`.
 
+use std::num::NonZero;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer, Serialize};
@@ -40,6 +41,8 @@ pub struct Data {
     pub hold_out: usize,
     /// How many examples with noise are added for each example of the corpora.
     pub noise: f64,
+    /// The most memory for the sample that the vocabulary, the lexicons and augmentation draw on.
+    pub sample_megabytes: NonZero<u16>,
 }
 
 pub(super) fn one_or_several<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
@@ -76,6 +79,7 @@ impl Default for Data {
             keep: Vec::new(),
             hold_out: 1_000,
             noise: 0.0,
+            sample_megabytes: NonZero::new(48).unwrap(),
         }
     }
 }

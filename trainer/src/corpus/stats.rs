@@ -18,8 +18,6 @@ const MAX_BYTES: usize = 4_000;
 const MAX_RATIO: f32 = 3.0;
 /// Added to a relative length, since short sentences vary most.
 const SLACK: f32 = 0.15;
-/// The most memory that the sample takes.
-const SAMPLE_BYTES: usize = 48 << 20;
 
 /// What is kept of every pair. The arrays are the source's and the target's.
 pub struct PairStats {
@@ -46,13 +44,14 @@ pub struct Misalignment {
     pub offset: isize,
 }
 
-/// Pairs at even steps through the corpus, within [`SAMPLE_BYTES`]. An input whose weight is below 1
+/// Pairs at even steps through the corpus, within a limit on memory. An input whose weight is below 1
 /// gives that share of those.
 #[derive(Default)]
 pub struct Sample {
     /// Each with its index.
     pub pairs: Vec<(usize, TextPair)>,
     bytes: usize,
+    max_bytes: usize,
     /// The step is two to this power.
     halvings: u32,
 }
@@ -68,7 +67,7 @@ impl Sample {
         let pair = sides.map(str::to_owned);
         self.bytes += bytes(&pair);
         self.pairs.push((index, pair));
-        if self.bytes > SAMPLE_BYTES {
+        if self.bytes > self.max_bytes {
             self.halvings += 1;
             self.pairs
                 .retain(|(index, _)| index.trailing_zeros() >= self.halvings);
@@ -93,8 +92,9 @@ pub struct CorpusStats {
 
 impl CorpusStats {
     /// `entries` has the corpus of each input.
-    pub fn of(inputs: &[Input], entries: &[&Entry]) -> Result<Self> {
+    pub fn of(inputs: &[Input], entries: &[&Entry], sample_bytes: usize) -> Result<Self> {
         let mut stats = Self::default();
+        stats.sample.max_bytes = sample_bytes;
         let mut seen = HashSet::new();
         for (input, entry) in inputs.iter().zip(entries) {
             let start = stats.pairs.len();

@@ -96,7 +96,7 @@ fn starting_notes(model: &ModelFile, start: &StartingPoint) -> Vec<String> {
 }
 
 /// Learns a vocabulary, and describes the model that the recipe asks for.
-pub fn new_header(recipe: &Recipe, corpus: &Corpus) -> Result<Header> {
+fn new_header(recipe: &Recipe, corpus: &Corpus) -> Result<Header> {
     let mut header = shared::train::new_header(
         recipe.model.clone(),
         &recipe.vocabulary,
@@ -128,8 +128,8 @@ fn card(recipe: &Recipe, corpus: &Corpus) -> Result<Card> {
 }
 
 /// A corpus as token ids.
-pub struct Encoded {
-    pub dataset: Dataset,
+struct Encoded {
+    dataset: Dataset,
     directions: Vec<Direction>,
     fingerprint: String,
     too_long: usize,
@@ -146,7 +146,7 @@ struct Pending<'a> {
 }
 
 /// Reads the corpus once more and tokenises it. Lists the pairs that are left out in `dropped`.
-pub fn encode(
+fn encode(
     recipe: &Recipe,
     corpus: &Corpus,
     header: &Header,
