@@ -12,7 +12,7 @@ def main() -> None:
     known = sorted(script.stem.removeprefix("bench_") for script in scripts)
     parser = argparse.ArgumentParser("scripts/bench", description="Time Bleuprint and its peers.")
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(known))
-    sections = parser.parse_args().sections or known
+    sections = parser.parse_args().sections or [it for it in known if it not in ("gpu", "mpi")]
     for section in sections:
         if section not in known:
             parser.error(f"there is no section {section}; choose from {', '.join(known)}")

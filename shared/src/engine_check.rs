@@ -14,10 +14,10 @@ const TOLERANCE: f32 = 0.02;
 /// Compares two decoding steps of the model in `bytes` on `device` with the CPU's.
 pub async fn check(bytes: &[u8], device: &Device) -> Result<(), Error> {
     let mut file = ModelFile::from_bytes(bytes)?;
+    let found = probe(&file, device).await?;
     // Otherwise the CPU would round its activations to int8, and the device not.
     file.convert(Precision::F32);
     let expected = probe(&file, &Device::flex()).await?;
-    let found = probe(&file, device).await?;
     let agrees = |(expected, found): &(&f32, &f32)| (*expected - *found).abs() <= TOLERANCE;
     match expected.iter().zip(&found).find(|pair| !agrees(pair)) {
         Some((expected, found)) => Err(Error::Computation(format!(

@@ -12,7 +12,7 @@ use crate::files::remove_unfinished_and;
 const SIGINT: i32 = 2;
 
 /// What to say on the first signal. It is set if and only if stopping is deferred.
-static NOTICE: OnceLock<&str> = OnceLock::new();
+static NOTICE: OnceLock<Option<&str>> = OnceLock::new();
 static IS_STOP_REQUESTED: AtomicBool = AtomicBool::new(false);
 static LAST_SIGNAL: AtomicI32 = AtomicI32::new(SIGINT);
 
@@ -21,10 +21,10 @@ pub fn install() -> Result<()> {
     system::listen().context("cannot handle signals")
 }
 
-/// From now on a signal sets the flag that is returned, and prints `notice`. Only a Ctrl-C after
+/// From now on a signal sets the flag that is returned, and prints any `notice`. Only a Ctrl-C after
 /// that ends the process at once, since schedulers and `timeout` may send one SIGTERM twice.
 #[cfg(feature = "models")]
-pub fn defer_stop(notice: &'static str) -> &'static AtomicBool {
+pub fn defer_stop(notice: Option<&'static str>) -> &'static AtomicBool {
     NOTICE.get_or_init(|| notice);
     &IS_STOP_REQUESTED
 }
@@ -50,7 +50,7 @@ fn handle(signal: i32) {
         return remove_unfinished_and(|| system::end_by(signal));
     };
     if !IS_STOP_REQUESTED.swap(true, SeqCst) {
-        crate::say!("{notice}");
+        notice.inspect(|notice| crate::say!("{notice}"));
     } else if signal == SIGINT {
         exit_as_signalled();
     }

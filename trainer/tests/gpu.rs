@@ -151,6 +151,71 @@ fn auto_tries_the_adapter_and_a_run_on_the_cpu_is_none_the_worse() {
     assert_eq!(translated.stdout, on(&scratch, "cpu", translate));
 }
 
+/// The kernels that `line` launches on the GPU, as CubeCL logs them.
+fn launches(scratch: &Scratch, line: &str) -> usize {
+    let log = "CUBECL_DEBUG_LOG=log CUBECL_DEBUG_OPTION=profile-full";
+    scratch.write("log", "");
+    on(scratch, "gpu", &format!("{log} {line}"));
+    scratch
+        .text("log")
+        .lines()
+        .filter(|line| line.starts_with("| "))
+        .count()
+}
+
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn an_update_and_a_sentence_take_few_launches() {
+    let scratch = Scratch::with_recipes();
+    // The layers of `tiny`, with so many tokens that every sum over them has its two rounds.
+    let narrow = "--set model.width=16 --set model.feed_forward=32 --set vocabulary.size=300";
+    let updates = |count| {
+        let probe = format!("probe updates --corpus demo --preset tiny {narrow} --steps {count}");
+        launches(
+            &scratch,
+            &format!("{probe} --set training.batch_tokens=300"),
+        )
+    };
+    let per_update = (updates(8) - updates(4)) / 4;
+    assert!((300..=600).contains(&per_update), "{per_update}");
+
+    let model = format!(
+        "{}/tests/released/1-transformer-int8.safetensors",
+        env!("CARGO_MANIFEST_DIR")
+    );
+    scratch
+        .write("model", std::fs::read(model).unwrap())
+        .write("de", "Der Hund sieht die Katze.\n");
+    let per_sentence = launches(&scratch, "translate --model model --beam 5 < de");
+    assert!((50..=220).contains(&per_sentence), "{per_sentence}");
+}
+
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn an_int8_model_stays_int8() {
+    let scratch = Scratch::with_recipes();
+    let model = format!(
+        "{}/models/multi30k-transformer.safetensors",
+        env!("CARGO_MANIFEST_DIR")
+    );
+    let bytes = std::fs::read(model).unwrap();
+    let memory = on(
+        scratch.write("model", &bytes),
+        "gpu",
+        "probe memory --model model",
+    );
+    let memory: serde_json::Value = serde_json::from_slice(&memory).unwrap();
+    let share = memory["in_use"].as_f64().unwrap() / bytes.len() as f64;
+    assert!((0.8..1.5).contains(&share), "{share}");
+}
+
+#[test]
+fn a_card_that_there_is_not_is_refused() {
+    let scratch = Scratch::with_recipes();
+    scratch.write("de", "Hund\n");
+    scratch.refuses("translate --device gpu:63 < de", 1, "there is no gpu:63");
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn without_a_driver_auto_takes_the_cpu_and_gpu_is_refused() {

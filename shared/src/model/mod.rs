@@ -69,6 +69,14 @@ impl Architecture {
         Ok(Parameters(recorder.parameters))
     }
 
+    /// The most values that a token has in any layer but the output.
+    pub(crate) fn widest_activation(&self) -> usize {
+        match self {
+            Self::Transformer(config) => config.feed_forward.max(2 * config.width),
+            Self::Gru(config) => (3 * config.hidden).max(config.embedding + config.hidden),
+        }
+    }
+
     /// Random parameters to start training from.
     pub fn initialise(
         &self,
@@ -164,8 +172,7 @@ pub trait Model: Send + Sync {
     /// Starts decoding, with one row for each source sentence.
     fn encode(&self, sources: &[&[u32]]) -> Box<dyn Decoder + '_>;
 
-    /// What [`Model::output`] turns into logits: a row for each target token in order, and on a
-    /// GPU filler rows after them.
+    /// What [`Model::output`] turns into logits: a row for each target token in order.
     fn teacher_forced(&self, pairs: &[Pair], options: ForwardOptions) -> Tensor<2>;
 
     fn output(&self) -> &Linear;

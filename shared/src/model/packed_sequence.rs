@@ -3,7 +3,7 @@
 
 use std::cmp::Reverse;
 
-use burn::tensor::{Device, Int, Tensor};
+use burn::tensor::Tensor;
 
 use crate::ops::{self, Ragged};
 
@@ -20,13 +20,13 @@ pub struct PackedSequence {
     /// How many of them are still running at each time step.
     pub batch_sizes: Vec<usize>,
     /// For each packed row, its row in sentence order.
-    sentence_rows: Tensor<1, Int>,
+    sentence_rows: Vec<u32>,
     /// For each row in sentence order, its packed row.
-    packed_rows: Tensor<1, Int>,
+    packed_rows: Vec<u32>,
 }
 
 impl PackedSequence {
-    pub fn new(sentences: &Ragged, order: ReadingOrder, device: &Device) -> Self {
+    pub fn new(sentences: &Ragged, order: ReadingOrder) -> Self {
         let length = |sentence: &usize| sentences.span(*sentence).len();
         let mut sorted_sentences = Vec::from_iter(0..sentences.sentences());
         sorted_sentences.sort_by_key(|sentence| Reverse(length(sentence)));
@@ -49,14 +49,14 @@ impl PackedSequence {
         Self {
             sorted_sentences,
             batch_sizes,
-            sentence_rows: ops::indices(sentence_rows, device),
-            packed_rows: ops::indices(packed_rows, device),
+            sentence_rows,
+            packed_rows,
         }
     }
 
     /// From sentence order to the order of the time steps.
     pub fn pack(&self, rows: Tensor<2>) -> Tensor<2> {
-        ops::gather_rows(rows, self.sentence_rows.clone())
+        ops::gather_rows(rows, &self.sentence_rows)
     }
 
     /// Runs a cell over packed `inputs` from a state of zeros, and gives the state after each token
@@ -79,7 +79,7 @@ impl PackedSequence {
 
     /// From one matrix for each time step to sentence order.
     pub fn unpack(&self, steps: Vec<Tensor<2>>) -> Tensor<2> {
-        ops::gather_rows(Tensor::cat(steps, 0), self.packed_rows.clone())
+        ops::gather_rows(Tensor::cat(steps, 0), &self.packed_rows)
     }
 }
 
@@ -93,6 +93,5 @@ pub fn running_rows(matrix: Tensor<2>, batch_size: usize) -> Tensor<2> {
 }
 
 pub fn select_rows(matrix: Tensor<2>, rows: &[usize]) -> Tensor<2> {
-    let rows = ops::indices(rows.iter().map(|&row| row as u32), &matrix.device());
-    ops::gather_rows(matrix, rows)
+    ops::gather_rows(matrix, &Vec::from_iter(rows.iter().map(|&row| row as u32)))
 }

@@ -46,17 +46,27 @@ impl Parameters {
             .sum()
     }
 
-    /// A replica on `device`, whose trainable parameters collect gradients. It has a graph of its
-    /// own, so that replicas share no lock. On the same device no values are copied.
+    /// On the same device no values are copied.
     #[cfg(feature = "train")]
-    pub fn fork(&self, device: &burn::tensor::Device) -> Self {
-        let fork = |parameter: &Parameter| {
-            let values = parameter.values.clone().to_device(device).autodiff();
-            Parameter {
-                values: values.set_require_grad(parameter.trainable),
-                ..parameter.clone()
-            }
+    pub fn to_device(&self, device: &burn::tensor::Device) -> Self {
+        let tensors = self.0.iter().map(|parameter| parameter.values.clone());
+        self.with_values(crate::ops::copy_to_device(tensors.collect(), device))
+    }
+
+    /// A replica whose trainable parameters collect gradients. It has a graph of its own, so that
+    /// replicas share no lock.
+    #[cfg(feature = "train")]
+    pub fn fork(&self) -> Self {
+        let tracked = |it: &Parameter| it.values.clone().autodiff().set_require_grad(it.trainable);
+        self.with_values(self.0.iter().map(tracked))
+    }
+
+    #[cfg(feature = "train")]
+    fn with_values(&self, values: impl IntoIterator<Item = Tensor<2>>) -> Self {
+        let replace = |(parameter, values): (&Parameter, _)| Parameter {
+            values,
+            ..parameter.clone()
         };
-        Self(self.0.iter().map(fork).collect())
+        Self(self.0.iter().zip(values).map(replace).collect())
     }
 }

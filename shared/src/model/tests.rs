@@ -72,7 +72,7 @@ fn pairs(sentences: &[[Vec<u32>; 2]]) -> Vec<Pair<'_>> {
         .collect()
 }
 
-/// Runs `test` on each architecture, in the CPU tier and in the GPU tier, which pads.
+/// Runs `test` on each architecture, in the CPU tier and in the GPU tier.
 fn for_each_model(test: impl Fn(&dyn Model, &[Pair], &str)) {
     for architecture in architectures().into_iter().chain(variants()) {
         let parameters = random_parameters(&architecture, SIZES);
@@ -92,13 +92,7 @@ fn for_each_model(test: impl Fn(&dyn Model, &[Pair], &str)) {
 }
 
 pub fn logits(model: &dyn Model, pairs: &[Pair], options: ForwardOptions) -> Vec<f32> {
-    let tokens = pairs.iter().map(|pair| pair.target.len()).sum();
-    values(
-        model
-            .output()
-            .forward(model.teacher_forced(pairs, options))
-            .narrow(0, 0, tokens),
-    )
+    values(model.output().forward(model.teacher_forced(pairs, options)))
 }
 
 #[test]
@@ -329,7 +323,7 @@ fn noisy() -> ForwardOptions {
 
 /// The gradient of each parameter that gets one.
 fn gradients(architecture: &Architecture, parameters: &Parameters) -> Vec<Option<Vec<f32>>> {
-    let fork = parameters.fork(&Device::flex());
+    let fork = parameters.fork();
     let model = architecture
         .build(SIZES, &fork, ProductPrecision::F32)
         .unwrap();

@@ -298,11 +298,9 @@ impl WeightLoader for FileLoader<'_> {
 
     fn weight(&mut self, spec: ParameterSpec) -> Result<Weight, Error> {
         let stored = self.find(spec)?;
-        if let Values::Int8 { values, scales } = &stored.values
-            && let Some(weight) = Weight::int8(values, scales, self.device)
-        {
-            return Ok(weight);
-        }
-        Ok(Weight::float(stored.to_tensor(self.device)).packed())
+        Ok(match &stored.values {
+            Values::Int8 { values, scales } => Weight::int8(values, scales, self.device),
+            _ => Weight::float(stored.to_tensor(self.device)).packed(),
+        })
     }
 }

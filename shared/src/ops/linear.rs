@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use burn::tensor::{Device, Int, Tensor};
+use burn::tensor::{Device, Tensor};
 
-use super::cpu::{Int8Weight, PackedWeight, any_tracked, read_indices};
-use super::{ProductPrecision, dispatch, gather_rows, indices, is_cpu};
+use super::cpu::{Int8Weight, PackedWeight};
+use super::kernel::any_tracked;
+use super::{ProductPrecision, Tier, dispatch, gather_rows, is_cpu};
 
 /// A matrix `[outputs, inputs]`: a projection, an embedding table, or both.
 #[derive(Clone)]
@@ -22,6 +23,8 @@ enum Storage {
     Packed(Arc<PackedWeight>),
     /// On the CPU only.
     Int8(Arc<Int8Weight>),
+    #[cfg(feature = "gpu")]
+    GpuInt8(Arc<super::gpu::Int8Weight>),
 }
 
 impl Weight {
@@ -34,10 +37,15 @@ impl Weight {
         Self(Storage::Float(matrix, precision))
     }
 
-    /// A quantised weight, or `None` if `device` has no int8 product. `values` is row-major, with
-    /// one of `scales` for each row.
-    pub fn int8(values: &[i8], scales: &[f32], device: &Device) -> Option<Self> {
-        is_cpu(device).then(|| Self(Storage::Int8(Arc::new(Int8Weight::new(values, scales)))))
+    /// A quantised weight. `values` is row-major, with one of `scales` for each row.
+    pub fn int8(values: &[i8], scales: &[f32], device: &Device) -> Self {
+        Self(match Tier::of(device) {
+            #[cfg(feature = "gpu")]
+            Tier::Gpu => Storage::GpuInt8(Arc::new(super::gpu::Int8Weight::new(
+                values, scales, device,
+            ))),
+            _ => Storage::Int8(Arc::new(Int8Weight::new(values, scales))),
+        })
     }
 
     /// The same weight, prepared for many small products, such as one at each time step.
@@ -55,7 +63,7 @@ impl Weight {
         match &self.0 {
             Storage::Float(_, precision) => *precision,
             Storage::Packed(weight) => weight.precision,
-            Storage::Int8(_) => ProductPrecision::F32,
+            _ => ProductPrecision::F32,
         }
     }
 
@@ -64,15 +72,19 @@ impl Weight {
             Storage::Float(matrix, _) => matrix.clone(),
             Storage::Packed(weight) => weight.original.clone(),
             Storage::Int8(weight) => weight.dequantise(),
+            #[cfg(feature = "gpu")]
+            Storage::GpuInt8(weight) => weight.dequantise(),
         }
     }
 
     /// The rows numbered `ids`.
-    pub fn embed(&self, ids: Tensor<1, Int>) -> Tensor<2> {
+    pub fn embed(&self, ids: &[u32]) -> Tensor<2> {
         match &self.0 {
             Storage::Float(matrix, _) => gather_rows(matrix.clone(), ids),
-            Storage::Packed(weight) => weight.embed(read_indices(ids)),
-            Storage::Int8(weight) => weight.embed(&read_indices(ids)),
+            Storage::Packed(weight) => weight.embed(ids.to_vec()),
+            Storage::Int8(weight) => weight.embed(ids),
+            #[cfg(feature = "gpu")]
+            Storage::GpuInt8(weight) => weight.embed(ids),
         }
     }
 }
@@ -97,11 +109,11 @@ impl Linear {
     /// A packed copy through which no gradient flows to the parameters.
     pub fn detached(&self) -> Self {
         let weight = match &self.weight.0 {
-            Storage::Int8(_) => self.weight.clone(),
-            _ => {
+            Storage::Float(..) | Storage::Packed(_) => {
                 let matrix = self.weight.to_float().without_autodiff();
                 Weight::with_precision(matrix, self.weight.precision()).packed()
             }
+            _ => self.weight.clone(),
         };
         Self {
             weight,
@@ -111,12 +123,11 @@ impl Linear {
 
     /// The layer that has only these of the outputs. Gradients flow back to the whole one.
     pub fn select_outputs(&self, outputs: &[u32]) -> Self {
-        let rows = indices(outputs.iter().copied(), &self.bias.device());
         let [_, all] = self.bias.dims();
-        let bias = gather_rows(self.bias.clone().reshape([all, 1]), rows.clone());
+        let bias = gather_rows(self.bias.clone().reshape([all, 1]), outputs);
         let weight = match &self.weight.0 {
             Storage::Int8(weight) => Weight(Storage::Int8(Arc::new(weight.select(outputs)))),
-            _ => Weight::with_precision(self.weight.embed(rows), self.weight.precision()),
+            _ => Weight::with_precision(self.weight.embed(outputs), self.weight.precision()),
         };
         Self {
             weight,
@@ -131,6 +142,8 @@ impl Linear {
             Storage::Packed(weight) => weight.linear(input, bias),
             // The int8 product has no backward pass.
             Storage::Int8(weight) if !any_tracked([&input, &bias]) => weight.linear(input, bias),
+            #[cfg(feature = "gpu")]
+            Storage::GpuInt8(weight) if !any_tracked([&input, &bias]) => weight.linear(input, bias),
             _ => {
                 let weight = self.weight.to_float();
                 dispatch!(input, linear(input, weight, bias, self.weight.precision()))

@@ -3,24 +3,26 @@
 //! - `reference` defines each operation in burn's own. It runs on any device, and the tests hold
 //!   the other tiers to it, in values and gradients.
 //! - `cpu` has fused kernels with hand-written backward passes.
-//! - `gpu` has what only a GPU needs, such as padding, and takes the rest from `reference`.
+//! - `gpu` has the same in CubeCL, which compiles them for Vulkan, Metal, CUDA and WebGPU.
 //!
 //! The files beside this one are the interface. Each function there passes its arguments to the
 //! function of the same name in the device's tier. Every operand is a matrix; a vector is a matrix
 //! of one row.
 
 mod activation;
-#[cfg(feature = "train")]
-mod adam;
 mod attention;
+#[cfg(feature = "train")]
+mod autodiff;
 mod cpu;
 mod dropout;
+#[cfg(feature = "gpu")]
 mod gpu;
+mod kernel;
 mod linear;
-#[cfg(feature = "train")]
-mod muon;
 mod norm;
 mod operands;
+#[cfg(feature = "train")]
+mod optimizer;
 mod output;
 mod reference;
 mod rows;
@@ -33,22 +35,21 @@ use burn::tensor::{Device, Tensor};
 
 use crate::error::Error;
 pub use activation::{gru_cell, relu, ssru_cell, swish};
-#[cfg(feature = "train")]
-pub use adam::{Adam, Moments, sum_gradients};
 pub use attention::{additive_attention, attention, step_attention};
 pub use cpu::instruction_set;
 pub use dropout::Dropout;
 pub use linear::{Linear, Weight};
-#[cfg(feature = "train")]
-pub use muon::Muon;
 pub use norm::{LayerNorm, RmsNorm};
 pub use operands::{
-    Attended, AttentionMask, Heads, KeyRows, Loss, PositionBias, ProductPrecision, Ragged, indices,
+    Attended, AttentionMask, Heads, KeyRows, Loss, PositionBias, ProductPrecision, Ragged,
 };
-pub use output::{cross_entropy, top_k};
+#[cfg(feature = "train")]
+pub use optimizer::{Adam, Moments, Muon, adam, copy_to_device, muon, sum_gradients};
+pub use output::{cross_entropy, likeliest, top_k};
 pub use reference::split_rows;
 pub use rows::{KvCache, gather_rows};
 pub use shortlisted::ShortlistedLinear;
+pub use tier::BatchLimits;
 use tier::Tier;
 
 /// Calls the function `$name` of the tier that serves the device of `$tensor`.
@@ -58,6 +59,7 @@ macro_rules! dispatch {
             #[cfg(test)]
             $crate::ops::Tier::Reference => $crate::ops::reference::$name($($argument),*),
             $crate::ops::Tier::Cpu => $crate::ops::cpu::$name($($argument),*),
+            #[cfg(feature = "gpu")]
             $crate::ops::Tier::Gpu => $crate::ops::gpu::$name($($argument),*),
         }
     };
@@ -67,11 +69,6 @@ use dispatch;
 /// Whether `device` computes on the calling thread, so that more threads get more done.
 pub fn is_cpu(device: &Device) -> bool {
     Tier::of(device) == Tier::Cpu
-}
-
-/// The source tokens times the beam that a batch should have when translating on `device`.
-pub fn decoding_batch_tokens(device: &Device, parameters: usize) -> usize {
-    Tier::of(device).decoding_batch_tokens(parameters)
 }
 
 /// Whether `device` makes use of [`ProductPrecision::Bf16`].

@@ -6,8 +6,8 @@ use super::{Linear, Loss, dispatch};
 
 /// The output projection and the label-smoothed cross-entropy, as one operation.
 ///
-/// `features` has a row for each of `targets`, and may have filler rows after them. A share
-/// `smoothing` of each target's probability is spread evenly over the vocabulary.
+/// `features` has a row for each of `targets`. A share `smoothing` of each target's probability is
+/// spread evenly over the vocabulary.
 pub fn cross_entropy(
     features: Tensor<2>,
     output: &Linear,
@@ -28,4 +28,11 @@ pub fn cross_entropy(
 /// burn needs `k` to be less than the vocabulary.
 pub fn top_k(logits: Tensor<2>, k: usize) -> Tensor<2> {
     dispatch!(logits, top_k(logits, k))
+}
+
+/// The id of each row's highest logit. It waits for the device, which a browser cannot do.
+pub fn likeliest(logits: Tensor<2>) -> Vec<u32> {
+    let best = top_k(logits, 1).into_data();
+    let ids = best.iter::<f32>().skip(1).step_by(2);
+    ids.map(|id| id as u32).collect()
 }

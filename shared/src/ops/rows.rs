@@ -1,11 +1,11 @@
 //! Picking and appending the rows of a matrix.
 
-use burn::tensor::{Int, Tensor};
+use burn::tensor::Tensor;
 
 use super::dispatch;
 
 /// The given rows of `matrix`, which may repeat.
-pub fn gather_rows(matrix: Tensor<2>, rows: Tensor<1, Int>) -> Tensor<2> {
+pub fn gather_rows(matrix: Tensor<2>, rows: &[u32]) -> Tensor<2> {
     dispatch!(matrix, gather_rows(matrix, rows))
 }
 

@@ -2,8 +2,8 @@
 
 use burn::tensor::{Tensor, TensorData};
 
-use super::operands::MASKED;
-use super::{Linear, indices, is_cpu};
+use super::operands::{MASKED, indices};
+use super::{Linear, is_cpu};
 
 /// Rows of logits are padded to a multiple of this, so that the sums over a row are made in the
 /// same order whatever else is in its batch.

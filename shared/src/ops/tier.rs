@@ -1,13 +1,14 @@
-//! The one place that decides which tier of operations a device gets.
+//! The one place that decides which tier of operations a device gets, and what batches suit it.
 
-use burn::backend::DispatchDevice;
 use burn::tensor::Device;
 
-const GPU_BATCH_TOKENS: usize = 16_384;
 const MIN_CPU_BATCH_TOKENS: usize = 1_024;
 /// Past this the keys and values of a batch take more memory than its speed is worth.
 const MAX_CPU_BATCH_TOKENS: usize = 4_096;
 const PARAMETERS_PER_BATCH_TOKEN: usize = 16_384;
+const GPU_BATCH_TOKENS: usize = 65_536;
+/// The most values in a buffer of a GPU, unless it is one weight: WebGPU promises only 128 MiB.
+pub const MAX_BUFFER_VALUES: usize = 1 << 25;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tier {
@@ -16,12 +17,13 @@ pub enum Tier {
     Reference,
     Cpu,
     /// Any device but the local processor.
+    #[cfg(feature = "gpu")]
     Gpu,
 }
 
 #[cfg(test)]
 thread_local! {
-    /// Overrides the choice, so that tests can run every tier on the processor.
+    /// Overrides the choice, so that tests can run every tier on the processor's tensors.
     pub static TIER_UNDER_TEST: std::cell::Cell<Option<Tier>> = const { std::cell::Cell::new(None) };
 }
 
@@ -31,32 +33,43 @@ impl Tier {
         if let Some(tier) = TIER_UNDER_TEST.get() {
             return tier;
         }
-        match device.clone().without_autodiff().as_dispatch() {
-            DispatchDevice::Flex(_) => Self::Cpu,
-            #[allow(
-                unreachable_patterns,
-                reason = "other devices depend on burn's features"
-            )]
-            _ => Self::Gpu,
+        Self::of_backend(device)
+    }
+
+    /// The tier whose memory holds the tensors of `device`, whichever is under test.
+    pub fn of_backend(_device: &Device) -> Self {
+        #[cfg(feature = "gpu")]
+        if let burn::backend::DispatchDevice::Cube(_) =
+            _device.clone().without_autodiff().as_dispatch()
+        {
+            return Self::Gpu;
         }
+        Self::Cpu
     }
+}
 
-    /// The rows of a batch's activations are rounded up to a multiple of this. A GPU tunes kernels
-    /// and pools memory by shape, so it should meet few shapes.
-    pub fn row_multiple(self) -> usize {
-        if self == Self::Gpu { 64 } else { 1 }
-    }
+/// How large a batch may be when translating.
+#[derive(Clone, Copy, Debug)]
+pub struct BatchLimits {
+    /// The source tokens times the beam.
+    pub tokens: usize,
+    /// The values in any one matrix.
+    pub values: usize,
+}
 
-    /// The source tokens times the beam in a batch, for a model of this many parameters.
-    ///
+impl BatchLimits {
     /// On the CPU a small model does best with a batch that stays in the cache. A large one reads
     /// its weights from memory at each step, a cost that more sentences should share.
-    pub fn decoding_batch_tokens(self, parameters: usize) -> usize {
-        if self == Self::Gpu {
-            GPU_BATCH_TOKENS
-        } else {
-            (parameters / PARAMETERS_PER_BATCH_TOKEN)
-                .clamp(MIN_CPU_BATCH_TOKENS, MAX_CPU_BATCH_TOKENS)
+    pub fn new(device: &Device, parameters: usize) -> Self {
+        let tokens = match Tier::of(device) {
+            Tier::Cpu => (parameters / PARAMETERS_PER_BATCH_TOKEN)
+                .clamp(MIN_CPU_BATCH_TOKENS, MAX_CPU_BATCH_TOKENS),
+            #[cfg_attr(not(any(test, feature = "gpu")), expect(unreachable_patterns))]
+            _ => GPU_BATCH_TOKENS,
+        };
+        Self {
+            tokens,
+            values: MAX_BUFFER_VALUES,
         }
     }
 }

@@ -26,7 +26,7 @@ impl Trainer {
         let examples = self.next_batch();
         let spread = examples.iter().step_by(examples.len().div_ceil(PAIRS));
         let pairs = Vec::from_iter(spread.map(Example::as_pair));
-        let mut objective = self.objective();
+        let mut objective = self.objective(self.share_done());
         objective.accumulate = NonZero::<usize>::MIN;
         objective.precision = ProductPrecision::F32;
         // The model's own guesses could differ by a near tie, and change all that follows.

@@ -43,9 +43,7 @@ impl Ema {
     }
 
     pub fn move_to(&mut self, device: &Device) {
-        for average in self.0.iter_mut().flat_map(|averages| &mut averages.0) {
-            average.values.inplace(|values| values.to_device(device));
-        }
+        self.0 = self.0.as_ref().map(|averages| averages.to_device(device));
     }
 
     pub fn parameters(&self) -> Option<&Parameters> {

@@ -3,7 +3,6 @@
 use std::num::NonZero;
 
 use burn::tensor::{Device, Tensor};
-use rayon::prelude::*;
 
 use super::sampled_softmax;
 use crate::model::{Architecture, ForwardOptions, Pair, Parameter, Parameters, VocabularySizes};
@@ -50,9 +49,9 @@ pub struct Objective<'a> {
 /// The sums over some shards.
 pub(super) struct ShardSum {
     /// `[1, 1]`: the negative log-likelihood.
-    nll: Tensor<2>,
+    pub nll: Tensor<2>,
     /// The gradient of the smoothed loss for each trainable parameter, in order.
-    gradients: Vec<Tensor<2>>,
+    pub gradients: Vec<Tensor<2>>,
 }
 
 impl Objective<'_> {
@@ -63,8 +62,9 @@ impl Objective<'_> {
         shards: impl Iterator<Item = (usize, &'a Vec<Pair<'a>>)>,
         device: &Device,
     ) -> Option<ShardSum> {
+        let parameters = self.parameters.to_device(device);
         shards
-            .map(|(number, pairs)| self.forward_and_backward(number, pairs, device))
+            .map(|(number, pairs)| self.forward_and_backward(number, pairs, parameters.fork()))
             .reduce(|sum, next| {
                 let gradients = sum.gradients.into_iter().zip(next.gradients);
                 ShardSum {
@@ -74,8 +74,12 @@ impl Objective<'_> {
             })
     }
 
-    fn forward_and_backward(&self, number: usize, pairs: &[Pair], device: &Device) -> ShardSum {
-        let parameters = self.parameters.fork(device);
+    fn forward_and_backward(
+        &self,
+        number: usize,
+        pairs: &[Pair],
+        parameters: Parameters,
+    ) -> ShardSum {
         let model = self
             .architecture
             .build(self.vocabulary, &parameters, self.precision)
@@ -117,26 +121,20 @@ pub struct Gradients {
 impl Gradients {
     /// Adds the replicas' sums in order, on `device`, which is the first replica's.
     pub(super) fn reduce(replicas: Vec<ShardSum>, device: &Device) -> Self {
-        let mut losses = Vec::new();
-        let mut by_parameter = vec![Vec::new(); replicas[0].gradients.len()];
-        for replica in replicas {
-            losses.push(replica.nll.to_device(device));
-            for (terms, gradient) in by_parameter.iter_mut().zip(replica.gradients) {
-                terms.push(gradient);
-            }
-        }
-        let (tensors, squared_norms) = by_parameter.into_par_iter().map(sum_gradients).unzip();
+        let (losses, gradients) = replicas
+            .into_iter()
+            .map(|replica| (replica.nll.to_device(device), replica.gradients))
+            .unzip::<_, _, Vec<_>, _>();
+        let (tensors, squared_norm) = sum_gradients(gradients);
         Self {
-            nll: sum_scalars(losses),
+            nll: losses
+                .into_iter()
+                .reduce(Tensor::add)
+                .expect("there is a replica"),
             tensors,
-            norm: sum_scalars(squared_norms).sqrt(),
+            norm: squared_norm.sqrt(),
         }
     }
-}
-
-/// The sum of `[1, 1]` tensors.
-fn sum_scalars(scalars: Vec<Tensor<2>>) -> Tensor<2> {
-    Tensor::cat(scalars, 0).sum_dim(0)
 }
 
 /// Cuts a batch that is in order of length into up to `count` shards of nearly equal work, which

@@ -1,14 +1,13 @@
 //! Gradient clipping, and AdamW or Muon for each parameter by its role. The arithmetic is in `ops`.
 
 use burn::tensor::{Device, Tensor, TensorData};
-use rayon::prelude::*;
 
 use super::config::{OptimizerKind, TrainingConfig};
 use super::executor::Gradients;
 use super::{Error, read};
 use crate::model::{Parameter, Parameters, Role};
 use crate::model_file::ModelFile;
-use crate::ops::{Adam, Moments, Muon};
+use crate::ops::{self, Adam, Moments, Muon};
 
 /// A checkpoint holds a parameter's state under its name with these added. Muon's momentum is a
 /// first moment too.
@@ -145,38 +144,40 @@ impl Optimizer {
             .recip();
 
         let all = parameters.0.iter_mut();
-        let trainable = Vec::from_iter(all.filter(|parameter| parameter.trainable));
-        let work = (trainable, &mut self.states, gradients.tensors).into_par_iter();
-        work.enumerate()
-            .for_each(|(index, (parameter, state, gradient))| {
-                let step_scale = self.step_scales.as_ref().map_or(1.0, |all| all[index]);
-                let learning_rate = update.learning_rate as f32 * step_scale;
-                let weight_decay = match parameter.role {
-                    Role::Vector => 0.0,
-                    Role::Embedding | Role::Hidden => config.weight_decay as f32,
-                };
-                let weight = &mut parameter.values;
-                match state {
-                    ParameterState::AdamW(moments) => {
-                        let adam = Adam {
-                            learning_rate,
-                            betas: config.betas.map(|beta| beta as f32),
-                            epsilon: config.epsilon as f32,
-                            weight_decay,
-                            update: update.number,
-                        };
-                        adam.step(weight, moments, gradient, scale.clone());
-                    }
-                    ParameterState::Muon { momentum } => {
-                        let muon = Muon {
-                            learning_rate,
-                            weight_decay,
-                            precision: config.precision,
-                        };
-                        muon.step(weight, momentum, gradient, scale.clone());
-                    }
+        let trainable = all.filter(|parameter| parameter.trainable);
+        let work = trainable.zip(&mut self.states).zip(gradients.tensors);
+        let (mut adam_steps, mut muon_steps) = (Vec::new(), Vec::new());
+        for (index, ((parameter, state), gradient)) in work.enumerate() {
+            let step_scale = self.step_scales.as_ref().map_or(1.0, |all| all[index]);
+            let learning_rate = update.learning_rate as f32 * step_scale;
+            let weight_decay = match parameter.role {
+                Role::Vector => 0.0,
+                Role::Embedding | Role::Hidden => config.weight_decay as f32,
+            };
+            let weight = &mut parameter.values;
+            match state {
+                ParameterState::AdamW(moments) => {
+                    let adam = Adam {
+                        learning_rate,
+                        betas: config.betas.map(|beta| beta as f32),
+                        epsilon: config.epsilon as f32,
+                        weight_decay,
+                        update: update.number,
+                    };
+                    adam_steps.push(adam.plan(weight, moments, gradient));
                 }
-            });
+                ParameterState::Muon { momentum } => {
+                    let muon = Muon {
+                        learning_rate,
+                        weight_decay,
+                        precision: config.precision,
+                    };
+                    muon_steps.push(muon.plan(weight, momentum, gradient));
+                }
+            }
+        }
+        ops::muon(muon_steps, &scale);
+        ops::adam(adam_steps, &scale);
     }
 }
 

@@ -7,7 +7,7 @@ use burn::tensor::Device;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 
-use super::executor::{Executor, Gradients, Objective, shard};
+use super::executor::{Executor, Gradients, Objective, ShardSum, shard};
 use super::{Error, require};
 use crate::model::Pair;
 
@@ -80,6 +80,22 @@ impl Replicas {
         Ok(results.into_iter().flatten().collect())
     }
 
+    /// The sum of each replica that gets a shard, if these come after `before` others of `in_all`.
+    pub(super) fn sums(
+        &self,
+        objective: &Objective,
+        batch: &[Pair],
+        before: usize,
+        in_all: usize,
+    ) -> Vec<ShardSum> {
+        let shards = shard(batch, objective.accumulate.get().saturating_mul(in_all));
+        let sums = self.on_each_thread(|replica| {
+            let own = shards.iter().enumerate().skip(before + replica);
+            objective.accumulate_shards(own.step_by(in_all), &self.devices[replica])
+        });
+        sums.into_iter().flatten().collect()
+    }
+
     /// Runs `work` once on each thread, with its number. Cores are seldom equally fast, so a thread
     /// that has finished stays awake and takes whatever matrix products the others offer.
     fn on_each_thread<T: Send>(&self, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
@@ -101,13 +117,8 @@ impl Replicas {
 
 impl Executor for Replicas {
     fn gradients(&self, objective: &Objective, batch: &[Pair]) -> Gradients {
-        let replicas = self.devices.len();
-        let shards = shard(batch, objective.accumulate.get().saturating_mul(replicas));
-        let sums = self.on_each_thread(|replica| {
-            let own = shards.iter().enumerate().skip(replica).step_by(replicas);
-            objective.accumulate_shards(own, &self.devices[replica])
-        });
-        self.install(|| Gradients::reduce(sums.into_iter().flatten().collect(), self.device()))
+        let sums = self.sums(objective, batch, 0, self.count());
+        self.install(|| Gradients::reduce(sums, self.device()))
     }
 
     fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {

@@ -1,6 +1,7 @@
 //! The trainer on tiny models, with no file and no clock.
 
 use std::num::NonZero;
+use std::sync::{Barrier, Mutex};
 use std::time::Duration;
 
 use burn::tensor::Device;
@@ -103,7 +104,7 @@ fn a_sampled_softmax_is_exact_when_it_samples_all_and_learns_when_it_samples_few
     assert!(first != exact[0] && (first - exact[0]).abs() < 0.5);
     let objective = Objective {
         sampled_softmax: None,
-        ..few.objective()
+        ..few.objective(0.0)
     };
     let examples = dataset().select(&[0, 1, 2, 3, 4]);
     let pairs = Vec::from_iter(examples.iter().map(Example::as_pair));
@@ -154,6 +155,63 @@ fn replicas_and_accumulation_find_the_gradient_of_the_whole_batch() {
             "{threads} threads, {accumulate} batches"
         );
     }
+}
+
+/// With six replicas one gets no shard.
+#[test]
+fn two_ranks_train_as_one_process_with_all_their_replicas() {
+    let replicas = |threads| Replicas::on_cpu(NonZero::new(threads).unwrap()).unwrap();
+    let config = TrainingConfig {
+        dropout: 0.2,
+        ..config()
+    };
+    for threads in [[1, 1], [2, 1], [5, 1]] {
+        let in_all = threads[0] + threads[1];
+        let mut alone = trainer(&config);
+        let losses = [(); 3].map(|()| alone.step(&replicas(in_all)).loss.mean().unwrap());
+
+        let posted = [(); 2].map(|()| Mutex::new(Vec::new()));
+        let barrier = Barrier::new(2);
+        let run = |rank: usize| {
+            let all_reduce = |values: &[f32]| {
+                *posted[rank].lock().unwrap() = values.to_vec();
+                barrier.wait();
+                let [first, second] = posted.each_ref().map(|it| it.lock().unwrap().clone());
+                barrier.wait();
+                Vec::from_iter(first.iter().zip(second).map(|(a, b)| a + b))
+            };
+            let executor = Rank {
+                replicas: &replicas(threads[rank]),
+                replicas_before: rank * threads[0],
+                replicas_in_all: in_all,
+                all_reduce,
+            };
+            let mut trainer = trainer(&config);
+            let losses = [(); 3].map(|()| trainer.step(&executor).loss.mean().unwrap());
+            (losses, values(trainer.weights()))
+        };
+        let (first, second) = std::thread::scope(|scope| {
+            let second = scope.spawn(|| run(1));
+            (run(0), second.join().unwrap())
+        });
+        assert_eq!(first, (losses, values(alone.weights())), "{threads:?}");
+        assert_eq!(first, second);
+    }
+}
+
+#[test]
+fn a_trainer_that_has_drifted_is_brought_back() {
+    let mut leader = trainer(&config());
+    let mut follower = trainer(&TrainingConfig {
+        seed: 2,
+        ..config()
+    });
+    train(&mut leader, 2);
+    train(&mut follower, 2);
+    assert_ne!(values(follower.weights()), values(leader.weights()));
+    follower.align_with(&leader.checkpoint().unwrap()).unwrap();
+    let saved = |trainer: &Trainer| trainer.checkpoint().unwrap().to_bytes().unwrap();
+    assert_eq!(saved(&follower), saved(&leader));
 }
 
 #[test]

@@ -56,16 +56,21 @@ pub enum Due {
 impl Trainer {
     /// Makes one update from the next batch. Nothing is read back from the device.
     pub fn step(&mut self, executor: &impl Executor) -> Step {
+        self.step_at(self.share_done(), executor)
+    }
+
+    /// The same at this share of the schedule, for a process that follows another's clock.
+    pub fn step_at(&mut self, share_done: f64, executor: &impl Executor) -> Step {
         let examples = self.next_batch();
         let batch = Vec::from_iter(examples.iter().map(Example::as_pair));
         let number = self.state.updates + 1 - self.state.schedule_start.updates;
         let update = Update {
             number,
-            learning_rate: schedule::learning_rate(&self.config, number, self.share_done()),
+            learning_rate: schedule::learning_rate(&self.config, number, share_done),
             target_tokens: batch.iter().map(|pair| pair.target.len()).sum(),
         };
 
-        let gradients = executor.gradients(&self.objective(), &batch);
+        let gradients = executor.gradients(&self.objective(share_done), &batch);
         let loss = LossSum {
             nll: gradients.nll.clone(),
             target_tokens: update.target_tokens,
@@ -92,7 +97,7 @@ impl Trainer {
     }
 
     /// The loss of the next update.
-    pub(super) fn objective(&self) -> Objective<'_> {
+    pub(super) fn objective(&self, share_done: f64) -> Objective<'_> {
         let config = &self.config;
         let key = config.key(RandomStream::Forward);
         Objective {
@@ -101,7 +106,7 @@ impl Trainer {
             parameters: &self.parameters,
             forward: ForwardOptions {
                 dropout: config.dropout as f32,
-                teacher_forcing: schedule::teacher_forcing(config, self.share_done()) as f32,
+                teacher_forcing: schedule::teacher_forcing(config, share_done) as f32,
                 key: key.child(self.state.updates + 1),
             },
             label_smoothing: config.label_smoothing as f32,
@@ -209,9 +214,7 @@ impl Trainer {
     }
 
     pub fn move_to(&mut self, device: &Device) {
-        for parameter in &mut self.parameters.0 {
-            parameter.values.inplace(|values| values.to_device(device));
-        }
+        self.parameters = self.parameters.to_device(device);
         self.optimizer.move_to(device);
         self.ema.move_to(device);
     }
@@ -300,12 +303,28 @@ impl Trainer {
             Error::Invalid("the checkpoint does not say how far the run had come".into())
         })?;
         let mut trainer = Self::from_model(config, checkpoint, dataset)?;
-        trainer.optimizer = Optimizer::load(config, &trainer.parameters, checkpoint)?;
-        trainer.ema = Ema::load(&trainer.parameters, checkpoint)?;
+        trainer.load_history(checkpoint)?;
         trainer.state = state;
         trainer.batches = epoch_batches(&trainer.dataset, config, trainer.state.epochs);
         trainer.begin_epoch_if_due();
         Ok(trainer)
+    }
+
+    /// Takes the weights of another process that has made the same updates, and comes back to the
+    /// CPU. Processors round differently, so the two would otherwise drift apart.
+    pub fn align_with(&mut self, checkpoint: &ModelFile) -> Result<(), Error> {
+        let mut parameters = checkpoint.trainable_parameters(&Device::flex())?;
+        freeze(&mut parameters, &self.config.freeze)?;
+        parameters.0.sort_by(|a, b| a.name.cmp(&b.name));
+        self.parameters = parameters;
+        self.load_history(checkpoint)
+    }
+
+    /// Loads what the optimiser and the average remember.
+    fn load_history(&mut self, checkpoint: &ModelFile) -> Result<(), Error> {
+        self.optimizer = Optimizer::load(&self.config, &self.parameters, checkpoint)?;
+        self.ema = Ema::load(&self.parameters, checkpoint)?;
+        Ok(())
     }
 
     /// Makes a trainer from a finished run's best model count on from that run's `end`. Its
@@ -373,7 +392,7 @@ fn freeze(parameters: &mut Parameters, parts: &[String]) -> Result<(), Error> {
 
 /// Nothing that is not finite may replace a good model or checkpoint.
 fn finite_file(header: Header, tensors: &Parameters) -> Result<ModelFile, Error> {
-    let file = pollster::block_on(ModelFile::new(header, tensors))?;
+    let file = pollster::block_on(ModelFile::new(header, &tensors.to_device(&Device::flex())))?;
     file.is_finite().then_some(file).ok_or(Error::Diverged)
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Error, Options, Translator};
-use crate::search::{Hypothesis, Search};
+use crate::search::{Hypothesis, Search, max_length};
 use crate::text::{Direction, MarkedText, Plan, Request, Segment, Vocabulary, Written};
 
 /// How often a sentence is translated at most. What the last attempt loses is put in by alignment.
@@ -130,12 +130,21 @@ impl<'a> Job<'a> {
         queries
     }
 
+    /// Whether so many sentences, of up to `length` tokens each, can be searched together.
+    fn fits_batch(&self, sentences: usize, length: usize) -> bool {
+        let Translator { header, limits, .. } = self.translator;
+        let rows = sentences * self.options.beam;
+        // The cache has a row for each step of each hypothesis, and grows by doubling.
+        let cached_rows = (rows * max_length(length)).next_power_of_two();
+        rows * length <= limits.tokens
+            && rows <= limits.values / header.vocabulary.sizes().target
+            && cached_rows <= limits.values / header.architecture.widest_activation()
+    }
+
     async fn search_all(&mut self, queries: Vec<Query>) -> Result<(), Error> {
         let mut waiting = queries.as_slice();
         while !waiting.is_empty() {
-            let fits = |&(count, query): &(usize, &Query)| {
-                count * query.ids.len() * self.options.beam <= self.translator.batch_tokens
-            };
+            let fits = |&(count, query): &(usize, &Query)| self.fits_batch(count, query.ids.len());
             let batch;
             (batch, waiting) = waiting.split_at((1..).zip(waiting).take_while(fits).count().max(1));
             let search = self.search(batch.iter().any(|query| query.is_detailed));

@@ -54,8 +54,7 @@ pub struct Translator {
     header: Header,
     preprocessor: Preprocessor,
     model: Box<dyn Model>,
-    /// The source tokens times the beam in one batch.
-    batch_tokens: usize,
+    limits: ops::BatchLimits,
     /// The model that translates this one's translations, if there is one.
     pivot: Option<Box<Pivot>>,
 }
@@ -80,7 +79,7 @@ impl Translator {
             model: file.model(device)?,
             preprocessor: file.header.preprocessor()?,
             header: file.header.clone(),
-            batch_tokens: ops::decoding_batch_tokens(device, file.parameter_count()),
+            limits: ops::BatchLimits::new(device, file.parameter_count()),
             pivot: None,
         })
     }

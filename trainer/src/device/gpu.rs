@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use burn::tensor::Device;
 
 use super::Gpus;
@@ -21,6 +21,29 @@ pub fn real() -> Option<Gpus> {
     Some(Gpus {
         description: format!("{} × {name}", cards.len()),
         devices: Vec::from_iter(cards.iter().map(|card| card.devices[0].clone())),
+    })
+}
+
+/// The real cards with these numbers, which count from 0.
+pub fn numbered(numbers: &[usize]) -> Result<Gpus> {
+    show_logged_errors();
+    let cards = Device::enumerate_physical();
+    if let Some(missing) = numbers.iter().find(|&&number| number >= cards.len()) {
+        let listed = (0..)
+            .zip(&cards)
+            .map(|(number, card)| format!("gpu:{number} is {}", card.name));
+        let listed = Vec::from_iter(listed).join(", ");
+        let listed = if cards.is_empty() {
+            "no real GPU was found"
+        } else {
+            &listed
+        };
+        bail!("there is no gpu:{missing}: {listed}");
+    }
+    let chosen = || numbers.iter().map(|&number| &cards[number]);
+    Ok(Gpus {
+        description: Vec::from_iter(chosen().map(|card| card.name.as_str())).join(" and "),
+        devices: chosen().map(|card| card.devices[0].clone()).collect(),
     })
 }
 

@@ -1,5 +1,6 @@
 //! Where the work runs: the CPU's cores, or the machine's GPUs.
 
+mod choice;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod trial;
@@ -8,23 +9,12 @@ use std::num::NonZero;
 
 use anyhow::Result;
 use burn::tensor::Device;
-use serde::{Deserialize, Serialize};
 use shared::model_file::ModelFile;
 use shared::ops::{self, ProductPrecision};
 use shared::train::Replicas;
 
+pub use choice::DeviceChoice;
 pub use trial::faster_for_training;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum DeviceChoice {
-    /// A real GPU if it agrees with the CPU and, in training, is faster; otherwise the CPU
-    #[default]
-    Auto,
-    Cpu,
-    /// A GPU, untried, even one emulated in software
-    Gpu,
-}
 
 pub struct Hardware {
     pub replicas: Replicas,
@@ -45,8 +35,13 @@ impl Hardware {
         })
     }
 
-    /// The real GPUs or, failing those, a software adapter.
-    pub fn gpu() -> Result<Self> {
+    /// The cards that `choice` names, or else the best real ones, or else a software adapter.
+    pub fn gpu(choice: DeviceChoice) -> Result<Self> {
+        if let DeviceChoice::Gpu(cards) = choice
+            && !cards.numbers().is_empty()
+        {
+            return gpu::numbered(&cards.numbers())?.open();
+        }
         if let Some(gpus) = gpu::real() {
             return gpus.open();
         }
@@ -79,7 +74,7 @@ impl Hardware {
         crate::memory::keep_freed();
         match choice {
             DeviceChoice::Cpu => Self::cpu(threads),
-            DeviceChoice::Gpu => Self::gpu(),
+            DeviceChoice::Gpu(_) => Self::gpu(choice),
             DeviceChoice::Auto => {
                 trial::sound_gpu_for(model)?.map_or_else(|| Self::cpu(threads), Ok)
             }
@@ -109,6 +104,10 @@ mod gpu {
 
     pub fn real() -> Option<Gpus> {
         None
+    }
+
+    pub fn numbered(_: &[usize]) -> anyhow::Result<Gpus> {
+        any()
     }
 
     pub fn any() -> anyhow::Result<Gpus> {

@@ -13,7 +13,7 @@ use shared::model_file::Direction;
 use shared::train::{Task, TrainingConfig, VocabularyConfig};
 use toml::Table;
 
-use crate::corpus::{Data, Entry};
+use crate::corpus::{Corpus, Data, Entry};
 use crate::device::DeviceChoice;
 use crate::named_model;
 pub use compare::Change;
@@ -84,6 +84,11 @@ impl Recipe {
             to: &self.data.to,
             both_ways: self.data.both_ways,
         }
+    }
+
+    pub fn load_corpus(&self) -> Result<Corpus> {
+        let data = &self.data;
+        Corpus::load(data, &[data.from.as_str(), &data.to].into())
     }
 
     /// With paths that mean the same from any working folder.

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use shared::model_file::{Card, Direction, Header, ModelFile, Precision};
 use shared::train::{Dataset, DatasetBuilder, Fingerprint, StartingPoint, TextPair, Trainer};
 
@@ -81,6 +81,15 @@ pub fn prepare(
         too_long: encoded.too_long,
         notes,
     })
+}
+
+/// The trainer of a rank that follows the one whose `checkpoint` this is.
+pub fn follower(recipe: &Recipe, corpus: &Corpus, checkpoint: &ModelFile) -> Result<Trainer> {
+    let encoded = encode(recipe, corpus, &checkpoint.header, &mut std::io::sink())?;
+    let mut trainer = Trainer::resume(&recipe.training.config, checkpoint, encoded.dataset)?;
+    let check = trainer.check_data(encoded.fingerprint, &corpus.valid.pairs);
+    check.map_err(|_| anyhow!("its copy of the data is not the same as the first rank's"))?;
+    Ok(trainer)
 }
 
 fn starting_notes(model: &ModelFile, start: &StartingPoint) -> Vec<String> {

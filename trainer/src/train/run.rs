@@ -8,6 +8,7 @@ use shared::model_file::ModelFile;
 use shared::train::{Due, Trainer, Trigger, ValidationResult, Validator};
 use shared::translator::Options;
 
+use super::cluster::Cluster;
 use super::folder::{REPORT, Record, RunFolder};
 use super::gain::{self, Gain};
 use super::progress::{Meter, Reading, describe, status_line};
@@ -29,6 +30,8 @@ pub struct Run<'a> {
     test: Option<&'a Set>,
     folder: RunFolder,
     report: Report,
+    /// The other processes that share the run.
+    cluster: Option<Cluster>,
     checkpoint_interval: Duration,
     /// When this process began to train.
     began: Instant,
@@ -48,6 +51,7 @@ impl<'a> Run<'a> {
         corpus: &'a Corpus,
         folder: RunFolder,
         report: Report,
+        cluster: Option<Cluster>,
     ) -> Self {
         // A time limit includes the last validation and the test.
         let [general, test] = [corpus.general.as_ref(), corpus.test.as_ref()];
@@ -66,6 +70,7 @@ impl<'a> Run<'a> {
             test,
             folder,
             report,
+            cluster,
             checkpoint_interval: CHECKPOINT_INTERVAL,
             bar: ProgressBar::default(),
             since_shown: Meter::default(),
@@ -165,7 +170,10 @@ impl<'a> Run<'a> {
     fn step(&mut self) -> Result<Duration> {
         self.trainer.record_time(self.elapsed(), Duration::ZERO);
         let began = Instant::now();
-        let step = self.trainer.step(self.validator.replicas);
+        let step = match &self.cluster {
+            Some(cluster) => cluster.step(&mut self.trainer, self.validator.replicas)?,
+            None => self.trainer.step(self.validator.replicas),
+        };
         // A GPU runs behind its thread. Before a speed is reported, the wait for it must count.
         let is_shown = self.bar.is_due();
         if is_shown || self.trainer.due() != Due::Step {
@@ -282,7 +290,11 @@ impl<'a> Run<'a> {
         self.trainer.record_time(self.elapsed(), Duration::ZERO);
         self.trainer.state.metrics_bytes = self.folder.metrics_bytes()?;
         let began = Instant::now();
-        self.folder.save_checkpoint(self.trainer.checkpoint()?)?;
+        let checkpoint = self.trainer.checkpoint()?;
+        if let Some(cluster) = &self.cluster {
+            cluster.align(&checkpoint)?;
+        }
+        self.folder.save_checkpoint(checkpoint)?;
         self.checkpoint_interval = CHECKPOINT_INTERVAL.max(TRAINING_PER_SAVING * began.elapsed());
         Ok(())
     }

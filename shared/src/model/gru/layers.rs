@@ -1,6 +1,6 @@
 //! The parts of the GRU encoder-decoder.
 
-use burn::tensor::{Int, Tensor};
+use burn::tensor::Tensor;
 
 use crate::error::Error;
 use crate::model::WeightLoader;
@@ -79,7 +79,7 @@ impl DecoderCell {
     /// Feeds each row its token, and advances `state`.
     pub fn step(
         &self,
-        tokens: Tensor<1, Int>,
+        tokens: &[u32],
         state: &mut Tensor<2>,
         memory: &Memory,
         source_rows: &KeyRows,

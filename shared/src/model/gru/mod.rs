@@ -5,7 +5,7 @@
 
 mod layers;
 
-use burn::tensor::{Device, Tensor};
+use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
 
 use super::packed_sequence::{PackedSequence, ReadingOrder, running_rows, select_rows};
@@ -98,7 +98,6 @@ pub struct Gru {
     key: Linear,
     decoder: DecoderCell,
     head: OutputHead,
-    device: Device,
 }
 
 impl Gru {
@@ -142,19 +141,16 @@ impl Gru {
             key: loader.linear("attention.key", hidden, hidden)?,
             decoder,
             head: embeddings.head,
-            device,
         })
     }
 
     fn run_encoder(&self, sources: &[&[u32]], dropout: &mut Dropout) -> Memory {
-        let device = &self.device;
-        let sentences = Ragged::new(sources.iter().map(|source| source.len()), device);
-        let forward_order = PackedSequence::new(&sentences, ReadingOrder::Forward, device);
-        let backward_order = PackedSequence::new(&sentences, ReadingOrder::Backward, device);
-        let last_rows = ops::indices(sentences.spans().map(|span| span.end as u32 - 1), device);
-        let tokens = sentences.per_row(sources.iter().copied().flatten().copied(), device);
+        let sentences = Ragged::new(sources.iter().map(|source| source.len()));
+        let forward_order = PackedSequence::new(&sentences, ReadingOrder::Forward);
+        let backward_order = PackedSequence::new(&sentences, ReadingOrder::Backward);
+        let last_rows = Vec::from_iter(sentences.spans().map(|span| span.end as u32 - 1));
 
-        let mut embedded = self.source_embedding.embed(tokens);
+        let mut embedded = self.source_embedding.embed(&sources.concat());
         if self.is_tied {
             embedded = dropout.apply(embedded);
         }
@@ -162,7 +158,7 @@ impl Gru {
             .forward
             .run(embedded.clone(), &forward_order);
         let mut backward = self.encoder[0].backward.run(embedded, &backward_order);
-        let initial_state = ops::gather_rows(forward.clone(), last_rows);
+        let initial_state = ops::gather_rows(forward.clone(), &last_rows);
         for layer in &self.encoder[1..] {
             let inputs = dropout.apply(Tensor::cat(vec![forward, backward], 1));
             forward = layer.forward.run(inputs.clone(), &forward_order);
@@ -196,8 +192,8 @@ impl Model for Gru {
         let sources = Vec::from_iter(pairs.iter().map(|pair| pair.source));
         let memory = self.run_encoder(&sources, dropout);
 
-        let targets = Ragged::new(pairs.iter().map(|pair| pair.target.len()), &self.device);
-        let sequence = PackedSequence::new(&targets, ReadingOrder::Forward, &self.device);
+        let targets = Ragged::new(pairs.iter().map(|pair| pair.target.len()));
+        let sequence = PackedSequence::new(&targets, ReadingOrder::Forward);
         let decoder = self.decoder.packed();
         let detached_head = self.head.detached();
 
@@ -209,19 +205,13 @@ impl Model for Gru {
             let tokens = match outputs.last() {
                 Some(previous) if !is_forced => {
                     let previous = running_rows(previous.clone().without_autodiff(), batch_size);
-                    detached_head
-                        .logits(previous)
-                        .argmax(1)
-                        .reshape([batch_size])
+                    ops::likeliest(detached_head.logits(previous))
                 }
-                _ => {
-                    let truth = running.iter().map(|&pair| pairs[pair].input(position));
-                    ops::indices(truth, &self.device)
-                }
+                _ => Vec::from_iter(running.iter().map(|&pair| pairs[pair].input(position))),
             };
             state = running_rows(state, batch_size);
             let source_rows = KeyRows::of_sentences(&memory.sentences, running);
-            let output = decoder.step(tokens, &mut state, &memory, &source_rows, dropout);
+            let output = decoder.step(&tokens, &mut state, &memory, &source_rows, dropout);
             outputs.push(output.state_and_context);
         }
         self.head.features(sequence.unpack(outputs), dropout)
@@ -245,7 +235,7 @@ impl Decoder for DecoderState<'_> {
     fn step(&mut self, tokens: &[u32]) -> Step {
         let model = self.model;
         let output = model.decoder.step(
-            ops::indices(tokens.iter().copied(), &model.device),
+            tokens,
             &mut self.state,
             &self.memory,
             &self.source_rows,

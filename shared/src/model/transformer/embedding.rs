@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use burn::tensor::{Device, Int, Tensor, TensorData};
+use burn::tensor::{Device, Tensor, TensorData};
 
 use super::config::{Positions, TransformerConfig};
 use crate::ops::{self, Ragged, Weight};
@@ -37,25 +37,25 @@ impl Embedding {
     }
 
     /// Embeds the `tokens` of whole `sentences`.
-    pub fn forward(&self, tokens: impl Iterator<Item = u32>, sentences: &Ragged) -> Tensor<2> {
-        let embedded = self.scaled(sentences.per_row(tokens, &self.device));
+    pub fn forward(&self, tokens: &[u32], sentences: &Ragged) -> Tensor<2> {
+        let embedded = self.scaled(tokens);
         let Some(sinusoids) = self.sinusoids(0..sentences.longest()) else {
             return embedded;
         };
         let positions = sentences.spans().flat_map(|span| 0..span.len() as u32);
-        embedded + ops::gather_rows(sinusoids, sentences.per_row(positions, &self.device))
+        embedded + ops::gather_rows(sinusoids, &Vec::from_iter(positions))
     }
 
     /// Embeds one token for each row of a decoding step, all at the same `position`.
     pub fn step(&self, tokens: &[u32], position: usize) -> Tensor<2> {
-        let embedded = self.scaled(ops::indices(tokens.iter().copied(), &self.device));
+        let embedded = self.scaled(tokens);
         match self.sinusoids(position..position + 1) {
             Some(sinusoids) => embedded + sinusoids,
             None => embedded,
         }
     }
 
-    fn scaled(&self, tokens: Tensor<1, Int>) -> Tensor<2> {
+    fn scaled(&self, tokens: &[u32]) -> Tensor<2> {
         self.weight.embed(tokens) * (self.width as f32).sqrt()
     }
 

@@ -1,6 +1,6 @@
 //! The first block of each decoder layer, through which a token sees those before it.
 
-use burn::tensor::{Device, Tensor};
+use burn::tensor::Tensor;
 
 use super::blocks::{Attention, Ssru};
 use super::config::{HistoryKind, TransformerConfig};
@@ -45,19 +45,14 @@ impl History {
         Ok(())
     }
 
-    pub fn whole_pass(
-        &self,
-        targets: &Ragged,
-        bias: Option<&PositionBias>,
-        device: &Device,
-    ) -> WholePass<'_> {
+    pub fn whole_pass(&self, targets: &Ragged, bias: Option<&PositionBias>) -> WholePass<'_> {
         match self {
             Self::Attention(blocks) => {
                 let mask = AttentionMask::causal(targets).with_bias(bias);
                 Box::new(move |layer, x, dropout| blocks[layer].forward(x, &mask, dropout))
             }
             Self::Ssru(blocks) => {
-                let sequence = PackedSequence::new(targets, ReadingOrder::Forward, device);
+                let sequence = PackedSequence::new(targets, ReadingOrder::Forward);
                 Box::new(move |layer, x, dropout| blocks[layer].forward(x, &sequence, dropout))
             }
         }

@@ -12,7 +12,7 @@ mod config;
 mod embedding;
 mod history;
 
-use burn::tensor::{Device, Tensor};
+use burn::tensor::Tensor;
 
 use super::{
     Decoder, ForwardOptions, Init, Model, Pair, Step, VocabularySizes, WeightLoader, joint_size,
@@ -58,7 +58,6 @@ pub struct Transformer {
     decoder_bias: Option<PositionBias>,
     decoder_norm: FinalNorm,
     output: Linear,
-    device: Device,
 }
 
 impl Transformer {
@@ -118,17 +117,15 @@ impl Transformer {
             encoder_norm: FinalNorm::new("encoder", config, loader)?,
             decoder_norm: FinalNorm::new("decoder", config, loader)?,
             output,
-            device,
         })
     }
 
     fn run_encoder(&self, sources: &[&[u32]], dropout: &mut Dropout) -> Memory {
-        let sentences = Ragged::new(sources.iter().map(|source| source.len()), &self.device);
+        let sentences = Ragged::new(sources.iter().map(|source| source.len()));
         let mask =
             AttentionMask::full(&sentences, &sentences).with_bias(self.encoder_bias.as_ref());
-        let tokens = sources.iter().copied().flatten().copied();
 
-        let mut x = dropout.apply(self.source_embedding.forward(tokens, &sentences));
+        let mut x = dropout.apply(self.source_embedding.forward(&sources.concat(), &sentences));
         for layer in &self.encoder {
             x = layer.attention.forward(x, &mask, dropout);
             x = layer.feed_forward.forward(x, dropout);
@@ -187,16 +184,19 @@ impl Model for Transformer {
         let sources = Vec::from_iter(pairs.iter().map(|pair| pair.source));
         let memory = self.run_encoder(&sources, dropout);
 
-        let targets = Ragged::new(pairs.iter().map(|pair| pair.target.len()), &self.device);
+        let targets = Ragged::new(pairs.iter().map(|pair| pair.target.len()));
         let history = self
             .history
-            .whole_pass(&targets, self.decoder_bias.as_ref(), &self.device);
+            .whole_pass(&targets, self.decoder_bias.as_ref());
         let cross_mask = AttentionMask::full(&targets, &memory.sentences);
         let tokens = pairs
             .iter()
             .flat_map(|pair| (0..pair.target.len()).map(|position| pair.input(position)));
 
-        let mut x = dropout.apply(self.target_embedding.forward(tokens, &targets));
+        let mut x = dropout.apply(
+            self.target_embedding
+                .forward(&Vec::from_iter(tokens), &targets),
+        );
         for (index, (layer, memory)) in self.decoder.iter().zip(memory.keys_values).enumerate() {
             x = history(index, x, dropout);
             x = layer

@@ -3,7 +3,7 @@
 use burn::tensor::Tensor;
 
 use super::simd::{vector, vectorised};
-use super::{Matrix, any_tracked, fused};
+use super::{Matrix, Operand, any_tracked, fused};
 use crate::ops::reference;
 
 pub fn relu(input: Tensor<2>) -> Tensor<2> {

@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use burn::tensor::Tensor;
 
-use super::Matrix;
 use super::simd::int8::PackedInt8;
+use super::{Matrix, Operand};
 
 /// A weight `[outputs, inputs]` in int8, with a scale for each output.
 pub struct Int8Weight {

@@ -6,7 +6,7 @@ use burn::backend::Flex;
 use burn::backend::flex::FlexTensor;
 use burn::tensor::{Tensor, TensorData};
 
-use super::any_tracked;
+use super::Operand;
 use super::simd::gemm::{Kernel, Packed, View, ViewMut, spans};
 use super::simd::{vector, vectorised};
 
@@ -89,22 +89,7 @@ impl Matrix {
         Self::new(values, dims)
     }
 
-    /// The values of a tensor that is owed no gradient.
-    ///
-    /// # Panics
-    /// If it is owed one, which would otherwise vanish. To cut it off on purpose, call
-    /// `without_autodiff` first.
-    #[track_caller]
-    pub fn constant(tensor: Tensor<2>) -> Self {
-        assert!(
-            !any_tracked([&tensor]),
-            "a kernel without a backward pass was given a tensor that needs a gradient"
-        );
-        let primitive = tensor.without_autodiff().try_into_primitive::<Flex>();
-        Self::from_flex(primitive.expect("all operands are on the CPU"))
-    }
-
-    pub fn from_flex(tensor: FlexTensor) -> Self {
+    fn from_flex(tensor: FlexTensor) -> Self {
         let [rows, columns] = tensor.layout().shape().dims();
         match tensor.layout().contiguous_offsets() {
             Some((start, _)) => Self {
@@ -115,10 +100,6 @@ impl Matrix {
             },
             None => Self::from_flex(tensor.to_contiguous()),
         }
-    }
-
-    pub fn into_flex(self) -> FlexTensor {
-        self.tensor
     }
 
     pub fn dims(&self) -> [usize; 2] {
@@ -168,6 +149,13 @@ impl Matrix {
             }
         });
         Self::new(sum, [1, self.columns])
+    }
+}
+
+impl Operand for Matrix {
+    fn from_tensor(tensor: Tensor<2>) -> Self {
+        let primitive = tensor.try_into_primitive::<Flex>();
+        Self::from_flex(primitive.expect("all operands are on the CPU"))
     }
 }
 

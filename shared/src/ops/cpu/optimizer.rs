@@ -5,44 +5,58 @@ use rayon::prelude::*;
 
 use super::simd::gemm::Kernel;
 use super::simd::{level, vector, vectorised};
-use super::{Matrix, kernel_for};
-use crate::ops::reference::{AdamUpdate, Moments, MuonUpdate};
+use super::{Matrix, Operand, kernel_for};
+use crate::ops::reference::{AdamStep, AdamUpdate, MuonStep, MuonUpdate};
 
 /// The elements that one thread takes at a time. Fixed, so that sums do not depend on the pool.
 const CHUNK: usize = 1 << 14;
 
-pub fn sum_gradients(
-    first: Tensor<2>,
-    others: impl Iterator<Item = Tensor<2>>,
-) -> (Tensor<2>, Tensor<2>) {
-    let mut sum = Matrix::constant(first);
-    let others = Vec::from_iter(others.map(Matrix::constant));
+pub fn sum_gradients(replicas: Vec<Vec<Tensor<2>>>) -> (Vec<Tensor<2>>, Tensor<2>) {
+    let mut by_parameter = vec![Vec::new(); replicas[0].len()];
+    for replica in replicas {
+        for (terms, gradient) in by_parameter.iter_mut().zip(replica) {
+            terms.push(Matrix::constant(gradient));
+        }
+    }
+    let (sums, squares): (_, Vec<f32>) = by_parameter.into_par_iter().map(sum_and_square).unzip();
+    (sums, Matrix::scalar(squares.iter().sum()).into())
+}
+
+/// The sum of `terms`, and its squared norm.
+fn sum_and_square(mut terms: Vec<Matrix>) -> (Tensor<2>, f32) {
+    let mut sum = terms.remove(0);
     let level = level();
     let add_and_square = |(index, sum): (usize, &mut [f32])| {
         fearless_simd::dispatch!(level, simd => {
-            for other in &others {
-                vector::add_scaled(sum, 1.0, &other.values()[index * CHUNK..]);
+            for term in &terms {
+                vector::add_scaled(sum, 1.0, &term.values()[index * CHUNK..]);
             }
             vector::dot(simd, sum, sum)
         })
     };
     let chunks = sum.values_mut().par_chunks_mut(CHUNK).enumerate();
     let squares: Vec<f32> = chunks.map(add_and_square).collect();
-    (sum.into(), Matrix::scalar(squares.iter().sum()).into())
+    (sum.into(), squares.iter().sum())
 }
 
-pub fn adam(
-    update: AdamUpdate,
-    weight: &mut Tensor<2>,
-    moments: &mut Moments,
-    gradient: Tensor<2>,
-    factor: Tensor<2>,
-) {
+pub fn adam(steps: Vec<AdamStep>, factor: &Tensor<2>) {
+    let factor = Matrix::constant(factor.clone()).values()[0];
+    steps
+        .into_par_iter()
+        .for_each(|step| adam_step(step, factor));
+}
+
+fn adam_step(step: AdamStep, factor: f32) {
+    let AdamStep {
+        update,
+        weight,
+        moments,
+        gradient,
+    } = step;
     let mut weights = Matrix::constant(weight.extract());
     let mut firsts = Matrix::constant(moments.first.extract());
     let mut seconds = Matrix::constant(moments.second.extract());
     let gradients = Matrix::constant(gradient);
-    let factor = Matrix::constant(factor).values()[0];
     let level = level();
     let chunks = (
         weights.values_mut().par_chunks_mut(CHUNK),
@@ -83,16 +97,22 @@ fn adam_chunk(
     }
 }
 
-pub fn muon(
-    update: MuonUpdate,
-    weight: &mut Tensor<2>,
-    momentum: &mut Tensor<2>,
-    gradient: Tensor<2>,
-    factor: Tensor<2>,
-) {
+pub fn muon(steps: Vec<MuonStep>, factor: &Tensor<2>) {
+    let factor = Matrix::constant(factor.clone()).values()[0];
+    steps
+        .into_par_iter()
+        .for_each(|step| muon_step(step, factor));
+}
+
+fn muon_step(step: MuonStep, factor: f32) {
+    let MuonStep {
+        update,
+        weight,
+        momentum,
+        gradient,
+    } = step;
     let mut weights = Matrix::constant(weight.extract());
     let mut momenta = Matrix::constant(momentum.extract());
-    let factor = Matrix::constant(factor).values()[0];
     // The gradient is overwritten with Nesterov's look-ahead.
     let mut nesterov = Matrix::constant(gradient);
     vectorised!(|_| {

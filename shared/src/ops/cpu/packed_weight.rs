@@ -9,7 +9,7 @@ use burn::tensor::Tensor;
 
 use super::rows::{gather, scatter_add};
 use super::simd::gemm::{Kernel, Packed, View};
-use super::{Matrix, fused, kernel_for};
+use super::{Matrix, Operand, fused, kernel_for};
 use crate::ops::operands::ProductPrecision;
 
 pub struct PackedWeight {

@@ -1,6 +1,6 @@
 //! Adding relative positions to attention scores.
 
-use super::Matrix;
+use super::{Matrix, Operand};
 use crate::ops::operands::PositionBias;
 
 /// A position bias that is owed no gradient.

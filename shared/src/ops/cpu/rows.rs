@@ -1,18 +1,13 @@
 //! Picking and overwriting the rows of a matrix.
 
-use burn::tensor::{Int, Tensor};
+use burn::tensor::Tensor;
 
 use super::simd::vector;
-use super::{Matrix, any_tracked, fused};
+use super::{Matrix, Operand, any_tracked, fused};
 use crate::ops::reference;
 
-/// The values of an index tensor that lives on the CPU.
-pub fn read_indices(indices: Tensor<1, Int>) -> Vec<u32> {
-    indices.into_data().iter::<u32>().collect()
-}
-
-pub fn gather_rows(matrix: Tensor<2>, rows: Tensor<1, Int>) -> Tensor<2> {
-    let rows = read_indices(rows);
+pub fn gather_rows(matrix: Tensor<2>, rows: &[u32]) -> Tensor<2> {
+    let rows = rows.to_vec();
     fused([matrix], |[matrix]| {
         let dims = matrix.dims();
         (gather(&matrix, &rows), move |gradient| {

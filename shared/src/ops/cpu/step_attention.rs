@@ -4,7 +4,7 @@ use burn::tensor::Tensor;
 
 use super::position_bias::ConstantBias;
 use super::simd::{vector, vectorised};
-use super::{Matrix, any_tracked};
+use super::{Matrix, Operand, any_tracked};
 use crate::ops::operands::{Attended, Heads, KeyRows, MASKED, PositionBias};
 use crate::ops::reference::{self, score_scale};
 

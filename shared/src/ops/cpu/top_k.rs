@@ -4,7 +4,7 @@ use burn::tensor::Tensor;
 use fearless_simd::prelude::*;
 
 use super::simd::{vector, vectorised};
-use super::{Matrix, any_tracked};
+use super::{Matrix, Operand, any_tracked};
 use crate::ops::reference;
 
 pub fn top_k(logits: Tensor<2>, k: usize) -> Tensor<2> {

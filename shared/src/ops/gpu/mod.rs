@@ -1,7 +1,52 @@
-//! The operations of a GPU. Those that are named here replace the reference's, and all others are
-//! the reference's own.
+//! The operations of a GPU: CubeCL kernels, with hand-written backward passes.
+//!
+//! A *cube* is CubeCL's name for a workgroup, and a *unit* for one of its threads. The kernels use
+//! only what WebGPU promises, take their sizes as arguments so that few shaders are compiled, and
+//! sum in a fixed order so that a run can be repeated to the bit. Every product is in `f32`.
 
+mod activation;
+mod additive_attention;
 mod attention;
+mod dropout;
+#[cfg(feature = "train")]
+mod flat;
+mod int8_weight;
+mod launch;
+mod linear;
+mod matrix;
+mod norm;
+#[cfg(feature = "train")]
+mod optimizer;
+mod output;
+mod product;
+mod rows;
 
-pub use super::reference::*;
-pub use attention::{additive_attention, attention, step_attention};
+use burn::tensor::Tensor;
+
+use super::kernel::{self, Operand, any_tracked};
+use matrix::{Lists, Matrix};
+
+pub use activation::{gru_cell, relu, ssru_cell, swish};
+pub use additive_attention::additive_attention;
+pub use attention::{attention, step_attention};
+pub use dropout::{add_dropout, dropout};
+#[cfg(feature = "train")]
+pub use flat::copy_to_device;
+pub use int8_weight::Int8Weight;
+pub use linear::linear;
+pub use norm::{layer_norm, rms_norm};
+#[cfg(feature = "train")]
+pub use optimizer::{adam, muon, sum_gradients};
+pub use output::{cross_entropy, top_k};
+pub use rows::{gather_rows, write_rows};
+
+/// [`kernel::fused`] on the GPU's matrices.
+fn fused<const N: usize, Backward>(
+    inputs: [Tensor<2>; N],
+    forward: impl FnOnce([Matrix; N]) -> (Matrix, Backward),
+) -> Tensor<2>
+where
+    Backward: FnOnce(Matrix) -> [Matrix; N] + Send + 'static,
+{
+    kernel::fused(inputs, forward)
+}

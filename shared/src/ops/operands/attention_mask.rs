@@ -6,7 +6,7 @@ use super::{MASKED, Memo, PositionBias, Ragged};
 pub struct AttentionMask {
     pub(in crate::ops) queries: Ragged,
     pub(in crate::ops) keys: Ragged,
-    is_causal: bool,
+    pub(in crate::ops) is_causal: bool,
     /// Added to the scores of the keys that are seen.
     pub(in crate::ops) bias: Option<PositionBias>,
     pub(in crate::ops) memo: Memo,

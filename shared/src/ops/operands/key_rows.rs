@@ -48,7 +48,7 @@ impl KeyRows {
     }
 
     /// The columns of a matrix of attention weights: enough for every query's keys, rounded up to
-    /// whole SIMD vectors, which also leaves a GPU few shapes to meet.
+    /// whole SIMD vectors.
     pub(in crate::ops) fn columns(&self) -> usize {
         let longest = self.iter().map(<[u32]>::len).max().unwrap_or(0);
         longest.next_multiple_of(16)

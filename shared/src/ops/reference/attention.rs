@@ -133,7 +133,6 @@ pub fn step_attention(
     })
 }
 
-#[cfg(test)]
 pub fn additive_attention(
     queries: Tensor<2>,
     keys: Tensor<2>,

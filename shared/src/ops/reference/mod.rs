@@ -3,6 +3,11 @@
 //! This tier is the oracle of the tests, so it is written to be read and never to be fast. Its
 //! products are `f32` whatever precision is allowed.
 
+#![cfg_attr(
+    not(test),
+    allow(dead_code, reason = "users run only what a kernel falls back to")
+)]
+
 mod attention;
 mod layers;
 #[cfg(feature = "train")]

@@ -4,14 +4,17 @@ use burn::tensor::Tensor;
 
 use crate::ops::operands::ProductPrecision;
 
-pub fn sum_gradients(
-    first: Tensor<2>,
-    others: impl Iterator<Item = Tensor<2>>,
-) -> (Tensor<2>, Tensor<2>) {
-    let device = first.device();
-    let sum = others.fold(first, |sum, gradient| sum + gradient.to_device(&device));
-    let squared_norm = sum.clone().square().sum().reshape([1, 1]);
-    (sum, squared_norm)
+pub fn sum_gradients(replicas: Vec<Vec<Tensor<2>>>) -> (Vec<Tensor<2>>, Tensor<2>) {
+    let add = |sums: Vec<Tensor<2>>, next: Vec<Tensor<2>>| {
+        Vec::from_iter(sums.into_iter().zip(next).map(|(sum, next)| sum + next))
+    };
+    let sums = replicas
+        .into_iter()
+        .reduce(add)
+        .expect("there is a replica");
+    let squares = sums.iter().map(|sum| sum.clone().square().sum());
+    let squared_norm = Tensor::cat(squares.collect(), 0).sum().reshape([1, 1]);
+    (sums, squared_norm)
 }
 
 /// The running means of one parameter's gradient and of its square.
@@ -22,7 +25,7 @@ pub struct Moments {
 }
 
 /// The coefficients of AdamW at update `t`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct AdamUpdate {
     pub betas: [f32; 2],
     pub epsilon: f32,
@@ -34,21 +37,26 @@ pub struct AdamUpdate {
     pub decay: f32,
 }
 
-pub fn adam(
-    update: AdamUpdate,
-    weight: &mut Tensor<2>,
-    moments: &mut Moments,
-    gradient: Tensor<2>,
-    factor: Tensor<2>,
-) {
-    let [beta1, beta2] = update.betas;
-    let Moments { first, second } = moments;
-    let gradient = gradient * factor;
-    first.inplace(|first| first * beta1 + gradient.clone() * (1.0 - beta1));
-    second.inplace(|second| second * beta2 + gradient.square() * (1.0 - beta2));
-    let direction =
-        first.clone() / (second.clone().sqrt() * update.bias_correction + update.epsilon);
-    weight.inplace(|weight| weight * update.decay - direction * update.step_size);
+pub struct AdamStep<'a> {
+    pub update: AdamUpdate,
+    pub weight: &'a mut Tensor<2>,
+    pub moments: &'a mut Moments,
+    pub gradient: Tensor<2>,
+}
+
+pub fn adam(steps: Vec<AdamStep>, factor: &Tensor<2>) {
+    for step in steps {
+        let update = step.update;
+        let [beta1, beta2] = update.betas;
+        let Moments { first, second } = step.moments;
+        let gradient = step.gradient * factor.clone();
+        first.inplace(|first| first * beta1 + gradient.clone() * (1.0 - beta1));
+        second.inplace(|second| second * beta2 + gradient.square() * (1.0 - beta2));
+        let direction =
+            first.clone() / (second.clone().sqrt() * update.bias_correction + update.epsilon);
+        step.weight
+            .inplace(|weight| weight * update.decay - direction * update.step_size);
+    }
 }
 
 /// The coefficients of Muon at one update of one matrix.
@@ -76,23 +84,29 @@ impl MuonUpdate {
     pub const EPSILON: f32 = 1e-12;
 }
 
-pub fn muon(
-    update: MuonUpdate,
-    weight: &mut Tensor<2>,
-    momentum: &mut Tensor<2>,
-    gradient: Tensor<2>,
-    factor: Tensor<2>,
-) {
-    let [rows, columns] = weight.dims();
-    let gradient = gradient * factor;
-    momentum.inplace(|momentum| momentum * MuonUpdate::MOMENTUM + gradient.clone());
-    let nesterov = momentum.clone() * MuonUpdate::MOMENTUM + gradient;
-    let direction = if rows <= columns {
-        orthogonalise(nesterov)
-    } else {
-        orthogonalise(nesterov.transpose()).transpose()
-    };
-    weight.inplace(|weight| weight * update.decay - direction * update.step_size);
+pub struct MuonStep<'a> {
+    pub update: MuonUpdate,
+    pub weight: &'a mut Tensor<2>,
+    pub momentum: &'a mut Tensor<2>,
+    pub gradient: Tensor<2>,
+}
+
+pub fn muon(steps: Vec<MuonStep>, factor: &Tensor<2>) {
+    for step in steps {
+        let update = step.update;
+        let [rows, columns] = step.weight.dims();
+        let gradient = step.gradient * factor.clone();
+        step.momentum
+            .inplace(|momentum| momentum * MuonUpdate::MOMENTUM + gradient.clone());
+        let nesterov = step.momentum.clone() * MuonUpdate::MOMENTUM + gradient;
+        let direction = if rows <= columns {
+            orthogonalise(nesterov)
+        } else {
+            orthogonalise(nesterov.transpose()).transpose()
+        };
+        step.weight
+            .inplace(|weight| weight * update.decay - direction * update.step_size);
+    }
 }
 
 /// The Newton–Schulz iteration on a wide matrix: `X ← aX + (bG + cG²)X` with `G = XXᵀ`.

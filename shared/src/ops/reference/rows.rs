@@ -1,8 +1,9 @@
 //! Picking, splitting and overwriting the rows of a matrix.
 
-use burn::tensor::{Int, Tensor};
+use burn::tensor::Tensor;
 
-pub fn gather_rows(matrix: Tensor<2>, rows: Tensor<1, Int>) -> Tensor<2> {
+pub fn gather_rows(matrix: Tensor<2>, rows: &[u32]) -> Tensor<2> {
+    let rows = crate::ops::operands::indices(rows.iter().copied(), &matrix.device());
     matrix.select(0, rows)
 }
 

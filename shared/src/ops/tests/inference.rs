@@ -6,6 +6,7 @@ use super::{
     random, size, values,
 };
 use crate::ops::cpu::Matrix;
+use crate::ops::kernel::Operand;
 use crate::ops::{
     self, AttentionMask, Heads, KeyRows, KvCache, Linear, PositionBias, Ragged, RmsNorm,
     ShortlistedLinear, Weight,
@@ -17,7 +18,7 @@ fn step_attention() {
         let queries = rng.usize(1..6);
         let rows = size(rng);
         let heads = rng.usize(1..4);
-        let width = heads * size(rng).min(70);
+        let width = heads * [3, 8, 35][rng.usize(..3)];
         let key_rows = random_key_rows(rng, queries, rows);
         let heads = Heads {
             count: heads,
@@ -40,20 +41,20 @@ fn attention_with_relative_positions() {
         let reach = rng.usize(1..9);
         let lengths = [rng.usize(3..20), rng.usize(3..20)];
         let tokens = lengths[0] + lengths[1];
-        let width = heads * size(rng).min(16);
+        let width = heads * [3, 8][rng.usize(..2)];
         let attend = |[q, kv, table]: [Tensor<2>; 3]| {
             let bias = PositionBias {
                 table: table * 3.0,
                 reach,
             };
-            let sentences = Ragged::new(lengths, &Device::flex());
+            let sentences = Ragged::new(lengths);
             let masks = [
                 AttentionMask::full(&sentences, &sentences),
                 AttentionMask::causal(&sentences),
             ];
             let mut contexts = Vec::from(masks.map(|mask| {
                 let mask = mask.with_bias(Some(&bias));
-                ops::attention(q.clone(), kv.clone(), heads, &mask).narrow(0, 0, tokens)
+                ops::attention(q.clone(), kv.clone(), heads, &mask)
             }));
             let past = KeyRows::new([1, 3].map(|first| first..first + lengths[0] as u32));
             let heads = Heads {
@@ -102,7 +103,7 @@ fn a_kernel_cannot_drop_a_gradient() {
 fn a_gradient_passes_through_an_int8_weight() {
     let device = Device::flex();
     let layer = Linear {
-        weight: Weight::int8(&[1, 2, 3, 4], &[0.5, 2.0], &device).unwrap(),
+        weight: Weight::int8(&[1, 2, 3, 4], &[0.5, 2.0], &device),
         bias: Tensor::zeros([1, 2], &device),
     };
     let input = Tensor::<2>::ones([1, 2], &device).autodiff().require_grad();
@@ -127,7 +128,7 @@ fn a_shortlist_s_logits_are_those_of_the_whole_layer() {
         let [inputs, outputs] = [size(rng).min(33), [100, 1100][rng.usize(..2)]];
         let int8 = Vec::from_iter((0..outputs * inputs).map(|_| rng.i8(..)));
         let weight = match rng.bool() {
-            true => Weight::int8(&int8, &values(random(rng, [1, outputs])), &device).unwrap(),
+            true => Weight::int8(&int8, &values(random(rng, [1, outputs])), &device),
             false => Weight::float(random(rng, [outputs, inputs])).packed(),
         };
         let bias = random(rng, [1, outputs]);
@@ -159,6 +160,41 @@ fn top_k() {
         let logits = random(rng, dims) * 40.0;
         let k = rng.usize(1..dims[1].min(9));
         assert_same_results(|| ops::top_k(logits.clone(), k).chunk(2, 1));
+    });
+}
+
+#[test]
+fn of_equal_logits_the_first_ranks_higher() {
+    let logits = Vec::from_iter((0..600).map(|id| f32::from([300, 44, 556].contains(&id))));
+    let logits = Tensor::<1>::from_data(&logits[..], &Device::flex()).reshape([1, 600]);
+    for engine in Engine::in_use() {
+        let best = values(engine.run(|| ops::top_k(logits.clone(), 5)));
+        assert_eq!(best[5..], [44.0, 300.0, 556.0, 0.0, 1.0], "{engine:?}");
+        assert_eq!(engine.run(|| ops::likeliest(logits.clone())), [44]);
+    }
+}
+
+/// A GPU does not round the input, so its results are those of the weight's values as floats.
+#[test]
+fn an_int8_weight_on_a_gpu() {
+    let Some(gpu) = Engine::gpu() else { return };
+    for_each_seed(|rng| {
+        let [rows, inputs, outputs] = [(); 3].map(|()| size(rng));
+        let weights = Vec::from_iter((0..outputs * inputs).map(|_| rng.i8(..)));
+        let scales = values(random(rng, [1, outputs]) / 100.0);
+        let [input, bias] = [[rows, inputs], [1, outputs]].map(|dims| random(rng, dims));
+        let ids = Vec::from_iter((0..rows).map(|_| rng.u32(..outputs as u32)));
+        let results = |weight: Weight| {
+            let embedded = weight.embed(&ids);
+            let bias = bias.clone();
+            values(Tensor::cat(
+                vec![embedded, Linear { weight, bias }.forward(input.clone())],
+                1,
+            ))
+        };
+        let int8 = || Weight::int8(&weights, &scales, &Device::flex());
+        let expected = Engine::Reference.run(|| results(Weight::float(int8().to_float())));
+        assert_close(&gpu.run(|| results(int8())), &expected, 1e-4, "int8");
     });
 }
 
@@ -228,7 +264,7 @@ fn int8_projection_and_embedding() {
         for level in levels() {
             Engine::Cpu(level).run(|| {
                 let layer = Linear {
-                    weight: Weight::int8(&weights, &scales, &Device::flex()).unwrap(),
+                    weight: Weight::int8(&weights, &scales, &Device::flex()),
                     bias: bias.clone(),
                 };
                 assert_close(
@@ -241,14 +277,7 @@ fn int8_projection_and_embedding() {
                     values(layer.forward(input.zeros_like())),
                     values(bias.clone()).repeat(rows)
                 );
-                assert_eq!(
-                    values(
-                        layer
-                            .weight
-                            .embed(ops::indices([id as u32], &Device::flex()))
-                    ),
-                    embedding
-                );
+                assert_eq!(values(layer.weight.embed(&[id as u32])), embedding);
             });
         }
     });

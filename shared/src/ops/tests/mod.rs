@@ -1,5 +1,7 @@
 //! The CPU and GPU tiers against the reference, in values and gradients, on odd shapes and on each
-//! instruction set that this machine has. The GPU tier runs on the processor here.
+//! instruction set that this machine has.
+//!
+//! The GPU tier needs an adapter, real or in software, so it joins in only if `BLEUPRINT_TEST_GPU` is set.
 
 mod inference;
 mod products;
@@ -37,19 +39,28 @@ fn levels() -> Vec<Level> {
 pub enum Engine {
     Reference,
     Cpu(Level),
+    #[cfg(feature = "gpu")]
     Gpu,
 }
 
 impl Engine {
-    /// The two that users run: the CPU tier on this machine's best instruction set, and the GPU tier.
-    pub fn in_use() -> [Self; 2] {
-        [Self::Cpu(Level::new()), Self::Gpu]
+    /// Those that users run: the CPU tier on this machine's best instruction set, and the GPU tier.
+    pub fn in_use() -> impl Iterator<Item = Self> {
+        [Self::Cpu(Level::new())].into_iter().chain(Self::gpu())
+    }
+
+    fn gpu() -> Option<Self> {
+        #[cfg(feature = "gpu")]
+        return std::env::var_os("BLEUPRINT_TEST_GPU").map(|_| Self::Gpu);
+        #[cfg(not(feature = "gpu"))]
+        None
     }
 
     pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
         let (tier, level) = match self {
             Self::Reference => (Tier::Reference, None),
             Self::Cpu(level) => (Tier::Cpu, Some(level)),
+            #[cfg(feature = "gpu")]
             Self::Gpu => (Tier::Gpu, None),
         };
         let tier_before = TIER_UNDER_TEST.replace(Some(tier));
@@ -80,7 +91,9 @@ pub fn assert_close(found: &[f32], expected: &[f32], tolerance: f32, context: &s
 }
 
 fn for_each_seed(test: impl Fn(&mut Rng)) {
-    (0..24).for_each(|seed| test(&mut Rng::with_seed(seed)));
+    // A software adapter is slow.
+    let seeds = if Engine::gpu().is_some() { 8 } else { 24 };
+    (0..seeds).for_each(|seed| test(&mut Rng::with_seed(seed)));
 }
 
 fn size(rng: &mut Rng) -> usize {
@@ -96,7 +109,7 @@ fn random(rng: &mut Rng, dims: [usize; 2]) -> Tensor<2> {
 #[track_caller]
 fn assert_same_results(run: impl Fn() -> Vec<Tensor<2>>) {
     let expected = Engine::Reference.run(&run);
-    for engine in levels().into_iter().map(Engine::Cpu).chain([Engine::Gpu]) {
+    for engine in levels().into_iter().map(Engine::Cpu).chain(Engine::gpu()) {
         let found = engine.run(&run);
         for (index, (found, expected)) in found.into_iter().zip(&expected).enumerate() {
             let context = format!("{engine:?}, result {index} of shape {:?}", expected.dims());

@@ -192,12 +192,9 @@ fn muon_takes_nearly_the_same_step_in_bf16() {
             };
             let mut weight = gradient.zeros_like();
             let factor = Tensor::ones([1, 1], &Device::flex());
-            muon.step(
-                &mut weight,
-                &mut gradient.zeros_like(),
-                gradient.clone(),
-                factor,
-            );
+            let mut momentum = gradient.zeros_like();
+            let step = muon.plan(&mut weight, &mut momentum, gradient.clone());
+            crate::ops::muon(vec![step], &factor);
             vec![weight]
         });
     });

@@ -29,6 +29,27 @@ fn projection_and_relu() {
     });
 }
 
+/// On a GPU the first is cut into large tiles, and the second's gradient into slices.
+#[test]
+fn projections_of_many_rows() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    for [rows, inputs, outputs] in [[1500, 19, 1300], [4200, 5, 3]] {
+        assert_same_gradients(
+            rng,
+            [[rows, inputs], [outputs, inputs], [1, outputs]],
+            |[x, weight, bias]| linear(weight, bias).forward(x),
+        );
+    }
+}
+
+/// A GPU sums such a row's gradient in three rounds.
+#[test]
+fn a_row_that_is_gathered_thousands_of_times() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let ids = Vec::from_iter((0..6000).map(|_| rng.u32(..40).saturating_sub(35)));
+    assert_same_gradients(rng, [[7, 3]], |[x]| ops::gather_rows(x, &ids));
+}
+
 #[test]
 fn a_packed_weight_gathers_the_gradient_of_every_use() {
     for_each_seed(|rng| {
@@ -36,11 +57,7 @@ fn a_packed_weight_gathers_the_gradient_of_every_use() {
         let ids = Vec::from_iter((0..rows).map(|_| rng.u32(..width as u32)));
         assert_same_gradients(rng, [[width, width], [1, width]], |[weight, bias]| {
             let layer = linear(weight, bias).packed();
-            let embed = || {
-                layer
-                    .weight
-                    .embed(ops::indices(ids.clone(), &Device::flex()))
-            };
+            let embed = || layer.weight.embed(&ids);
             layer.forward(layer.forward(embed()) + embed())
         });
     });
@@ -51,9 +68,7 @@ fn gathering_and_splitting_rows() {
     for_each_seed(|rng| {
         let dims = [size(rng), size(rng)];
         let ids = Vec::from_iter((0..size(rng)).map(|_| rng.u32(..dims[0] as u32)));
-        assert_same_gradients(rng, [dims], |[x]| {
-            ops::gather_rows(x, ops::indices(ids.clone(), &Device::flex()))
-        });
+        assert_same_gradients(rng, [dims], |[x]| ops::gather_rows(x, &ids));
 
         let sizes = Vec::from_iter((0..rng.usize(1..8)).map(|_| rng.usize(1..5)));
         let whole = random(rng, [sizes.iter().sum(), 3]);
@@ -125,7 +140,7 @@ fn attention() {
     for_each_seed(|rng| {
         let heads = rng.usize(1..4);
         let is_causal = rng.bool();
-        let width = heads * [1, 3, 8, 32, 35][rng.usize(..5)];
+        let width = heads * [1, 3, 8, 32, 35, 132][rng.usize(..6)];
         let queries = Vec::from_iter((0..rng.usize(1..4)).map(|_| size(rng).min(70)));
         let keys = if is_causal {
             queries.clone()
@@ -137,14 +152,13 @@ fn attention() {
             rng,
             [[query_rows, width], [key_rows, 2 * width]],
             |[q, kv]| {
-                let [queries, keys] =
-                    [&queries, &keys].map(|lengths| Ragged::new(lengths.clone(), &Device::flex()));
+                let [queries, keys] = [&queries, &keys].map(|lengths| Ragged::new(lengths.clone()));
                 let mask = if is_causal {
                     AttentionMask::causal(&queries)
                 } else {
                     AttentionMask::full(&queries, &keys)
                 };
-                ops::attention(q, kv, heads, &mask).narrow(0, 0, query_rows)
+                ops::attention(q, kv, heads, &mask)
             },
         );
     });
@@ -198,11 +212,7 @@ fn cross_entropy() {
         let loss = |[x, weight, bias]: [Tensor<2>; 3]| {
             ops::cross_entropy(x, &linear(weight, bias), &targets, smoothing)
         };
-        let dims = [
-            [tokens + rng.usize(..3), width],
-            [vocabulary, width],
-            [1, vocabulary],
-        ];
+        let dims = [[tokens, width], [vocabulary, width], [1, vocabulary]];
         assert_same_gradients(rng, dims, |inputs| loss(inputs).smoothed);
         let inputs = dims.map(|dims| random(rng, dims));
         assert_same_results(|| vec![loss(inputs.clone()).nll]);
@@ -227,30 +237,48 @@ fn cross_entropy_by_hand() {
     );
 }
 
+/// The shapes of some parameters, of which a GPU batches those that are alike.
+fn shapes(rng: &mut fastrand::Rng) -> Vec<[usize; 2]> {
+    let kinds = [
+        [size(rng), size(rng).min(70)],
+        [size(rng).min(8), size(rng).min(33)],
+    ];
+    Vec::from_iter((0..rng.usize(1..9)).map(|at| kinds[usize::from(at % 4 != 0)]))
+}
+
+fn random_list(rng: &mut fastrand::Rng, shapes: &[[usize; 2]]) -> Vec<Tensor<2>> {
+    Vec::from_iter(shapes.iter().map(|&dims| random(rng, dims)))
+}
+
 #[test]
 fn the_optimiser() {
     for_each_seed(|rng| {
-        let dims = [size(rng), size(rng)];
-        let [start, a, b, c] = [(); 4].map(|()| random(rng, dims));
+        let shapes = shapes(rng);
+        let [start, a, b, c] = [(); 4].map(|()| random_list(rng, &shapes));
         let factor = random(rng, [1, 1]);
         assert_same_results(|| {
-            let (sum, square) = sum_gradients(vec![a.clone(), b.clone(), c.clone()]);
-            let mut weight = start.clone();
-            let mut moments = Moments {
-                first: a.zeros_like(),
-                second: a.zeros_like(),
-            };
-            for (update, gradient) in (1..).zip([&a, &b, &sum]) {
-                let adam = Adam {
-                    learning_rate: 0.1,
-                    betas: [0.9, 0.98],
-                    epsilon: 1e-4,
-                    weight_decay: 0.3,
-                    update,
-                };
-                adam.step(&mut weight, &mut moments, gradient.clone(), factor.clone());
+            let (sums, square) = sum_gradients(vec![a.clone(), b.clone(), c.clone()]);
+            let mut weights = start.clone();
+            let mut moments = Vec::from_iter(start.iter().map(|weight| Moments {
+                first: weight.zeros_like(),
+                second: weight.zeros_like(),
+            }));
+            for (update, gradients) in (1..).zip([&a, &b, &sums]) {
+                let work = weights.iter_mut().zip(&mut moments).zip(gradients);
+                let steps = work.enumerate().map(|(at, ((weight, moments), gradient))| {
+                    let adam = Adam {
+                        learning_rate: 0.1,
+                        betas: [0.9, 0.98],
+                        epsilon: 1e-4,
+                        weight_decay: if at == 2 { 0.0 } else { 0.3 },
+                        update,
+                    };
+                    adam.plan(weight, moments, gradient.clone())
+                });
+                ops::adam(steps.collect(), &factor);
             }
-            vec![sum, square, weight, moments.first, moments.second]
+            let moments = moments.into_iter().flat_map(|it| [it.first, it.second]);
+            [sums, vec![square], weights, moments.collect()].concat()
         });
     });
 }
@@ -270,33 +298,36 @@ fn adams_first_step_is_the_learning_rate_after_the_decay() {
         weight_decay: 0.5,
         update: 1,
     };
-    adam.step(
-        &mut weight,
-        &mut moments,
-        row([7.0, -0.01]),
-        Tensor::ones([1, 1], &Device::flex()),
-    );
+    let step = adam.plan(&mut weight, &mut moments, row([7.0, -0.01]));
+    ops::adam(vec![step], &Tensor::ones([1, 1], &Device::flex()));
     assert_close(&values(weight), &[0.95 - 0.1, 1.9 + 0.1], 1e-5, "weights");
 }
 
 #[test]
 fn muon() {
     for_each_seed(|rng| {
-        let dims = [size(rng), size(rng)];
-        let [start, a, b] = [(); 3].map(|()| random(rng, dims));
+        let shapes = shapes(rng);
+        let [start, a, b] = [(); 3].map(|()| random_list(rng, &shapes));
+        let zeros = Vec::from_iter(start.iter().map(Tensor::zeros_like));
         let factor = random(rng, [1, 1]);
         assert_same_results(|| {
-            let mut weight = start.clone();
-            let mut momentum = start.zeros_like();
-            for gradient in [start.zeros_like(), a.clone(), b.clone()] {
-                Muon {
-                    learning_rate: 0.1,
-                    weight_decay: 0.3,
-                    precision: ProductPrecision::F32,
-                }
-                .step(&mut weight, &mut momentum, gradient, factor.clone());
+            let mut weights = start.clone();
+            let mut momenta = zeros.clone();
+            for gradients in [&zeros, &a, &b] {
+                let work = weights.iter_mut().zip(&mut momenta).zip(gradients);
+                let steps = work
+                    .enumerate()
+                    .map(|(at, ((weight, momentum), gradient))| {
+                        let muon = Muon {
+                            learning_rate: 0.1 / (at + 1) as f32,
+                            weight_decay: 0.3,
+                            precision: ProductPrecision::F32,
+                        };
+                        muon.plan(weight, momentum, gradient.clone())
+                    });
+                ops::muon(steps.collect(), &factor);
             }
-            vec![weight, momentum]
+            [weights, momenta].concat()
         });
     });
 }
@@ -316,7 +347,10 @@ fn muon_moves_about_as_far_in_a_weak_direction_as_in_a_strong_one() {
             precision,
         };
         let factor = Tensor::ones([1, 1], &device);
-        muon.step(&mut weight, &mut momentum, gradient.clone(), factor);
+        ops::muon(
+            vec![muon.plan(&mut weight, &mut momentum, gradient.clone())],
+            &factor,
+        );
         assert_close(&values(weight), &expected, 0.24, "weights");
     }
 }

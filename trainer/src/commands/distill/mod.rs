@@ -64,8 +64,8 @@ pub struct Args {
     /// CPU threads [default: all]
     #[arg(long, value_name = "N")]
     threads: Option<NonZero<usize>>,
-    /// Where the teacher runs
-    #[arg(long, value_enum, default_value = "cpu")]
+    /// Where the teacher runs: cpu, gpu, gpu:N or auto
+    #[arg(long, default_value = "cpu")]
     device: DeviceChoice,
 }
 

@@ -1,0 +1,112 @@
+//! What follows the backward pass: the sum of the replicas' gradients, and the updates of AdamW and
+//! Muon. Each takes all the parameters at once, so that the CPU can spread them over the current
+//! rayon pool, and a GPU can serve many with one launch.
+
+use burn::tensor::{Device, Tensor};
+
+pub use super::reference::Moments;
+use super::reference::{AdamStep, AdamUpdate, MuonStep, MuonUpdate};
+use super::{ProductPrecision, dispatch};
+
+/// Adds the replicas' gradients in order, on the device of the first. Returns each parameter's sum,
+/// and the `[1, 1]` squared norm of them all.
+pub fn sum_gradients(replicas: Vec<Vec<Tensor<2>>>) -> (Vec<Tensor<2>>, Tensor<2>) {
+    dispatch!(replicas[0][0], sum_gradients(replicas))
+}
+
+/// To or from a GPU they travel together, as each copy waits for the device.
+pub fn copy_to_device(tensors: Vec<Tensor<2>>, device: &Device) -> Vec<Tensor<2>> {
+    #[cfg(feature = "gpu")]
+    if let Some(from) = tensors.first().map(Tensor::device)
+        && from != *device
+        && [&from, device]
+            .map(super::Tier::of_backend)
+            .contains(&super::Tier::Gpu)
+    {
+        return super::gpu::copy_to_device(tensors, device);
+    }
+    tensors.into_iter().map(|it| it.to_device(device)).collect()
+}
+
+/// The settings of one update of AdamW (Loshchilov and Hutter 2019).
+#[derive(Clone, Copy, Debug)]
+pub struct Adam {
+    pub learning_rate: f32,
+    pub betas: [f32; 2],
+    pub epsilon: f32,
+    pub weight_decay: f32,
+    /// The number of this update, counted from 1.
+    pub update: u64,
+}
+
+impl Adam {
+    /// The step for [`adam`] that moves `weight` with these settings.
+    pub fn plan<'a>(
+        self,
+        weight: &'a mut Tensor<2>,
+        moments: &'a mut Moments,
+        gradient: Tensor<2>,
+    ) -> AdamStep<'a> {
+        let [first_correction, second_correction] = self
+            .betas
+            .map(|beta| (1.0 - f64::from(beta).powf(self.update as f64)).recip() as f32);
+        let update = AdamUpdate {
+            betas: self.betas,
+            epsilon: self.epsilon,
+            step_size: self.learning_rate * first_correction,
+            bias_correction: second_correction.sqrt(),
+            decay: 1.0 - self.learning_rate * self.weight_decay,
+        };
+        AdamStep {
+            update,
+            weight,
+            moments,
+            gradient,
+        }
+    }
+}
+
+/// Moves each weight along its `gradient · factor`. The factor is `[1, 1]`, so that clipping needs
+/// no read from the device.
+pub fn adam(steps: Vec<AdamStep>, factor: &Tensor<2>) {
+    dispatch!(factor, adam(steps, factor));
+}
+
+/// The settings of one update of Muon (Jordan et al. 2024). A matrix moves along its momentum with
+/// the singular values made about equal, so that rare directions are learnt as fast as common ones.
+/// The step is scaled to the size of AdamW's (Liu et al. 2025), so that one learning rate serves both.
+#[derive(Clone, Copy, Debug)]
+pub struct Muon {
+    pub learning_rate: f32,
+    pub weight_decay: f32,
+    /// The precision of the products that equalise the singular values.
+    pub precision: ProductPrecision,
+}
+
+impl Muon {
+    /// The step for [`muon`] that moves `weight` with these settings.
+    pub fn plan<'a>(
+        self,
+        weight: &'a mut Tensor<2>,
+        momentum: &'a mut Tensor<2>,
+        gradient: Tensor<2>,
+    ) -> MuonStep<'a> {
+        let [rows, columns] = weight.dims();
+        let update = MuonUpdate {
+            step_size: 0.2 * (rows.max(columns) as f32).sqrt() * self.learning_rate,
+            decay: 1.0 - self.learning_rate * self.weight_decay,
+            precision: self.precision,
+        };
+        MuonStep {
+            update,
+            weight,
+            momentum,
+            gradient,
+        }
+    }
+}
+
+/// As [`adam`].
+pub fn muon(steps: Vec<MuonStep>, factor: &Tensor<2>) {
+    dispatch!(factor, muon(steps, factor));
+}
