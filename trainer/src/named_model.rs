@@ -9,7 +9,7 @@ use shared::model_file::{ModelFile, Precision};
 use shared::translator::Translator;
 
 use crate::files::read_model;
-use crate::published::firefox::{self, Selection};
+use crate::published::firefox::{self, ModelName};
 
 pub const DEFAULT: &str = "general";
 const EMBEDDED: &[u8] = include_bytes!("../models/general.safetensors");
@@ -33,7 +33,7 @@ pub fn open(model: &Path) -> Result<ModelFile> {
         return read_model(&find_shipped(name)?);
     };
     let import = || {
-        let files = firefox::read_folder(&Selection::parse(selection)?.folder()?, |_| true)?;
+        let files = firefox::read_folder(&ModelName::parse(selection)?.folder()?, |_| true)?;
         anyhow::Ok(files.import(name, Languages::default(), Precision::Int8)?)
     };
     import().with_context(|| format!("cannot import {name}"))

@@ -46,7 +46,7 @@ for (const architecture of ["transformer", "gru"]) {
   });
 }
 
-for (const kind of ["t5", "marian"]) {
+for (const kind of ["t5", "marian", "firefox-ende"]) {
   test(`an imported ${kind} translates on WebGPU`, async (t) => {
     const page = await chooseWebGpu(t, offering(importedModel(kind)));
     assert.match(await says(page, "#engine-note", /runs on|instead/), /runs on a software adapter/);
@@ -75,9 +75,8 @@ const paced = (milliseconds) => (loader) =>
   `let ticks = 0; performance.now = () => ${milliseconds} * ticks++; ${loader}`;
 
 for (const [cpu, webgpu, winner] of /** @type {const} */ ([
-  [20, 40, "WebGPU"],
-  [200, 150, "WebGPU"],
-  [20, 60, "the CPU"],
+  [20, 15, "WebGPU"],
+  [20, 25, "the CPU"],
 ])) {
   test(`given ${cpu} ms on the CPU and ${webgpu} ms on a GPU, auto uses ${winner}`, async (t) => {
     const files = { ...offering(model), [CPU_LOADER]: paced(cpu), [WEBGPU_LOADER]: paced(webgpu) };

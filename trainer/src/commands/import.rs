@@ -10,7 +10,7 @@ use shared::translator::Error;
 use super::export::{Dtype, write_model};
 use crate::files::{ensure_distinct, ensure_writable};
 use crate::published::Published;
-use crate::published::firefox::{self, Selection};
+use crate::published::firefox::{self, ModelName};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,7 +51,7 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn import(args: &Args) -> Result<()> {
     if let Some(selection) = args.origin.strip_prefix(firefox::PREFIX) {
-        return import_firefox(args, &args.origin, &Selection::parse(selection)?.folder()?);
+        return import_firefox(args, &args.origin, &ModelName::parse(selection)?.folder()?);
     }
     let published = Published::open(&args.origin)?;
     match &published {

@@ -59,12 +59,12 @@ pub fn paths_in(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// What follows the [`PREFIX`]: a pair such as `de-en`, and perhaps an architecture after a colon.
-pub struct Selection<'a> {
+pub struct ModelName<'a> {
     pair: &'a str,
     architecture: Option<&'a str>,
 }
 
-impl<'a> Selection<'a> {
+impl<'a> ModelName<'a> {
     pub fn parse(text: &'a str) -> Result<Self> {
         let (pair, architecture) = match text.split_once(':') {
             Some((pair, architecture)) => (pair, Some(architecture)),

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::args::Args;
 use super::inputs::NamedReferences;
-use crate::corpus::test_sets::{Cache, Listing, NamedSet, Selection};
+use crate::corpus::test_sets::{Cache, DocumentFilter, Listing, NamedSet};
 use crate::terminal::{print, write_line};
 
 /// Carries out `--download`, `--list` or `--echo`, and tells whether one was given.
@@ -90,7 +90,7 @@ fn open(args: &Args) -> Result<Vec<(NamedSet, Vec<bool>)>> {
         .subset
         .as_deref()
         .map(|it| Regex::new(it.trim_start_matches("country:")));
-    let selection = Selection {
+    let selection = DocumentFilter {
         origlang: flags.origlang.clone(),
         subset: subset
             .transpose()

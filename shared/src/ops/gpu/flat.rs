@@ -140,7 +140,7 @@ fn split_on_cpu(joined: &Tensor<2>, tensors: Vec<&mut Tensor<2>>) {
 /// Writes this unit's value if it lies in `part`, which goes at `start`. Returns where the next does.
 #[cube]
 fn place(part: &[f32], output: &mut [f32], start: usize) -> usize {
-    let end = start + (part.len() + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    let end = start + part.len().div_ceil(ALIGNMENT) * ALIGNMENT;
     if ABSOLUTE_POS >= start && ABSOLUTE_POS < end {
         let mut value = 0.0f32;
         if ABSOLUTE_POS - start < part.len() {

@@ -4,6 +4,8 @@
 //! only what WebGPU promises, take their sizes as arguments so that few shaders are compiled, and
 //! sum in a fixed order so that a run can be repeated to the bit. Every product is in `f32`.
 
+#![allow(clippy::needless_range_loop, reason = "a kernel has no iterators")]
+
 mod activation;
 mod additive_attention;
 mod attention;

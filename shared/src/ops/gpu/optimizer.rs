@@ -6,9 +6,8 @@ use cubecl::prelude::*;
 
 use super::flat::{aligned_len, gather, groups, join, split};
 use super::launch::{UNITS, launch, team_sum};
-use super::output::add_to;
 use super::product::Product;
-use super::rows::{MAX_TERMS, sum_rows};
+use super::rows::{MAX_TERMS, add_to, sum_rows};
 use super::{Matrix, Operand};
 use crate::ops::reference::{AdamStep, MuonStep, MuonUpdate};
 

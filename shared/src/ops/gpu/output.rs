@@ -7,7 +7,7 @@ use super::launch::{LOWEST, UNITS, launch, team_max, team_sum};
 use super::linear::affine;
 use super::matrix::ALIGNMENT;
 use super::product::Product;
-use super::rows::{copy_into, sum_rows, upload_row_numbers};
+use super::rows::{add_to, copy_into, sum_rows, upload_row_numbers};
 use super::{Matrix, Operand, any_tracked, fused};
 use crate::ops::operands::{Loss, ProductPrecision};
 use crate::ops::reference;
@@ -85,19 +85,6 @@ pub fn cross_entropy(
     });
     let nll = nll.expect("the forward pass has run");
     Loss { smoothed, nll }
-}
-
-/// Nothing else may share the values of `sum`.
-pub(super) fn add_to(sum: &Matrix, term: &Matrix) {
-    assert_eq!(sum.len(), term.len());
-    launch!(add, sum, sum.len(), [sum.arg(), term.arg()]);
-}
-
-#[cube(launch_unchecked)]
-fn add(sum: &mut [f32], term: &[f32]) {
-    if ABSOLUTE_POS < sum.len() {
-        sum[ABSOLUTE_POS] += term[ABSOLUTE_POS];
-    }
 }
 
 #[cube(launch_unchecked)]

@@ -315,8 +315,8 @@ fn product(
     let pitch = comptime![SIDE * blocks + 1];
     let rows = left_layout.rows;
     let columns = right_layout.rows;
-    let across = (columns + tile - 1) / tile;
-    let down = (rows + tile - 1) / tile;
+    let across = columns.div_ceil(tile);
+    let down = rows.div_ceil(tile);
     let result = CUBE_POS / (across * down);
     if result >= sizes.results {
         terminate!();
@@ -349,7 +349,7 @@ fn product(
     );
     let mut next_left = from_left.fetch(left, left_layout, start, end, false);
     let mut next_right = from_right.fetch(right, right_layout, start, end, is_int8);
-    for strip in 0..(end - start + strip_depth - 1) / strip_depth {
+    for strip in 0..(end - start).div_ceil(strip_depth) {
         left_strip[from_left.place_in_strip] = next_left;
         right_strip[from_right.place_in_strip] = next_right;
         sync_cube();
@@ -401,11 +401,9 @@ fn product(
                     output[output_start + row * columns + column] = value;
                 }
             }
-            if sums_rows {
-                if first_column + x == 0 {
-                    let sum = row_sums[comptime![own_row / 4]].extract(comptime![own_row % 4]);
-                    output[output_start + sizes.sums_start + row] = sum;
-                }
+            if sums_rows && first_column + x == 0 {
+                let sum = row_sums[comptime![own_row / 4]].extract(comptime![own_row % 4]);
+                output[output_start + sizes.sums_start + row] = sum;
             }
         }
     }

@@ -115,6 +115,19 @@ pub(super) fn copy_into(matrix: &Matrix, first: usize, rows: &Matrix) {
     );
 }
 
+/// Nothing else may share the values of `sum`.
+pub(super) fn add_to(sum: &Matrix, term: &Matrix) {
+    assert_eq!(sum.len(), term.len());
+    launch!(add, sum, sum.len(), [sum.arg(), term.arg()]);
+}
+
+#[cube(launch_unchecked)]
+fn add(sum: &mut [f32], term: &[f32]) {
+    if ABSOLUTE_POS < sum.len() {
+        sum[ABSOLUTE_POS] += term[ABSOLUTE_POS];
+    }
+}
+
 #[cube(launch_unchecked)]
 fn gather(matrix: &[f32], rows: &[u32], output: &mut [f32], width: usize) {
     let at = ABSOLUTE_POS;

@@ -9,6 +9,7 @@ pub struct AttentionMask {
     pub(in crate::ops) is_causal: bool,
     /// Added to the scores of the keys that are seen.
     pub(in crate::ops) bias: Option<PositionBias>,
+    #[cfg_attr(not(feature = "gpu"), expect(dead_code))]
     pub(in crate::ops) memo: Memo,
 }
 

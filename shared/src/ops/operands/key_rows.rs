@@ -7,6 +7,7 @@ pub struct KeyRows {
     rows: Vec<u32>,
     /// Query `i` has `rows[offsets[i]..offsets[i + 1]]`.
     offsets: Vec<usize>,
+    #[cfg_attr(not(feature = "gpu"), expect(dead_code))]
     pub(in crate::ops) memo: Memo,
 }
 

@@ -80,10 +80,12 @@ impl DropoutMask {
     pub const ROUNDS: [(u32, u32); 2] = [(16, 0x7feb_352d), (15, 0x846c_a68b)];
 }
 
-/// A place where a tier keeps what it derives from an operand, so that every layer can reuse it.
+/// A place where the GPU's tier keeps its copy of an operand, so that every layer can reuse it.
 #[derive(Default)]
+#[cfg_attr(not(feature = "gpu"), expect(dead_code))]
 pub struct Memo(OnceLock<Box<dyn Any + Send + Sync>>);
 
+#[cfg(feature = "gpu")]
 impl Memo {
     pub fn get_or_init<T: Any + Send + Sync>(&self, derive: impl FnOnce() -> T) -> &T {
         let stored = self.0.get_or_init(|| Box::new(derive()));

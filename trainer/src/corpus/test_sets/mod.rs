@@ -36,7 +36,7 @@ pub struct NamedSet {
 
 /// Which documents of a set are wanted.
 #[derive(Default)]
-pub struct Selection {
+pub struct DocumentFilter {
     /// The language that they were written in or, after `non-`, were not.
     pub origlang: Option<String>,
     /// What their domain or their tag holds.
@@ -113,7 +113,7 @@ impl NamedSet {
     }
 
     /// For each segment, whether it is selected.
-    pub fn select(&self, selection: &Selection) -> Result<Vec<bool>> {
+    pub fn select(&self, selection: &DocumentFilter) -> Result<Vec<bool>> {
         let mut kept = vec![true; self.field("src")?.len()];
         if let Some(wanted) = &selection.origlang {
             let unwanted = wanted.strip_prefix("non-");

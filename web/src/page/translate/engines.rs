@@ -14,9 +14,6 @@ use crate::page::format;
 /// Both engines are timed on this. Any model can take it, whatever its languages.
 const TEST_SENTENCE: &str = "Ein Mann liest im Park eine Zeitung.";
 
-/// A translation that takes no longer than this keeps up with typing.
-const UNNOTICED_MILLISECONDS: f64 = 50.0;
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum EngineChoice {
     Auto,
@@ -91,11 +88,11 @@ impl Engines {
 
     /// The engine that is to translate now, if one is ready.
     pub fn active(self) -> Option<Engine> {
-        let keeps_up = |(cpu, webgpu): (f64, f64)| webgpu <= cpu.max(UNNOTICED_MILLISECONDS);
+        let is_faster = |(cpu, webgpu): (f64, f64)| webgpu < cpu;
         let on_webgpu = self.wants_webgpu()
             && self.webgpu.is_ready()
             && (self.choice.get() == EngineChoice::WebGpu
-                || self.latencies().is_some_and(keeps_up));
+                || self.latencies().is_some_and(is_faster));
         let engine = if on_webgpu { self.webgpu } else { self.cpu };
         engine.is_ready().then_some(engine)
     }
