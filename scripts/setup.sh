@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Sourced by the other scripts. Moves to the repository's root, and offers functions that install
-# what is missing. Tools and the wasm build go into one cache folder, which is safe to delete.
+# what is missing. Tools go into one cache folder, which is safe to delete.
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -24,7 +24,7 @@ has() { command -v "$1" >/dev/null; }
 
 # Runs a command with the tools for the wasm build. They may include a second Rust, so they stay
 # off the PATH of native builds.
-wasm() { PATH="$TOOLS/bin:$PATH" CARGO_TARGET_DIR="$CACHE/target-wasm" "$@"; }
+wasm() { PATH="$TOOLS/bin:$PATH" CARGO_TARGET_DIR="${BLEUPRINT_WASM_TARGET_DIR:-$PWD/target/wasm}" "$@"; }
 
 # Installs Debian packages, or says what to install on other systems.
 install_packages() {

@@ -35,9 +35,11 @@ jobs:
       # The tests forbid downloads, and would build these tools from source.
       - run: bash -c 'source scripts/setup.sh && need_trunk'
       - run: .ci/run
-      - run: .ci/run webkit webgpu wheel
+      - run: .ci/run webkit webgpu wheel mpi
       - if: github.event_name == 'push'
-        run: CARGO_TARGET_DIR=~/.cache/bleuprint/target scripts/build-archive
+        run: |
+          export CARGO_TARGET_DIR=~/.cache/bleuprint/target
+          BLEUPRINT_WASM_TARGET_DIR=~/.cache/bleuprint/target-wasm scripts/build-archive
       - if: github.event_name == 'push'
         uses: actions/upload-artifact@v7
         with:
