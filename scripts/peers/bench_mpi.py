@@ -13,28 +13,28 @@ ROUNDS = 3
 MPIRUN = ["mpirun", "-n", "2", *(["--allow-run-as-root"] if os.getuid() == 0 else [])]
 # The launcher, and each process's threads.
 CASES = {"One thread": ([], 1), "Two threads": ([], 2), "Two ranks": (MPIRUN, 1)}
+# The target tokens in a batch of `tiny` and of `base`, and the updates that are timed.
+BATCHES = {1536: 24, 4096: 9}
+
+
+def speed(command: list[str]) -> float:
+    """The target tokens a second of a run."""
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder, "run")
+        data = [*harness.multi30k_flags(Path(folder)), "--set=data.hold_out=0"]
+        subprocess.run([*command, *data, f"--out={out}"], capture_output=True, check=True)
+        return float(json.loads((out / "metrics.jsonl").read_text())["tokens_per_second"])
 
 
 def run() -> None:
-    binary = harness.binary("--features=mpi")
-    speeds: dict[str, list[float]] = {name: [] for name in CASES}
-    for name, (launcher, threads) in [*CASES.items()] * ROUNDS:
-        with tempfile.TemporaryDirectory() as folder:
-            out = Path(folder, "run")
-            flags = ["--set=data.hold_out=0", "--steps=50", "--device=cpu", f"--threads={threads}"]
-            train = [
-                str(binary),
-                "train",
-                *harness.multi30k_flags(Path(folder)),
-                *flags,
-                f"--out={out}",
-            ]
-            subprocess.run([*launcher, *train], capture_output=True, check=True)
-            speeds[name].append(
-                json.loads((out / "metrics.jsonl").read_text())["tokens_per_second"]
-            )
-    medians = {name: statistics.median(found) for name, found in speeds.items()}
-    rows = [
-        [name, f"{it:,.0f}", f"{it / medians['One thread']:.2f}×"] for name, it in medians.items()
-    ]
-    harness.print_table(["Processes", "Tokens/s", "Of one thread"], rows)
+    train = [str(harness.binary("--features=mpi")), "train", "--device=cpu"]
+    rows = []
+    for tokens, steps in BATCHES.items():
+        flags = [f"--set=training.batch_tokens={tokens}", f"--steps={steps}"]
+        speeds: dict[str, list[float]] = {name: [] for name in CASES}
+        for name, (launcher, threads) in [*CASES.items()] * ROUNDS:
+            speeds[name].append(speed([*launcher, *train, *flags, f"--threads={threads}"]))
+        alone, *others = (statistics.median(found) for found in speeds.values())
+        shared = [f"{it:,.0f} ({it / alone:.2f}×)" for it in others]
+        rows.append([f"{tokens:,}", f"{alone:,.0f}", *shared])
+    harness.print_table(["Batch", *CASES], rows)

@@ -62,7 +62,7 @@ fn an_error_on_the_first_rank_ends_the_job() {
 #[test]
 fn when_a_rank_dies_the_job_fails_and_resumes_to_the_same_weights() {
     let scratch = Scratch::with_recipes();
-    let train = format!("{TRAIN} --steps 400 --patience 0 --set training.validate_every=50");
+    let train = format!("{TRAIN} --steps 200 --patience 0 --set training.validate_every=20");
     let shared = format!("{train} --out ranks --resume");
     let mut job = on_two_ranks(&scratch, &shared)
         .stderr(Stdio::null())

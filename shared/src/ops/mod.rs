@@ -49,8 +49,8 @@ pub use output::{cross_entropy, likeliest, top_k};
 pub use reference::split_rows;
 pub use rows::{KvCache, gather_rows};
 pub use shortlisted::ShortlistedLinear;
-pub use tier::BatchLimits;
 use tier::Tier;
+pub use tier::{BatchLimits, BatchSize};
 
 /// Calls the function `$name` of the tier that serves the device of `$tensor`.
 macro_rules! dispatch {

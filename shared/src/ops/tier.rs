@@ -52,9 +52,18 @@ impl Tier {
 #[derive(Clone, Copy, Debug)]
 pub struct BatchLimits {
     /// The source tokens times the beam.
-    pub tokens: usize,
-    /// The values in any one matrix.
-    pub values: usize,
+    tokens: usize,
+}
+
+/// What decides the memory of a search.
+#[derive(Clone, Copy, Debug)]
+pub struct BatchSize {
+    pub hypotheses: usize,
+    pub source_length: usize,
+    /// The most that it may take.
+    pub steps: usize,
+    pub vocabulary: usize,
+    pub widest_activation: usize,
 }
 
 impl BatchLimits {
@@ -67,9 +76,37 @@ impl BatchLimits {
             #[cfg_attr(not(any(test, feature = "gpu")), expect(unreachable_patterns))]
             _ => GPU_BATCH_TOKENS,
         };
-        Self {
-            tokens,
-            values: MAX_BUFFER_VALUES,
-        }
+        Self { tokens }
     }
+
+    /// Whether the batch has few enough tokens, and its logits and its cache each fit a buffer.
+    pub fn admit(self, batch: BatchSize) -> bool {
+        // The cache has a row for each step of each hypothesis, and grows by doubling.
+        let cached_rows = (batch.hypotheses * batch.steps).next_power_of_two();
+        batch.hypotheses * batch.source_length <= self.tokens
+            && batch.hypotheses <= MAX_BUFFER_VALUES / batch.vocabulary
+            && cached_rows <= MAX_BUFFER_VALUES / batch.widest_activation
+    }
+}
+
+#[test]
+fn short_sentences_are_limited_by_their_logits_and_long_ones_by_their_cache() {
+    let limits = BatchLimits {
+        tokens: GPU_BATCH_TOKENS,
+    };
+    let most_hypotheses = |source_length, steps, vocabulary| {
+        let fits = |&hypotheses: &usize| {
+            limits.admit(BatchSize {
+                hypotheses,
+                source_length,
+                steps,
+                vocabulary,
+                widest_activation: 2048,
+            })
+        };
+        (1..).take_while(fits).count()
+    };
+    // 516 rows of 65,000 logits, and 2¹⁴ rows of 2,048 values, are the most that 128 MiB hold.
+    assert_eq!(most_hypotheses(2, 16, 65_000), 516);
+    assert_eq!(most_hypotheses(58, 128, 65_000), 128);
 }

@@ -14,18 +14,19 @@ pub struct Rank<'a, AllReduce> {
     /// How many replicas the ranks before this one have, and how many all have.
     pub replicas_before: usize,
     pub replicas_in_all: usize,
-    /// Returns the sum of the values that every rank passes to it.
+    /// Replaces the values that each rank passes to it by their sum over all ranks.
     pub all_reduce: AllReduce,
 }
 
-impl<AllReduce: Fn(&[f32]) -> Vec<f32> + Sync> Executor for Rank<'_, AllReduce> {
+impl<AllReduce: Fn(&mut [f32]) + Sync> Executor for Rank<'_, AllReduce> {
     /// The shards are those of one process with all the replicas.
     fn gradients(&self, objective: &Objective, batch: &[Pair]) -> Gradients {
         let Self { replicas, .. } = self;
         let trainable = objective.parameters.0.iter().filter(|it| it.trainable);
         let shapes = Vec::from_iter(trainable.map(|it| it.values.dims()).chain([[1, 1]]));
 
-        let mut values = Vec::new();
+        let length = shapes.iter().map(|[rows, columns]| rows * columns).sum();
+        let mut values = Vec::with_capacity(length);
         let own = replicas.sums(objective, batch, self.replicas_before, self.replicas_in_all);
         if !own.is_empty() {
             let own = replicas.install(|| Gradients::reduce(own, replicas.device()));
@@ -36,13 +37,10 @@ impl<AllReduce: Fn(&[f32]) -> Vec<f32> + Sync> Executor for Rank<'_, AllReduce> 
             }
         }
         // A batch may have fewer pairs than there are replicas.
-        values.resize(
-            shapes.iter().map(|[rows, columns]| rows * columns).sum(),
-            0.0,
-        );
+        values.resize(length, 0.0);
 
-        let sums = (self.all_reduce)(&values);
-        let mut rest = sums.as_slice();
+        (self.all_reduce)(&mut values);
+        let mut rest = values.as_slice();
         let tensors = shapes.into_iter().map(|dims| {
             let own = rest
                 .split_off(..dims[0] * dims[1])

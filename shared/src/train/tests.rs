@@ -173,12 +173,13 @@ fn two_ranks_train_as_one_process_with_all_their_replicas() {
         let posted = [(); 2].map(|()| Mutex::new(Vec::new()));
         let barrier = Barrier::new(2);
         let run = |rank: usize| {
-            let all_reduce = |values: &[f32]| {
+            let all_reduce = |values: &mut [f32]| {
                 *posted[rank].lock().unwrap() = values.to_vec();
                 barrier.wait();
                 let [first, second] = posted.each_ref().map(|it| it.lock().unwrap().clone());
                 barrier.wait();
-                Vec::from_iter(first.iter().zip(second).map(|(a, b)| a + b))
+                let sums = first.iter().zip(second).map(|(a, b)| a + b);
+                values.copy_from_slice(&Vec::from_iter(sums));
             };
             let executor = Rank {
                 replicas: &replicas(threads[rank]),

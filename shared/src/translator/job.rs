@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Error, Options, Translator};
+use crate::ops::BatchSize;
 use crate::search::{Hypothesis, Search, max_length};
 use crate::text::{Direction, MarkedText, Plan, Request, Segment, Vocabulary, Written};
 
@@ -130,21 +131,19 @@ impl<'a> Job<'a> {
         queries
     }
 
-    /// Whether so many sentences, of up to `length` tokens each, can be searched together.
-    fn fits_batch(&self, sentences: usize, length: usize) -> bool {
-        let Translator { header, limits, .. } = self.translator;
-        let rows = sentences * self.options.beam;
-        // The cache has a row for each step of each hypothesis, and grows by doubling.
-        let cached_rows = (rows * max_length(length)).next_power_of_two();
-        rows * length <= limits.tokens
-            && rows <= limits.values / header.vocabulary.sizes().target
-            && cached_rows <= limits.values / header.architecture.widest_activation()
-    }
-
     async fn search_all(&mut self, queries: Vec<Query>) -> Result<(), Error> {
         let mut waiting = queries.as_slice();
         while !waiting.is_empty() {
-            let fits = |&(count, query): &(usize, &Query)| self.fits_batch(count, query.ids.len());
+            let Translator { header, limits, .. } = self.translator;
+            let fits = |&(count, query): &(usize, &Query)| {
+                limits.admit(BatchSize {
+                    hypotheses: count * self.options.beam,
+                    source_length: query.ids.len(),
+                    steps: max_length(query.ids.len()),
+                    vocabulary: header.vocabulary.sizes().target,
+                    widest_activation: header.architecture.widest_activation(),
+                })
+            };
             let batch;
             (batch, waiting) = waiting.split_at((1..).zip(waiting).take_while(fits).count().max(1));
             let search = self.search(batch.iter().any(|query| query.is_detailed));

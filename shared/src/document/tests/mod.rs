@@ -2,6 +2,7 @@ mod formats;
 mod nonsense;
 mod outline;
 mod properties;
+mod refusals;
 
 use std::io::{Cursor, Write, read_to_string};
 
@@ -30,6 +31,13 @@ const SAMPLES: [(Format, &str); 8] = [
     (Format::Docx, DOCX),
 ];
 const MAIN_PART: &str = "word/document.xml";
+
+#[track_caller]
+fn assert_holds(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part}\nis not in\n{text}");
+    }
+}
 
 fn archive(members: &[(&str, &str)]) -> Vec<u8> {
     let mut writer = ZipWriter::new(Cursor::new(Vec::new()));

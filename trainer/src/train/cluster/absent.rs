@@ -22,7 +22,5 @@ impl Job {
         vec![value]
     }
 
-    pub(super) fn all_reduce(self, values: &[f32]) -> Vec<f32> {
-        values.to_vec()
-    }
+    pub(super) fn all_reduce(self, _values: &mut [f32]) {}
 }

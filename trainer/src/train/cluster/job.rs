@@ -8,6 +8,8 @@ use mpi::traits::{Communicator, CommunicatorCollectives, Root};
 
 /// The most elements in one message, as MPI counts them in an `int`.
 const MAX_COUNT: usize = 1 << 30;
+/// The values in one all-reduce. A megabyte stays in the cache, as do MPI's own buffers for it.
+const SUMMED_TOGETHER: usize = 1 << 18;
 
 /// This process as one of several ranks.
 #[derive(Clone, Copy)]
@@ -56,12 +58,13 @@ impl Job {
         values
     }
 
-    /// The sum of every rank's `values`.
-    pub(super) fn all_reduce(self, values: &[f32]) -> Vec<f32> {
-        let mut sums = vec![0.0; values.len()];
-        for (values, sums) in values.chunks(MAX_COUNT).zip(sums.chunks_mut(MAX_COUNT)) {
-            SimpleCommunicator::world().all_reduce_into(values, sums, SystemOperation::sum());
+    /// Replaces `values` by the sum of every rank's.
+    pub(super) fn all_reduce(self, values: &mut [f32]) {
+        let mut own = Vec::new();
+        for sums in values.chunks_mut(SUMMED_TOGETHER) {
+            own.clear();
+            own.extend_from_slice(sums);
+            SimpleCommunicator::world().all_reduce_into(&own[..], sums, SystemOperation::sum());
         }
-        sums
     }
 }

@@ -21,7 +21,7 @@ pub use job::Job;
 enum Order {
     /// Read the corpus of this recipe, which is in TOML.
     Prepare(String),
-    /// Count the replicas, and take up the checkpoint that is sent next.
+    /// Take up the checkpoint that is sent next, and then count the replicas.
     Begin {
         on_gpu: bool,
     },
@@ -53,13 +53,13 @@ impl Job {
         )?))
     }
 
-    /// Has the other ranks take up `trainer`, on the same kind of hardware.
+    /// Has the other ranks take up `trainer`, on the same kind of hardware. It returns once they
+    /// are ready, since the schedule of a timed run would take the wait for a slow update.
     pub fn begin(self, trainer: &Trainer, hardware: &Hardware) -> Result<Cluster> {
         let on_gpu = !shared::ops::is_cpu(hardware.replicas.device());
         self.give(&Order::Begin { on_gpu })?;
-        let cluster = Cluster::new(self, &hardware.replicas);
         self.broadcast(trainer.checkpoint()?.to_bytes()?);
-        Ok(cluster)
+        Ok(Cluster::new(self, &hardware.replicas))
     }
 
     /// Ends the other ranks, once the first has nothing more for them.
@@ -84,12 +84,12 @@ impl Job {
             _ => bail!(OUT_OF_TURN),
         };
         let replicas = &hardware.replicas;
-        let cluster = Cluster::new(self, replicas);
         let checkpoint = self.next_checkpoint()?;
         let mut trainer = replicas.install(|| prepare::follower(&recipe, &corpus, &checkpoint))?;
         drop((corpus, checkpoint));
         crate::memory::keep_freed();
         trainer.move_to(replicas.device());
+        let cluster = Cluster::new(self, replicas);
         loop {
             match self.next_order()? {
                 Order::Step(done) => {
@@ -125,7 +125,7 @@ impl Cluster {
             replicas,
             replicas_before: self.replicas[..job.rank()].iter().sum(),
             replicas_in_all: self.replicas.iter().sum(),
-            all_reduce: move |values: &[f32]| job.all_reduce(values),
+            all_reduce: move |values: &mut [f32]| job.all_reduce(values),
         }
     }
 

@@ -1,0 +1,140 @@
+//! Files and translations that must be refused.
+
+use super::*;
+use crate::document::Error;
+
+fn refusal(file: &[u8], format: Format) -> String {
+    Document::read(file, format).err().unwrap().to_string()
+}
+
+#[test]
+fn an_archive_is_not_unpacked_past_its_limit() {
+    for (name, declared, expected) in [
+        (
+            MAIN_PART,
+            65_u32 << 20,
+            "the unpacked text is larger than the limit of 64 MiB",
+        ),
+        (
+            "a.png",
+            257 << 20,
+            "the unpacked archive is larger than the limit of 256 MiB",
+        ),
+        (MAIN_PART, 10, "not a complete docx"),
+    ] {
+        let mut file = archive(&[(name, DOCX)]);
+        // The unpacked size stands 24 bytes into a member's record in the central directory.
+        let record = file.windows(4).rposition(|it| it == b"PK\x01\x02").unwrap();
+        file[record + 24..][..4].copy_from_slice(&declared.to_le_bytes());
+        assert_holds(&refusal(&file, Format::Docx), &[expected]);
+    }
+}
+
+#[test]
+fn a_malformed_file_is_refused_at_its_line() {
+    let cut = |text: &str, at| text[..text.find(at).unwrap()].to_owned();
+    for (format, text, expected) in [
+        (
+            Format::Srt,
+            "Just a text.".to_owned(),
+            "line 1: a cue's timing was expected",
+        ),
+        (
+            Format::Srt,
+            SRT.replace("03,200 -->", "03,200 ->"),
+            "line 6: a cue's timing",
+        ),
+        (
+            Format::Srt,
+            cut(SRT, "> 00:00:05"),
+            "line 6: a cue's timing",
+        ),
+        (
+            Format::Vtt,
+            SRT.to_owned(),
+            "line 1: a WebVTT file starts with WEBVTT",
+        ),
+        (
+            Format::Vtt,
+            VTT.replace("00:05.000", "soon"),
+            "line 15: a cue's timing",
+        ),
+        (
+            Format::Html,
+            cut(HTML, "about title"),
+            "line 10: a tag or a comment is never closed",
+        ),
+        (
+            Format::Markdown,
+            "a\nb\0".to_owned(),
+            "line 2: there is a zero byte",
+        ),
+        (
+            Format::Po,
+            cut(PO, "die Tür"),
+            "line 10: a string in quotation marks was expected",
+        ),
+        (
+            Format::Po,
+            cut(PO, "msgstr \"Öffne"),
+            "line 9: the last entry has no msgstr",
+        ),
+        (
+            Format::Po,
+            PO.replace("msgstr[1]", "msgstr[2]"),
+            "line 27: a msgid or a comment",
+        ),
+        (
+            Format::Po,
+            PO.replace("\\t", "\\q"),
+            "line 36: a string has an unknown escape",
+        ),
+        (
+            Format::Xliff,
+            cut(XLIFF_2, "  </file>"),
+            "line 14: the file ends before its closing",
+        ),
+        (
+            Format::Xliff,
+            XLIFF_2.replace("</pc>", "</g>"),
+            "line 10: ill-formed",
+        ),
+        (
+            Format::Xliff,
+            XLIFF_1.replace("&amp;", "&nbsp;"),
+            "line 10: \"&nbsp;\" is not an entity",
+        ),
+        (
+            Format::Xliff,
+            DOCX.to_owned(),
+            "line 2: the root element is not <xliff>",
+        ),
+        (
+            Format::Docx,
+            cut(DOCX, "</w:body>"),
+            "word/document.xml, line 10: the file ends",
+        ),
+    ] {
+        assert_holds(&refusal(&file_of(&text, format), format), &[expected]);
+    }
+    assert_holds(&refusal(b"text", Format::Docx), &["not a complete docx"]);
+    assert_holds(
+        &refusal(&archive(&[("a", "b")]), Format::Docx),
+        &["no word/document.xml"],
+    );
+}
+
+#[test]
+fn a_translation_that_loses_a_mark_is_refused() {
+    let document = Document::read(b"a <b>b</b> c", Format::Html).unwrap();
+    let text = || Inline::Text("x".into());
+    for inlines in [
+        vec![text()],
+        vec![Inline::Close(0), text(), Inline::Open(0)],
+    ] {
+        assert!(matches!(
+            document.write(&[inlines], "de"),
+            Err(Error::LostMarkup)
+        ));
+    }
+}
