@@ -190,6 +190,29 @@ fn an_update_and_a_sentence_take_few_launches() {
     assert!((50..=220).contains(&per_sentence), "{per_sentence}");
 }
 
+/// The batch has over 2,100 tokens a side, and 128 MiB, which is llvmpipe's limit, hold 2,048 of this layer.
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn a_batch_too_large_for_a_buffer_is_learnt_in_pieces() {
+    let scratch = Scratch::with_recipes();
+    let pair = |number| format!("{0}{number}\t{0}{number}.\n", "ja da ".repeat(20));
+    scratch
+        .write("pairs", String::from_iter((0..52).map(pair)))
+        .write("few", PAIRS);
+    let shape = "--set model.width=4 --set model.heads=1 --set model.feed_forward=16384";
+    let train = format!(
+        "train transformer.toml {shape} --train pairs --valid few --batch-size 52 --steps 1"
+    );
+    let [cpu, gpu] = ["cpu", "gpu"].map(|device| {
+        on(&scratch, device, &format!("{train} --out {device}"));
+        scratch.metrics(device)[0]["train_loss"].as_f64().unwrap()
+    });
+    assert!(
+        (cpu - gpu).abs() < 1e-4,
+        "{cpu} on the CPU, {gpu} on the GPU"
+    );
+}
+
 #[test]
 #[ignore = "needs a wgpu adapter"]
 fn an_int8_model_stays_int8() {

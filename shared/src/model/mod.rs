@@ -77,6 +77,14 @@ impl Architecture {
         }
     }
 
+    /// How many values a layer caches for each token that a search writes, if it caches any.
+    pub(crate) fn cache_width(&self) -> Option<usize> {
+        match self {
+            Self::Transformer(config) => config.cache_width(),
+            Self::Gru(_) => None,
+        }
+    }
+
     /// Random parameters to start training from.
     pub fn initialise(
         &self,

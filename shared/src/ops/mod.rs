@@ -50,7 +50,7 @@ pub use reference::split_rows;
 pub use rows::{KvCache, gather_rows};
 pub use shortlisted::ShortlistedLinear;
 use tier::Tier;
-pub use tier::{BatchLimits, BatchSize};
+pub use tier::{BatchLimits, BatchSize, buffer_rows};
 
 /// Calls the function `$name` of the tier that serves the device of `$tensor`.
 macro_rules! dispatch {

@@ -48,11 +48,22 @@ impl Tier {
     }
 }
 
+/// The most rows of `width` values that one tensor may have on `device`.
+pub fn buffer_rows(device: &Device, width: usize) -> usize {
+    match Tier::of(device) {
+        Tier::Cpu => usize::MAX,
+        #[cfg_attr(not(any(test, feature = "gpu")), expect(unreachable_patterns))]
+        _ => MAX_BUFFER_VALUES / width,
+    }
+}
+
 /// How large a batch may be when translating.
 #[derive(Clone, Copy, Debug)]
 pub struct BatchLimits {
     /// The source tokens times the beam.
     tokens: usize,
+    /// The most that the device can hold of a layer's cache.
+    cached_rows: usize,
 }
 
 /// What decides the memory of a search.
@@ -69,14 +80,23 @@ pub struct BatchSize {
 impl BatchLimits {
     /// On the CPU a small model does best with a batch that stays in the cache. A large one reads
     /// its weights from memory at each step, a cost that more sentences should share.
-    pub fn new(device: &Device, parameters: usize) -> Self {
+    pub fn new(device: &Device, parameters: usize, cache_width: Option<usize>) -> Self {
         let tokens = match Tier::of(device) {
             Tier::Cpu => (parameters / PARAMETERS_PER_BATCH_TOKEN)
                 .clamp(MIN_CPU_BATCH_TOKENS, MAX_CPU_BATCH_TOKENS),
             #[cfg_attr(not(any(test, feature = "gpu")), expect(unreachable_patterns))]
             _ => GPU_BATCH_TOKENS,
         };
-        Self { tokens }
+        let cached_rows = cache_width.map_or(usize::MAX, |width| buffer_rows(device, width));
+        Self {
+            tokens,
+            cached_rows,
+        }
+    }
+
+    /// The widest beam whose cache the device can hold for one sentence, which is never split.
+    pub fn widest_beam(self, steps: usize) -> usize {
+        (1 << self.cached_rows.ilog2()) / steps
     }
 
     /// Whether the batch has few enough tokens, and its logits and its cache each fit a buffer.
@@ -93,6 +113,7 @@ impl BatchLimits {
 fn short_sentences_are_limited_by_their_logits_and_long_ones_by_their_cache() {
     let limits = BatchLimits {
         tokens: GPU_BATCH_TOKENS,
+        cached_rows: usize::MAX,
     };
     let most_hypotheses = |source_length, steps, vocabulary| {
         let fits = |&hypotheses: &usize| {
@@ -109,4 +130,19 @@ fn short_sentences_are_limited_by_their_logits_and_long_ones_by_their_cache() {
     // 516 rows of 65,000 logits, and 2¹⁴ rows of 2,048 values, are the most that 128 MiB hold.
     assert_eq!(most_hypotheses(2, 16, 65_000), 516);
     assert_eq!(most_hypotheses(58, 128, 65_000), 128);
+}
+
+#[cfg(feature = "gpu")]
+#[test]
+fn only_a_gpu_limits_the_beam_of_a_wide_model() {
+    let widest_beam = |tier, cache_width| {
+        TIER_UNDER_TEST.set(Some(tier));
+        let limits = BatchLimits::new(&Device::flex(), 0, cache_width);
+        TIER_UNDER_TEST.set(None);
+        limits.widest_beam(412)
+    };
+    // 128 MiB hold 21,845 rows of 1,536 values, and a cache stops doubling at 16,384 of them.
+    assert_eq!(widest_beam(Tier::Gpu, Some(1536)), 39);
+    assert_eq!(widest_beam(Tier::Gpu, Some(1024)), 79);
+    assert!(widest_beam(Tier::Gpu, None) > 64 && widest_beam(Tier::Cpu, Some(1536)) > 64);
 }

@@ -3,15 +3,15 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::dataset::{Example, all_too_long};
-use super::executor::Executor;
+use super::dataset::{Example, MAX_TOKENS, all_too_long};
+use super::executor::{Executor, tokens_in_a_pass};
 use super::{Error, Replicas, TextPair, read};
 use crate::metrics::{Interval, ScoreConfig};
 use crate::model::ForwardOptions;
 use crate::ops::cross_entropy;
 use crate::translator::{Options, Translation, Translator};
 
-/// The pairs in one teacher-forced pass.
+/// The most pairs in one teacher-forced pass.
 const LOSS_BATCH: usize = 64;
 
 /// A translator and the threads that run it.
@@ -130,7 +130,7 @@ impl Evaluator<'_> {
                 .map(|it| it.as_ref().map(&mut score).transpose())
                 .collect()
         };
-        let batches = pairs.par_chunks(LOSS_BATCH).map(of_batch);
+        let batches = pairs.par_chunks(self.loss_batch()).map(of_batch);
         let scores: Vec<Vec<_>> = self
             .replicas
             .install(|| batches.collect::<Result<_, Error>>())?;
@@ -158,7 +158,7 @@ impl Evaluator<'_> {
             let tokens: usize = pairs.iter().map(|pair| pair.target.len()).sum();
             Ok((f64::from(nll), tokens))
         };
-        let batches = pairs.par_chunks(LOSS_BATCH).map(nll_and_tokens);
+        let batches = pairs.par_chunks(self.loss_batch()).map(nll_and_tokens);
         let sums: Vec<_> = self
             .replicas
             .install(|| batches.collect::<Result<_, Error>>())?;
@@ -167,6 +167,11 @@ impl Evaluator<'_> {
             return Err(all_too_long());
         }
         Ok(sums.iter().map(|(nll, _)| nll).sum::<f64>() / tokens as f64)
+    }
+
+    fn loss_batch(self) -> usize {
+        let architecture = &self.translator.header().architecture;
+        (tokens_in_a_pass(architecture, self.replicas.device()) / MAX_TOKENS).clamp(1, LOSS_BATCH)
     }
 }
 

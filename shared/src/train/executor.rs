@@ -1,12 +1,15 @@
 //! Gathering the gradients of a batch: what is computed, and the trait for where.
 
+use std::iter::successors;
 use std::num::NonZero;
 
 use burn::tensor::{Device, Tensor};
 
+use super::dataset::MAX_TOKENS;
 use super::sampled_softmax;
 use crate::model::{Architecture, ForwardOptions, Pair, Parameter, Parameters, VocabularySizes};
-use crate::ops::{ProductPrecision, sum_gradients};
+use crate::ops::{ProductPrecision, buffer_rows, sum_gradients};
+use crate::random::Key;
 
 /// Where an update's gradients are computed. Every implementation adds them in a fixed order, so
 /// that a seeded run can be repeated to the bit.
@@ -56,15 +59,21 @@ pub(super) struct ShardSum {
 
 impl Objective<'_> {
     /// One replica's work: the sum over its shards, if it has any. Each comes with its number in
-    /// the batch, which keys its dropout.
+    /// the batch, which keys its dropout. One that the device's buffers cannot hold is cut in pieces.
     pub(super) fn accumulate_shards<'a>(
         &self,
         shards: impl Iterator<Item = (usize, &'a Vec<Pair<'a>>)>,
         device: &Device,
     ) -> Option<ShardSum> {
         let parameters = self.parameters.to_device(device);
+        let max_tokens = tokens_in_a_pass(self.architecture, device);
         shards
-            .map(|(number, pairs)| self.forward_and_backward(number, pairs, parameters.fork()))
+            .flat_map(|(number, pairs)| {
+                let first_key = self.forward.key.child(number as u64);
+                let keys = successors(Some(first_key), |key| Some(key.child(u64::MAX)));
+                keys.zip(pieces(pairs, max_tokens))
+            })
+            .map(|(key, pairs)| self.forward_and_backward(key, pairs, parameters.fork()))
             .reduce(|sum, next| {
                 let gradients = sum.gradients.into_iter().zip(next.gradients);
                 ShardSum {
@@ -74,18 +83,13 @@ impl Objective<'_> {
             })
     }
 
-    fn forward_and_backward(
-        &self,
-        number: usize,
-        pairs: &[Pair],
-        parameters: Parameters,
-    ) -> ShardSum {
+    fn forward_and_backward(&self, key: Key, pairs: &[Pair], parameters: Parameters) -> ShardSum {
         let model = self
             .architecture
             .build(self.vocabulary, &parameters, self.precision)
             .expect("the trainer has checked that the parameters fit the architecture");
         let options = ForwardOptions {
-            key: self.forward.key.child(number as u64),
+            key,
             ..self.forward
         };
         let smoothing = self.label_smoothing;
@@ -152,6 +156,42 @@ pub(super) fn shard<'a>(batch: &[Pair<'a>], count: usize) -> Vec<Vec<Pair<'a>>> 
         shard.reverse();
     }
     shards
+}
+
+/// The most tokens on each side that `device` can take through the model at once.
+pub(super) fn tokens_in_a_pass(architecture: &Architecture, device: &Device) -> usize {
+    // A GRU's attention has a row of weights for a whole source.
+    buffer_rows(device, architecture.widest_activation().max(MAX_TOKENS))
+}
+
+/// Cuts `pairs` into runs with at most `max_tokens` on each side, or else of a single pair.
+fn pieces<'a>(mut pairs: &'a [Pair<'a>], max_tokens: usize) -> Vec<&'a [Pair<'a>]> {
+    let mut pieces = Vec::new();
+    while !pairs.is_empty() {
+        let [mut source, mut target] = [0; 2];
+        let fitting = pairs.iter().take_while(|pair| {
+            source += pair.source.len();
+            target += pair.target.len();
+            source.max(target) <= max_tokens
+        });
+        let piece;
+        (piece, pairs) = pairs.split_at(fitting.count().max(1));
+        pieces.push(piece);
+    }
+    pieces
+}
+
+#[test]
+fn a_piece_is_limited_by_its_longer_side() {
+    let ids = [7; 9];
+    let batch = [[1, 3], [1, 3], [1, 1], [5, 1], [2, 2], [9, 9]].map(|[source, target]| Pair {
+        source: &ids[..source],
+        target: &ids[..target],
+        start: 2,
+    });
+    let sizes = |max_tokens| Vec::from_iter(pieces(&batch, max_tokens).iter().map(|it| it.len()));
+    assert_eq!(sizes(6), [2, 2, 1, 1]);
+    assert_eq!(sizes(usize::MAX), [6]);
 }
 
 #[test]

@@ -132,6 +132,9 @@ impl<'a> Job<'a> {
     }
 
     async fn search_all(&mut self, queries: Vec<Query>) -> Result<(), Error> {
+        if let Some(longest) = queries.last() {
+            self.check_beam(longest.ids.len())?;
+        }
         let mut waiting = queries.as_slice();
         while !waiting.is_empty() {
             let Translator { header, limits, .. } = self.translator;
@@ -173,6 +176,19 @@ impl<'a> Job<'a> {
             }
         }
         Ok(())
+    }
+
+    fn check_beam(&self, source_length: usize) -> Result<(), Error> {
+        let widest = self
+            .translator
+            .limits
+            .widest_beam(max_length(source_length));
+        if self.options.beam <= widest {
+            return Ok(());
+        }
+        Err(Error::InvalidOptions(format!(
+            "on a GPU this model has room for a beam of {widest} with a sentence of {source_length} tokens: use that beam, or the CPU"
+        )))
     }
 
     pub fn search(&self, is_detailed: bool) -> Search {

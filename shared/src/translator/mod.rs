@@ -79,7 +79,11 @@ impl Translator {
             model: file.model(device)?,
             preprocessor: file.header.preprocessor()?,
             header: file.header.clone(),
-            limits: ops::BatchLimits::new(device, file.parameter_count()),
+            limits: ops::BatchLimits::new(
+                device,
+                file.parameter_count(),
+                file.header.architecture.cache_width(),
+            ),
             pivot: None,
         })
     }

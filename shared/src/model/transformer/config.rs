@@ -88,6 +88,14 @@ impl Variant {
 }
 
 impl TransformerConfig {
+    /// A key and a value, unless the decoder is recurrent.
+    pub(crate) fn cache_width(&self) -> Option<usize> {
+        self.variant
+            .history
+            .is_attention()
+            .then_some(2 * self.width)
+    }
+
     pub(crate) fn check(&self) -> Result<(), Error> {
         check_range(
             &[
