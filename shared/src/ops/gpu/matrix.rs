@@ -131,10 +131,12 @@ mod under_test {
 
     use burn::tensor::{Device, Tensor};
 
+    use crate::ops::tests::block_on;
     use crate::ops::tier::TIER_UNDER_TEST;
 
-    static GPU: LazyLock<Device> =
-        LazyLock::new(|| Device::wgpu_options().init().expect("wgpu has an adapter"));
+    static GPU: LazyLock<Device> = LazyLock::new(|| {
+        block_on(Device::wgpu_options().init_async()).expect("wgpu has an adapter")
+    });
 
     pub fn to_gpu(tensor: Tensor<2>) -> Tensor<2> {
         tensor.to_device(&GPU)
@@ -142,7 +144,10 @@ mod under_test {
 
     pub fn from_gpu(tensor: Tensor<2>) -> Tensor<2> {
         match TIER_UNDER_TEST.get() {
-            Some(_) => tensor.to_device(&Device::flex()),
+            Some(_) => {
+                let data = block_on(tensor.into_data_async()).expect("the GPU can be read");
+                Tensor::from_data(data, &Device::flex())
+            }
             None => tensor,
         }
     }

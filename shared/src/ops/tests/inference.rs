@@ -1,4 +1,6 @@
 use burn::tensor::{Device, Tensor};
+#[cfg(feature = "browser-tests")]
+use wasm_bindgen::prelude::wasm_bindgen as test;
 
 use super::training::random_key_rows;
 use super::{
@@ -13,7 +15,7 @@ use crate::ops::{
 };
 
 #[test]
-fn step_attention() {
+pub fn step_attention() {
     for_each_seed(|rng| {
         let queries = rng.usize(1..6);
         let rows = size(rng);
@@ -35,7 +37,7 @@ fn step_attention() {
 }
 
 #[test]
-fn attention_with_relative_positions() {
+pub fn attention_with_relative_positions() {
     for_each_seed(|rng| {
         let heads = rng.usize(1..4);
         let reach = rng.usize(1..9);
@@ -80,7 +82,7 @@ fn attention_with_relative_positions() {
 }
 
 #[test]
-fn rms_norm_and_swish() {
+pub fn rms_norm_and_swish() {
     for_each_seed(|rng| {
         let dims = [size(rng).min(13), size(rng)];
         assert_same_gradients(rng, [dims, [1, dims[1]]], |[x, gain]| {
@@ -90,6 +92,7 @@ fn rms_norm_and_swish() {
     });
 }
 
+#[cfg(not(feature = "browser-tests"))]
 #[test]
 #[should_panic = "needs a gradient"]
 fn a_kernel_cannot_drop_a_gradient() {
@@ -100,7 +103,7 @@ fn a_kernel_cannot_drop_a_gradient() {
 }
 
 #[test]
-fn a_gradient_passes_through_an_int8_weight() {
+pub fn a_gradient_passes_through_an_int8_weight() {
     let device = Device::flex();
     let layer = Linear {
         weight: Weight::int8(&[1, 2, 3, 4], &[0.5, 2.0], &device),
@@ -112,7 +115,7 @@ fn a_gradient_passes_through_an_int8_weight() {
 }
 
 #[test]
-fn ssru_cell() {
+pub fn ssru_cell() {
     for_each_seed(|rng| {
         let [rows, width] = [size(rng).min(13), size(rng)];
         assert_same_gradients(rng, [[rows, 2 * width], [rows, width]], |[input, cell]| {
@@ -122,7 +125,7 @@ fn ssru_cell() {
 }
 
 #[test]
-fn a_shortlist_s_logits_are_those_of_the_whole_layer() {
+pub fn a_shortlist_s_logits_are_those_of_the_whole_layer() {
     for_each_seed(|rng| {
         let device = Device::flex();
         let [inputs, outputs] = [size(rng).min(33), [100, 1100][rng.usize(..2)]];
@@ -154,7 +157,7 @@ fn a_shortlist_s_logits_are_those_of_the_whole_layer() {
 }
 
 #[test]
-fn top_k() {
+pub fn top_k() {
     for_each_seed(|rng| {
         let dims = [rng.usize(1..5), size(rng) + 1];
         let logits = random(rng, dims) * 40.0;
@@ -164,7 +167,7 @@ fn top_k() {
 }
 
 #[test]
-fn of_equal_logits_the_first_ranks_higher() {
+pub fn of_equal_logits_the_first_ranks_higher() {
     let logits = Vec::from_iter((0..600).map(|id| f32::from([300, 44, 556].contains(&id))));
     let logits = Tensor::<1>::from_data(&logits[..], &Device::flex()).reshape([1, 600]);
     for engine in Engine::in_use() {
@@ -176,7 +179,7 @@ fn of_equal_logits_the_first_ranks_higher() {
 
 /// A GPU does not round the input, so its results are those of the weight's values as floats.
 #[test]
-fn an_int8_weight_on_a_gpu() {
+pub fn an_int8_weight_on_a_gpu() {
     let Some(gpu) = Engine::gpu() else { return };
     for_each_seed(|rng| {
         let [rows, inputs, outputs] = [(); 3].map(|()| size(rng));
@@ -199,7 +202,7 @@ fn an_int8_weight_on_a_gpu() {
 }
 
 #[test]
-fn a_cache_keeps_its_rows_as_it_grows() {
+pub fn a_cache_keeps_its_rows_as_it_grows() {
     for_each_seed(|rng| {
         let parts = [(); 4].map(|()| {
             let rows = size(rng);
@@ -216,7 +219,7 @@ fn a_cache_keeps_its_rows_as_it_grows() {
 
 /// The definition: round each input row to 127ths of its largest value, and sum in integers.
 #[test]
-fn int8_projection_and_embedding() {
+pub fn int8_projection_and_embedding() {
     for_each_seed(|rng| {
         let [rows, inputs, outputs] = [size(rng).min(13), size(rng), size(rng)];
         let extreme = rng.bool();

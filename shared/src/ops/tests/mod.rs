@@ -1,8 +1,11 @@
 //! The CPU and GPU tiers against the reference, in values and gradients, on odd shapes and on each
 //! instruction set that this machine has.
 //!
-//! The GPU tier needs an adapter, real or in software, so it joins in only if `BLEUPRINT_TEST_GPU` is set.
+//! The GPU tier needs an adapter, real or in software, so it joins in only if `BLEUPRINT_TEST_GPU`
+//! is set, or in a browser.
 
+#[cfg(feature = "browser-tests")]
+mod browser;
 mod inference;
 mod products;
 mod training;
@@ -10,9 +13,13 @@ mod training;
 use burn::tensor::{Device, Tensor, TensorData};
 use fastrand::Rng;
 use fearless_simd::Level;
+#[cfg(all(feature = "gpu", not(feature = "browser-tests")))]
+pub use pollster::block_on;
 
 use super::cpu::simd::LEVEL_UNDER_TEST;
 use super::tier::{TIER_UNDER_TEST, Tier};
+#[cfg(feature = "browser-tests")]
+pub use browser::block_on;
 
 /// Sizes on both sides of every vector width, register tile and packed block.
 const SIZES: [usize; 12] = [1, 2, 3, 7, 8, 13, 16, 31, 33, 64, 70, 261];
@@ -51,7 +58,9 @@ impl Engine {
 
     fn gpu() -> Option<Self> {
         #[cfg(feature = "gpu")]
-        return std::env::var_os("BLEUPRINT_TEST_GPU").map(|_| Self::Gpu);
+        return (cfg!(feature = "browser-tests")
+            || std::env::var_os("BLEUPRINT_TEST_GPU").is_some())
+        .then_some(Self::Gpu);
         #[cfg(not(feature = "gpu"))]
         None
     }

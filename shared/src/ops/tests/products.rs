@@ -3,6 +3,8 @@
 use burn::tensor::{Device, Tensor};
 use fastrand::Rng;
 use half::bf16;
+#[cfg(feature = "browser-tests")]
+use wasm_bindgen::prelude::wasm_bindgen as test;
 
 use super::{Engine, assert_close, for_each_seed, levels, random, size, values};
 use crate::ops::cpu::Matrix;
@@ -80,7 +82,7 @@ fn assert_products(kernels: &[Kernel], round: fn(f32) -> f32) {
 }
 
 #[test]
-fn the_f32_kernels_give_the_product() {
+pub fn the_f32_kernels_give_the_product() {
     let kernels = levels()
         .into_iter()
         .map(|level| Engine::Cpu(level).run(Kernel::f32));
@@ -88,7 +90,7 @@ fn the_f32_kernels_give_the_product() {
 }
 
 #[test]
-fn the_bf16_kernels_give_the_product_of_the_rounded_factors() {
+pub fn the_bf16_kernels_give_the_product_of_the_rounded_factors() {
     let kernels = [Kernel::Bf16Model].into_iter().chain(Kernel::bf16());
     assert_products(&Vec::from_iter(kernels), |factor| {
         bf16::from_f32(factor).to_f32()
@@ -97,7 +99,7 @@ fn the_bf16_kernels_give_the_product_of_the_rounded_factors() {
 
 /// `int8_projection_and_embedding` holds each instruction set's best kernel to the definition.
 #[test]
-fn the_int8_kernels_agree_to_the_bit() {
+pub fn the_int8_kernels_agree_to_the_bit() {
     for_each_seed(|rng| {
         let [rows, inputs, outputs] = [size(rng).min(13), size(rng), size(rng)];
         let weights = Vec::from_iter((0..outputs * inputs).map(|_| rng.i8(..)));
@@ -117,7 +119,7 @@ fn the_int8_kernels_agree_to_the_bit() {
 }
 
 #[test]
-fn an_int8_product_of_many_rows_is_that_of_each_row_alone() {
+pub fn an_int8_product_of_many_rows_is_that_of_each_row_alone() {
     for_each_seed(|rng| {
         let [rows, inputs, outputs] = [rng.usize(35..130), size(rng), size(rng)];
         let weights = Vec::from_iter((0..outputs * inputs).map(|_| rng.i8(..)));
@@ -149,7 +151,7 @@ fn assert_near_in_bf16(run: impl Fn(ProductPrecision) -> Vec<Tensor<2>>) {
 }
 
 #[test]
-fn projections_and_the_loss_have_nearly_the_same_gradients_in_bf16() {
+pub fn projections_and_the_loss_have_nearly_the_same_gradients_in_bf16() {
     for_each_seed(|rng| {
         let [tokens, width, vocabulary] = [(); 3].map(|()| size(rng) + 4);
         let targets = Vec::from_iter((0..tokens).map(|_| rng.u32(..vocabulary as u32)));
@@ -180,7 +182,7 @@ fn projections_and_the_loss_have_nearly_the_same_gradients_in_bf16() {
 }
 
 #[test]
-fn muon_takes_nearly_the_same_step_in_bf16() {
+pub fn muon_takes_nearly_the_same_step_in_bf16() {
     for_each_seed(|rng| {
         let dims = [(); 2].map(|()| size(rng) + 30);
         let gradient = random(rng, dims);

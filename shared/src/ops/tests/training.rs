@@ -1,4 +1,6 @@
 use burn::tensor::{Device, Tensor};
+#[cfg(feature = "browser-tests")]
+use wasm_bindgen::prelude::wasm_bindgen as test;
 
 use super::{
     assert_close, assert_same_gradients, assert_same_results, for_each_seed, random, size, values,
@@ -17,7 +19,7 @@ fn linear(weight: Tensor<2>, bias: Tensor<2>) -> Linear {
 }
 
 #[test]
-fn projection_and_relu() {
+pub fn projection_and_relu() {
     for_each_seed(|rng| {
         let [rows, inputs, outputs] = [(); 3].map(|()| size(rng));
         assert_same_gradients(
@@ -31,7 +33,7 @@ fn projection_and_relu() {
 
 /// On a GPU the first is cut into large tiles, and the second's gradient into slices.
 #[test]
-fn projections_of_many_rows() {
+pub fn projections_of_many_rows() {
     let rng = &mut fastrand::Rng::with_seed(1);
     for [rows, inputs, outputs] in [[1500, 19, 1300], [4200, 5, 3]] {
         assert_same_gradients(
@@ -44,14 +46,14 @@ fn projections_of_many_rows() {
 
 /// A GPU sums such a row's gradient in three rounds.
 #[test]
-fn a_row_that_is_gathered_thousands_of_times() {
+pub fn a_row_that_is_gathered_thousands_of_times() {
     let rng = &mut fastrand::Rng::with_seed(1);
     let ids = Vec::from_iter((0..6000).map(|_| rng.u32(..40).saturating_sub(35)));
     assert_same_gradients(rng, [[7, 3]], |[x]| ops::gather_rows(x, &ids));
 }
 
 #[test]
-fn a_packed_weight_gathers_the_gradient_of_every_use() {
+pub fn a_packed_weight_gathers_the_gradient_of_every_use() {
     for_each_seed(|rng| {
         let [rows, width] = [(); 2].map(|()| size(rng));
         let ids = Vec::from_iter((0..rows).map(|_| rng.u32(..width as u32)));
@@ -64,7 +66,7 @@ fn a_packed_weight_gathers_the_gradient_of_every_use() {
 }
 
 #[test]
-fn gathering_and_splitting_rows() {
+pub fn gathering_and_splitting_rows() {
     for_each_seed(|rng| {
         let dims = [size(rng), size(rng)];
         let ids = Vec::from_iter((0..size(rng)).map(|_| rng.u32(..dims[0] as u32)));
@@ -82,7 +84,7 @@ fn gathering_and_splitting_rows() {
 }
 
 #[test]
-fn layer_norm() {
+pub fn layer_norm() {
     for_each_seed(|rng| {
         let [rows, width] = [size(rng), size(rng) + 2];
         assert_same_gradients(
@@ -94,7 +96,7 @@ fn layer_norm() {
 }
 
 #[test]
-fn dropout() {
+pub fn dropout() {
     for_each_seed(|rng| {
         let dims = [size(rng), size(rng)];
         let rate = f32::from(rng.u8(..4)) / 5.0;
@@ -108,7 +110,7 @@ fn dropout() {
 }
 
 #[test]
-fn dropout_keeps_the_mean_and_draws_independent_masks() {
+pub fn dropout_keeps_the_mean_and_draws_independent_masks() {
     let mut dropout = Dropout::new(0.25, Key::new(1));
     let ones = Tensor::<2>::ones([400, 250], &Device::flex());
     let [first, second] = [(); 2].map(|()| values(dropout.apply(ones.clone())));
@@ -136,7 +138,7 @@ fn dropout_keeps_the_mean_and_draws_independent_masks() {
 }
 
 #[test]
-fn attention() {
+pub fn attention() {
     for_each_seed(|rng| {
         let heads = rng.usize(1..4);
         let is_causal = rng.bool();
@@ -175,7 +177,7 @@ pub fn random_key_rows(rng: &mut fastrand::Rng, queries: usize, rows: usize) -> 
 }
 
 #[test]
-fn additive_attention() {
+pub fn additive_attention() {
     for_each_seed(|rng| {
         let [queries, rows, width] = [rng.usize(1..6), size(rng), size(rng)];
         let key_rows = random_key_rows(rng, queries, rows);
@@ -190,7 +192,7 @@ fn additive_attention() {
 }
 
 #[test]
-fn gru_cell() {
+pub fn gru_cell() {
     for_each_seed(|rng| {
         let [rows, hidden] = [size(rng).min(13), size(rng)];
         // Wide enough to saturate the gates.
@@ -204,7 +206,7 @@ fn gru_cell() {
 }
 
 #[test]
-fn cross_entropy() {
+pub fn cross_entropy() {
     for_each_seed(|rng| {
         let [tokens, width, vocabulary] = [size(rng) * rng.usize(1..3), size(rng), size(rng) + 1];
         let targets = Vec::from_iter((0..tokens).map(|_| rng.u32(..vocabulary as u32)));
@@ -220,7 +222,7 @@ fn cross_entropy() {
 }
 
 #[test]
-fn cross_entropy_by_hand() {
+pub fn cross_entropy_by_hand() {
     let matrix = |values: [[f32; 1]; 2]| Tensor::<2>::from_data(values, &Device::flex());
     // The probabilities are 1/4 and 3/4.
     let output = linear(
@@ -251,7 +253,7 @@ fn random_list(rng: &mut fastrand::Rng, shapes: &[[usize; 2]]) -> Vec<Tensor<2>>
 }
 
 #[test]
-fn the_optimiser() {
+pub fn the_optimiser() {
     for_each_seed(|rng| {
         let shapes = shapes(rng);
         let [start, a, b, c] = [(); 4].map(|()| random_list(rng, &shapes));
@@ -284,7 +286,7 @@ fn the_optimiser() {
 }
 
 #[test]
-fn adams_first_step_is_the_learning_rate_after_the_decay() {
+pub fn adams_first_step_is_the_learning_rate_after_the_decay() {
     let row = |values: [f32; 2]| Tensor::<2>::from_data([values], &Device::flex());
     let mut weight = row([1.0, 2.0]);
     let mut moments = Moments {
@@ -304,7 +306,7 @@ fn adams_first_step_is_the_learning_rate_after_the_decay() {
 }
 
 #[test]
-fn muon() {
+pub fn muon() {
     for_each_seed(|rng| {
         let shapes = shapes(rng);
         let [start, a, b] = [(); 3].map(|()| random_list(rng, &shapes));
@@ -333,7 +335,7 @@ fn muon() {
 }
 
 #[test]
-fn muon_moves_about_as_far_in_a_weak_direction_as_in_a_strong_one() {
+pub fn muon_moves_about_as_far_in_a_weak_direction_as_in_a_strong_one() {
     let device = Device::flex();
     let gradient = Tensor::<2>::from_data([[0.0, 70.0, 0.0, 0.0], [-1.0, 0.0, 0.0, 0.0]], &device);
     let expected = [0.0, -1.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0];
