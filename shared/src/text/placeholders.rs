@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::pretokenize::{Kind, Piece};
 
 /// For numbers, for other things that must be copied, and for words that may be. A sentence with
-/// more of a kind uses its placeholders again, and they are then filled in order.
+/// more of a kind uses its placeholders again.
 const FAMILIES: [Range<u8>; 3] = [1..5, 5..9, 14..20];
 
 /// Stands for the unknown token in text. No vocabulary has it, so it is also read as that token.

@@ -144,6 +144,26 @@ fn placeholders_are_filled_in_any_order_and_none_is_lost_or_made_up() {
 }
 
 #[test]
+fn a_placeholder_that_several_words_share_goes_to_the_one_attended_to() {
+    let setting = Setting::subwords(false);
+    // The seventh unfamiliar word has the first one's placeholder, and the fifth number too.
+    let names = "Der Hund sieht Totg, Tito, Tato, Tuto, Teto, Tota und Totw.";
+    let numbers = "Der Hund sieht 11, 22, 33, 44 und 55.";
+    for (line, written, due) in [
+        (names, " the dog sees| \u{e}←w|.", "The dog sees Totw."),
+        (names, " the dog sees| \u{e}←g|.", "The dog sees Totg."),
+        (names, " \u{e}←w| sees| \u{e}←w|.", "Totg sees Totw."),
+    ] {
+        assert_eq!(setting.restored(line, written), due);
+    }
+    let restored = setting.restored(numbers, " \u{1}←55| sees| \u{2} \u{3} \u{4}.");
+    assert!(
+        restored.contains("55 sees") && restored.contains("11"),
+        "{restored}"
+    );
+}
+
+#[test]
 fn models_without_placeholders_lose_nothing_either() {
     assert_eq!(
         Setting::words().restored("Toto sieht 12.", " \u{1} sees \u{1}."),

@@ -1,5 +1,6 @@
 //! A segment: the ids that a model reads of one sentence, and what its translation must hold.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::quantity::{Value, localize};
@@ -87,6 +88,19 @@ impl Segment {
         !self.floating_marks.is_empty()
             || self.slots.iter().any(|slot| slot.is_required)
             || self.pieces.iter().any(|piece| piece.is_boundary)
+            || !self.slots_sharing_stand_ins().is_empty()
+    }
+
+    /// The indices of the slots that the model reads as the same placeholder or unknown word, in
+    /// groups of two or more.
+    pub(in crate::text) fn slots_sharing_stand_ins(&self) -> Vec<Vec<usize>> {
+        let mut groups = BTreeMap::<&str, Vec<usize>>::new();
+        for (index, slot) in self.slots.iter().enumerate() {
+            if let (Needle::Text(stand_in), false) = (&slot.needle, slot.is_as_written) {
+                groups.entry(stand_in).or_default().push(index);
+            }
+        }
+        Vec::from_iter(groups.into_values().filter(|group| group.len() > 1))
     }
 
     /// The plans of its asides, in order.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::draft::Placed;
+use super::draft::{Draft, Placed};
 use crate::text::placeholders::is_placeholder;
 use crate::text::pretokenize::Kind;
 use crate::text::read::{Needle, Quantity, Segment, Slot};
@@ -130,6 +130,39 @@ impl Matches {
             extra,
             respelt,
             unclaimed_numbers: numbers.filter(|range| claims.is_free(range)).collect(),
+        }
+    }
+
+    /// Where the model wrote a stand-in for only some of the slots that share it, their order does not
+    /// tell which. Each then goes to the slot that the model attended to most as it wrote it.
+    pub fn follow_attention(&mut self, segment: &Segment, draft: &Draft, attention: &[&[f32]]) {
+        for slots in segment.slots_sharing_stand_ins() {
+            if slots.iter().all(|&slot| self.found[slot].is_some()) {
+                continue;
+            }
+            let written = Vec::from_iter(slots.iter().filter_map(|&slot| self.found[slot].take()));
+            let mut pairs = Vec::new();
+            for range in &written {
+                let token = draft.token_ends.partition_point(|&end| end <= range.start);
+                let weights = attention.get(token).copied().unwrap_or_default();
+                for &slot in &slots {
+                    let piece = Some(segment.slots[slot].piece);
+                    let tokens = weights.iter().zip(&segment.token_pieces);
+                    let weight: f32 = tokens
+                        .filter(|(_, it)| **it == piece)
+                        .map(|(it, _)| it)
+                        .sum();
+                    pairs.push((weight, range, slot));
+                }
+            }
+            // The sort is stable, so without attention they stay in order.
+            pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let mut claims = Claims::default();
+            for (_, range, slot) in pairs {
+                if self.found[slot].is_none() {
+                    self.found[slot] = claims.claim_first(std::iter::once(range.clone()));
+                }
+            }
         }
     }
 

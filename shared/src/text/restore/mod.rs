@@ -50,6 +50,7 @@ impl Segment {
     pub fn mishandled(&self, written: &Written, vocabulary: &Vocabulary) -> Vec<usize> {
         let mut draft = Draft::decode(self, &written.ids, vocabulary);
         let mut matches = Matches::find(self, &draft.marked.text);
+        matches.follow_attention(self, &draft, &written.attention);
         matches.claim_altered_numbers(self);
         let lost = matches.missing(self).filter(|slot| slot.is_as_written);
         let mut pieces = Vec::from_iter(lost.map(|slot| slot.piece));
@@ -110,7 +111,7 @@ impl Segment {
             Content::Text(text) => text.clone(),
         }));
 
-        let missing = self.fill_slots(&mut draft, &contents);
+        let missing = self.fill_slots(&mut draft, &contents, &written.attention);
         if !missing.is_empty() {
             self.insert(&missing, &contents, &mut draft, &written.attention);
         }
@@ -139,8 +140,14 @@ impl Segment {
     }
 
     /// Replaces the needles that the model wrote, and returns the indices of the missing slots.
-    fn fill_slots(&self, draft: &mut Draft, contents: &[MarkedText]) -> Vec<usize> {
+    fn fill_slots(
+        &self,
+        draft: &mut Draft,
+        contents: &[MarkedText],
+        attention: &[&[f32]],
+    ) -> Vec<usize> {
         let mut matches = Matches::find(self, &draft.marked.text);
+        matches.follow_attention(self, draft, attention);
         matches.claim_altered_numbers(self);
         matches.drop_unit_names(self, &draft.marked.text);
         let is_filled = |&index: &usize| !matches!(self.slots[index].needle, Needle::Term(_));
