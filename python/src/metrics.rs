@@ -110,10 +110,11 @@ impl Corpus {
             Ok::<_, MetricError>(Vec::from_iter(segments.iter().map(count)))
         };
         let segments = Vec::from_iter(0..hypotheses.len());
+        let length = |segment: usize| hypotheses[segment].len();
         py.detach(|| {
             let counts = match segments.len() < MIN_SEGMENTS_FOR_THREADS {
                 true => count_all(&segments),
-                false => start_threads(None)?.map_chunks(&segments, count_all),
+                false => start_threads(None)?.map_chunks(&segments, length, count_all),
             };
             let counts = counts.map_err(value_error)?;
             let mut interval = None;

@@ -42,7 +42,7 @@ impl Evaluator<'_> {
     pub fn translate(self, lines: &[&str], options: &Options) -> Result<Vec<Translation>, Error> {
         let translate =
             |lines: &[&str]| pollster::block_on(self.translator.translate(lines, options));
-        Ok(self.replicas.map_chunks(lines, translate)?)
+        Ok(self.replicas.map_chunks(lines, str::len, translate)?)
     }
 
     /// The figures and the translations. `pairs` are source then target, in the direction that

@@ -1,5 +1,6 @@
 //! Data parallelism on one machine: a batch is shared among the CPU's cores, or among its GPUs.
 
+use std::cmp::Reverse;
 use std::num::NonZero;
 use std::sync::Arc;
 
@@ -14,7 +15,6 @@ use crate::model::Pair;
 const MAX_THREADS: usize = 1024;
 /// [`Replicas::map_chunks`] gives each core several chunks, so that all finish together.
 const CHUNKS_PER_CORE: usize = 4;
-const MAX_CHUNK: usize = 256;
 
 /// A replica is a thread with a device, on which it works with its own fork of the parameters.
 pub struct Replicas {
@@ -63,21 +63,31 @@ impl Replicas {
         Ok(waited.map_err(|error| crate::error::Error::Computation(error.to_string()))?)
     }
 
-    /// Runs inference on chunks of `items` over the CPU's cores, and joins the results in order.
-    /// A GPU gets them all at once.
-    pub fn map_chunks<T: Sync, U: Send, E: Send>(
+    /// Runs inference on chunks of `items` over the CPU's cores, and gives a result for each item,
+    /// in order. A GPU gets them all at once.
+    ///
+    /// A chunk's items are alike in `length`, since sentences of a length finish together.
+    pub fn map_chunks<T: Copy + Sync, U: Send, E: Send>(
         &self,
         items: &[T],
+        length: impl Fn(T) -> usize,
         work: impl Fn(&[T]) -> Result<Vec<U>, E> + Sync,
     ) -> Result<Vec<U>, E> {
         let threads = self.devices.len();
         if threads == 1 || items.len() <= 1 || !self.is_cpu {
             return work(items);
         }
-        let size = items.len().div_ceil(CHUNKS_PER_CORE * threads);
-        let chunks = items.par_chunks(size.min(MAX_CHUNK));
-        let results: Vec<_> = self.install(|| chunks.map(&work).collect::<Result<_, E>>())?;
-        Ok(results.into_iter().flatten().collect())
+        let lengths = Vec::from_iter(items.iter().map(|&item| length(item)));
+        let chunks = even_chunks(&lengths, CHUNKS_PER_CORE * threads);
+        // Each thread takes the next chunk when it is free, so the longest sentences go first.
+        let done = chunks.into_iter().par_bridge().map(|places| {
+            let chunk = Vec::from_iter(places.iter().map(|&place| items[place]));
+            Ok(Vec::from_iter(places.into_iter().zip(work(&chunk)?)))
+        });
+        let done: Vec<_> = self.install(|| done.collect::<Result<_, E>>())?;
+        let mut results = Vec::from_iter(done.into_iter().flatten());
+        results.sort_unstable_by_key(|&(place, _)| place);
+        Ok(results.into_iter().map(|(_, result)| result).collect())
     }
 
     /// The sum of each replica that gets a shard, if these come after `before` others of `in_all`.
@@ -115,6 +125,22 @@ impl Replicas {
     }
 }
 
+/// The places of `lengths`, longest first, in up to `count` chunks of about the same total.
+fn even_chunks(lengths: &[usize], count: usize) -> Vec<Vec<usize>> {
+    let mut places = Vec::from_iter(0..lengths.len());
+    places.sort_by_key(|&place| Reverse(lengths[place]));
+    // An empty item is some work too.
+    let share = (lengths.iter().sum::<usize>() + lengths.len()).div_ceil(count);
+    let mut chunks = vec![Vec::new(); count];
+    let mut before = 0;
+    for place in places {
+        chunks[before / share].push(place);
+        before += lengths[place] + 1;
+    }
+    chunks.retain(|chunk| !chunk.is_empty());
+    chunks
+}
+
 impl Executor for Replicas {
     fn gradients(&self, objective: &Objective, batch: &[Pair]) -> Gradients {
         let sums = self.sums(objective, batch, 0, self.count());
@@ -124,4 +150,19 @@ impl Executor for Replicas {
     fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.pool.install(work)
     }
+}
+
+#[test]
+fn chunks_are_of_like_lengths_and_their_results_come_back_in_order() {
+    let lengths = [0, 5, 2, 11, 1, 5, 3, 0];
+    assert_eq!(
+        even_chunks(&lengths, 3),
+        [vec![3], vec![1, 5], vec![6, 2, 4, 0, 7]]
+    );
+    let replicas = Replicas::on_cpu(NonZero::new(2).unwrap()).unwrap();
+    let copy = |chunk: &[usize]| Ok::<_, ()>(chunk.to_vec());
+    assert_eq!(
+        replicas.map_chunks(&lengths, |length| length, copy),
+        Ok(lengths.to_vec())
+    );
 }

@@ -43,10 +43,11 @@ pub fn translate(args: &Args, format: Format) -> Result<()> {
     let translate = |paragraphs: &[&[Inline]]| {
         pollster::block_on(translator.translate_paragraphs(paragraphs, &options))
     };
+    let length = |paragraph: &[Inline]| MarkedText::from_inlines(paragraph).text.len();
     for window in paragraphs.chunks(WINDOW) {
         let texts = Vec::from_iter(window.iter().map(|it| MarkedText::from_inlines(it).text));
         reporter.check_language(&texts.join("\n"), &translator, &options)?;
-        for translation in hardware.replicas.map_chunks(window, translate)? {
+        for translation in hardware.replicas.map_chunks(window, length, translate)? {
             reporter.count(&translation.warnings);
             translations.push(translation.inlines);
         }
