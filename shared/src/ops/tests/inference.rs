@@ -237,9 +237,9 @@ pub fn int8_projection_and_embedding() {
 
         let mut expected = Vec::new();
         for row in values(input.clone()).chunks(inputs) {
-            let largest = row
-                .iter()
-                .fold(0.0, |largest, value| value.abs().max(largest));
+            let sums = row.chunks(2).map(|pair| pair.iter().sum());
+            let largest = (row.iter().copied().chain(sums))
+                .fold(0.0, |largest, value: f32| value.abs().max(largest));
             let rounded = Vec::from_iter(
                 row.iter()
                     .map(|value| (value * (127.0 / largest)).round_ties_even() as i32),

@@ -105,7 +105,13 @@ pub fn the_int8_kernels_agree_to_the_bit() {
         let weights = Vec::from_iter((0..outputs * inputs).map(|_| rng.i8(..)));
         let scales = values(random(rng, [1, outputs]));
         let bias = values(random(rng, [1, outputs]));
-        let input = values(random(rng, [rows, inputs]));
+        let mut input = values(random(rng, [rows, inputs]));
+        // Mostly zeros, as after a ReLU, or enough that only some kernels skip them.
+        let share_kept = [1.0, 0.1, 0.02][rng.usize(..3)];
+        input
+            .iter_mut()
+            .filter(|_| rng.f32() >= share_kept)
+            .for_each(|value| *value = 0.0);
         let product =
             |kernel| PackedInt8::with_kernel(kernel, &weights, &scales).project(&input, &bias);
         let expected = product(int8::Kernel::best());
@@ -116,6 +122,30 @@ pub fn the_int8_kernels_agree_to_the_bit() {
             }
         }
     });
+}
+
+#[test]
+pub fn skipping_zeros_changes_no_int8_product() {
+    for_each_seed(|rng| {
+        let [inputs, outputs] = [rng.usize(200..300), size(rng)];
+        let weights = Vec::from_iter((0..outputs * inputs).map(|_| rng.i8(..)));
+        let weight = PackedInt8::new(&weights, &values(random(rng, [1, outputs])));
+        let bias = values(random(rng, [1, outputs]));
+        // The first row has only zeros.
+        let mut input = vec![0.0; 3 * inputs];
+        for place in [inputs, rng.usize(inputs..2 * inputs), 3 * inputs - 1] {
+            input[place] = rng.f32() - 0.5;
+        }
+        let alone = weight.project(&input, &bias);
+        input.extend(values(random(rng, [4, inputs])));
+        assert_eq!(alone, weight.project(&input, &bias)[..alone.len()]);
+    });
+}
+
+#[cfg(feature = "browser-tests")]
+#[test]
+pub fn chromium_gets_the_relaxed_simd_kernel() {
+    assert!(matches!(int8::Kernel::best(), int8::Kernel::RelaxedDot(_)));
 }
 
 #[test]

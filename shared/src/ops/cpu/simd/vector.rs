@@ -84,20 +84,6 @@ pub fn max<S: Simd>(simd: S, values: &[f32]) -> f32 {
     max.reduce_max()
 }
 
-#[inline(always)]
-pub fn max_abs<S: Simd>(simd: S, values: &[f32]) -> f32 {
-    let chunks = values.chunks_exact(S::f32s::LEN);
-    let tail = chunks
-        .remainder()
-        .iter()
-        .fold(0.0, |max, value| value.abs().max(max));
-    let mut max = S::f32s::splat(simd, tail);
-    for chunk in chunks {
-        max = larger::<S>(max, S::f32s::from_slice(simd, chunk).abs());
-    }
-    max.reduce_max()
-}
-
 /// Adding this to a float below 2²² leaves the nearest integer in the low bits of the mantissa.
 pub const ROUNDER: f32 = 12_582_912.0;
 
@@ -117,13 +103,31 @@ fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
         .select(S::f32s::splat(simd, 0.0), series * power)
 }
 
-/// `Σ exp(value - max)`
+/// `2ˣ` for `x ≤ 0`, to three parts in a million and never below 2⁻¹⁰⁰. It takes two thirds of
+/// the instructions of [`exp`].
+#[inline(always)]
+fn rough_exp2<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+    let x = larger::<S>(x, S::f32s::splat(simd, -100.0));
+    let shifted = x + ROUNDER;
+    let fraction = x - (shifted - ROUNDER);
+    // The polynomial through (0, 1) with the least greatest relative error from -1/2 to 1/2.
+    let mut power = S::f32s::splat(simd, 0.009_582_9);
+    for coefficient in [0.055_906_4, 0.240_241, 0.693_124_2, 1.0f32] {
+        power = power.mul_add(fraction, coefficient);
+    }
+    S::f32s::from_bits(power.to_bits() + (shifted.to_bits() << 23))
+}
+
+/// `Σ exp(value - max)`, to three parts in a million.
 #[inline(always)]
 pub fn sum_exp<S: Simd>(simd: S, values: &[f32], max: f32) -> f32 {
+    use std::f32::consts::LOG2_E;
+
     let chunks = values.chunks_exact(S::f32s::LEN);
-    let mut sum = exp(simd, load_tail(simd, chunks.remainder(), f32::MIN) - max);
+    let tail = load_tail(simd, chunks.remainder(), f32::MIN);
+    let mut sum = rough_exp2(simd, (tail - max) * LOG2_E);
     for chunk in chunks {
-        sum += exp(simd, S::f32s::from_slice(simd, chunk) - max);
+        sum += rough_exp2(simd, (S::f32s::from_slice(simd, chunk) - max) * LOG2_E);
     }
     sum.reduce_sum()
 }
@@ -203,23 +207,49 @@ pub fn weighted_sum<S: Simd>(
     values: &[f32],
     stride: usize,
 ) {
+    let mut done = weighted_blocks::<S, 8>(simd, output, weights, rows, values, stride);
+    done += weighted_blocks::<S, 2>(
+        simd,
+        &mut output[done..],
+        weights,
+        rows,
+        &values[done..],
+        stride,
+    );
+    if done < output.len() {
+        for (&weight, &row) in weights.iter().zip(rows) {
+            add_scaled(
+                &mut output[done..],
+                weight,
+                &values[row as usize * stride + done..],
+            );
+        }
+    }
+}
+
+/// The same for as many whole blocks of `VECTORS` as `output` has. Returns the values written.
+#[inline(always)]
+fn weighted_blocks<S: Simd, const VECTORS: usize>(
+    simd: S,
+    output: &mut [f32],
+    weights: &[f32],
+    rows: &[u32],
+    values: &[f32],
+    stride: usize,
+) -> usize {
     let lanes = S::f32s::LEN;
-    let whole = output.len() - output.len() % (2 * lanes);
-    let (vectors, tail) = output.split_at_mut(whole);
-    for (index, output) in vectors.chunks_exact_mut(2 * lanes).enumerate() {
-        let mut low = S::f32s::splat(simd, 0.0);
-        let mut high = low;
+    let length = VECTORS * lanes;
+    for (block, output) in output.chunks_exact_mut(length).enumerate() {
+        let mut sums = [S::f32s::splat(simd, 0.0); VECTORS];
         for (&weight, &row) in weights.iter().zip(rows) {
-            let values = &values[row as usize * stride + index * 2 * lanes..][..2 * lanes];
-            low = S::f32s::from_slice(simd, &values[..lanes]).mul_add(weight, low);
-            high = S::f32s::from_slice(simd, &values[lanes..]).mul_add(weight, high);
+            let values = &values[row as usize * stride + block * length..][..length];
+            for (sum, values) in sums.iter_mut().zip(values.chunks_exact(lanes)) {
+                *sum = S::f32s::from_slice(simd, values).mul_add(weight, *sum);
+            }
         }
-        low.store_slice(&mut output[..lanes]);
-        high.store_slice(&mut output[lanes..]);
-    }
-    if !tail.is_empty() {
-        for (&weight, &row) in weights.iter().zip(rows) {
-            add_scaled(tail, weight, &values[row as usize * stride + whole..]);
+        for (sum, output) in sums.iter().zip(output.chunks_exact_mut(lanes)) {
+            sum.store_slice(output);
         }
     }
+    output.len() - output.len() % length
 }

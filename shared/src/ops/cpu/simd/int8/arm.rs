@@ -7,6 +7,8 @@ use std::arch::{asm, is_aarch64_feature_detected};
 
 use fearless_simd::{Neon, i32x4, prelude::*};
 
+use super::tile::Terms;
+
 /// Proof of the dot product extension, which Apple's processors have, and Arm's from the Cortex-A55
 /// and A75 on.
 #[derive(Clone, Copy, Debug)]
@@ -25,28 +27,27 @@ impl ArmDot {
     #[inline(always)]
     pub fn sums<const ROWS: usize>(
         self,
-        words: [&[i32]; ROWS],
-        weights: &[i8],
+        terms: impl Terms<ROWS>,
+        panel: &[i8],
     ) -> [[i32x4<Neon>; 4]; ROWS] {
         // SAFETY: `self` proves the features.
-        unsafe { dot_sums(self.0, words, weights) }
+        unsafe { dot_sums(self.0, terms, panel) }
     }
 }
 
 #[target_feature(enable = "neon,dotprod")]
 fn dot_sums<const ROWS: usize>(
     simd: Neon,
-    words: [&[i32]; ROWS],
-    weights: &[i8],
+    terms: impl Terms<ROWS>,
+    panel: &[i8],
 ) -> [[i32x4<Neon>; 4]; ROWS] {
     let mut sums = [[vdupq_n_s32(0); 4]; ROWS];
-    let groups = words[0].len();
-    assert!(words.iter().all(|words| words.len() == groups));
-    for (group, weights) in (0..groups).zip(weights.as_chunks::<64>().0) {
-        let weights: [int32x4_t; 4] = bytemuck::cast::<_, [[i32; 4]; 4]>(*weights)
-            .map(|quads| i32x4::from_slice(simd, &quads).into());
-        for (sums, words) in sums.iter_mut().zip(words) {
-            let quad = vdupq_n_s32(words[group]);
+    for (words, weights) in terms.with(panel, 64) {
+        let weights: [int32x4_t; 4] =
+            bytemuck::pod_read_unaligned::<[[i32; 4]; 4]>(bytemuck::cast_slice(weights))
+                .map(|quads| i32x4::from_slice(simd, &quads).into());
+        for (sums, word) in sums.iter_mut().zip(words) {
+            let quad = vdupq_n_s32(word);
             for (sum, weights) in sums.iter_mut().zip(weights) {
                 *sum = add_dot(*sum, quad, weights);
             }

@@ -4,6 +4,8 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 #[cfg(target_arch = "aarch64")]
 use super::arm::ArmDot;
+#[cfg(target_family = "wasm")]
+use super::relaxed::{self, RelaxedDot};
 #[cfg(target_arch = "x86_64")]
 use super::x86::{Avx512Bw, AvxVnni};
 use crate::ops::cpu::simd::level;
@@ -19,27 +21,12 @@ pub enum Kernel {
     AvxVnni(AvxVnni),
     #[cfg(target_arch = "x86_64")]
     Avx512Bw(Avx512Bw),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(fearless_simd::Avx2),
     #[cfg(target_arch = "aarch64")]
     ArmDot(ArmDot),
-}
-
-/// How a 32-bit word holds a group of activations.
-#[derive(Clone, Copy, PartialEq)]
-#[allow(dead_code, reason = "each processor family has its own share of these")]
-pub enum Activations {
-    /// Two, of 16 bits each.
-    Halves,
-    /// Four signed bytes.
-    Bytes,
-    /// Four unsigned bytes, each raised by 128.
-    RaisedBytes,
-}
-
-impl Activations {
-    /// The activations in a word.
-    pub fn group(self) -> usize {
-        if self == Self::Halves { 2 } else { 4 }
-    }
+    #[cfg(target_family = "wasm")]
+    RelaxedDot(RelaxedDot),
 }
 
 impl Kernel {
@@ -52,9 +39,12 @@ impl Kernel {
             #[cfg(target_arch = "x86_64")]
             Level::Avx2(simd) => AvxVnni::detect(simd)
                 .map(Self::AvxVnni)
-                .or(Avx512Bw::detect(simd).map(Self::Avx512Bw)),
+                .or(Avx512Bw::detect(simd).map(Self::Avx512Bw))
+                .or(Some(Self::Avx2(simd))),
             #[cfg(target_arch = "aarch64")]
             Level::Neon(simd) => ArmDot::detect(simd).map(Self::ArmDot),
+            #[cfg(target_family = "wasm")]
+            Level::WasmSimd128(simd) => RelaxedDot::detect(simd).map(Self::RelaxedDot),
             _ => None,
         };
         special.unwrap_or(Self::Portable(level))
@@ -70,8 +60,12 @@ impl Kernel {
             Self::AvxVnni(vnni) => vnni.simd().level(),
             #[cfg(target_arch = "x86_64")]
             Self::Avx512Bw(wide) => wide.simd().level(),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(simd) => simd.level(),
             #[cfg(target_arch = "aarch64")]
             Self::ArmDot(dot) => dot.simd().level(),
+            #[cfg(target_family = "wasm")]
+            Self::RelaxedDot(_) => level(),
         }
     }
 
@@ -85,21 +79,59 @@ impl Kernel {
             #[cfg(target_arch = "x86_64")]
             Self::Avx512Vnni(_) | Self::Avx512Bw(_) => 64,
             #[cfg(target_arch = "x86_64")]
-            Self::AvxVnni(_) => 16,
+            Self::AvxVnni(_) | Self::Avx2(_) => 16,
             #[cfg(target_arch = "aarch64")]
             Self::ArmDot(_) => 16,
+            #[cfg(target_family = "wasm")]
+            Self::RelaxedDot(_) => relaxed::PANEL_WIDTH,
         }
     }
 
-    pub(super) fn activations(self) -> Activations {
+    /// The inputs that it sums in each 32-bit lane: two as 16 bits, or four as bytes.
+    pub(super) fn group(self) -> usize {
         match self {
-            Self::Portable(_) => Activations::Halves,
+            Self::Portable(_) => 2,
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512Bw(_) => Activations::Halves,
+            Self::Avx512Bw(_) => 2,
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512Vnni(_) | Self::AvxVnni(_) => Activations::RaisedBytes,
+            Self::Avx512Vnni(_) | Self::AvxVnni(_) | Self::Avx2(_) => 4,
             #[cfg(target_arch = "aarch64")]
-            Self::ArmDot(_) => Activations::Bytes,
+            Self::ArmDot(_) => 4,
+            #[cfg(target_family = "wasm")]
+            Self::RelaxedDot(_) => 4,
+        }
+    }
+
+    /// What is added to every weight. x86 multiplies a signed byte only by an unsigned one.
+    pub(super) fn raise(self) -> u8 {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512Vnni(_) | Self::AvxVnni(_) | Self::Avx2(_) => 128,
+            #[cfg(target_family = "wasm")]
+            Self::RelaxedDot(dot) => dot.raise,
+            _ => 0,
+        }
+    }
+
+    /// Zeros are skipped if at most one word in this many is not zero. That goes row by row, so
+    /// each weight is loaded for one product, and the faster the products the more that costs.
+    pub(super) fn rarity_worth_skipping(self) -> usize {
+        match self {
+            Self::Portable(_) => 2,
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512Bw(_) | Self::Avx2(_) => 2,
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512Vnni(_) | Self::AvxVnni(_) => 5,
+            #[cfg(target_arch = "aarch64")]
+            Self::ArmDot(_) => 5,
+            #[cfg(target_family = "wasm")]
+            Self::RelaxedDot(dot) => {
+                if dot.is_one_instruction {
+                    5
+                } else {
+                    2
+                }
+            }
         }
     }
 }

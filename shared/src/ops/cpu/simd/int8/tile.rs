@@ -1,0 +1,166 @@
+//! The product of a few rows of activations and one panel of weights, which is summed in registers.
+
+use fearless_simd::prelude::*;
+
+use super::Kernel;
+use super::activations::{NonZeroWord, Row};
+#[cfg(target_family = "wasm")]
+use super::relaxed::Words;
+
+/// The terms of a tile's sums.
+pub trait Terms<const ROWS: usize>: Copy {
+    /// For each group of inputs: every row's word, and the `length` bytes of weights that they meet.
+    fn with(self, panel: &[i8], length: usize) -> impl Iterator<Item = ([i32; ROWS], &[i8])>;
+
+    #[cfg(target_family = "wasm")]
+    fn words(&self) -> Words<'_, ROWS>;
+}
+
+impl<const ROWS: usize> Terms<ROWS> for [&[i32]; ROWS] {
+    #[inline(always)]
+    fn with(self, panel: &[i8], length: usize) -> impl Iterator<Item = ([i32; ROWS], &[i8])> {
+        let groups = self[0].len();
+        // This spares the loop its checks of bounds.
+        assert!(self.iter().all(|words| words.len() == groups));
+        (0..groups).zip(panel.chunks_exact(length)).map(
+            #[inline(always)]
+            move |(group, weights)| {
+                let mut words = [0; ROWS];
+                for (word, row) in words.iter_mut().zip(self) {
+                    *word = row[group];
+                }
+                (words, weights)
+            },
+        )
+    }
+
+    #[cfg(target_family = "wasm")]
+    fn words(&self) -> Words<'_, ROWS> {
+        Words::Dense(*self)
+    }
+}
+
+impl Terms<1> for &[NonZeroWord] {
+    #[inline(always)]
+    fn with(self, panel: &[i8], length: usize) -> impl Iterator<Item = ([i32; 1], &[i8])> {
+        self.iter().map(move |&NonZeroWord { group, word }| {
+            let start = group as usize * length;
+            ([word], &panel[start..start + length])
+        })
+    }
+
+    #[cfg(target_family = "wasm")]
+    fn words(&self) -> Words<'_, 1> {
+        Words::Sparse(self)
+    }
+}
+
+pub struct Tile<'a> {
+    pub kernel: Kernel,
+    pub rows: &'a [Row],
+    pub panel: &'a [i8],
+    pub scales: &'a [f32],
+    /// One for each real output, so shorter than `scales` in the last panel.
+    pub bias: &'a [f32],
+    pub output: &'a mut [f32],
+    pub output_stride: usize,
+}
+
+impl Tile<'_> {
+    #[inline(always)]
+    pub fn run<S: Simd, const ROWS: usize>(self, simd: S, terms: impl Terms<ROWS>) {
+        let panel = self.panel;
+        // Matching the level too leaves each compiled copy of this function only its own kernels.
+        match (simd.level(), self.kernel) {
+            #[cfg(target_arch = "x86_64")]
+            (fearless_simd::Level::Avx512(simd), Kernel::Avx512Vnni(_)) => {
+                self.finish(simd, &super::x86::avx512_vnni_sums(simd, terms, panel));
+            }
+            #[cfg(target_arch = "x86_64")]
+            (fearless_simd::Level::Avx2(simd), Kernel::AvxVnni(vnni)) => {
+                self.finish(simd, &vnni.sums(terms, panel));
+            }
+            #[cfg(target_arch = "x86_64")]
+            (fearless_simd::Level::Avx2(simd), Kernel::Avx512Bw(wide)) => {
+                self.finish(simd, &wide.sums(terms, panel));
+            }
+            #[cfg(target_arch = "x86_64")]
+            (fearless_simd::Level::Avx2(simd), Kernel::Avx2(_)) => {
+                self.finish(simd, &super::x86::avx2_sums(simd, terms, panel));
+            }
+            #[cfg(target_arch = "aarch64")]
+            (fearless_simd::Level::Neon(simd), Kernel::ArmDot(dot)) => {
+                self.finish(simd, &dot.sums(terms, panel));
+            }
+            #[cfg(target_family = "wasm")]
+            (fearless_simd::Level::WasmSimd128(simd), Kernel::RelaxedDot(dot)) => {
+                dot.with_sums(terms.words(), panel, |sums| self.finish(simd, sums));
+            }
+            _ => self.finish(simd, &portable_sums(simd, terms, panel)),
+        }
+    }
+
+    /// Scales the sums, and adds the bias.
+    #[inline(always)]
+    fn finish<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        self,
+        simd: S,
+        sums: &[[S::i32s; VECTORS]; ROWS],
+    ) {
+        let lanes = S::f32s::LEN;
+        let width = VECTORS * lanes;
+        let (scales, rows) = (&self.scales[..width], &self.rows[..ROWS]);
+        for (index, (sums, row)) in sums.iter().zip(rows).enumerate() {
+            let scale = S::f32s::splat(simd, row.scale);
+            let excess = S::i32s::splat(simd, row.excess);
+            let mut products = [scale; VECTORS];
+            for (vector, (product, &sum)) in products.iter_mut().zip(sums).enumerate() {
+                let scale = S::f32s::from_slice(simd, &scales[vector * lanes..][..lanes]) * scale;
+                *product = (sum - excess).to_float::<S::f32s>() * scale;
+            }
+
+            let output = &mut self.output[index * self.output_stride..];
+            if let (Some(bias), Some(output)) = (self.bias.get(..width), output.get_mut(..width)) {
+                for (vector, product) in products.into_iter().enumerate() {
+                    let span = vector * lanes..(vector + 1) * lanes;
+                    (product + S::f32s::from_slice(simd, &bias[span.clone()]))
+                        .store_slice(&mut output[span]);
+                }
+            } else {
+                add_bias::<S, VECTORS>(output, products, self.bias);
+            }
+        }
+    }
+}
+
+/// For a last panel that is not full.
+#[cold]
+fn add_bias<S: Simd, const VECTORS: usize>(
+    output: &mut [f32],
+    products: [S::f32s; VECTORS],
+    bias: &[f32],
+) {
+    let products = products.iter().flat_map(|vector| vector.as_slice());
+    for ((output, product), bias) in output.iter_mut().zip(products).zip(bias) {
+        *output = product + bias;
+    }
+}
+
+/// Widens the weights to 16 bits, where every instruction set multiplies and adds in pairs.
+#[inline(always)]
+fn portable_sums<S: Simd, const ROWS: usize>(
+    simd: S,
+    terms: impl Terms<ROWS>,
+    panel: &[i8],
+) -> [[S::i32s; 2]; ROWS] {
+    let mut sums = [[S::i32s::splat(simd, 0); 2]; ROWS];
+    for (words, weights) in terms.with(panel, S::i8s::LEN) {
+        let (low, high) = S::i8s::from_slice(simd, weights).widen();
+        for (sums, word) in sums.iter_mut().zip(words) {
+            let pair: S::i16s = S::i32s::splat(simd, word).bitcast();
+            sums[0] += low.pairwise_dot_product(pair);
+            sums[1] += high.pairwise_dot_product(pair);
+        }
+    }
+    sums
+}
