@@ -23,7 +23,7 @@ const GENERAL = shipped("general");
 
 test("the picker states each model's size, domain and score as its file has them", async (t) => {
   const { page } = await visit(t);
-  await says(page, "#model option", /General · 7.1\sMB · general text · BLEU 40.7/);
+  await says(page, "#model option", /General · 7.1\sMB · general text · BLEU 40.6/);
   const { models } = JSON.parse(readFileSync("trainer/models/index.json", "utf8"));
   for (const { file, bytes, scores } of models) {
     assert.equal(bytes, statSync(`trainer/models/${file}`).size);
@@ -181,7 +181,7 @@ test("the GRU and the Transformer translate side by side, on request", async (t)
   const text = "Eine Gruppe von Männern lädt Baumwolle auf einen Lastwagen.";
   await translate(page, text);
   assert.ok(!requests.some((url) => url.includes("multi30k")));
-  await page.getByLabel(/^Compare .*5.4\sMB/).check();
+  await page.getByLabel(/^Compare .*5.9\sMB/).check();
   for (const [name, file] of [
     ["Transformer", "transformer"],
     ["GRU", "gru"],
