@@ -1,7 +1,5 @@
 //! The left factor of an int8 product: rows of activations, each rounded with a scale of its own.
 
-use fearless_simd::Simd;
-
 use super::Kernel;
 use crate::ops::cpu::simd::vector::ROUNDER;
 
@@ -31,7 +29,7 @@ pub struct NonZeroWord {
 
 impl Activations {
     #[inline(always)]
-    pub fn new<S: Simd>(_: S, kernel: Kernel, values: &[f32], inputs: usize) -> Self {
+    pub fn new(kernel: Kernel, values: &[f32], inputs: usize) -> Self {
         let groups = inputs.div_ceil(kernel.group());
         let mut words = vec![0; values.len() / inputs * groups];
         let mut rows = Vec::with_capacity(values.len() / inputs);

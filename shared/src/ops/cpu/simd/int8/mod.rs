@@ -138,7 +138,7 @@ impl PackedInt8 {
 
     #[inline(always)]
     fn project_with<S: Simd>(&self, simd: S, input: &[f32], bias: &[f32], output: &mut [f32]) {
-        let activations = Activations::new(simd, self.kernel, input, self.inputs);
+        let activations = Activations::new(self.kernel, input, self.inputs);
         let sparse = activations.sparse(self.kernel.rarity_worth_skipping());
         let tile_rows = if sparse.is_some() { 1 } else { TILE_ROWS };
 
