@@ -177,7 +177,7 @@ fn the_shipped_models_keep_their_scores_on_public_data() {
         ("everyday", "tatoeba", "de", 38.3),
         ("everyday", "tatoeba", "en", 31.7),
         ("multi30k-transformer", "multi30k", "de", 43.3),
-        ("multi30k-gru", "multi30k", "de", 40.2),
+        ("multi30k-gru", "multi30k", "de", 42.0),
     ] {
         let data = public_data(corpus);
         let scratch = Scratch::with_recipes();
