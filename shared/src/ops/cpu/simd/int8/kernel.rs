@@ -108,7 +108,7 @@ impl Kernel {
             #[cfg(target_arch = "x86_64")]
             Self::Avx512Vnni(_) | Self::AvxVnni(_) | Self::Avx2(_) => 128,
             #[cfg(target_family = "wasm")]
-            Self::RelaxedDot(dot) => dot.raise,
+            Self::RelaxedDot(RelaxedDot::Unsigned | RelaxedDot::InPairs) => 128,
             _ => 0,
         }
     }
@@ -125,13 +125,9 @@ impl Kernel {
             #[cfg(target_arch = "aarch64")]
             Self::ArmDot(_) => 5,
             #[cfg(target_family = "wasm")]
-            Self::RelaxedDot(dot) => {
-                if dot.is_one_instruction {
-                    5
-                } else {
-                    2
-                }
-            }
+            Self::RelaxedDot(RelaxedDot::InPairs) => 2,
+            #[cfg(target_family = "wasm")]
+            Self::RelaxedDot(RelaxedDot::Signed | RelaxedDot::Unsigned) => 5,
         }
     }
 }

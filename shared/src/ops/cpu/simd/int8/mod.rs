@@ -38,8 +38,6 @@ pub struct PackedInt8 {
     kernel: Kernel,
     /// The outputs in a panel.
     width: usize,
-    /// The inputs that one instruction sums.
-    group: usize,
     /// One for each output, padded to whole panels.
     scales: Vec<f32>,
     pub outputs: usize,
@@ -64,7 +62,6 @@ impl PackedInt8 {
             packed,
             kernel,
             width,
-            group,
             scales: vec![0.0; padded],
             outputs,
             inputs,
@@ -83,12 +80,13 @@ impl PackedInt8 {
     }
 
     fn panel_len(&self) -> usize {
-        self.width * self.inputs.next_multiple_of(self.group)
+        self.width * self.inputs.next_multiple_of(self.kernel.group())
     }
 
     /// Where the first group of `output` lies. The others follow at steps of `width · group`.
     fn position(&self, output: usize) -> usize {
-        self.start + output / self.width * self.panel_len() + output % self.width * self.group
+        let (panel, column) = (output / self.width, output % self.width);
+        self.start + panel * self.panel_len() + column * self.kernel.group()
     }
 
     fn place<const GROUP: usize>(&mut self, output: usize, row: &[i8]) {
@@ -106,9 +104,9 @@ impl PackedInt8 {
 
     /// The weights of one output.
     pub fn row(&self, output: usize) -> impl Iterator<Item = i8> {
-        let slots = self.packed[self.position(output)..].chunks(self.width * self.group);
-        let weights = slots.flat_map(|slot| &slot[..self.group]);
-        let raise = self.kernel.raise();
+        let (group, raise) = (self.kernel.group(), self.kernel.raise());
+        let slots = self.packed[self.position(output)..].chunks(self.width * group);
+        let weights = slots.flat_map(move |slot| &slot[..group]);
         weights
             .take(self.inputs)
             .map(move |weight| weight.wrapping_sub_unsigned(raise))

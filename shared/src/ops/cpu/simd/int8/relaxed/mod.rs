@@ -97,18 +97,14 @@ fn choose(simd: WasmSimd128) -> Option<RelaxedDot> {
     let mut fused = Module::new(simd, Dot::Fused).ok()?;
     let word = i32::from_le_bytes([127; 4]);
     let [sums] = fused.sums(Words::Dense([&[word]]), &[-1; GROUP_BYTES as usize]);
-    let (raise, is_one_instruction, module) = match sums[0][0] {
-        SIGNED => (0, true, fused),
-        UNSIGNED => (128, true, fused),
-        // x86 without VNNI. The browser's own sequence is slower than its parts.
-        SATURATED => (128, false, Module::new(simd, Dot::InPairs).ok()?),
+    let (dot, module) = match sums[0][0] {
+        SIGNED => (RelaxedDot::Signed, fused),
+        UNSIGNED => (RelaxedDot::Unsigned, fused),
+        SATURATED => (RelaxedDot::InPairs, Module::new(simd, Dot::InPairs).ok()?),
         _ => return None,
     };
     KERNEL.set(Some(module));
-    Some(RelaxedDot {
-        raise,
-        is_one_instruction,
-    })
+    Some(dot)
 }
 
 /// The activations of a tile, as the module reads them.
@@ -117,11 +113,16 @@ pub enum Words<'a, const ROWS: usize> {
     Dense([&'a [i32]; ROWS]),
 }
 
-/// Proof of relaxed SIMD, and what its dot product is like here.
+/// What relaxed SIMD's dot product is like here.
 #[derive(Clone, Copy, Debug)]
-pub struct RelaxedDot {
-    pub raise: u8,
-    pub is_one_instruction: bool,
+pub enum RelaxedDot {
+    /// One instruction, which reads the weights as signed.
+    Signed,
+    /// One instruction, which reads them as unsigned.
+    Unsigned,
+    /// x86 without VNNI. The browser's own sequence is slower than its parts, which read the
+    /// weights as unsigned.
+    InPairs,
 }
 
 impl RelaxedDot {
@@ -139,7 +140,7 @@ impl RelaxedDot {
         finish: impl FnOnce(&[Sums; ROWS]),
     ) {
         KERNEL.with_borrow_mut(|module| {
-            let module = module.as_mut().expect("`self` proves that there is one");
+            let module = module.as_mut().expect("`detect` has built it");
             finish(module.sums(words, panel));
         });
     }
