@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::model::{Architecture, Positions, Variant};
+use crate::model::Architecture;
 use crate::shortlist::Shortlist;
 pub use crate::text::Direction;
 use crate::text::{Lexicons, PlaceholderMode, Preprocessing, Preprocessor, Version, Vocabulary};
@@ -14,20 +14,23 @@ use crate::text::{Lexicons, PlaceholderMode, Preprocessing, Preprocessor, Versio
 const MAX_PREFIX: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "StoredHeader", into = "StoredHeader")]
+#[serde(from = "StoredHeader")]
 pub struct Header {
     pub architecture: Architecture,
     pub vocabulary: Vocabulary,
     /// Empty in a model of plain text.
+    #[serde(skip_serializing_if = "Lexicons::is_empty")]
     pub lexicons: Lexicons,
     pub preprocessing: Preprocessing,
     pub decoding: Decoding,
     /// A file holds it as a tensor, and not in its description.
+    #[serde(skip)]
     pub shortlist: Option<Arc<Shortlist>>,
     /// The first is the default.
     pub directions: Vec<Direction>,
     pub card: Card,
     /// In a checkpoint only: how far the trainer had come.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub checkpoint: Option<serde_json::Value>,
 }
 
@@ -41,76 +44,38 @@ pub struct Decoding {
     pub beam: Option<usize>,
 }
 
-/// A header as JSON. Files from before `preprocessing` and `decoding` existed lack them: they are
-/// filled in on reading, and left out again on writing, so that such a file keeps its bytes.
-#[derive(Serialize, Deserialize)]
+/// A header as any version of the format may state it.
+#[derive(Deserialize)]
 struct StoredHeader {
     architecture: Architecture,
     vocabulary: Vocabulary,
-    #[serde(default, skip_serializing_if = "Lexicons::is_empty")]
+    #[serde(default)]
     lexicons: Lexicons,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     preprocessing: Option<Preprocessing>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     decoding: Option<Decoding>,
     directions: Vec<Direction>,
     card: Card,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     checkpoint: Option<serde_json::Value>,
-}
-
-/// What a file that states neither means. Only imported models had a variant then.
-fn unstated(
-    architecture: &Architecture,
-    vocabulary: &Vocabulary,
-    lexicons: &Lexicons,
-) -> (Preprocessing, Decoding) {
-    let preprocessing = Preprocessing::new(Version::V1, vocabulary, lexicons);
-    let avoid_loops = !has_variant(architecture);
-    (
-        preprocessing,
-        Decoding {
-            avoid_loops,
-            beam: None,
-        },
-    )
-}
-
-fn has_variant(architecture: &Architecture) -> bool {
-    matches!(architecture, Architecture::Transformer(config) if config.variant != Variant::default())
 }
 
 impl From<StoredHeader> for Header {
     fn from(stored: StoredHeader) -> Self {
-        let (preprocessing, decoding) =
-            unstated(&stored.architecture, &stored.vocabulary, &stored.lexicons);
+        let first_rules = Preprocessing::new(Version::V1, &stored.vocabulary, &stored.lexicons);
+        // In a file that does not state its decoding, only an imported model has a variant.
+        let is_imported = matches!(&stored.architecture, Architecture::Transformer(it) if !it.variant.is_default());
         Self {
             architecture: stored.architecture,
             vocabulary: stored.vocabulary,
             lexicons: stored.lexicons,
-            preprocessing: stored.preprocessing.unwrap_or(preprocessing),
-            decoding: stored.decoding.unwrap_or(decoding),
+            preprocessing: stored.preprocessing.unwrap_or(first_rules),
+            decoding: stored.decoding.unwrap_or(Decoding {
+                avoid_loops: !is_imported,
+                beam: None,
+            }),
             shortlist: None,
             directions: stored.directions,
             card: stored.card,
             checkpoint: stored.checkpoint,
-        }
-    }
-}
-
-impl From<Header> for StoredHeader {
-    fn from(header: Header) -> Self {
-        let is_stated = (header.preprocessing, header.decoding)
-            != unstated(&header.architecture, &header.vocabulary, &header.lexicons);
-        Self {
-            architecture: header.architecture,
-            vocabulary: header.vocabulary,
-            lexicons: header.lexicons,
-            preprocessing: is_stated.then_some(header.preprocessing),
-            decoding: is_stated.then_some(header.decoding),
-            directions: header.directions,
-            card: header.card,
-            checkpoint: header.checkpoint,
         }
     }
 }
@@ -157,39 +122,6 @@ impl Header {
     /// What turns text into this model's ids.
     pub fn preprocessor(&self) -> Result<Preprocessor, Error> {
         Preprocessor::new(&self.vocabulary, &self.lexicons, self.preprocessing)
-    }
-
-    /// The oldest format that can hold it, so that as many releases as possible open the file.
-    pub(super) fn format_version(&self) -> u64 {
-        let has_later_variant = |variant: Variant| {
-            let Variant {
-                norm,
-                positions,
-                activation,
-                ..
-            } = variant;
-            positions == Positions::Marian
-                || variant
-                    != Variant {
-                        norm,
-                        positions,
-                        activation,
-                        ..Variant::default()
-                    }
-        };
-        let needs_3 = self.shortlist.is_some()
-            || self.decoding.beam.is_some()
-            || matches!(&self.architecture, Architecture::Transformer(it) if has_later_variant(it.variant))
-            || matches!(&self.vocabulary, Vocabulary::Unigram { byte_fallback, keeps_non_joiner, target_tokens, .. }
-                if *byte_fallback || *keeps_non_joiner || !target_tokens.is_empty());
-        let is_unigram = matches!(self.vocabulary, Vocabulary::Unigram { .. });
-        if needs_3 {
-            3
-        } else if is_unigram || has_variant(&self.architecture) {
-            2
-        } else {
-            1
-        }
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {

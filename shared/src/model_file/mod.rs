@@ -4,6 +4,7 @@
 //! A file is untrusted. Memory is allocated only for data that the file really holds, and the
 //! architecture is checked against that data, never the other way round.
 
+mod coded;
 mod header;
 mod stored;
 #[cfg(all(test, feature = "train"))]
@@ -22,10 +23,10 @@ use crate::ops::{self, Weight};
 use crate::shortlist::Shortlist;
 pub use header::{Card, Compute, Direction, Header, Score};
 pub use stored::Precision;
-use stored::{RawTensor, SCALE_SUFFIX, Stored, Values};
+use stored::{CODING_SUFFIX, RawTensor, SCALE_SUFFIX, Stored, Values};
 
-/// The newest that this release reads.
-pub const FORMAT_VERSION: u64 = 3;
+/// The version that is written. Every earlier one is read too.
+pub const FORMAT_VERSION: u64 = 4;
 const METADATA_KEY: &str = "bleuprint";
 const CHECKSUM: &str = "checksum";
 const SHORTLIST: &str = "shortlist";
@@ -72,7 +73,7 @@ impl ModelFile {
         // Rounding would hide what `to_bytes` must refuse.
         if stored.is_finite() {
             match scales.filter(|_| precision == Precision::Int8 && stored.shape.len() == 2) {
-                Some(scales) => stored.quantise(scales),
+                Some(scales) => stored.quantise(scales, None),
                 None => stored.convert(precision),
             }
         }
@@ -129,7 +130,7 @@ impl ModelFile {
         header.check()?;
         let names = views
             .into_keys()
-            .filter(|name| !name.ends_with(SCALE_SUFFIX));
+            .filter(|name| !name.ends_with(SCALE_SUFFIX) && !name.ends_with(CODING_SUFFIX));
         let tensors = names
             .map(|name| Ok((name.to_owned(), Stored::read(name, &file)?)))
             .collect::<Result<_, Error>>()?;
@@ -151,7 +152,7 @@ impl ModelFile {
             )));
         }
         let json = serde_json::to_string(&Versioned {
-            format_version: self.header.format_version(),
+            format_version: FORMAT_VERSION,
             header: &self.header,
         });
         let shortlist = self.header.shortlist.iter().map(|shortlist| {
@@ -299,7 +300,7 @@ impl WeightLoader for FileLoader<'_> {
     fn weight(&mut self, spec: ParameterSpec) -> Result<Weight, Error> {
         let stored = self.find(spec)?;
         Ok(match &stored.values {
-            Values::Int8 { values, scales } => Weight::int8(values, scales, self.device),
+            Values::Int8 { values, scales, .. } => Weight::int8(values, scales, self.device),
             _ => Weight::float(stored.to_tensor(self.device)).packed(),
         })
     }

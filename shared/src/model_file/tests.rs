@@ -47,6 +47,7 @@ fn export_and_load_keep_the_logits() {
             (Precision::F32, 0.0),
             (Precision::F16, 2e-3),
             (Precision::Int8, 4e-2),
+            (Precision::Coded { bits: 6 }, 0.15),
         ] {
             let mut exported = file.clone();
             exported.convert(precision);
@@ -64,6 +65,60 @@ fn export_and_load_keep_the_logits() {
                 &format!("{architecture} as {precision}"),
             );
         }
+    }
+}
+
+/// A matrix of normally distributed weights, one of which is far larger than the others.
+fn coded_matrix(bits: u8) -> (ModelFile, Vec<f32>) {
+    let key = crate::random::Key::new(1);
+    let mut weights = Vec::from_iter((0..200 * 500).map(|index| key.child(index).normal()));
+    weights[7] = 40.0;
+    let mut file = ModelFile::empty(int8_file().header);
+    file.insert(
+        "matrix",
+        vec![200, 500],
+        weights.clone(),
+        None,
+        Precision::Coded { bits },
+    );
+    (file, weights)
+}
+
+#[test]
+fn coded_weights_take_their_bits_and_a_large_one_is_not_clipped() {
+    for bits in [4, 5, 6] {
+        let (file, weights) = coded_matrix(bits);
+        let empty = ModelFile::empty(file.header.clone()).to_bytes().unwrap();
+        let bytes = file.to_bytes().unwrap();
+        let taken = 8.0 * (bytes.len() - empty.len()) as f32 / weights.len() as f32;
+        assert!((0.0..0.2).contains(&(taken - f32::from(bits))), "{taken}");
+
+        let mut loaded = ModelFile::from_bytes(&bytes).unwrap();
+        assert!(loaded.to_bytes().unwrap() == bytes);
+        loaded.convert(Precision::Int8);
+        let found = values(loaded.optimizer_state("matrix", &Device::flex()).unwrap());
+        let errors = found.iter().zip(&weights).map(|(a, b)| (a - b).abs());
+        // The row of the large weight has twice the others' size, and so twice their step.
+        assert!(errors.fold(0.0, f32::max) < 0.16_f32.max(4.5 / 2f32.powi(bits.into())));
+    }
+}
+
+#[test]
+fn a_coded_matrix_cannot_claim_more_weights_than_its_stream_holds() {
+    let (file, _) = coded_matrix(4);
+    let mut json = json!(file.header);
+    json["format_version"] = json!(FORMAT_VERSION);
+    for (coding, named) in [
+        ([499, 4], "cannot be decoded"),
+        ([501, 4], "cannot be decoded"),
+        ([u16::MAX, 4], "cannot be decoded"),
+        ([0, 4], "cannot be decoded"),
+        ([500, 0], "lacks its columns"),
+    ] {
+        let mut raws = file.tensors["matrix"].to_raw("matrix");
+        raws[1].bytes = coding.map(u16::to_le_bytes).concat().into();
+        let error = ModelFile::from_bytes(&seal(json.to_string(), &raws).unwrap()).err();
+        assert!(error.unwrap().to_string().contains(named), "{coding:?}");
     }
 }
 
@@ -146,14 +201,14 @@ fn load_forged(
 
 #[test]
 fn a_newer_version_is_named() {
-    let error = load_forged("/format_version", json!(4), |_| ())
+    let error = load_forged("/format_version", json!(5), |_| ())
         .err()
         .unwrap();
     assert!(matches!(
         error,
         Error::NewerVersion {
-            found: 4,
-            supported: 3
+            found: 5,
+            supported: 4
         }
     ));
 }
