@@ -8,6 +8,6 @@ mod review;
 mod selection;
 mod spelling;
 
-pub use review::{Fault, review};
+pub use review::{Fault, is_invented, review};
 pub use selection::Selection;
 pub use spelling::Speller;

@@ -10,9 +10,20 @@ const MAX_LENGTH_FACTOR: f32 = 1.4;
 const SLACK: f32 = 15.0;
 /// A source with fewer words that are not names may well be its own translation.
 const FEWEST_WORDS: usize = 3;
+/// A teacher that ignores its source has nothing to go by, so its tokens are improbable. Their mean
+/// log-probability is the best cheap sign of that (Guerreiro et al. 2023). Of 900 everyday
+/// sentences, t5-small answered 14 with something else, and only those and one more scored below this.
+const LOWEST_SCORE: f32 = -1.0;
+
+/// Whether a translation with this mean log-probability probably says something else than its source.
+pub fn is_invented(score: f32) -> bool {
+    score < LOWEST_SCORE
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
+    /// See [`is_invented`].
+    Invented,
     /// It is empty, or much shorter than is usual.
     CutOff,
     /// It is much longer than is usual, as one that repeats itself is.
@@ -25,6 +36,7 @@ pub enum Fault {
 impl std::fmt::Display for Fault {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(match self {
+            Self::Invented => "that probably say something else",
             Self::CutOff => "cut off",
             Self::TooLong => "too long",
             Self::UnknownToken => "with an unknown token",

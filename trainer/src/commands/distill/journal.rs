@@ -10,13 +10,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::corpus::TextPair;
-
 pub struct Journal {
     path: PathBuf,
     file: File,
-    /// By source.
-    pub translations: HashMap<String, String>,
+    /// By source. `None` where the teacher invented something else.
+    pub translations: HashMap<String, Option<String>>,
 }
 
 impl Journal {
@@ -51,9 +49,9 @@ impl Journal {
         })
     }
 
-    pub fn add(&mut self, pairs: impl Iterator<Item = TextPair>) -> Result<()> {
+    pub fn add(&mut self, pairs: impl Iterator<Item = (String, Option<String>)>) -> Result<()> {
         let mut text = String::new();
-        for [source, translation] in pairs {
+        for (source, translation) in pairs {
             // The line break comes first, and so also ends a line that was cut short.
             text += &format!("\n{}", serde_json::json!([source, translation]));
             self.translations.insert(source, translation);
@@ -76,7 +74,7 @@ fn it_keeps_what_is_whole_and_refuses_another_teacher() {
     let add = |source: &str| {
         let mut journal = Journal::open(&output, "one").unwrap();
         journal
-            .add([[source.into(), "ü".into()]].into_iter())
+            .add([(source.into(), Some("ü".into()))].into_iter())
             .unwrap();
         journal
     };
@@ -90,7 +88,7 @@ fn it_keeps_what_is_whole_and_refuses_another_teacher() {
     let error = Journal::open(&output, "two").err().unwrap().to_string();
     assert!(error.contains("another teacher"), "{error}");
     let journal = Journal::open(&output, "one").unwrap();
-    let expected = ["a", "c"].map(|source| (source.to_owned(), "ü".to_owned()));
+    let expected = ["a", "c"].map(|source| (source.to_owned(), Some("ü".to_owned())));
     assert_eq!(journal.translations, expected.into());
     journal.remove().unwrap();
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use sha2::{Digest, Sha256};
-use shared::distill::{Fault, Selection, Speller, review};
+use shared::distill::{Fault, Selection, Speller, is_invented, review};
 use shared::train::Evaluator;
 use shared::translator::{Direction, Options, Warning};
 
@@ -94,24 +94,27 @@ pub fn run(args: &Args) -> Result<()> {
     let teacher = format!("teacher {hash:x}, {direction}, beam {}", args.beam);
     let reused = read_all_pairs(&args.reuse, direction)?;
     let mut journal = Journal::open(&args.output, &teacher)?;
-    journal
-        .translations
-        .extend(reused.into_iter().map(<(String, String)>::from));
+    journal.translations.extend(
+        reused
+            .into_iter()
+            .map(|[source, target]| (source, Some(target))),
+    );
     let evaluator = Evaluator {
         translator: &translator,
         replicas: &hardware.replicas,
     };
     translate(&sentences, evaluator, &options, &mut journal)?;
 
-    let translations = Vec::from_iter(
-        sentences
-            .iter()
-            .map(|source| speller.mend(source, &journal.translations[source])),
-    );
-    let pairs = sentences.iter().zip(&translations);
-    let pairs = Vec::from_iter(pairs.map(|(source, target)| [source.as_str(), target]));
-    let is_mended = |[source, target]: [&str; 2]| journal.translations[source] != target;
-    write_pairs(args, direction, &pairs, is_mended)?;
+    let taught = sentences.iter().filter_map(|source| {
+        let translation = journal.translations[source].as_ref()?;
+        Some((source.as_str(), speller.mend(source, translation)))
+    });
+    let taught = Vec::from_iter(taught);
+    let pairs = Vec::from_iter(taught.iter().map(|(source, target)| [*source, target]));
+    let is_mended =
+        |[source, target]: [&str; 2]| journal.translations[source].as_deref() != Some(target);
+    let invented = sentences.len() - pairs.len();
+    write_pairs(args, direction, &pairs, invented, is_mended)?;
     journal.remove()
 }
 
@@ -214,7 +217,11 @@ fn translate(
                     reporter.count(&[]);
                     let is_finished = !translation.warnings.contains(&Warning::Truncated);
                     let text = is_finished.then(|| single_spaced(&translation.text));
-                    [source.to_owned(), text.unwrap_or_default()]
+                    let is_invented = translation.sentences.iter().any(|it| is_invented(it.score));
+                    (
+                        source.to_owned(),
+                        (!is_invented).then(|| text.unwrap_or_default()),
+                    )
                 }),
         )?;
         reporter.show_progress();
@@ -223,10 +230,12 @@ fn translate(
 }
 
 /// Writes the sound pairs under a heading of their languages, and says what became of the rest.
+/// `invented` counts the translations that have been left out of `pairs` already.
 fn write_pairs(
     args: &Args,
     direction: &Direction,
     pairs: &[[&str; 2]],
+    invented: usize,
     is_mended: impl Fn([&str; 2]) -> bool,
 ) -> Result<()> {
     let mut output = OutputFile::create(&args.output)?;
@@ -249,6 +258,7 @@ fn write_pairs(
         args.output.display(),
         grouped(mended)
     );
+    faults.extend((invented > 0).then_some((Fault::Invented, invented)));
     for (fault, count) in faults {
         say!("  dropped {} {fault}", grouped(count));
     }
