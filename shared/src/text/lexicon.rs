@@ -24,6 +24,7 @@ pub struct Lexicon {
 }
 
 /// A lexicon made ready for looking words up.
+#[derive(Clone)]
 pub struct Language {
     pub capitalises: bool,
     pub longest: usize,

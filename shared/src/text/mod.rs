@@ -40,12 +40,14 @@ mod warning;
 
 pub use direction::{Direction, language_of};
 pub use inline::Inline;
+#[cfg(feature = "train")]
+pub use learn::WordCounts;
 pub use lexicon::{Language, Lexicon, Lexicons};
 pub use marked::MarkedText;
 pub use normalize::is_unspaced;
 pub use preprocessor::{EncodedPair, Preprocessor};
 pub use punctuation::{CLOSERS, FULL_WIDTH_STOPS, STOPS};
-pub use read::{Block, Plan, Request, Segment};
+pub use read::{Block, FIRST_STAND_IN, Plan, Request, Segment};
 pub use restore::{Draft, Written};
 pub use settings::{PlaceholderMode, Preprocessing, Version};
 pub use terms::{Glossary, Memory};

@@ -133,37 +133,6 @@ impl Vocabulary {
         }
     }
 
-    /// Gives an imported model's vocabulary a token for each of `characters` that it lacks. Returns
-    /// those that the source's and the target's ids now end with.
-    #[cfg(feature = "train")]
-    pub(crate) fn add_characters(&mut self, characters: &[char]) -> [Vec<char>; 2] {
-        let Self::Unigram {
-            tokens,
-            target_tokens,
-            source,
-            target,
-            ..
-        } = self
-        else {
-            return Default::default();
-        };
-        for pieces in [source, target].into_iter().filter(|it| !it.is_empty()) {
-            let rarest = pieces.iter().map(|&(_, score)| score).fold(0.0, f32::min);
-            pieces.extend(characters.iter().map(|it| (it.to_string(), rarest)));
-        }
-        let extend = |tokens: &mut Vec<String>| {
-            let mut added = characters.to_vec();
-            added.retain(|character| !tokens.contains(&character.to_string()));
-            tokens.extend(added.iter().map(char::to_string));
-            added
-        };
-        let in_source = extend(tokens);
-        match target_tokens.is_empty() {
-            true => [in_source.clone(), in_source],
-            false => [in_source, extend(target_tokens)],
-        }
-    }
-
     /// The text of each token. A character spelt in bytes belongs to the last of them. Nothing
     /// returned holds a line break, whatever the model wrote.
     pub fn decode(&self, ids: &[u32], side: Side) -> Vec<String> {

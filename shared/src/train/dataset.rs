@@ -8,7 +8,7 @@ use super::augmentation::Augmenter;
 use super::{Error, TextPair, require};
 use crate::model::Pair;
 use crate::model_file::{Direction, Header};
-use crate::text::Preprocessor;
+use crate::text::{Language, Lexicon, Preprocessor};
 
 /// A pair with a longer side is not trained on.
 pub const MAX_TOKENS: usize = 256;
@@ -200,17 +200,23 @@ impl<'a> DatasetBuilder<'a> {
             .collect()
     }
 
-    /// Adds the pairs that are short enough, each with its weight, and returns for each whether it was.
-    pub fn add(&mut self, pairs: &[(&TextPair, f64)]) -> Vec<bool> {
+    /// Adds the pairs that are short enough, and returns for each whether it was. Each comes with
+    /// its weight in each direction.
+    pub fn add(&mut self, pairs: &[(&TextPair, [f64; 2])]) -> Vec<bool> {
         let encoded = pairs.par_iter().map(|(pair, _)| self.encode(pair));
         let encoded: Vec<_> = encoded.collect();
-        let weighted = encoded
-            .iter()
-            .zip(pairs)
-            .flat_map(|(examples, &(_, weight))| {
-                examples.iter().flatten().map(move |it| (it, weight))
-            });
-        self.dataset.extend(weighted);
+        let mut weighted = Vec::new();
+        for (examples, &(_, weights)) in encoded.iter().zip(pairs) {
+            for (side, example) in examples.iter().flatten().enumerate() {
+                // Examples of one weight must be neighbours to take turns in the epochs.
+                let group = if weights[0] == weights[1] { 0 } else { side };
+                weighted.push((group, example, weights[side]));
+            }
+        }
+        weighted.retain(|&(_, _, weight)| weight > 0.0);
+        weighted.sort_by_key(|&(group, ..)| group);
+        let weighted = weighted.into_iter();
+        (self.dataset).extend(weighted.map(|(_, example, weight)| (example, weight)));
         encoded.iter().map(Option::is_some).collect()
     }
 
@@ -221,18 +227,21 @@ impl<'a> DatasetBuilder<'a> {
     }
 
     /// Ends the corpus's own pairs. A model that copies placeholders also gets augmented pairs,
-    /// made from `sample`, and `noise` examples with noise for each of its own.
+    /// made from `sample`. With `noise` above 0 any model gets those, and that many examples with
+    /// noise for each of its own.
     pub fn finish(mut self, sample: &[TextPair], noise: f64) -> Result<Dataset, Error> {
         let own = self.dataset.example_count();
         if own == 0 {
             return Err(all_too_long());
         }
-        let direction = &self.directions[0];
-        if self.preprocessor.has_placeholders()
-            && let Some(source) = self.preprocessor.language(&direction.from)
-            && let Some(target) = self.preprocessor.language(&direction.to)
-        {
-            let augmenter = Augmenter::new(sample, [source, target]);
+        let has_placeholders = self.preprocessor.has_placeholders();
+        if has_placeholders || noise > 0.0 {
+            let codes = [&self.directions[0].from, &self.directions[0].to];
+            let languages = [0, 1].map(|side| match self.preprocessor.language(codes[side]) {
+                Some(language) => language.clone(),
+                None => Language::new(&Lexicon::learn(sample.iter().map(|it| &*it[side]))),
+            });
+            let augmenter = Augmenter::new(sample, languages.each_ref(), has_placeholders);
             let extra = augmenter.extra_pairs();
             let count = (noise * (own / self.directions.len()) as f64) as usize;
             let mut noisy = Vec::new();
@@ -242,13 +251,8 @@ impl<'a> DatasetBuilder<'a> {
                     Example::new(&self.preprocessor, [source, target], direction)
                 }));
             }
-            self.add(&Vec::from_iter(extra.iter().map(|pair| (pair, 1.0))));
+            self.add(&Vec::from_iter(extra.iter().map(|pair| (pair, [1.0; 2]))));
             self.dataset.extend(noisy.iter().map(|it| (it, 1.0)));
-        } else {
-            require!(
-                noise == 0.0,
-                "noise needs a vocabulary of subwords that is not plain"
-            );
         }
         self.dataset.augmented = self.dataset.example_count() - own;
         Ok(self.dataset)

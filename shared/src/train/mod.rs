@@ -15,12 +15,11 @@ mod early_stopping;
 mod ema;
 mod evaluation;
 mod executor;
-mod fine_tuning;
 mod fingerprint;
-mod growth;
 mod optimizer;
 mod ranks;
 mod replicas;
+mod reshape;
 mod sampled_softmax;
 mod schedule;
 mod setup;
@@ -37,11 +36,10 @@ pub use config::{Criterion, Decay, OptimizerKind, TimeSpan, TrainingConfig};
 pub use dataset::{Dataset, DatasetBuilder, MAX_TOKENS};
 pub use evaluation::{Evaluation, Evaluator};
 pub use executor::{Executor, Gradients, Objective, Serial};
-pub use fine_tuning::StartingPoint;
 pub use fingerprint::Fingerprint;
-pub use growth::check_growth;
 pub use ranks::Rank;
 pub use replicas::Replicas;
+pub use reshape::{DroppedLayer, Shape, StartingPoint, VocabularyChange};
 pub use setup::{Task, VocabularyConfig, new_header};
 pub use state::{Progress, TrainState};
 pub use trainer::{Due, LossSum, Step, Trainer};
@@ -68,12 +66,12 @@ pub enum Error {
 
 /// Returns [`Error::Invalid`] with this message unless the condition holds.
 macro_rules! require {
-    ($condition:expr, $($message:tt)*) => {
+    ($condition:expr, $($message:tt)*) => {{
         let holds: bool = $condition;
         if !holds {
             return Err($crate::train::Error::Invalid(format!($($message)*)));
         }
-    };
+    }};
 }
 use require;
 

@@ -41,7 +41,7 @@ pub struct Task<'a> {
 
 impl<'a> Task<'a> {
     /// The source and target language of each direction.
-    fn language_pairs(self) -> impl Iterator<Item = [&'a str; 2]> {
+    pub(super) fn language_pairs(self) -> impl Iterator<Item = [&'a str; 2]> {
         let reverse = self.both_ways.then_some([self.to, self.from]);
         [[self.from, self.to]].into_iter().chain(reverse)
     }

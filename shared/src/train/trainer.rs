@@ -11,7 +11,6 @@ use super::dataset::{Dataset, Example};
 use super::early_stopping::EarlyStopping;
 use super::ema::Ema;
 use super::executor::{Executor, Objective};
-use super::growth::grow;
 use super::optimizer::{Optimizer, Update};
 use super::state::{Progress, TrainState};
 use super::validation::{Quality, Trigger, Validation, Validator};
@@ -244,17 +243,6 @@ impl Trainer {
     ) -> Result<Self, Error> {
         let parameters = model.trainable_parameters(&Device::flex())?;
         Self::new(config, model.header.clone(), parameters, dataset)
-    }
-
-    /// Starts the model that `header` describes from a smaller one, or one of another vocabulary.
-    pub fn grown_from(
-        config: &TrainingConfig,
-        model: &ModelFile,
-        header: Header,
-        dataset: Dataset,
-    ) -> Result<Self, Error> {
-        let parameters = grow(model, &header, config.key(RandomStream::Parameters))?;
-        Self::new(config, header, parameters, dataset)
     }
 
     /// Starts from these parameters, which are on the CPU. Those that are not trainable stay as they are.

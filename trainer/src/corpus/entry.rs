@@ -25,6 +25,8 @@ pub struct Entry {
     pub files: Vec<PathBuf>,
     /// How many times an epoch holds each pair.
     pub weight: f64,
+    /// With `both_ways`, the weight from the target to the source, if it is another.
+    pub reverse_weight: Option<f64>,
     /// The side that a machine wrote. Such pairs are never held out for validation.
     pub synthetic: Option<Side>,
     /// For the model's card, as are `credit` and `terms`: the model that wrote that side.
@@ -46,6 +48,7 @@ impl Default for Entry {
             name: None,
             files: Vec::new(),
             weight: 1.0,
+            reverse_weight: None,
             synthetic: None,
             teacher: None,
             credit: None,
@@ -69,16 +72,27 @@ impl Entry {
         }
     }
 
-    pub fn check(&self) -> Result<()> {
+    /// The weight in each direction.
+    pub fn weights(&self) -> [f64; 2] {
+        [self.weight, self.reverse_weight.unwrap_or(self.weight)]
+    }
+
+    pub fn check(&self, both_ways: bool) -> Result<()> {
         ensure!(
             self.name.is_some() == self.files.is_empty(),
             "each corpus must have either a name or files"
         );
         ensure!(
-            self.weight > 0.0 && self.weight <= MAX_WEIGHT,
-            "a corpus's weight is {}, and must be above 0 and at most {MAX_WEIGHT}",
-            self.weight
+            both_ways || self.reverse_weight.is_none(),
+            "reverse_weight needs both_ways"
         );
+        let weights = self.weights();
+        for weight in weights {
+            ensure!(
+                (0.0..=MAX_WEIGHT).contains(&weight) && weights != [0.0; 2],
+                "a corpus's weight is {weight}, and must be at most {MAX_WEIGHT}, and above 0 in at least one direction"
+            );
+        }
         ensure!(
             self.teacher.is_none() || self.synthetic.is_some(),
             "a corpus with a teacher must say which side it wrote: synthetic = \"source\" or \"target\""

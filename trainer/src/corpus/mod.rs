@@ -55,8 +55,8 @@ pub struct Corpus {
     pub credit: String,
     pub terms: String,
     inputs: Vec<Input>,
-    /// One for each input.
-    weights: Vec<f64>,
+    /// For each input, its weight in each direction.
+    weights: Vec<[f64; 2]>,
     filter: Filter,
     /// Training pairs from all over the corpus: all of them, unless it is large or has weights below 1.
     pub sample: Vec<TextPair>,
@@ -146,7 +146,7 @@ impl Corpus {
             credit,
             terms,
             inputs,
-            weights: entries.iter().map(|entry| entry.weight).collect(),
+            weights: entries.iter().map(|entry| entry.weights()).collect(),
             sample: kept.map(|(_, pair)| pair).collect(),
             filter,
             valid,
@@ -156,17 +156,17 @@ impl Corpus {
         })
     }
 
-    /// Hands over every pair that was read, with its input, its weight, and the reason if it is dropped.
+    /// Hands over every pair that was read, with its input, its weights, and the reason if it is dropped.
     pub fn for_each<'a>(
         &'a self,
-        mut visit: impl FnMut(&'a Input, Row, f64, Option<DropReason>) -> Result<()>,
+        mut visit: impl FnMut(&'a Input, Row, [f64; 2], Option<DropReason>) -> Result<()>,
     ) -> Result<()> {
         const CHANGED: &str = "the training files changed while they were being read";
         let mut indices = 0..self.filter.len();
-        for (input, &weight) in self.inputs.iter().zip(&self.weights) {
+        for (input, &weights) in self.inputs.iter().zip(&self.weights) {
             input.for_each(|row| {
                 let index = indices.next().context(CHANGED)?;
-                visit(input, row, weight, self.filter.reason(index))
+                visit(input, row, weights, self.filter.reason(index))
             })?;
         }
         ensure!(indices.is_empty(), CHANGED);

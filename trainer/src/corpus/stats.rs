@@ -100,7 +100,8 @@ impl CorpusStats {
             let start = stats.pairs.len();
             let outcome = input.for_each(|row| {
                 let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(row.sides);
-                stats.add(row, entry.weight, !seen.insert(hash));
+                let [weight, reverse_weight] = entry.weights();
+                stats.add(row, weight.max(reverse_weight), !seen.insert(hash));
                 Ok(())
             });
             let range = start..stats.pairs.len();

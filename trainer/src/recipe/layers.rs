@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::json;
 use toml::{Table, Value};
 
-use super::{Recipe, Training};
+use super::{Recipe, Reshape, Training};
 use crate::corpus::Data;
 use crate::terminal::excerpt;
 use crate::text_file::{Encoding, TextFile};
@@ -183,6 +183,7 @@ fn known_keys() -> Vec<(&'static str, String)> {
             "preset",
             "init",
             "grow",
+            "reshape",
             "limits",
             "data",
             "vocabulary",
@@ -202,6 +203,7 @@ fn known_keys() -> Vec<(&'static str, String)> {
         )
     };
     add("vocabulary", json!({ "plain": false }));
+    add("reshape", json!(Reshape::default()));
     add("data", json!(Data::default()));
     add("training", json!(Training::default()));
     add("model", json!({ "variant": {} }));

@@ -2,6 +2,7 @@
 
 mod compare;
 mod layers;
+mod reshape;
 
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -10,15 +11,16 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use shared::model::Architecture;
 use shared::model_file::Direction;
-use shared::train::{Task, TrainingConfig, VocabularyConfig};
+use shared::train::{Shape, Task, TrainingConfig, VocabularyChange, VocabularyConfig};
 use toml::Table;
 
-use crate::corpus::{Corpus, Data, Entry};
+use crate::corpus::{Corpus, Data};
 use crate::device::DeviceChoice;
 use crate::named_model;
 pub use compare::Change;
 use layers::FINE_TUNE;
 pub use layers::{PRESETS, parse_setting, read_layer, sets_limit};
+use reshape::Reshape;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,6 +32,8 @@ pub struct Recipe {
     /// the weights that fit them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub grow: bool,
+    #[serde(default, skip_serializing_if = "Reshape::changes_nothing")]
+    pub reshape: Reshape,
     /// For the model's card: what it is good and bad at.
     #[serde(rename = "limits")]
     pub limitations: Option<String>,
@@ -73,9 +77,20 @@ impl TryFrom<Table> for Training {
 }
 
 impl Recipe {
-    /// Whether the run goes on from a trained model as it is.
+    /// Whether the run goes on from a trained model and keeps its vocabulary.
     pub fn is_fine_tuning(&self) -> bool {
         self.init.is_some() && !self.grow
+    }
+
+    /// The shape that the run gives the model that it starts from.
+    pub fn shape(&self) -> Shape<'_> {
+        Shape {
+            architecture: &self.model,
+            vocabulary: match self.grow {
+                true => VocabularyChange::Relearn(&self.vocabulary),
+                false => self.reshape.vocabulary(),
+            },
+        }
     }
 
     pub fn task(&self) -> Task<'_> {
@@ -150,7 +165,9 @@ impl Recipe {
             data.keep.iter().all(|reason| reason.can_be_kept()),
             "keep may name only untranslated, unequal, overlap and duplicate"
         );
-        data.corpus.iter().try_for_each(Entry::check)?;
+        for entry in &data.corpus {
+            entry.check(data.both_ways)?;
+        }
         ensure!(
             (0.0..=1.0).contains(&data.noise),
             "noise is {}, and must be from 0 to 1",
@@ -160,9 +177,12 @@ impl Recipe {
             self.init.is_some() || !self.grow,
             "grow needs a model to grow from: give --init"
         );
+        let needs_model = self.preset == FINE_TUNE
+            || !self.reshape.changes_nothing()
+            || !data.valid_general.is_empty();
         ensure!(
-            self.is_fine_tuning() || (self.preset != FINE_TUNE && data.valid_general.is_empty()),
-            "the preset {FINE_TUNE} and valid_general need a model to start from: give --init, without grow"
+            self.is_fine_tuning() || !needs_model,
+            "the preset {FINE_TUNE}, [reshape] and valid_general need a model to start from: give --init, without grow"
         );
         Ok(self.training.config.check(&self.model)?)
     }

@@ -52,16 +52,15 @@ pub fn prepare(
             trainer.state.data_fingerprint = finished.data_fingerprint.clone();
             trainer
         }
-        (_, Some(path)) if recipe.grow => {
-            let model = named_model::open(path)?;
-            let mut header = new_header(recipe, corpus)?;
-            header.card = after(&model.header.card, header.card);
-            encoded = encode_for(&header)?;
-            Trainer::grown_from(config, &model, header, encoded.dataset)?
-        }
         (_, Some(path)) => {
             let model = named_model::open(path)?;
-            let mut start = StartingPoint::new(&model, recipe.task(), &corpus.sample)?;
+            let mut start = StartingPoint::new(
+                &model,
+                recipe.shape(),
+                recipe.task(),
+                &corpus.sample,
+                config,
+            )?;
             notes = starting_notes(&model, &start);
             start.header.card = after(&model.header.card, card(recipe, corpus)?);
             drop(model);
@@ -94,12 +93,32 @@ pub fn follower(recipe: &Recipe, corpus: &Corpus, checkpoint: &ModelFile) -> Res
 
 fn starting_notes(model: &ModelFile, start: &StartingPoint) -> Vec<String> {
     let mut notes = Vec::new();
-    if model.precision() == Precision::Int8 {
-        notes.push("It starts from int8 weights. If they were rounded from others, start from those: a run's folder, or import --dtype f32".into());
+    let precision = model.precision();
+    if !matches!(precision, Precision::F16 | Precision::F32) {
+        notes.push(format!("It starts from {precision} weights. If they were rounded from others, start from those: a run's folder, or import --dtype f32"));
     }
-    if !start.new_characters.is_empty() {
-        let characters = Vec::from_iter(start.new_characters.iter().map(char::to_string));
-        notes.push(format!("New tokens: {}", excerpt(&characters.join(" "))));
+    let [old, new] = [&model.header, &start.header];
+    for (label, these, those) in [("New", new, old), ("Dropped", old, new)] {
+        let mut directions = these.directions.clone();
+        directions.retain(|it| {
+            Direction::find(&those.directions, Some(&it.from), Some(&it.to)).is_none()
+        });
+        if !directions.is_empty() {
+            notes.push(format!(
+                "{label} directions: {}",
+                Direction::list(&directions)
+            ));
+        }
+    }
+    let tokens = new.vocabulary.tokens_added_to(&old.vocabulary);
+    if !tokens.is_empty() {
+        let tokens = Vec::from_iter(tokens.iter().map(|it| it.trim_start()));
+        notes.push(format!("New tokens: {}", excerpt(&tokens.join(" "))));
+    }
+    if !start.dropped_layers.is_empty() {
+        let layers = start.dropped_layers.iter();
+        let names = Vec::from_iter(layers.map(|it| format!("{}.{}", it.stack, it.index)));
+        notes.push(format!("Dropped layers: {}", names.join(", ")));
     }
     notes
 }
@@ -149,7 +168,8 @@ struct Pending<'a> {
     input: &'a Input,
     line: usize,
     pair: TextPair,
-    weight: f64,
+    /// One for each direction.
+    weights: [f64; 2],
     /// Why the corpus's checks drop it, if they do.
     reason: Option<DropReason>,
 }
@@ -173,7 +193,7 @@ fn encode(
     let mut too_long = 0;
     let mut flush = |chunk: &mut Vec<Pending>| {
         let kept = chunk.iter().filter(|row| row.reason.is_none());
-        let kept = Vec::from_iter(kept.map(|row| (&row.pair, row.weight)));
+        let kept = Vec::from_iter(kept.map(|row| (&row.pair, row.weights)));
         let mut were_added = builder.add(&kept).into_iter();
         for mut row in chunk.drain(..) {
             if row.reason.is_none() && were_added.next() == Some(false) {
@@ -189,13 +209,13 @@ fn encode(
     };
     let mut fingerprint = Fingerprint::default();
     let mut chunk = Vec::new();
-    corpus.for_each(|input, row, weight, reason| {
+    corpus.for_each(|input, row, weights, reason| {
         fingerprint.add(row.sides);
         chunk.push(Pending {
             input,
             line: row.line,
             pair: row.sides.map(str::to_owned),
-            weight,
+            weights,
             reason,
         });
         // A pair that is too long may take megabytes, so it is not kept waiting.

@@ -8,11 +8,9 @@ use std::ops::RangeInclusive;
 use tokenizers::Model;
 use tokenizers::models::bpe::{BPE, BpeTrainer};
 
-use crate::error::Error;
 use crate::text::normalize::{is_unspaced, normalize, split_words};
 use crate::text::settings::Version;
-use crate::text::tokenizer::Tokenizer;
-use crate::text::vocabulary::{BYTES, MAX_TOKEN_LEN, Side, Vocabulary};
+use crate::text::vocabulary::{BYTES, MAX_TOKEN_LEN, Vocabulary};
 
 /// An alphabet of more characters than this adds the rest to the vocabulary's size.
 const SMALL_ALPHABET: usize = 200;
@@ -55,7 +53,11 @@ fn count_words(texts: impl Iterator<Item = impl AsRef<str>>) -> HashMap<String, 
 }
 
 /// Up to `limit` of the items seen at least `min_count` times, commonest first.
-fn commonest<T: Ord + Hash>(counts: HashMap<T, u64>, min_count: u64, limit: usize) -> Vec<T> {
+pub(super) fn commonest<T: Ord + Hash>(
+    counts: HashMap<T, u64>,
+    min_count: u64,
+    limit: usize,
+) -> Vec<T> {
     let frequent = counts.into_iter().filter(|(_, count)| *count >= min_count);
     let mut ranked: Vec<_> = frequent
         .map(|(item, count)| (Reverse(count), item))
@@ -114,27 +116,6 @@ impl Vocabulary {
             tokens: (0..).map_while(|id| bpe.id_to_token(id)).collect(),
             merges: merges.into_iter().map(|pair| pair.map(index)).collect(),
         }
-    }
-
-    /// For each id, the ids that spell its text in `other`. `None` unless both are subwords with
-    /// the same special tokens.
-    pub fn spelt_in(&self, other: &Self) -> Result<Option<Vec<Vec<u32>>>, Error> {
-        if self.bytes().is_empty() || self.bytes() != other.bytes() {
-            return Ok(None);
-        }
-        let tokenizer = Tokenizer::new(other)?;
-        let (first, known) = other.texts(Side::Source);
-        let known = HashMap::<&String, u32>::from_iter(known.iter().zip(first..));
-        let spell = |text: &String| match known.get(text) {
-            Some(&id) => vec![id],
-            None => {
-                let tokens = tokenizer.tokenize(text, Side::Source);
-                tokens.iter().map(|token| token.id).collect()
-            }
-        };
-        let (_, texts) = self.texts(Side::Source);
-        let unchanged = (0..first).map(|id| vec![id]);
-        Ok(Some(unchanged.chain(texts.iter().map(spell)).collect()))
     }
 
     /// The source words seen at least `source_min_count` times, and the `target_words` commonest

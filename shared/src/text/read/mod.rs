@@ -26,6 +26,7 @@ use layout::{Enclosure, body_end, cells, columns, is_double_quote, marker_length
 use protect::Scanner;
 pub use quantity::Quantity;
 use quantity::localize;
+pub use reading::FIRST_STAND_IN;
 pub use segment::{Content, Needle, Segment, Slot, SourcePiece};
 use sentences::{Splitter, best_cut, closing_brackets, is_boundary, is_stop};
 

@@ -10,7 +10,7 @@ use crate::text::punctuation::{CLAUSE_MARKS, STOPS, narrowed, plain_quote};
 use crate::text::settings::PlaceholderMode;
 
 /// Where the numbers start that stand in for protected text. They are neither dates nor round.
-const FIRST_STAND_IN: usize = 37;
+pub const FIRST_STAND_IN: usize = 37;
 
 /// How a model is given a piece.
 pub struct Reading {

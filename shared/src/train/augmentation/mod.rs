@@ -12,7 +12,7 @@ use std::ops::Range;
 use fastrand::Rng;
 
 use super::TextPair;
-use crate::text::{Language, STOPS, capitalised};
+use crate::text::{FIRST_STAND_IN, Language, STOPS, capitalised};
 
 /// For each thousand pairs of the corpus, the most extra pairs of each kind.
 const NAMES: usize = 40;
@@ -25,6 +25,26 @@ const LONGEST: usize = 120;
 /// Any address will do, as the model sees only its placeholder.
 const ADDRESS: &str = "example.org";
 
+/// Text that a translation must copy. A model without placeholders reads it as it is written, so it
+/// gets each kind that it will meet, and the stand-ins that it is given for what it cannot spell.
+fn protected_text(has_placeholders: bool, pairs: &[&TextPair], rng: &mut Rng) -> String {
+    if has_placeholders {
+        return ADDRESS.into();
+    }
+    let [first, second] = [(); 2].map(|()| pseudo_word(pairs, rng));
+    let domain = ["com", "org", "de", "net"][rng.usize(..4)];
+    match rng.u8(..12) {
+        0 => format!("www.{first}.{domain}"),
+        1 => format!("https://{first}.{domain}/{second}"),
+        2 => format!("{first}@{second}.{domain}"),
+        3 => format!("{first}_{second}.txt"),
+        4 => format!("${}", first.to_uppercase()),
+        5 => format!("%({first})s"),
+        6 | 7 => ["%s", "%s", "%d", "%1$s", "%2$s"][rng.usize(..5)].into(),
+        _ => format!("X{}", rng.usize(FIRST_STAND_IN..FIRST_STAND_IN + 5)),
+    }
+}
+
 /// What is drawn on to make pairs. The same corpus always gives the same ones, and the run's seed
 /// only shuffles them.
 pub struct Augmenter<'a> {
@@ -33,17 +53,25 @@ pub struct Augmenter<'a> {
     short: Vec<&'a TextPair>,
     dictionary: Vec<[&'a str; 2]>,
     languages: [&'a Language; 2],
+    /// Whether the model reads a placeholder for protected text, and a stop after any text.
+    has_placeholders: bool,
     rng: Rng,
 }
 
 impl<'a> Augmenter<'a> {
-    pub fn new(pairs: &'a [TextPair], languages: [&'a Language; 2]) -> Self {
+    pub fn new(
+        pairs: &'a [TextPair],
+        languages: [&'a Language; 2],
+        has_placeholders: bool,
+    ) -> Self {
         let mut rng = Rng::with_seed(1);
         let mut short = Vec::from_iter(
             pairs
                 .iter()
                 .filter(|pair| pair.iter().all(|side| side.len() <= LONGEST)),
         );
+        // A model that reads text as it stands must not learn that labels run into each other.
+        short.retain(|pair| has_placeholders || pair.iter().all(|side| side.ends_with(STOPS)));
         rng.shuffle(&mut short);
         let usual_words = |pair: &&TextPair| {
             [0, 1].map(|side| {
@@ -58,6 +86,7 @@ impl<'a> Augmenter<'a> {
             dictionary: dictionary::induce(short.iter().map(usual_words)),
             short,
             languages,
+            has_placeholders,
             rng,
         }
     }
@@ -81,8 +110,7 @@ impl<'a> Augmenter<'a> {
         let rounds = || short.iter().cycle().take(4 * short.len());
         let mut extra = Vec::new();
         for translations in [&HashMap::new(), &translations] {
-            let named = rounds()
-                .filter_map(|pair| with_new_name(pair, translations, short, languages, rng));
+            let named = rounds().filter_map(|pair| self.with_new_name(pair, translations, rng));
             extra.extend(named.take(share(NAMES) - extra.len()));
         }
         let has_number = |pair: &&&TextPair| {
@@ -100,7 +128,7 @@ impl<'a> Augmenter<'a> {
                 .iter()
                 .rev()
                 .take(share(ASIDES))
-                .map(|pair| with_aside(pair, rng)),
+                .map(|pair| self.with_aside(pair, rng)),
         );
 
         // Half are joined from extra pairs, which puts several placeholders in one sentence.
@@ -122,9 +150,87 @@ impl<'a> Augmenter<'a> {
                 .clone()
                 .chain(entries)
                 .take(share(WORDS))
-                .map(|entry| [0, 1].map(|side| single_word(entry[side], languages[side]))),
+                .map(|entry| [0, 1].map(|side| self.single_word(entry[side], languages[side]))),
         );
         extra
+    }
+
+    /// The pair with a made-up name or an address in place of the names and nouns that are found on both sides.
+    fn with_new_name(
+        &self,
+        pair: &TextPair,
+        translations: &HashMap<&str, &str>,
+        rng: &mut Rng,
+    ) -> Option<TextPair> {
+        let pairs = &self.short;
+        let mut changed = pair.clone();
+        for word in word_ranges(&pair[0])
+            .map(|word| &pair[0][word])
+            .filter(|word| word.len() > 2)
+        {
+            let is_noun = |language: &&Language| {
+                language
+                    .usual(word)
+                    .is_some_and(|usual| usual.starts_with(char::is_uppercase))
+            };
+            let only_place = |text: &String, word: &str| {
+                let mut places = word_ranges(text)
+                    .filter(|place| text[place.clone()].eq_ignore_ascii_case(word));
+                places.next().filter(|_| places.next().is_none())
+            };
+            let translation = translations.get(word).unwrap_or(&word);
+            if let [Some(source), Some(target)] = [
+                only_place(&changed[0], word),
+                only_place(&changed[1], translation),
+            ] && self.languages.iter().any(is_noun)
+            {
+                let name = match rng.u8(..10) {
+                    0..2 => protected_text(self.has_placeholders, pairs, rng),
+                    2..4 => format!(
+                        "{} {}",
+                        capitalised(&pseudo_word(pairs, rng)),
+                        capitalised(&pseudo_word(pairs, rng))
+                    ),
+                    4 => pseudo_word(pairs, rng),
+                    _ => capitalised(&pseudo_word(pairs, rng)),
+                };
+                changed[0].replace_range(source, &name);
+                changed[1].replace_range(target, &name);
+            }
+        }
+        (changed != *pair).then_some(changed)
+    }
+
+    /// The pair with an address or a number where any language could have one.
+    fn with_aside(&self, pair: &TextPair, rng: &mut Rng) -> TextPair {
+        let aside = match rng.bool() {
+            true => protected_text(self.has_placeholders, &self.short, rng),
+            false if self.has_placeholders => "1".into(),
+            false => rng.u32(1..1000).to_string(),
+        };
+        let place = rng.u8(..4);
+        pair.each_ref().map(|text| {
+            let (sentence, stop) = text.split_at(text.trim_end_matches(STOPS).len());
+            match place {
+                0 => format!("{aside}: {text}"),
+                1 => format!("{sentence} ({aside}){stop}"),
+                2 => format!("{sentence}: {aside}{stop}"),
+                _ => format!("{sentence} {aside}{stop}"),
+            }
+        })
+    }
+
+    /// A word as the model is given it when someone types nothing else.
+    fn single_word(&self, word: &str, language: &Language) -> String {
+        if !self.has_placeholders {
+            return word.into();
+        }
+        let word = if language.capitalises {
+            capitalised(word)
+        } else {
+            word.to_owned()
+        };
+        format!("{word}{}", language.stop_after(&word))
     }
 }
 
@@ -134,52 +240,6 @@ fn word_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
         let start = run.as_ptr() as usize - text.as_ptr() as usize;
         start..start + run.len()
     })
-}
-
-/// The pair with a made-up name or an address in place of the names and nouns that are found on both sides.
-fn with_new_name(
-    pair: &TextPair,
-    translations: &HashMap<&str, &str>,
-    pairs: &[&TextPair],
-    languages: [&Language; 2],
-    rng: &mut Rng,
-) -> Option<TextPair> {
-    let mut changed = pair.clone();
-    for word in word_ranges(&pair[0])
-        .map(|word| &pair[0][word])
-        .filter(|word| word.len() > 2)
-    {
-        let is_noun = |language: &&Language| {
-            language
-                .usual(word)
-                .is_some_and(|usual| usual.starts_with(char::is_uppercase))
-        };
-        let only_place = |text: &String, word: &str| {
-            let mut places =
-                word_ranges(text).filter(|place| text[place.clone()].eq_ignore_ascii_case(word));
-            places.next().filter(|_| places.next().is_none())
-        };
-        let translation = translations.get(word).unwrap_or(&word);
-        if let [Some(source), Some(target)] = [
-            only_place(&changed[0], word),
-            only_place(&changed[1], translation),
-        ] && languages.iter().any(is_noun)
-        {
-            let name = match rng.u8(..10) {
-                0..2 => ADDRESS.to_owned(),
-                2..4 => format!(
-                    "{} {}",
-                    capitalised(&pseudo_word(pairs, rng)),
-                    capitalised(&pseudo_word(pairs, rng))
-                ),
-                4 => pseudo_word(pairs, rng),
-                _ => capitalised(&pseudo_word(pairs, rng)),
-            };
-            changed[0].replace_range(source, &name);
-            changed[1].replace_range(target, &name);
-        }
-    }
-    (changed != *pair).then_some(changed)
 }
 
 /// A pseudo-word: a few fragments of the corpus's words, joined.
@@ -196,21 +256,6 @@ fn pseudo_word(pairs: &[&TextPair], rng: &mut Rng) -> String {
     } else {
         name
     }
-}
-
-/// The pair with an address or a number where any language could have one.
-fn with_aside(pair: &TextPair, rng: &mut Rng) -> TextPair {
-    let aside = if rng.bool() { ADDRESS } else { "1" };
-    let place = rng.u8(..4);
-    pair.each_ref().map(|text| {
-        let (sentence, stop) = text.split_at(text.trim_end_matches(STOPS).len());
-        match place {
-            0 => format!("{aside}: {text}"),
-            1 => format!("{sentence} ({aside}){stop}"),
-            2 => format!("{sentence}: {aside}{stop}"),
-            _ => format!("{sentence} {aside}{stop}"),
-        }
-    })
 }
 
 /// Two pairs as one: as two sentences, or if they are statements perhaps as two clauses.
@@ -237,16 +282,6 @@ fn as_clause(sentence: &str, language: &Language) -> String {
     clause
 }
 
-/// A word as the model is given it when someone types nothing else.
-fn single_word(word: &str, language: &Language) -> String {
-    let word = if language.capitalises {
-        capitalised(word)
-    } else {
-        word.to_owned()
-    };
-    format!("{word}{}", language.stop_after(&word))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -269,7 +304,7 @@ mod tests {
         );
         let languages = [0, 1]
             .map(|side| Language::new(&Lexicon::learn(pairs.iter().map(|pair| &*pair[side]))));
-        let augment = || Augmenter::new(&pairs, languages.each_ref()).extra_pairs();
+        let augment = || Augmenter::new(&pairs, languages.each_ref(), true).extra_pairs();
         let extra = augment();
         assert_eq!(extra, augment());
 

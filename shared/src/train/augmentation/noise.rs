@@ -7,7 +7,7 @@ use std::ops::Range;
 use fastrand::Rng;
 
 use super::habits::Habits;
-use super::{ADDRESS, Augmenter, as_clause, pseudo_word, word_ranges};
+use super::{Augmenter, as_clause, protected_text, pseudo_word, word_ranges};
 use crate::text::{Direction, Language, STOPS, capitalised};
 use crate::train::TextPair;
 
@@ -25,6 +25,7 @@ struct Noise<'a> {
     translations: HashMap<&'a str, &'a str>,
     languages: [&'a Language; 2],
     habits: [&'static Habits; 2],
+    has_placeholders: bool,
     rng: Rng,
 }
 
@@ -82,6 +83,7 @@ impl<'a> Noise<'a> {
             translations: entries.map(|it| (it[side], it[1 - side])).collect(),
             languages: [side, 1 - side].map(|side| augmenter.languages[side]),
             habits: [&direction.from, &direction.to].map(|code| Habits::of(code)),
+            has_placeholders: augmenter.has_placeholders,
             rng: Rng::with_seed(side as u64),
         }
     }
@@ -146,7 +148,8 @@ impl<'a> Noise<'a> {
         let number =
             numbers.find_map(|it| Some([only_place(pair[0], it)?, only_place(pair[1], it)?]));
         let places = number.or_else(|| self.aligned_word(pair, is_noun))?;
-        Some([0, 1].map(|side| replaced(pair[side], &places[side], ADDRESS)))
+        let term = protected_text(self.has_placeholders, self.pairs, &mut self.rng);
+        Some([0, 1].map(|side| replaced(pair[side], &places[side], &term)))
     }
 
     /// A title or an initial, and a surname, where a name was. The surname may be a common word.
@@ -333,7 +336,7 @@ mod tests {
         let languages = [0, 1]
             .map(|side| Language::new(&Lexicon::learn(pairs.iter().map(|pair| &*pair[side]))));
         let direction = Direction::new(from, to, 0);
-        Augmenter::new(&pairs, languages.each_ref()).noisy_pairs(count, side, &direction)
+        Augmenter::new(&pairs, languages.each_ref(), true).noisy_pairs(count, side, &direction)
     }
 
     #[test]
