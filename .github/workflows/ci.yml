@@ -73,7 +73,7 @@ jobs:
           restore-keys: ${{ matrix.runner }}-${{ env.RUSTUP_TOOLCHAIN }}-
       - run: cargo check --locked --all-targets
       # The operations have kernels for each processor, and their assembly is checked only by a build.
-      - run: cargo test --locked -p shared --features train --lib
+      - run: cargo test --locked -p metrics -p text -p ops -p shared -p train --lib
 
   page:
     if: github.ref == 'refs/heads/main'

@@ -9,7 +9,7 @@ use std::num::NonZero;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use shared::train::Replicas;
+use shared::replicas::Replicas;
 
 #[pymodule]
 mod _native {

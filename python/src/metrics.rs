@@ -120,7 +120,7 @@ impl Corpus {
             let mut interval = None;
             if let &Some((samples, seed)) = bootstrap {
                 let draw = || Bootstrap::new(metric, &counts, Resampling::new(samples, seed));
-                let drawn = shared::train::Executor::install(&start_threads(None)?, draw);
+                let drawn = start_threads(None)?.install(draw);
                 let found = drawn.map_err(value_error)?.unpaired_interval();
                 interval = Some((found.mean, found.half_width));
             }

@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use shared::train::{Evaluator, Executor};
 use shared::translator::{self, Glossary};
 
 use crate::{start_threads, value_error};
@@ -66,15 +65,12 @@ impl Translator {
         options.glossary = glossary.map(|terms| Arc::new(Glossary::new(&terms)));
         self.0.check(&options).map_err(value_error)?;
 
-        let evaluator = Evaluator {
-            translator: &self.0,
-            replicas: &start_threads(threads)?,
-        };
+        let replicas = start_threads(threads)?;
         let lines = Vec::from_iter(lines.iter().map(|line| &**line));
         let mut translations = Vec::new();
-        for window in lines.chunks(WINDOW_PER_THREAD * evaluator.replicas.count()) {
-            let translate = || evaluator.translate(window, &options);
-            let translated = py.detach(|| evaluator.replicas.install(translate));
+        for window in lines.chunks(WINDOW_PER_THREAD * replicas.count()) {
+            let translate = || replicas.translate(&self.0, window, &options);
+            let translated = py.detach(|| replicas.install(translate));
             translations.extend(
                 translated
                     .map_err(value_error)?

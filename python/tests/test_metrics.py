@@ -12,7 +12,7 @@ from bleuprint.metrics import BLEU, CHRF, METRICS, TER
 
 ROOT = Path(__file__).parents[2]
 # The cases that the Rust library is tested on, or those that the differential script has drawn.
-CASES = Path(os.environ.get("BLEUPRINT_CASES", ROOT / "shared/tests/metrics/fixtures"))
+CASES = Path(os.environ.get("BLEUPRINT_CASES", ROOT / "crates/metrics/tests/metrics/fixtures"))
 HYPOTHESES = ["The dog bit the man.", "It wasn't surprising.", "The man had just bitten him."]
 REFERENCES = [
     ["The dog bit the man.", "It was not unexpected.", "The man bit him first."],

@@ -149,7 +149,7 @@ def write_cases(path: Path, cases: Iterator[Json]) -> None:
 def check_library(random: Random, count: int, folder: Path) -> bool:
     write_cases(folder / "score.jsonl", score_cases(random, count))
     write_cases(folder / "tokenize.jsonl", tokenizer_cases())
-    test = "cargo test -q -p shared --no-default-features --test metrics -- --nocapture --exact"
+    test = "cargo test -q -p metrics --test metrics -- --nocapture --exact"
     names = ["cases::scores_are_the_peers", "cases::tokens_are_the_peers"]
     environment = os.environ | {"BLEUPRINT_CASES": str(folder)}
     tests = subprocess.run(

@@ -5,8 +5,7 @@ use burn::tensor::{Device, Tensor};
 
 use crate::error::Error;
 use crate::model_file::{ModelFile, Precision};
-use crate::ops;
-use crate::text::END;
+use text::END;
 
 /// The most that a logit may differ by. Rounding causes far less, and a broken shader far more.
 const TOLERANCE: f32 = 0.02;
@@ -39,5 +38,5 @@ async fn probe(file: &ModelFile, device: &Device) -> Result<Vec<f32>, Error> {
         .step(&[sizes.target as u32 - 1, sizes.target as u32 / 2])
         .logits;
     let best = ops::top_k(logits.clone(), 2).narrow(1, 0, 2);
-    ops::read(Tensor::cat(vec![logits, best], 1)).await
+    Ok(ops::read(Tensor::cat(vec![logits, best], 1)).await?)
 }

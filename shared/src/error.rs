@@ -34,3 +34,15 @@ pub enum Error {
     #[error("the computation failed: {0}")]
     Computation(String),
 }
+
+impl From<text::InvalidVocabulary> for Error {
+    fn from(error: text::InvalidVocabulary) -> Self {
+        Self::InvalidModel(error.to_string())
+    }
+}
+
+impl From<ops::ReadError> for Error {
+    fn from(error: ops::ReadError) -> Self {
+        Self::Computation(error.to_string())
+    }
+}

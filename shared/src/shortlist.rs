@@ -2,7 +2,7 @@
 //! Scoring only those spares most of the output layer's work.
 
 use crate::model::VocabularySizes;
-use crate::text::{END, SPECIALS};
+use text::{END, SPECIALS};
 
 /// Marian fills a sentence's candidates up to a multiple of this, with the commonest other tokens.
 const CANDIDATES_MULTIPLE: usize = 8;

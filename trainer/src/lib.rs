@@ -16,12 +16,12 @@ mod net;
 mod published;
 #[cfg(feature = "models")]
 mod recipe;
+#[cfg(feature = "models")]
+mod run;
 mod score;
 mod signals;
 mod terminal;
 mod text_file;
-#[cfg(feature = "models")]
-mod train;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

@@ -1,4 +1,4 @@
-// The tests of shared/src/ops/tests in Chromium: each operation of the GPU on SwiftShader, and of
+// The tests of crates/ops/src/tests in Chromium: each operation of the GPU on SwiftShader, and of
 // the CPU in wasm, against the reference, in values and gradients.
 
 import assert from "node:assert/strict";

@@ -13,7 +13,7 @@ use crate::error::Error;
 use crate::model::{Activation, HistoryKind, Normalisation, Positions, TransformerConfig, Variant};
 use crate::model_file::{Card, Direction, ModelFile, Precision};
 use crate::shortlist::Shortlist;
-use crate::text::{SPECIALS, START, Vocabulary};
+use text::{SPECIALS, START, Vocabulary};
 
 /// The settings that the model's computation depends on, each with the one value that is
 /// supported, and with the value that Marian takes if the file has none.

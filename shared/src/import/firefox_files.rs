@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::{Languages, parse_json};
 use crate::error::Error;
-use crate::text::Direction;
+use text::Direction;
 
 /// The most that one file may hold. Mozilla's largest have about a tenth of it.
 const MAX_BYTES: u64 = 512 << 20;

@@ -11,7 +11,7 @@ use super::{Files, Importer, Languages, header, read_json, unsupported};
 use crate::error::Error;
 use crate::model::{Activation, Normalisation, Positions, TransformerConfig, Variant};
 use crate::model_file::Direction;
-use crate::text::{SPECIALS, START, Vocabulary};
+use text::{SPECIALS, START, Vocabulary};
 
 #[derive(Deserialize)]
 struct Config {

@@ -20,9 +20,9 @@ use serde::de::DeserializeOwned;
 use crate::error::Error;
 use crate::model::{Architecture, TransformerConfig};
 use crate::model_file::{Card, Direction, Header, ModelFile, Precision};
-use crate::text::Vocabulary;
 use converter::Converter;
 pub use firefox_files::{FirefoxFile, FirefoxFiles};
+use text::Vocabulary;
 pub use weights::{Floats, SafetensorsWeights, Weights};
 
 /// Gives one of the published files by name, or `None` if there is no such file.

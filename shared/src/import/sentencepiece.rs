@@ -4,7 +4,7 @@
 use super::protobuf::Message;
 use super::{Files, read, unsupported};
 use crate::error::Error;
-use crate::text::Scored;
+use text::Scored;
 
 // The fields of `ModelProto`, its `SentencePiece`, `TrainerSpec` and `NormalizerSpec`.
 const MODEL_PIECES: u64 = 1;

@@ -15,8 +15,8 @@ use super::{Files, Importer, header, read_json, unsupported};
 use crate::error::Error;
 use crate::model::{Activation, Normalisation, Positions, TransformerConfig, Variant};
 use crate::model_file::Direction;
-use crate::ops::RmsNorm;
-use crate::text::{SPECIALS, START, Side, Tokenizer, Vocabulary};
+use ops::RmsNorm;
+use text::{SPECIALS, START, Side, Tokenizer, Vocabulary};
 
 /// The fields of `config.json`. One that is absent has the default of `transformers`.
 #[derive(Deserialize)]

@@ -4,8 +4,8 @@ use burn::tensor::{Device, Tensor, TensorData};
 
 use super::{Parameter, Parameters, Role};
 use crate::error::Error;
-use crate::ops::{LayerNorm, Linear, ProductPrecision, Weight};
-use crate::random::Key;
+use ops::random::Key;
+use ops::{LayerNorm, Linear, ProductPrecision, Weight};
 
 /// How a parameter is initialised.
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ mod gru;
 mod loader;
 mod packed_sequence;
 mod parameters;
-#[cfg(all(test, feature = "train"))]
+#[cfg(test)]
 pub(crate) mod tests;
 mod transformer;
 
@@ -13,12 +13,13 @@ use burn::tensor::{Device, Tensor};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::ops::{Linear, Loss, ProductPrecision, cross_entropy};
-use crate::random::Key;
 pub use gru::GruConfig;
 use loader::{Init, Initialiser, ParameterLoader, Recorder};
 pub(crate) use loader::{ParameterSpec, WeightLoader};
+use ops::random::Key;
+use ops::{Linear, Loss, ProductPrecision, cross_entropy};
 pub use parameters::{Parameter, Parameters, Role};
+pub use text::VocabularySizes;
 pub use transformer::{
     Activation, HistoryKind, Normalisation, Positions, TransformerConfig, Variant,
 };
@@ -31,12 +32,6 @@ const MAX_LAYERS: usize = 64;
 pub enum Architecture {
     Transformer(TransformerConfig),
     Gru(GruConfig),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct VocabularySizes {
-    pub source: usize,
-    pub target: usize,
 }
 
 impl Architecture {
@@ -70,7 +65,7 @@ impl Architecture {
     }
 
     /// The most values that a token has in any layer but the output.
-    pub(crate) fn widest_activation(&self) -> usize {
+    pub fn widest_activation(&self) -> usize {
         match self {
             Self::Transformer(config) => config.feed_forward.max(2 * config.width),
             Self::Gru(config) => (3 * config.hidden).max(config.embedding + config.hidden),

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 
 use burn::tensor::Tensor;
 
-use crate::ops::{self, Ragged};
+use ops::Ragged;
 
 #[derive(Clone, Copy)]
 pub enum ReadingOrder {

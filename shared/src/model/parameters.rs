@@ -47,21 +47,21 @@ impl Parameters {
     }
 
     /// On the same device no values are copied.
-    #[cfg(feature = "train")]
+    #[cfg(any(test, feature = "train"))]
     pub fn to_device(&self, device: &burn::tensor::Device) -> Self {
         let tensors = self.0.iter().map(|parameter| parameter.values.clone());
-        self.with_values(crate::ops::copy_to_device(tensors.collect(), device))
+        self.with_values(ops::copy_to_device(tensors.collect(), device))
     }
 
     /// A replica whose trainable parameters collect gradients. It has a graph of its own, so that
     /// replicas share no lock.
-    #[cfg(feature = "train")]
+    #[cfg(any(test, feature = "train"))]
     pub fn fork(&self) -> Self {
         let tracked = |it: &Parameter| it.values.clone().autodiff().set_require_grad(it.trainable);
         self.with_values(self.0.iter().map(tracked))
     }
 
-    #[cfg(feature = "train")]
+    #[cfg(any(test, feature = "train"))]
     fn with_values(&self, values: impl IntoIterator<Item = Tensor<2>>) -> Self {
         let replace = |(parameter, values): (&Parameter, _)| Parameter {
             values,

@@ -4,9 +4,9 @@ use burn::tensor::{Device, Tensor, TensorData, activation};
 use fastrand::Rng;
 
 use super::*;
-use crate::ops::tests::{Engine, assert_close, values};
 use crate::search::{Search, max_length};
-use crate::text::{END, START};
+use ops::testing::{Engine, assert_close, values};
+use text::{END, START};
 
 const SIZES: VocabularySizes = VocabularySizes {
     source: 23,

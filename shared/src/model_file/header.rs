@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::error::Error;
 use crate::model::Architecture;
 use crate::shortlist::Shortlist;
-pub use crate::text::Direction;
-use crate::text::{Lexicons, PlaceholderMode, Preprocessing, Preprocessor, Version, Vocabulary};
+pub use text::Direction;
+use text::{Lexicons, PlaceholderMode, Preprocessing, Preprocessor, Version, Vocabulary};
 
 /// The most tokens that a direction may put before each source.
 const MAX_PREFIX: usize = 64;
@@ -121,7 +121,11 @@ impl Header {
 
     /// What turns text into this model's ids.
     pub fn preprocessor(&self) -> Result<Preprocessor, Error> {
-        Preprocessor::new(&self.vocabulary, &self.lexicons, self.preprocessing)
+        Ok(Preprocessor::new(
+            &self.vocabulary,
+            &self.lexicons,
+            self.preprocessing,
+        )?)
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {

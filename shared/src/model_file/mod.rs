@@ -7,7 +7,7 @@
 mod coded;
 mod header;
 mod stored;
-#[cfg(all(test, feature = "train"))]
+#[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
@@ -19,9 +19,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 use crate::model::{Model, ParameterSpec, Parameters, Role, WeightLoader};
-use crate::ops::{self, Weight};
 use crate::shortlist::Shortlist;
 pub use header::{Card, Compute, Direction, Header, Score};
+use ops::Weight;
 pub use stored::Precision;
 use stored::{CODING_SUFFIX, RawTensor, SCALE_SUFFIX, Stored, Values};
 

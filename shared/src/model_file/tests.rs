@@ -3,9 +3,9 @@ use serde_json::{Value, json};
 use super::*;
 use crate::model::tests::{architectures, logits, random_parameters};
 use crate::model::{Architecture, ForwardOptions, Pair, Parameter};
-use crate::ops::tests::{assert_close, values};
-use crate::text::{END, SPECIALS, START, Vocabulary};
 use crate::translator::{Options, Translator};
+use ops::testing::{assert_close, values};
+use text::{END, SPECIALS, START, Vocabulary};
 
 const PAIR: Pair = Pair {
     source: &[261, 40, 265, END],
@@ -70,7 +70,7 @@ fn export_and_load_keep_the_logits() {
 
 /// A matrix of normally distributed weights, one of which is far larger than the others.
 fn coded_matrix(bits: u8) -> (ModelFile, Vec<f32>) {
-    let key = crate::random::Key::new(1);
+    let key = ops::random::Key::new(1);
     let mut weights = Vec::from_iter((0..200 * 500).map(|index| key.child(index).normal()));
     weights[7] = 40.0;
     let mut file = ModelFile::empty(int8_file().header);

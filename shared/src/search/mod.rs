@@ -4,8 +4,7 @@ use burn::tensor::Tensor;
 
 use crate::error::Error;
 use crate::model::Decoder;
-use crate::ops;
-use crate::text::END;
+use text::END;
 
 /// The most tokens in a phrase that is kept from repeating.
 const LONGEST_LOOP: usize = 12;

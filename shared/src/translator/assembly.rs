@@ -3,8 +3,8 @@
 use super::job::Job;
 use super::translation::{Sentence, Token, Translation, as_first_token};
 use crate::search::{Hypothesis, max_length};
-use crate::text::markup::Line;
-use crate::text::{
+use text::markup::Line;
+use text::{
     Block, CLOSERS, Draft, FULL_WIDTH_STOPS, MarkedText, Plan, Segment, Warning, is_unspaced,
 };
 

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Error, Options, Translator};
-use crate::ops::BatchSize;
 use crate::search::{Hypothesis, Search, max_length};
-use crate::text::{Direction, MarkedText, Plan, Request, Segment, Vocabulary, Written};
+use ops::BatchSize;
+use text::{Direction, MarkedText, Plan, Request, Segment, Vocabulary, Written};
 
 /// How often a sentence is translated at most. What the last attempt loses is put in by alignment.
 const ATTEMPTS: usize = 3;
@@ -28,7 +28,7 @@ struct Query {
 /// A paragraph that is being planned.
 struct Task<'a> {
     paragraph: &'a MarkedText,
-    /// See [`Preprocessor::plan`](crate::text::Preprocessor::plan).
+    /// See [`Preprocessor::plan`](text::Preprocessor::plan).
     mishandled: HashSet<usize>,
     plan: Plan,
 }

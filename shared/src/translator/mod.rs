@@ -22,13 +22,12 @@ use burn::tensor::Device;
 pub use crate::error::Error;
 use crate::model::Model;
 use crate::model_file::{Header, ModelFile};
-use crate::ops;
-use crate::text::markup::{Line, on_one_line};
-pub use crate::text::{Direction, Glossary, Memory, Warning};
-use crate::text::{Inline, MarkedText, Preprocessor, Side};
 use job::Job;
 pub use options::Options;
 use pivot::Pivot;
+use text::markup::{Line, on_one_line};
+pub use text::{Direction, Glossary, Memory, Warning};
+use text::{Inline, MarkedText, Preprocessor, Side};
 use translation::distinct;
 pub use translation::{Sentence, Token, TranslatedParagraph, Translation};
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::error::Error;
-use crate::text::{Direction, Glossary, Memory};
+use text::{Direction, Glossary, Memory};
 
 const MAX_BEAM: usize = 64;
 

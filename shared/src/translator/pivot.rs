@@ -6,7 +6,7 @@ use super::translation::distinct;
 use super::{
     Direction, Error, Options, Rewording, Sentence, TranslatedParagraph, Translation, Translator,
 };
-use crate::text::{Inline, language_of};
+use text::{Inline, language_of};
 
 /// The second half of the way.
 pub(super) struct Pivot {

@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use crate::text::{Inline, UNKNOWN, Warning};
+use text::{Inline, UNKNOWN, Warning};
 
 /// The translation of one line.
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use crate::files::write_atomically;
-use crate::train::Comparison;
+use crate::run::Comparison;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -76,7 +76,7 @@ mod tests {
 
     /// Lengths that vary and agree about as much as those of captions do.
     fn parallel(seed: u64) -> Vec<[f32; 2]> {
-        let key = shared::random::Key::new(seed);
+        let key = ops::random::Key::new(seed);
         let pair = |index: u64| {
             let length = 0.3 * key.child(2 * index).normal();
             [length, length + 0.14 * key.child(2 * index + 1).normal()]

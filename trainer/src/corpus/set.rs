@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use shared::text::is_unspaced;
-use shared::train::MAX_TOKENS;
+use text::is_unspaced;
+use train::MAX_TOKENS;
 
 use super::formats::{Input, Pairs, ReadOptions};
 use super::language::Tag;

@@ -9,9 +9,9 @@ use std::num::NonZero;
 
 use anyhow::Result;
 use burn::tensor::Device;
+use ops::{self, ProductPrecision};
 use shared::model_file::ModelFile;
-use shared::ops::{self, ProductPrecision};
-use shared::train::Replicas;
+use shared::replicas::Replicas;
 
 pub use choice::DeviceChoice;
 pub use trial::faster_for_training;

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow, bail};
 use shared::engine_check;
 use shared::model_file::ModelFile;
-use shared::train::{Replicas, Trainer};
+use shared::replicas::Replicas;
+use train::Trainer;
 
 use super::{Gpus, Hardware, gpu};
 use crate::terminal::{grouped, rounded};

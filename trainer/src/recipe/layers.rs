@@ -286,8 +286,8 @@ mod tests {
     use std::num::NonZero;
 
     use burn::tensor::Device;
+    use ops::random::Key;
     use shared::model::VocabularySizes;
-    use shared::random::Key;
 
     use super::*;
 

@@ -11,8 +11,8 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use shared::model::Architecture;
 use shared::model_file::Direction;
-use shared::train::{Shape, Task, TrainingConfig, VocabularyChange, VocabularyConfig};
 use toml::Table;
+use train::{Shape, Task, TrainingConfig, VocabularyChange, VocabularyConfig};
 
 use crate::corpus::{Corpus, Data};
 use crate::device::DeviceChoice;

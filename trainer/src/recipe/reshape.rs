@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use shared::model::Architecture;
 use shared::model_file::Header;
-use shared::train::VocabularyChange;
+use train::VocabularyChange;
 
 /// What is not set stays as the model has it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 
 use serde::Deserialize;
 use shared::model_file::ModelFile;
-use shared::text::Version;
+use text::Version;
 
 use super::fixture;
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
-use shared::text::Inline;
 use shared::translator::{Glossary, Options, Translator};
+use text::Inline;
 
 use super::fixture;
 

@@ -120,7 +120,7 @@ fn bf16_is_used_where_the_processor_has_it_and_explained_where_not() {
     let card = &scratch.json("inspect bf16 --json")["card"];
     assert_eq!(card["recipe"]["training"]["precision"], "bf16");
 
-    let has_bf16 = shared::ops::has_bf16(&burn::tensor::Device::flex());
+    let has_bf16 = ops::has_bf16(&burn::tensor::Device::flex());
     let device = card["compute"]["device"].as_str().unwrap();
     assert_eq!(device.ends_with("bf16"), has_bf16);
     assert_eq!(run.stderr.contains("trains in f32"), !has_bf16);

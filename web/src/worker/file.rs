@@ -1,8 +1,8 @@
 //! Translates a whole file: a document as the same kind of file, and anything else line for line.
 
-use shared::document::{Document, Format};
-use shared::text::{Inline, MarkedText};
 use shared::translator::{Options, Translator};
+use text::document::{Document, Format};
+use text::{Inline, MarkedText};
 
 use super::{Result, options};
 use crate::post::send;

@@ -8,8 +8,8 @@ pub mod webgpu;
 use std::{cell::OnceCell, error::Error, rc::Rc};
 
 use shared::model_index::Score;
-use shared::text::{Glossary, is_unspaced};
 use shared::translator::{self, Options, Translation, Translator, Warning};
+use text::{Glossary, is_unspaced};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::console;
 

@@ -1,4 +1,4 @@
-// Imported in the browser by the operations' tests: see shared/src/ops/tests/browser.rs.
+// Imported in the browser by the operations' tests: see crates/ops/src/tests/browser.rs.
 
 /** @type {PromiseWithResolvers<void>} */
 let resumed = Promise.withResolvers();

@@ -5,7 +5,7 @@ use burn::tensor::Tensor;
 use crate::error::Error;
 use crate::model::WeightLoader;
 use crate::model::packed_sequence::PackedSequence;
-use crate::ops::{self, Attended, Dropout, KeyRows, Linear, Ragged, Weight};
+use ops::{Attended, Dropout, KeyRows, Linear, Ragged, Weight};
 
 pub struct Cell {
     input: Linear,

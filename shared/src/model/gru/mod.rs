@@ -14,8 +14,8 @@ use super::{
     WeightLoader, check_range, joint_size,
 };
 use crate::error::Error;
-use crate::ops::{self, Dropout, KeyRows, Linear, Ragged, Weight};
 use layers::{Cell, DecoderCell, Memory, OutputHead};
+use ops::{Dropout, KeyRows, Linear, Ragged, Weight};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -6,8 +6,8 @@ use super::config::{Activation, Normalisation, TransformerConfig};
 use crate::error::Error;
 use crate::model::packed_sequence::PackedSequence;
 use crate::model::{Init, WeightLoader};
-use crate::ops::{
-    self, AttentionMask, Dropout, Heads, KeyRows, KvCache, LayerNorm, Linear, PositionBias, RmsNorm,
+use ops::{
+    AttentionMask, Dropout, Heads, KeyRows, KvCache, LayerNorm, Linear, PositionBias, RmsNorm,
 };
 
 /// A block's norm, which applies either to its input or to its sum with the residual.

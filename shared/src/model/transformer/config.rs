@@ -96,7 +96,7 @@ impl TransformerConfig {
             .then_some(2 * self.width)
     }
 
-    pub(crate) fn check(&self) -> Result<(), Error> {
+    pub fn check(&self) -> Result<(), Error> {
         check_range(
             &[
                 ("encoder_layers", self.encoder_layers),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use burn::tensor::{Device, Tensor, TensorData};
 
 use super::config::{Positions, TransformerConfig};
-use crate::ops::{self, Ragged, Weight};
+use ops::{Ragged, Weight};
 
 /// The token embeddings, scaled by `√width`, plus the sinusoids of a model that has them.
 pub struct Embedding {

@@ -7,7 +7,7 @@ use super::config::{HistoryKind, TransformerConfig};
 use crate::error::Error;
 use crate::model::WeightLoader;
 use crate::model::packed_sequence::{PackedSequence, ReadingOrder, select_rows};
-use crate::ops::{AttentionMask, Dropout, KeyRows, KvCache, PositionBias, Ragged};
+use ops::{AttentionMask, Dropout, KeyRows, KvCache, PositionBias, Ragged};
 
 /// One block for each layer.
 pub enum History {

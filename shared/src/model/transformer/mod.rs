@@ -18,13 +18,11 @@ use super::{
     Decoder, ForwardOptions, Init, Model, Pair, Step, VocabularySizes, WeightLoader, joint_size,
 };
 use crate::error::Error;
-use crate::ops::{
-    AttentionMask, Dropout, KeyRows, Linear, PositionBias, Ragged, ShortlistedLinear,
-};
 use blocks::{Attention, FeedForward, FinalNorm};
 pub use config::{Activation, HistoryKind, Normalisation, Positions, TransformerConfig, Variant};
 use embedding::Embedding;
 use history::{History, Past};
+use ops::{AttentionMask, Dropout, KeyRows, Linear, PositionBias, Ragged, ShortlistedLinear};
 
 struct EncoderLayer {
     attention: Attention,

@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use sha2::{Digest, Sha256};
-use shared::distill::{Fault, Selection, Speller, is_invented, review};
-use shared::train::Evaluator;
-use shared::translator::{Direction, Options, Warning};
+use shared::replicas::Replicas;
+use shared::translator::{Direction, Options, Translator, Warning};
+use train::distill::{Fault, Selection, Speller, is_invented, review};
 
 use super::translate::{Reporter, read_entries};
 use super::{DecodingArgs, ModelArgs};
@@ -99,11 +99,13 @@ pub fn run(args: &Args) -> Result<()> {
             .into_iter()
             .map(|[source, target]| (source, Some(target))),
     );
-    let evaluator = Evaluator {
-        translator: &translator,
-        replicas: &hardware.replicas,
-    };
-    translate(&sentences, evaluator, &options, &mut journal)?;
+    translate(
+        &sentences,
+        &translator,
+        &hardware.replicas,
+        &options,
+        &mut journal,
+    )?;
 
     let taught = sentences.iter().filter_map(|source| {
         let translation = journal.translations[source].as_ref()?;
@@ -192,7 +194,8 @@ fn choose_sentences(args: &Args, direction: &Direction) -> Result<Vec<String>> {
 /// empty translation.
 fn translate(
     sentences: &[String],
-    evaluator: Evaluator,
+    translator: &Translator,
+    replicas: &Replicas,
     options: &Options,
     journal: &mut Journal,
 ) -> Result<()> {
@@ -207,8 +210,8 @@ fn translate(
     );
     let mut reporter = Reporter::new("sentence", Some(left.len()));
     for window in left.chunks(WINDOW) {
-        reporter.check_language(&window.join("\n"), evaluator.translator, options)?;
-        let translations = evaluator.translate(window, options)?;
+        reporter.check_language(&window.join("\n"), translator, options)?;
+        let translations = replicas.translate(translator, window, options)?;
         journal.add(
             window
                 .iter()

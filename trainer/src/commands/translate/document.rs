@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::io::{self, IsTerminal, Read};
 
 use anyhow::{Context, Result, ensure};
-use shared::document::{Document, Format, MAX_FILE_BYTES};
-use shared::text::{Inline, MarkedText};
 use shared::translator::{Options, Translator};
+use text::document::{Document, Format, MAX_FILE_BYTES};
+use text::{Inline, MarkedText};
 
 use super::{Args, Reporter, WINDOW};
 use crate::text_file::open_bytes;

@@ -4,7 +4,6 @@ use std::io::{self, IsTerminal};
 use std::sync::mpsc::{self, Receiver};
 
 use anyhow::Result;
-use shared::train::Evaluator;
 use shared::translator::Translation;
 
 use super::{Args, Reporter, WINDOW};
@@ -46,10 +45,6 @@ pub fn translate(args: &Args) -> Result<()> {
     options.beam = options.beam.max(args.n_best);
     options.attention = args.json;
     args.add_terms(&translator, &mut options)?;
-    let evaluator = Evaluator {
-        translator: &translator,
-        replicas: &hardware.replicas,
-    };
     if args.input.is_none() && io::stdin().is_terminal() {
         let direction = translator.check(&options)?;
         say!("Type a sentence to translate {direction}. To end, press {END_OF_INPUT}.");
@@ -61,7 +56,8 @@ pub fn translate(args: &Args) -> Result<()> {
         reporter.check_language(&lines.join("\n"), &translator, &options)?;
         let lines = Vec::from_iter(lines.iter().map(String::as_str));
         let mut text = String::new();
-        for (line, translation) in lines.iter().zip(evaluator.translate(&lines, &options)?) {
+        let translations = hardware.replicas.translate(&translator, &lines, &options)?;
+        for (line, translation) in lines.iter().zip(translations) {
             reporter.count(&translation.warnings);
             text += &match (args.json, args.n_best) {
                 (true, _) => to_json(line, &translation)?,

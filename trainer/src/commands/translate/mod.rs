@@ -10,8 +10,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use shared::document::Format;
 use shared::translator::{Direction, Glossary, Memory, Options, Translator, Warning};
+use text::document::Format;
 
 use super::{ModelArgs, ensure_model_is_kept};
 use crate::corpus::{ReadOptions, TextPair, read_pairs};

@@ -184,7 +184,7 @@ pub fn is_word(token: &str) -> bool {
 
 /// Several words, with or without spaces between them.
 pub fn is_phrase(cell: &str) -> bool {
-    let unspaced = cell.chars().filter(|&it| shared::text::is_unspaced(it));
+    let unspaced = cell.chars().filter(|&it| text::is_unspaced(it));
     cell.split_whitespace()
         .filter(|it| is_word(it))
         .nth(1)

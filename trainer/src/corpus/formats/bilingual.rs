@@ -1,8 +1,8 @@
 //! Formats that `shared` parses and that state their own languages: XLIFF, PO and WMT's XML.
 
 use anyhow::{Context, Result, ensure};
-use shared::document::{Bilingual, po_pairs, xliff_pairs};
 use shared::metrics::test_set::{Format, Order, Role, TestSet};
+use text::document::{Bilingual, po_pairs, xliff_pairs};
 
 use super::{CorpusFile, Loaded};
 use crate::corpus::language::{Languages, Orientation};

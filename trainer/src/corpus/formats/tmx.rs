@@ -149,7 +149,7 @@ impl Variant {
 
     /// Adds text. A placeholder that stood between two words, such as a line break, leaves a space.
     fn push(&mut self, text: &str, follows_placeholder: bool) {
-        let is_in_word = |it: char| it.is_alphanumeric() && !shared::text::is_unspaced(it);
+        let is_in_word = |it: char| it.is_alphanumeric() && !text::is_unspaced(it);
         let ends_word = self
             .text
             .ends_with(|it| is_in_word(it) || ".,;:!?".contains(it));

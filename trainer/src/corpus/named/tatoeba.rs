@@ -1,7 +1,7 @@
 //! Everyday sentences from tatoeba.org, as manythings.org pairs them with English.
 
 use anyhow::{Context, Result, bail};
-use shared::random::Key;
+use ops::random::Key;
 
 use super::download::Remote;
 use super::{Named, Part, Split, Store};

@@ -1,0 +1,158 @@
+//! A file format to paragraphs of running text, and back.
+//!
+//! A parser reports where the text and the markup lie (`pieces`), and these become paragraphs. A
+//! translation replaces its paragraph's bytes (`edits`): its text is escaped, and its marks are
+//! copied from the source. Nothing else in the file is written anew.
+
+mod bilingual;
+mod docx;
+mod edits;
+mod error;
+mod html;
+mod languages;
+mod markdown;
+mod paragraph;
+mod pieces;
+mod po;
+mod subtitles;
+mod tags;
+#[cfg(test)]
+mod tests;
+mod wrap;
+mod xliff;
+mod xml;
+
+pub use bilingual::{Bilingual, Pair};
+pub use error::Error;
+pub use languages::{Languages, is_same_language};
+use paragraph::{Paragraph, Translated};
+pub use po::po_pairs;
+pub use xliff::xliff_pairs;
+
+use crate::Inline;
+
+/// The largest file in bytes, and the most that an archive may unpack to.
+pub const MAX_FILE_BYTES: usize = 256 << 20;
+/// The most that is parsed: all of a text format, or the XML of a docx that holds its text.
+const MAX_TEXT_BYTES: usize = 64 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Format {
+    Srt,
+    Vtt,
+    Markdown,
+    Html,
+    Po,
+    Xliff,
+    Docx,
+}
+
+impl Format {
+    /// The format of the files with this extension.
+    pub fn of_extension(extension: &str) -> Option<Self> {
+        Some(match extension.to_ascii_lowercase().as_str() {
+            "srt" => Self::Srt,
+            "vtt" => Self::Vtt,
+            "md" | "markdown" => Self::Markdown,
+            "html" | "htm" | "xhtml" => Self::Html,
+            "docx" | "docm" | "dotx" => Self::Docx,
+            "po" | "pot" => Self::Po,
+            "xlf" | "xliff" | "sdlxliff" | "mqxliff" => Self::Xliff,
+            _ => return None,
+        })
+    }
+}
+
+/// A parsed file, which gives out its paragraphs and takes their translations back.
+pub struct Document<'a>(Box<dyn Layout + 'a>);
+
+/// What each format knows of a parsed file.
+trait Layout {
+    /// In the order in which they start.
+    fn paragraphs(&self) -> &[Paragraph];
+
+    fn languages(&self) -> Languages {
+        Languages::default()
+    }
+
+    /// The languages of the translations that it holds already.
+    fn translated_into(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The file with a translation for each paragraph, into `language`.
+    fn write(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, Error>;
+}
+
+impl<'a> Document<'a> {
+    /// Parses a file. Every format but docx must be in UTF-8, whatever it declares.
+    pub fn read(bytes: &'a [u8], format: Format) -> Result<Self, Error> {
+        Ok(Self(match format {
+            Format::Srt | Format::Vtt => {
+                Box::new(subtitles::Subtitles::read(as_text(bytes)?, format)?)
+            }
+            Format::Markdown => Box::new(markdown::Markdown::read(as_text(bytes)?)),
+            Format::Html => Box::new(html::Html::read(as_text(bytes)?)?),
+            Format::Docx => Box::new(docx::Docx::read(bytes)?),
+            Format::Po => Box::new(po::Po::read(as_text(bytes)?)?),
+            Format::Xliff => Box::new(xliff::Xliff::read(as_text(bytes)?)?),
+        }))
+    }
+
+    /// The text to translate. Its marks are properly nested, and it holds no line break.
+    pub fn paragraphs(&self) -> Vec<&[Inline]> {
+        let paragraphs = self.0.paragraphs().iter();
+        paragraphs.map(|it| it.inlines.as_slice()).collect()
+    }
+
+    /// The languages that the file declares.
+    pub fn languages(&self) -> Languages {
+        self.0.languages()
+    }
+
+    /// Refuses to add translations into `language` to a file that holds some into another.
+    pub fn check_target(&self, language: &str) -> Result<(), Error> {
+        let mut held = self.0.translated_into().into_iter();
+        match held.find(|held| !is_same_language(held, language)) {
+            Some(found) => Err(Error::OtherLanguage {
+                found,
+                wanted: language.to_owned(),
+            }),
+            None => Ok(()),
+        }
+    }
+
+    /// The file with a translation into `language` in the place of each paragraph.
+    pub fn write(&self, translations: &[Vec<Inline>], language: &str) -> Result<Vec<u8>, Error> {
+        self.check_target(language)?;
+        let paragraphs = self.0.paragraphs();
+        if translations.len() != paragraphs.len() {
+            return Err(Error::LostMarkup);
+        }
+        let arranged = (paragraphs.iter().zip(translations))
+            .map(|(paragraph, translation)| paragraph.arrange(translation))
+            .collect::<Result<Vec<_>, _>>()?;
+        // The tag comes from a model file, and goes into markup.
+        let language = language.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        self.0.write(&arranged, &language)
+    }
+}
+
+fn as_text(bytes: &[u8]) -> Result<&str, Error> {
+    if bytes.len() > MAX_TEXT_BYTES {
+        return Err(Error::TooLarge {
+            what: "the text",
+            limit: MAX_TEXT_BYTES,
+        });
+    }
+    let text = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    if let Some(at) = text.find('\0') {
+        let reason =
+            "there is a zero byte, so this is not text, or it is UTF-16 without a byte-order mark";
+        return Err(Error::at(text, at, reason));
+    }
+    if text.len() < bytes.len() {
+        return Err(Error::at(text, text.len(), "the text is not valid UTF-8"));
+    }
+    Ok(text)
+}

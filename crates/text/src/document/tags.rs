@@ -1,0 +1,111 @@
+//! Tags within a string of another format: a subtitle, a PO message or an XLIFF source.
+
+use std::collections::HashSet;
+
+use super::edits::{Span, span_of};
+use super::paragraph::Kind;
+use super::pieces::{Piece, Pieces, Role};
+use crate::markup::elements::{is_block, is_code};
+
+/// How `<` and `&` are spelt in a string.
+#[derive(Clone, Copy)]
+pub struct Spelling {
+    less_than: &'static str,
+    ampersand: &'static str,
+}
+
+pub const PLAIN: Spelling = Spelling {
+    less_than: "<",
+    ampersand: "&",
+};
+pub const IN_XML: Spelling = Spelling {
+    less_than: "&lt;",
+    ampersand: "&amp;",
+};
+
+/// The start and end tags in a span of `source`, each named `<` and its name in lower case.
+pub fn find(source: &str, span: &Span, spelling: Spelling) -> Vec<Piece> {
+    let tag = |after: &str| {
+        let ends = [">", "&gt;"].map(|end| after.split_once(end));
+        let (inside, rest) = ends.into_iter().flatten().min_by_key(|it| it.0.len())?;
+        let unslashed = inside.strip_prefix('/').unwrap_or(inside);
+        let name = unslashed.split([' ', '\t', '/', '.']).next()?;
+        let is_name = |c: char| c.is_ascii_alphanumeric() || "-_:".contains(c);
+        if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || !name.chars().all(is_name) {
+            return None;
+        }
+        let name = format!("<{}", name.to_ascii_lowercase());
+        Some(Piece {
+            span: span_of(source, after).start - spelling.less_than.len()
+                ..span_of(source, rest).start,
+            role: if inside.starts_with('/') {
+                Role::close(name)
+            } else {
+                Role::open(name, Kind::Plain)
+            },
+        })
+    };
+    let stretches = source[span.clone()].split(spelling.less_than);
+    stretches.skip(1).filter_map(tag).collect()
+}
+
+/// Adds a span that may hold HTML: its tags and entities, and through `push_text` what lies between
+/// them. Call [`settle`] when the whole string has been added.
+pub fn push_html(
+    pieces: &mut Pieces,
+    source: &str,
+    span: &Span,
+    spelling: Spelling,
+    push_text: impl Fn(&mut Pieces, Span),
+) {
+    let push_with_entities = |pieces: &mut Pieces, span: Span| {
+        let mut end = span.start;
+        for after in source[span.clone()].split(spelling.ampersand).skip(1) {
+            let rest = after.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '#');
+            if rest.starts_with(';') && rest.len() < after.len() {
+                let start = span_of(source, after).start - spelling.ampersand.len();
+                push_text(pieces, end..start);
+                end = span_of(source, rest).start + 1;
+                pieces.push(start..end, Role::Atom(Kind::Plain));
+            }
+        }
+        push_text(pieces, end..span.end);
+    };
+    let mut end = span.start;
+    let mut tags = find(source, span, spelling).into_iter().peekable();
+    while let Some(mut tag) = tags.next() {
+        if let Role::Open { name, .. } | Role::Close { name } = &tag.role {
+            let is_its_end =
+                |next: &Piece| matches!(&next.role, Role::Close { name: it } if it == name);
+            if is_block(&name[1..]) {
+                tag.role = Role::Break;
+            } else if is_code(&name[1..])
+                && let Some(end_tag) = tags.next_if(is_its_end)
+            {
+                tag.span.end = end_tag.span.end;
+                tag.role = Role::Atom(Kind::Plain);
+            }
+        }
+        push_with_entities(pieces, end..tag.span.start);
+        end = tag.span.end;
+        pieces.0.push(tag);
+    }
+    push_with_entities(pieces, end..span.end);
+}
+
+/// Makes an atom of each start tag that nothing ends, such as `<img>` or the `<file>` of a usage.
+pub fn settle(pieces: &mut Pieces) {
+    let ended =
+        HashSet::<String>::from_iter(pieces.0.iter().filter_map(|piece| match &piece.role {
+            Role::Close { name } => Some(name.clone()),
+            _ => None,
+        }));
+    for piece in &mut pieces.0 {
+        if let Role::Open { name, .. } = &piece.role
+            && name.starts_with('<')
+            && !ended.contains(name)
+        {
+            piece.role = Role::Atom(Kind::Plain);
+        }
+    }
+}

@@ -1,0 +1,82 @@
+mod formats;
+mod nonsense;
+mod outline;
+mod properties;
+mod refusals;
+
+use std::io::{Cursor, Write, read_to_string};
+
+use zip::write::SimpleFileOptions;
+use zip::{ZipArchive, ZipWriter};
+
+use super::{Document, Format};
+use crate::Inline;
+
+const SRT: &str = include_str!("samples/film.srt");
+const VTT: &str = include_str!("samples/film.vtt");
+const MARKDOWN: &str = include_str!("samples/guide.md");
+const HTML: &str = include_str!("samples/page.html");
+const PO: &str = include_str!("samples/messages.po");
+const XLIFF_1: &str = include_str!("samples/strings-1.2.xlf");
+const XLIFF_2: &str = include_str!("samples/strings-2.0.xlf");
+const DOCX: &str = include_str!("samples/document.xml");
+const SAMPLES: [(Format, &str); 8] = [
+    (Format::Srt, SRT),
+    (Format::Vtt, VTT),
+    (Format::Markdown, MARKDOWN),
+    (Format::Html, HTML),
+    (Format::Po, PO),
+    (Format::Xliff, XLIFF_1),
+    (Format::Xliff, XLIFF_2),
+    (Format::Docx, DOCX),
+];
+const MAIN_PART: &str = "word/document.xml";
+
+#[track_caller]
+fn assert_holds(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part}\nis not in\n{text}");
+    }
+}
+
+fn archive(members: &[(&str, &str)]) -> Vec<u8> {
+    let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, text) in members {
+        writer
+            .start_file(name, SimpleFileOptions::default())
+            .unwrap();
+        writer.write_all(text.as_bytes()).unwrap();
+    }
+    writer.finish().unwrap().into_inner()
+}
+
+fn member(archive: &[u8], name: &str) -> String {
+    let mut archive = ZipArchive::new(Cursor::new(archive)).unwrap();
+    read_to_string(archive.by_name(name).unwrap()).unwrap()
+}
+
+/// The file of a sample's text, which for a docx is its main part.
+fn file_of(text: &str, format: Format) -> Vec<u8> {
+    match format {
+        Format::Docx => archive(&[(MAIN_PART, text)]),
+        _ => text.into(),
+    }
+}
+
+fn text_of(file: &[u8], format: Format) -> String {
+    match format {
+        Format::Docx => member(file, MAIN_PART),
+        _ => String::from_utf8(file.to_vec()).unwrap(),
+    }
+}
+
+/// The document translated into capitals, which are said to be German.
+fn in_capitals(document: &Document) -> Vec<u8> {
+    let translate = |inline: &Inline| match inline {
+        Inline::Text(text) => Inline::Text(text.to_uppercase()),
+        mark => mark.clone(),
+    };
+    let paragraphs = document.paragraphs().into_iter();
+    let translations = Vec::from_iter(paragraphs.map(|it| it.iter().map(translate).collect()));
+    document.write(&translations, "de").unwrap()
+}

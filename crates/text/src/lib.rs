@@ -1,0 +1,76 @@
+//! Between raw text and token ids.
+//!
+//! | Stage | Training | Translation |
+//! | --- | --- | --- |
+//! | `markup`: lift tags and entities out of a line | | yes |
+//! | `read`: keep layout and protected text from the model, and cut sentences | | yes |
+//! | `normalize`: compose accents, drop invisible characters | yes | yes |
+//! | `pretokenize`: tell words from numbers, addresses and the like | yes | yes |
+//! | `truecase`: give words the case that the model knows | yes | yes |
+//! | `placeholders`: mask what is to be copied | yes | yes |
+//! | `tokenizer`: encode | yes | yes |
+//! | `restore`: undo all that on what the model writes, by alignment | | yes |
+//!
+//! [`Preprocessor::encode_pair`] runs them for training, and [`Preprocessor::plan`] for translation.
+
+mod direction;
+#[cfg(feature = "documents")]
+pub mod document;
+mod inline;
+#[cfg(feature = "learn")]
+mod learn;
+mod lexicon;
+mod locale;
+mod marked;
+pub mod markup;
+mod normalize;
+mod placeholders;
+mod preprocessor;
+mod pretokenize;
+mod punctuation;
+mod read;
+mod restore;
+mod settings;
+mod terms;
+#[cfg(all(test, feature = "learn"))]
+mod tests;
+mod tokenizer;
+mod truecase;
+mod unigram;
+mod vocabulary;
+mod warning;
+
+pub use direction::{Direction, language_of};
+pub use inline::Inline;
+#[cfg(feature = "learn")]
+pub use learn::WordCounts;
+pub use lexicon::{Language, Lexicon, Lexicons};
+pub use marked::MarkedText;
+pub use normalize::is_unspaced;
+pub use preprocessor::{EncodedPair, Preprocessor};
+pub use punctuation::{CLOSERS, FULL_WIDTH_STOPS, STOPS};
+pub use read::{Block, FIRST_STAND_IN, Plan, Request, Segment};
+pub use restore::{Draft, Written};
+pub use settings::{PlaceholderMode, Preprocessing, Version};
+pub use terms::{Glossary, Memory};
+pub use tokenizer::Tokenizer;
+pub use truecase::{capitalised, truecased};
+pub use unigram::Scored;
+pub use vocabulary::{InvalidVocabulary, Side, Vocabulary, VocabularySizes};
+pub use warning::Warning;
+
+/// Stands for text that the vocabulary lacks. (Id 0 is kept for padding.)
+pub const UNKNOWN: u32 = 1;
+/// The decoder's first input in a model of one direction.
+pub const START: u32 = 2;
+pub const END: u32 = 3;
+/// The ids that every vocabulary reserves. A model of several directions reserves one more for
+/// each, to start the decoder with.
+pub const SPECIALS: u8 = 4;
+
+/// The runs of letters.
+#[cfg(feature = "learn")]
+pub fn letter_runs(text: &str) -> impl Iterator<Item = &str> {
+    let runs = text.split(|c: char| !c.is_alphabetic());
+    runs.filter(|run| !run.is_empty())
+}

@@ -1,0 +1,233 @@
+//! Finding what may be markup in a line. Whether it is, often depends on its having a partner.
+
+use std::ops::Range;
+
+use super::decode_entities;
+use super::elements::{is_block, is_inline, is_verbatim, is_void};
+use crate::marked::MarkKind;
+use crate::pretokenize::span;
+
+/// In bytes. Longer text is not taken for one entity, code span or subtitle tag.
+const LONGEST: usize = 256;
+/// What may stand before Markdown's opening emphasis, beside white space.
+const BEFORE_EMPHASIS: &str = "([{>\"'„“‘«»*_~—–|";
+
+pub struct Found {
+    pub range: Range<usize>,
+    pub role: Role,
+    /// What it is if it has no partner. `None` is plain text.
+    pub alone: Option<MarkKind>,
+}
+
+pub enum Role {
+    Open {
+        name: String,
+        /// Whether the content stays as it is.
+        is_verbatim: bool,
+    },
+    Close {
+        name: String,
+    },
+    /// Closes a pair of this name if one is open, and otherwise opens one.
+    Either {
+        name: String,
+    },
+    /// Shows that the last opening mark of this name was plain text.
+    Cancel {
+        name: String,
+    },
+    Entity(char),
+    /// A tag that ends a paragraph.
+    Break,
+    Single,
+}
+
+/// What a text starts with.
+struct Start {
+    length: usize,
+    role: Role,
+    alone: Option<MarkKind>,
+}
+
+impl Start {
+    fn new(length: usize, role: Role, alone: Option<MarkKind>) -> Option<Self> {
+        Some(Self {
+            length,
+            role,
+            alone,
+        })
+    }
+}
+
+fn open(name: &str) -> Role {
+    Role::Open {
+        name: name.into(),
+        is_verbatim: false,
+    }
+}
+
+pub fn markup(line: &str) -> Vec<Found> {
+    let mut found = Vec::new();
+    let mut at = 0;
+    while let Some(skipped) = line[at..].find(['<', '&', '{', '[', ']', '!', '*', '_', '~', '`']) {
+        at += skipped;
+        let rest = &line[at..];
+        let near = &rest[..rest.floor_char_boundary(LONGEST)];
+        let before = line[..at].chars().next_back();
+        let run = span(near, |c| near.starts_with(c));
+        let start = match rest.as_bytes()[0] {
+            b'<' => tag(rest),
+            b'&' => entity(near),
+            b'{' => subtitle_tag(near),
+            b'[' => Start::new(1, open("["), None),
+            b'!' if rest.starts_with("![") => Start::new(2, open("["), None),
+            b']' => link_end(rest, before),
+            b'*' | b'_' | b'~' => emphasis(near, run, before),
+            _ => None,
+        };
+        let Some(Start {
+            length,
+            role,
+            alone,
+        }) = start
+        else {
+            at += plain_length(near, run);
+            continue;
+        };
+        found.push(Found {
+            range: at..at + length,
+            role,
+            alone,
+        });
+        at += length;
+    }
+    found
+}
+
+/// How much can be passed over of a text that starts with `run` equal marks and no markup.
+fn plain_length(text: &str, run: usize) -> usize {
+    match text.as_bytes()[0] {
+        b'`' if run < text.len() => {
+            let closing = text[run..].find(&text[..run]);
+            closing.map_or(run, |code| code + 2 * run)
+        }
+        b'`' | b'*' | b'_' | b'~' => run,
+        _ => 1,
+    }
+}
+
+fn tag(text: &str) -> Option<Start> {
+    let inside = &text[1..][..span(&text[1..], |c| c != '<')];
+    if inside.starts_with("!--") {
+        let length = inside.find("-->")? + "<-->".len();
+        return Start::new(length, Role::Single, Some(MarkKind::Anchor));
+    }
+    let mut is_quoted = false;
+    let inside = &inside[..inside.find(|c| {
+        is_quoted ^= c == '"';
+        c == '>' && !is_quoted
+    })?];
+    let length = inside.len() + 2;
+    let unslashed = inside.strip_prefix('/').unwrap_or(inside);
+    let name = unslashed
+        .split([' ', '/', '.'])
+        .next()?
+        .to_ascii_lowercase();
+    let is_numbered = !name.is_empty() && unslashed.bytes().all(|byte| byte.is_ascii_digit());
+    if !is_numbered && !name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '!') {
+        return None;
+    }
+
+    let no_translation = [
+        "translate=\"no\"",
+        "translate='no'",
+        "translate=no",
+        "notranslate",
+    ];
+    let is_verbatim = is_verbatim(&name) || no_translation.iter().any(|it| inside.contains(it));
+    // A tag that nothing closes is a picture, a usage's `<file>`, or a style that goes on.
+    let is_word = !is_inline(&name) || matches!(&*name, "img" | "input");
+    let alone = Some(if is_word && unslashed == inside {
+        MarkKind::Atom
+    } else {
+        MarkKind::Anchor
+    });
+    let role = if is_block(&name) && !is_verbatim {
+        Role::Break
+    } else if unslashed != inside {
+        Role::Close { name }
+    } else if inside.ends_with('/') || is_void(&name) {
+        Role::Single
+    } else {
+        Role::Open { name, is_verbatim }
+    };
+    Start::new(length, role, alone)
+}
+
+fn entity(text: &str) -> Option<Start> {
+    let length = 2 + span(&text[1..], |c| c.is_ascii_alphanumeric() || c == '#');
+    let written = text.get(..length).filter(|it| it.ends_with(';'))?;
+    let decoded = decode_entities(written);
+    let role = match decoded.parse::<char>() {
+        _ if decoded == written => return None,
+        Ok(character) if !character.is_control() && !"\u{2028}\u{2029}".contains(character) => {
+            Role::Entity(character)
+        }
+        _ => Role::Single,
+    };
+    Start::new(length, role, Some(MarkKind::Atom))
+}
+
+/// An override such as `{\an8}`. `{\i1}` and `{\i0}` switch a style on and off.
+fn subtitle_tag(text: &str) -> Option<Start> {
+    let (inside, _) = text.strip_prefix("{\\")?.split_once('}')?;
+    let role = match inside.as_bytes() {
+        [_, b'1'] => open(&text[..3]),
+        [_, b'0'] => Role::Close {
+            name: text[..3].into(),
+        },
+        _ => Role::Single,
+    };
+    Start::new(inside.len() + 3, role, Some(MarkKind::Anchor))
+}
+
+/// The end of a Markdown link, `](address)` or `][label]`, or else a plain bracket.
+fn link_end(text: &str, before: Option<char>) -> Option<Start> {
+    let name = "[".to_owned();
+    let after = &text[1..][..span(&text[1..], |c| c != ']')];
+    let mut depth = 0;
+    let address = after.find(|c| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        depth <= 0
+    });
+    let is_labelled = after.starts_with('[')
+        && after.len() + 1 < text.len()
+        && before.is_some_and(char::is_alphabetic);
+    match address {
+        Some(end) if after.starts_with('(') => Start::new(end + 2, Role::Close { name }, None),
+        _ if is_labelled => Start::new(after.len() + 2, Role::Close { name }, None),
+        _ => Start::new(1, Role::Cancel { name }, None),
+    }
+}
+
+/// Markdown's `*`, `**`, `_` and `~~` at the edge of a word.
+fn emphasis(text: &str, run: usize, before: Option<char>) -> Option<Start> {
+    let (name, after) = text.split_at(run);
+    let word = span(after, |c| c.is_ascii_alphanumeric() || c == '_');
+    // `__count__` is a placeholder.
+    let is_placeholder = name == "__" && after[..word].ends_with("__");
+    if run > 3 || name == "~" || is_placeholder {
+        return None;
+    }
+    let opens = before.is_none_or(|c| c.is_whitespace() || BEFORE_EMPHASIS.contains(c))
+        && after.starts_with(|c: char| !c.is_whitespace());
+    let closes = before.is_some_and(|c| !c.is_whitespace())
+        && !after.starts_with(|c: char| c.is_alphanumeric() || c == '/');
+    let role = match (opens, closes) {
+        (true, true) => Role::Either { name: name.into() },
+        (true, false) => open(name),
+        (false, true) => Role::Close { name: name.into() },
+        (false, false) => return None,
+    };
+    Start::new(run, role, None)
+}

@@ -1,0 +1,338 @@
+//! A segment: the ids that a model reads of one sentence, and what its translation must hold.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::quantity::{Value, localize};
+use super::sentences::{is_boundary, is_stop};
+use super::{Casing, Plan, Planner, range_of};
+use crate::locale::Locale;
+use crate::marked::{Mark, MarkKind, MarkedText};
+use crate::normalize::clean;
+use crate::pretokenize::{Kind, Piece};
+use crate::punctuation::{CLAUSE_MARKS, CLOSERS};
+use crate::vocabulary::Side;
+use crate::{END, Version};
+
+#[derive(Debug)]
+pub struct Segment {
+    /// Its bytes in the paragraph.
+    pub range: Range<usize>,
+    /// The indices of the paragraph's marks that go with it.
+    pub marks: Range<usize>,
+    /// What the model reads. Empty if the translation is `approved`.
+    pub ids: Vec<u32>,
+    /// The memory's translation.
+    pub approved: Option<String>,
+    /// The text of each of `ids`, or of each piece if there are none. The last is empty.
+    pub source_tokens: Vec<MarkedText>,
+    /// For each of those, its index in `pieces`.
+    pub(crate) token_pieces: Vec<Option<usize>>,
+    pub(crate) pieces: Vec<SourcePiece>,
+    pub(crate) slots: Vec<Slot>,
+    /// The marks to place by alignment: not atoms, nor those within asides.
+    pub(crate) floating_marks: Vec<Mark>,
+    /// If the model was given a stop that the writer did not write: what the writer did, if anything.
+    pub(crate) ending: Option<String>,
+    pub(crate) casing: Casing,
+    pub(crate) target_locale: Locale,
+    /// What the model's `"` becomes, opening and closing. `None` leaves it as it is.
+    pub(crate) quotes: Option<[&'static str; 2]>,
+}
+
+#[derive(Debug)]
+pub struct SourcePiece {
+    pub range: Range<usize>,
+    pub text: String,
+    pub kind: Kind,
+    pub is_spaced: bool,
+    /// Whether a model might take it for the end of the sentence, which it is not.
+    pub is_boundary: bool,
+}
+
+/// Something of the source that is to be found in the translation.
+#[derive(Debug)]
+pub struct Slot {
+    /// An index of the segment's pieces.
+    pub piece: usize,
+    pub needle: Needle,
+    /// What takes the needle's place.
+    pub content: Content,
+    /// A name may be translated instead.
+    pub is_required: bool,
+    /// Whether the model read it as it was written, so that there is a safer way to try.
+    pub is_as_written: bool,
+}
+
+/// What the model writes for a slot.
+#[derive(Debug)]
+pub enum Needle {
+    Text(String),
+    /// A quantity, in any spelling.
+    Quantity(Value),
+    /// A term in small letters. It stays as the model wrote it, with any ending.
+    Term(String),
+    /// The model does not see the slot, which is placed by its neighbours.
+    Absent,
+}
+
+#[derive(Debug)]
+pub enum Content {
+    Text(MarkedText),
+    Aside(Plan),
+}
+
+impl Segment {
+    /// Whether restoring its translation needs the attention and more hypotheses than the best.
+    pub fn needs_detail(&self) -> bool {
+        !self.floating_marks.is_empty()
+            || self.slots.iter().any(|slot| slot.is_required)
+            || self.pieces.iter().any(|piece| piece.is_boundary)
+            || !self.slots_sharing_stand_ins().is_empty()
+    }
+
+    /// The indices of the slots that the model reads as the same placeholder or unknown word, in
+    /// groups of two or more.
+    pub(crate) fn slots_sharing_stand_ins(&self) -> Vec<Vec<usize>> {
+        let mut groups = BTreeMap::<&str, Vec<usize>>::new();
+        for (index, slot) in self.slots.iter().enumerate() {
+            if let (Needle::Text(stand_in), false) = (&slot.needle, slot.is_as_written) {
+                groups.entry(stand_in).or_default().push(index);
+            }
+        }
+        Vec::from_iter(groups.into_values().filter(|group| group.len() > 1))
+    }
+
+    /// The plans of its asides, in order.
+    pub fn asides(&self) -> impl Iterator<Item = &Plan> {
+        self.slots.iter().filter_map(|slot| match &slot.content {
+            Content::Aside(plan) => Some(plan),
+            Content::Text(_) => None,
+        })
+    }
+}
+
+impl<'a> Planner<'a> {
+    /// A segment with nothing for the model to read yet.
+    fn unread(self, pieces: &[Piece], casing: Casing) -> Segment {
+        let range = range_of(pieces);
+        let marks = self.paragraph.marks_tied_to(&range);
+        let is_in_aside = |mark: &Mark| {
+            let piece = pieces.get(pieces.partition_point(|it| it.range.end <= mark.offset));
+            piece.is_some_and(|it| it.kind == Kind::Aside && it.range.start < mark.offset)
+        };
+        let floating = self.paragraph.marks[marks.clone()].iter().copied();
+        let floating = floating.filter(|it| it.kind != MarkKind::Atom && !is_in_aside(it));
+        let is_word = |piece: &Piece| piece.kind.is_language();
+        let last_word = pieces.iter().rposition(is_word).unwrap_or(0);
+        // The ordinal of "21st" is a dot in German.
+        let may_end_at = |at: usize| {
+            let is_ordinal = pieces[at - 1].kind == Kind::Number
+                && !pieces[at].is_spaced
+                && self.locale.is_ordinal_mark(&pieces[at].text);
+            is_ordinal || (is_boundary(&pieces[at]) && !is_stop(&pieces[at + 1]))
+        };
+        let describe = |(at, piece): (usize, &Piece)| SourcePiece {
+            range: piece.range.clone(),
+            text: piece.text.to_string(),
+            kind: piece.kind,
+            is_spaced: piece.is_spaced,
+            is_boundary: 0 < at && at < last_word && may_end_at(at),
+        };
+        Segment {
+            range,
+            marks,
+            ids: Vec::new(),
+            approved: None,
+            source_tokens: Vec::new(),
+            token_pieces: Vec::new(),
+            pieces: pieces.iter().enumerate().map(describe).collect(),
+            slots: Vec::new(),
+            floating_marks: floating.collect(),
+            ending: None,
+            casing,
+            target_locale: *self.target_locale,
+            // Other models know the curly marks too, and choose for themselves.
+            quotes: (self.target_locale.quotes).filter(|_| self.preprocessor.settings().truecase),
+        }
+    }
+
+    pub(super) fn approved(self, pieces: &[Piece], translation: &str) -> Segment {
+        let text = MarkedText::plain(&self.paragraph.text[range_of(pieces)]);
+        Segment {
+            approved: Some(translation.into()),
+            source_tokens: vec![text, MarkedText::default()],
+            ..self.unread(pieces, Casing::default())
+        }
+    }
+
+    pub(super) fn segment(self, pieces: &[Piece<'a>], casing: Casing) -> Segment {
+        let mut segment = self.unread(pieces, casing);
+        let (stop, ending) = self.ending(pieces);
+        let is_replaced = ending.as_ref().is_some_and(|it| !it.is_empty());
+        let pieces = &pieces[..pieces.len() - usize::from(is_replaced)];
+        segment.ending = ending;
+
+        // The text that the model reads, and where each piece ends in it.
+        let mut text = String::new();
+        let mut ends = Vec::with_capacity(pieces.len());
+        let mut shown = Vec::with_capacity(pieces.len());
+        for (at, (piece, reading)) in pieces.iter().zip(self.readings(pieces)).enumerate() {
+            let follows_comma = at > 0 && pieces[at - 1].text == "," && piece.kind == Kind::Word;
+            if !reading.text.is_empty() && (piece.is_spaced || text.is_empty() || follows_comma) {
+                text.push(' ');
+            }
+            text += &reading.text;
+            ends.push(text.len());
+            let is_read = piece.kind == Kind::Unfamiliar && reading.text.starts_with(&*piece.text);
+            let is_hidden = (!reading.is_as_written || piece.text == "&") && !is_read;
+            shown.push(is_hidden.then(|| self.paragraph.slice_with_atoms(piece.range.clone())));
+            let is_required =
+                piece.kind.is_protected() || matches!(piece.kind, Kind::Term | Kind::Aside);
+            segment.slots.extend(reading.needle.map(|needle| Slot {
+                piece: at,
+                needle,
+                content: self.content(piece, pieces.get(at + 1)),
+                is_required,
+                is_as_written: reading.is_as_written,
+            }));
+        }
+        segment.slots.extend(self.term_slots(pieces));
+        text += &stop;
+        self.encode(&text, &ends, &shown, &mut segment);
+        segment
+    }
+
+    /// The stop that the model is given for a sentence that has none, and what then is to end the
+    /// translation: the writer's comma, or nothing.
+    fn ending(self, pieces: &[Piece]) -> (String, Option<String>) {
+        let first_word = pieces.iter().find(|piece| piece.kind.is_language());
+        let stop = self.language.zip(first_word);
+        let stop = stop.map_or(String::new(), |(it, word)| it.stop_after(&word.text));
+        let clause_mark = pieces
+            .last()
+            .filter(|it| it.kind == Kind::Punctuation && it.text.starts_with(CLAUSE_MARKS));
+        let is_passed = |it: &&Piece| it.kind == Kind::Aside || it.text.starts_with(CLOSERS);
+        let has_stop = pieces
+            .iter()
+            .rfind(|it| !is_passed(it))
+            .is_some_and(is_stop);
+        let is_cut = clause_mark.is_some_and(|it| self.mishandled.contains(&it.range.start));
+        if (stop.is_empty() && !is_cut) || (has_stop && clause_mark.is_none()) {
+            return (String::new(), None);
+        }
+        let ending = clause_mark.map(Piece::to_string).unwrap_or_default();
+        (stop, Some(ending))
+    }
+
+    fn content(self, piece: &Piece, next: Option<&Piece>) -> Content {
+        Content::Text(match piece.kind {
+            Kind::Aside => return Content::Aside(self.aside(piece)),
+            // An ordinal has been respelt already.
+            Kind::Number if piece.text != self.paragraph.text[piece.range.clone()] => {
+                MarkedText::plain(&*piece.text)
+            }
+            Kind::Number => {
+                let is_amount = next.is_some_and(|next| self.locale.is_measure(&next.text));
+                MarkedText::plain(localize(
+                    &piece.text,
+                    is_amount,
+                    self.locale,
+                    self.target_locale,
+                ))
+            }
+            kind if kind.is_protected() => self.paragraph.slice_with_atoms(piece.range.clone()),
+            _ => MarkedText::plain(&*piece.text),
+        })
+    }
+
+    /// A slot for each term that the model reads as it was written.
+    fn term_slots(self, pieces: &[Piece]) -> Vec<Slot> {
+        let Some(glossary) = self.request.glossary else {
+            return Vec::new();
+        };
+        // Terms are looked up as the writer spelt them.
+        let as_written = |piece: &Piece<'_>| match piece.kind {
+            Kind::Term => Piece {
+                kind: Kind::Aside,
+                text: "".into(),
+                range: piece.range.clone(),
+                is_spaced: true,
+            },
+            kind => Piece {
+                text: clean(&self.paragraph.text[piece.range.clone()], Version::NEWEST),
+                range: piece.range.clone(),
+                is_spaced: self.paragraph.text[..piece.range.start].ends_with(char::is_whitespace),
+                kind,
+            },
+        };
+        let pieces = Vec::from_iter(pieces.iter().map(as_written));
+        let mut slots = Vec::new();
+        let mut at = 0;
+        while at < pieces.len() {
+            let term = glossary.find(&pieces[at..], self.locale);
+            slots.extend(term.as_ref().map(|term| Slot {
+                piece: at,
+                needle: Needle::Term(term.target.to_lowercase()),
+                content: Content::Text(MarkedText::plain(term.target)),
+                is_required: true,
+                is_as_written: true,
+            }));
+            at += term.map_or(1, |term| term.length);
+        }
+        slots
+    }
+
+    /// Gives a segment its tokens. `ends` says where each piece ends in `text`, and `shown` has
+    /// the writer's text for each piece that the model reads something else for.
+    fn encode(
+        self,
+        text: &str,
+        ends: &[usize],
+        shown: &[Option<MarkedText>],
+        segment: &mut Segment,
+    ) {
+        let prefix = &self.request.direction.prefix;
+        segment.ids = prefix.clone();
+        segment.source_tokens = vec![MarkedText::default(); prefix.len()];
+        segment.token_pieces = vec![None; prefix.len()];
+        let mut start = 0;
+        // The writer's text for the hidden pieces before `end` that have not been shown yet.
+        let mut next_piece = 0;
+        let mut show_until = |end: usize| {
+            let mut source = MarkedText::default();
+            for (hidden, piece) in shown.iter().zip(&segment.pieces).take(end).skip(next_piece) {
+                if let Some(hidden) = hidden {
+                    source.text += if piece.is_spaced { " " } else { "" };
+                    source.append(hidden);
+                }
+            }
+            next_piece = end;
+            source
+        };
+        for token in self.preprocessor.tokenizer().tokenize(text, Side::Source) {
+            let end = text.floor_char_boundary(token.end).max(start);
+            let own = &text[start..end];
+            let piece = ends.partition_point(|&it| it < token.end.max(start + 1));
+            // A piece that the model does not read is shown with the token after it.
+            let mut source = show_until(piece + 1);
+            if piece >= ends.len() {
+                source.text += segment.ending.as_deref().unwrap_or_default();
+            } else if shown[piece].is_none() {
+                source.text.extend(own.chars().filter(|c| !c.is_control()));
+            }
+            segment.ids.push(token.id);
+            segment.source_tokens.push(source);
+            segment
+                .token_pieces
+                .push((piece < ends.len()).then_some(piece));
+            start = end;
+        }
+        if let Some(last) = segment.source_tokens.last_mut() {
+            last.append(&show_until(ends.len()));
+        }
+        segment.ids.push(END);
+        segment.source_tokens.push(MarkedText::default());
+        segment.token_pieces.push(None);
+    }
+}

@@ -1,0 +1,254 @@
+//! Finding a segment's slots in what the model wrote.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use super::draft::{Draft, Placed};
+use crate::placeholders::is_placeholder;
+use crate::pretokenize::Kind;
+use crate::read::{Needle, Quantity, Segment, Slot};
+
+/// In bytes. A term so long is also recognised as the end of a compound.
+const COMPOUND_PART: usize = 5;
+
+pub struct Matches {
+    /// For each slot, where its needle is.
+    pub found: Vec<Option<Range<usize>>>,
+    /// Placeholders that the model made up, and what it wrote twice.
+    pub extra: Vec<Range<usize>>,
+    /// The slots of quantities whose unit is not there as it was written. It may be there as a word.
+    respelt: Vec<usize>,
+    /// Numbers that the source does not have.
+    unclaimed_numbers: Vec<Range<usize>>,
+}
+
+/// The parts of a text that belong to a slot already.
+#[derive(Default)]
+struct Claims(Vec<Range<usize>>);
+
+impl Claims {
+    fn is_free(&self, range: &Range<usize>) -> bool {
+        let overlaps = |other: &Range<usize>| other.start < range.end && range.start < other.end;
+        !self.0.iter().any(overlaps)
+    }
+
+    fn claim_first(
+        &mut self,
+        mut ranges: impl Iterator<Item = Range<usize>>,
+    ) -> Option<Range<usize>> {
+        let range = ranges.find(|range| self.is_free(range))?;
+        self.0.push(range.clone());
+        Some(range)
+    }
+}
+
+impl Matches {
+    /// Slots with the same needle are filled in order.
+    pub fn find(segment: &Segment, text: &str) -> Self {
+        let slots = &segment.slots;
+        let has_numbers = slots
+            .iter()
+            .any(|it| segment.pieces[it.piece].kind == Kind::Number);
+        let quantities = match has_numbers {
+            true => Quantity::find_all(text, &segment.target_locale),
+            false => Vec::new(),
+        };
+        // "%1$s" is claimed before "1", and "2 kg" before "2".
+        let mut order = Vec::from_iter(0..slots.len());
+        order.sort_by_key(|&index| match &slots[index].needle {
+            Needle::Text(needle) => Reverse((1, needle.len())),
+            Needle::Quantity(value) => Reverse((0, value.unit.len())),
+            _ => Reverse((0, 0)),
+        });
+
+        let mut claims = Claims::default();
+        let mut found = vec![None; slots.len()];
+        for index in order {
+            found[index] = match &slots[index].needle {
+                Needle::Text(needle) => claims.claim_first(occurrences(text, needle)),
+                Needle::Quantity(value) => {
+                    claims.claim_first(quantities.iter().filter_map(|(at, it)| {
+                        let written = it.value(&text[*at..]);
+                        // The model may write "percent" as "%", but a sign would change the number.
+                        let is_bare =
+                            value.unit.is_empty() && !written.unit.starts_with(['-', '−']);
+                        let range = if is_bare {
+                            it.number.clone()
+                        } else {
+                            0..it.length
+                        };
+                        let is_same = written.digits == value.digits
+                            && (is_bare || written.unit == value.unit);
+                        is_same.then_some(at + range.start..at + range.end)
+                    }))
+                }
+                Needle::Term(term) => has_term(text, term).then_some(0..0),
+                Needle::Absent => None,
+            };
+        }
+
+        let mut respelt = Vec::new();
+        for (index, slot) in slots.iter().enumerate() {
+            if let Needle::Quantity(value) = &slot.needle
+                && !value.unit.is_empty()
+                && found[index].is_none()
+            {
+                respelt.push(index);
+                let has_digits =
+                    |(at, it): &&(usize, Quantity)| it.value(&text[*at..]).digits == value.digits;
+                let same = quantities.iter().filter(has_digits);
+                found[index] = claims.claim_first(same.map(|(at, it)| *at..at + it.length));
+            }
+        }
+
+        let mut extra = Vec::new();
+        let is_unique = |slot: &Slot, needle: &str| {
+            let is_code = needle.len() > 1 && !needle.chars().all(char::is_alphabetic);
+            slot.is_required && is_code
+        };
+        for slot in slots {
+            if let Needle::Text(needle) = &slot.needle
+                && is_unique(slot, needle)
+            {
+                extra.extend(std::iter::from_fn(|| {
+                    claims.claim_first(occurrences(text, needle))
+                }));
+            }
+        }
+        let placeholders = text
+            .bytes()
+            .enumerate()
+            .filter(|&(_, byte)| is_placeholder(byte));
+        extra.extend(
+            placeholders
+                .map(|(at, _)| at..at + 1)
+                .filter(|it| claims.is_free(it)),
+        );
+        let numbers = quantities.iter().map(|(at, it)| *at..at + it.length);
+        Self {
+            found,
+            extra,
+            respelt,
+            unclaimed_numbers: numbers.filter(|range| claims.is_free(range)).collect(),
+        }
+    }
+
+    /// Where the model wrote a stand-in for only some of the slots that share it, their order does not
+    /// tell which. Each then goes to the slot that the model attended to most as it wrote it.
+    pub fn follow_attention(&mut self, segment: &Segment, draft: &Draft, attention: &[&[f32]]) {
+        for slots in segment.slots_sharing_stand_ins() {
+            if slots.iter().all(|&slot| self.found[slot].is_some()) {
+                continue;
+            }
+            let written = Vec::from_iter(slots.iter().filter_map(|&slot| self.found[slot].take()));
+            let mut pairs = Vec::new();
+            for range in &written {
+                let token = draft.token_ends.partition_point(|&end| end <= range.start);
+                let weights = attention.get(token).copied().unwrap_or_default();
+                for &slot in &slots {
+                    let piece = Some(segment.slots[slot].piece);
+                    let tokens = weights.iter().zip(&segment.token_pieces);
+                    let weight: f32 = tokens
+                        .filter(|(_, it)| **it == piece)
+                        .map(|(it, _)| it)
+                        .sum();
+                    pairs.push((weight, range, slot));
+                }
+            }
+            // The sort is stable, so without attention they stay in order.
+            pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let mut claims = Claims::default();
+            for (_, range, slot) in pairs {
+                if self.found[slot].is_none() {
+                    self.found[slot] = claims.claim_first(std::iter::once(range.clone()));
+                }
+            }
+        }
+    }
+
+    /// The slots that a translation must have, and this one has not.
+    pub fn missing<'a>(&self, segment: &'a Segment) -> impl Iterator<Item = &'a Slot> {
+        let slots = segment.slots.iter().zip(&self.found);
+        slots.filter_map(|(slot, found)| (slot.is_required && found.is_none()).then_some(slot))
+    }
+
+    /// Gives each missing number the place of one that the model wrote with other digits.
+    pub fn claim_altered_numbers(&mut self, segment: &Segment) {
+        let mut altered = self.unclaimed_numbers.drain(..);
+        for (slot, found) in segment.slots.iter().zip(&mut self.found) {
+            let is_term = matches!(slot.needle, Needle::Term(_));
+            if found.is_none() && !is_term && segment.pieces[slot.piece].kind == Kind::Number {
+                *found = altered.next();
+            }
+        }
+    }
+
+    /// Counts as extra the word in which the model spelt out a quantity's unit, as in "2 Millionen
+    /// Dollar", since the quantity brings its own.
+    pub fn drop_unit_names(&mut self, segment: &Segment, text: &str) {
+        let mut claims = Claims(
+            self.found
+                .iter()
+                .flatten()
+                .chain(&self.extra)
+                .cloned()
+                .collect(),
+        );
+        for quantity in self
+            .respelt
+            .iter()
+            .filter_map(|&slot| self.found[slot].as_ref())
+        {
+            let mut start = quantity.end;
+            let following = text[start..].split(' ').take(3).map(|chunk| {
+                let word = chunk.trim_end_matches(|c: char| !c.is_alphabetic());
+                let range = start..start + word.len();
+                start += chunk.len() + 1;
+                range
+            });
+            let is_name =
+                |word: &Range<usize>| segment.target_locale.is_unit_name(&text[word.clone()]);
+            self.extra
+                .extend(claims.claim_first(following.filter(is_name)));
+        }
+    }
+
+    pub fn placed(&self, segment: &Segment) -> Vec<Placed> {
+        let placed = segment
+            .slots
+            .iter()
+            .zip(&self.found)
+            .filter_map(|(slot, range)| {
+                Some(Placed {
+                    range: range.clone().filter(|range| !range.is_empty())?,
+                    piece: slot.piece,
+                })
+            });
+        placed.collect()
+    }
+}
+
+/// Where `needle` stands in `text`, but not as part of a longer word or number.
+fn occurrences(text: &str, needle: &str) -> impl Iterator<Item = Range<usize>> {
+    let is_edge = |inner: Option<char>, outer: Option<char>| match (inner, outer) {
+        (Some(inner), Some(outer)) if inner.is_numeric() => !outer.is_numeric(),
+        (Some(inner), Some(outer)) => !(inner.is_ascii_alphabetic() && outer.is_alphanumeric()),
+        _ => true,
+    };
+    let ranges = text
+        .match_indices(needle)
+        .map(|(at, _)| at..at + needle.len());
+    ranges.filter(move |range| {
+        is_edge(
+            needle.chars().next(),
+            text[..range.start].chars().next_back(),
+        ) && is_edge(needle.chars().next_back(), text[range.end..].chars().next())
+    })
+}
+
+fn has_term(text: &str, term: &str) -> bool {
+    let text = text.to_lowercase();
+    let starts_word = |at: usize| !text[..at].ends_with(|c: char| c.is_lowercase());
+    let mut places = text.match_indices(term);
+    places.any(|(at, _)| term.len() >= COMPOUND_PART || starts_word(at))
+}
