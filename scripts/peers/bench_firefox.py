@@ -65,7 +65,7 @@ def run() -> None:
         # Only lines that both engines take whole, and that the fixed length of the output suits.
         source.write_text("".join(re.findall(r"(?m)^[A-Za-z][A-Za-z ,'-]{60,160}\.\n", text)))
         model = full_size(folder)
-        file = model.imported(folder / "tiny.safetensors")
+        file = model.imported(folder / "tiny.safetensors", "--shortlist")
         subprocess.run(["npm", "pack", WASM_ENGINE], cwd=folder, check=True, capture_output=True)
         with tarfile.open(next(folder.glob("*.tgz"))) as archive:
             archive.extractall(folder, filter="data")

@@ -57,7 +57,7 @@ def check_micro_models(scratch: Path) -> bool:
         model = micro(scratch / f"micro-{len(sizes)}", "deen", pairs, sizes, layers=2)
         weights = trained_weights(model, pairs, 1800, scratch)
         for shortlist in (True, False):
-            flags = [] if shortlist else ["--no-shortlist"]
+            flags = ["--shortlist"] if shortlist else []
             model.write(weights, quantised=False)
             exact = model.in_bergamot(new, "float32", shortlist)["translations"]
             shares = [agreement(translations(model, new, scratch, "--dtype=f32", *flags), exact)]
@@ -82,7 +82,7 @@ def check_full_size(scratch: Path) -> bool:
     shapes = marian_binary.shapes(model.config).values()
     # Each matrix has a scale for its activations, and the output layer has one more.
     count = sum(rows * columns + (rows > 1) for rows, columns in shapes) + 1
-    file = model.imported(scratch / "tiny.safetensors")
+    file = model.imported(scratch / "tiny.safetensors", "--shortlist")
     lines = [
         line
         for name in ("dev.de", "dev.en", "devtest.de", "devtest.en")

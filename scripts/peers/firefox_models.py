@@ -220,7 +220,7 @@ def trained_weights(model: Model, pairs: Sequence[Pair], steps: int, scratch: Pa
     stages = [(steps, []), (steps // 3, ["embedding.weight", "ssru.gates.bias"])]
     for number, (count, frozen) in enumerate(stages):
         model.write(weights, quantised=False)
-        start = model.imported(scratch / "start.safetensors", "--dtype", "f32", "--no-shortlist")
+        start = model.imported(scratch / "start.safetensors", "--dtype", "f32")
         recipe = scratch / "recipe.toml"
         recipe.write_text(
             f"preset = 'tiny'\ndata.keep = ['overlap']\n[training]\nsteps = {count}\n"

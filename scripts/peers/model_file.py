@@ -17,6 +17,11 @@ def read(path: Path) -> tuple[dict[str, Any], Weights]:
     with safe_open(path, "numpy") as file:
         description = json.loads(file.metadata()["bleuprint"])
         stored = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    for name in [name for name in stored if name.endswith(".coding")]:
+        columns, _bits = stored.pop(name)
+        matrix = name.removesuffix(".coding")
+        values = np.frombuffer(zlib.decompress(stored[matrix].tobytes()), np.int8)
+        stored[matrix] = values.reshape(-1, columns)
     weights = {}
     for name, values in stored.items():
         if values.dtype == np.int8:

@@ -33,7 +33,7 @@ pub fn open(model: &Path) -> Result<ModelFile> {
         return read_model(&find_shipped(name)?);
     };
     let import = || {
-        let files = firefox::read_folder(&ModelName::parse(selection)?.folder()?, |_| true)?;
+        let files = firefox::read_folder(&ModelName::parse(selection)?.folder()?, false)?;
         anyhow::Ok(files.import(name, Languages::default(), Precision::Int8)?)
     };
     import().with_context(|| format!("cannot import {name}"))

@@ -13,6 +13,13 @@ use serde::{Deserialize, Serialize};
 
 /// The longest line that is read, in bytes of UTF-8.
 pub const MAX_LINE_BYTES: usize = 1 << 20;
+const NOT_TEXT: &str =
+    "not text, or is UTF-16 without a byte-order mark, which --encoding utf-16le reads";
+
+/// Whether bytes that are not valid in `encoding` have a zero, as no text in it would.
+fn is_binary(bytes: &[u8], encoding: &'static encoding_rs::Encoding) -> bool {
+    encoding.is_ascii_compatible() && bytes.contains(&0)
+}
 
 /// How bytes become text, unless a byte-order mark says otherwise. The default is UTF-8.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,6 +37,10 @@ impl Encoding {
     /// A whole file in UTF-8. One that is so already keeps its bytes, and its byte-order mark.
     pub fn to_utf8(self, bytes: &[u8]) -> Result<std::borrow::Cow<'_, [u8]>> {
         let (text, found, is_malformed) = self.0.decode(bytes);
+        ensure!(
+            !is_malformed || !is_binary(bytes, found),
+            "it is {NOT_TEXT}"
+        );
         ensure!(
             !is_malformed,
             "the text is not valid {}; save the file as UTF-8, or name its encoding with --encoding",
@@ -76,6 +87,12 @@ pub fn identity(path: &Path) -> Option<Handle> {
     path.is_file().then(|| Handle::from_path(path).ok())?
 }
 
+/// What follows the last dot of a file's name, in lower case and without `.gz`.
+#[cfg(feature = "models")]
+pub fn extension(path: &Path) -> String {
+    text::file_kind::extension_of(&path.file_name().unwrap_or_default().to_string_lossy())
+}
+
 /// The bytes of a file, which are decompressed if its name ends in `.gz`.
 pub fn open_bytes(path: &Path) -> Result<Box<dyn Read + Send>> {
     let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
@@ -104,6 +121,8 @@ pub struct TextFile {
 enum Rest {
     Unread,
     Undecodable,
+    /// Undecodable too, and no encoding would help.
+    Binary,
     Nothing,
 }
 
@@ -172,7 +191,7 @@ impl TextFile {
                 Rest::Unread => self.decode_more()?,
                 Rest::Nothing if searched == 0 => return Ok(None),
                 Rest::Nothing => break searched,
-                Rest::Undecodable => return Err(self.undecodable(number)),
+                Rest::Undecodable | Rest::Binary => return Err(self.undecodable(number)),
             }
         };
         let line = &self.text[self.start..][..length];
@@ -203,6 +222,9 @@ impl TextFile {
 
     fn undecodable(&self, line: usize) -> anyhow::Error {
         let name = &self.name;
+        if self.rest == Rest::Binary {
+            return anyhow!("{name} is {NOT_TEXT}");
+        }
         let encoding = self.decoder.encoding().name();
         anyhow!(
             "{name}, line {line}: the text is not valid {encoding}; save the file as UTF-8, or name its encoding with --encoding"
@@ -216,12 +238,22 @@ impl TextFile {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => return Ok(()),
             bytes => bytes.map_err(|error| anyhow!("cannot read {}: {error}", self.name))?,
         };
+        #[cfg(feature = "models")]
+        if self.is_wary
+            && self.lines_read == 0
+            && let Some(kind) = text::file_kind::FileKind::of("", bytes).filter(|it| it.is_binary)
+        {
+            anyhow::bail!("{} is {}, where text is due", self.name, kind.name);
+        }
         let is_last = bytes.is_empty();
         self.text.reserve(bytes.len() + 16);
         let (outcome, read) =
             (self.decoder).decode_to_string_without_replacement(bytes, &mut self.text, is_last);
+        let is_malformed = matches!(outcome, DecoderResult::Malformed(..));
+        let is_binary = is_malformed && is_binary(bytes, self.decoder.encoding());
         self.bytes.consume(read);
         self.rest = match outcome {
+            _ if is_binary => Rest::Binary,
             DecoderResult::Malformed(..) => Rest::Undecodable,
             DecoderResult::InputEmpty if is_last => Rest::Nothing,
             DecoderResult::InputEmpty | DecoderResult::OutputFull => Rest::Unread,
@@ -250,7 +282,7 @@ impl BufRead for TextFile {
         while self.start == self.text.len() {
             match self.rest {
                 Rest::Unread => self.decode_more().map_err(io::Error::other)?,
-                Rest::Undecodable => {
+                Rest::Undecodable | Rest::Binary => {
                     return Err(io::Error::other(self.undecodable(self.lines_read + 1)));
                 }
                 Rest::Nothing => break,

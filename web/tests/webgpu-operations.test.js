@@ -11,7 +11,7 @@ const files = {
   "index.html": () => "<!doctype html>",
   "suspend.js": () => readFileSync(new URL("support/suspend.js", import.meta.url)),
 };
-const bindings = readFileSync(`${root}/shared.js`, "utf8");
+const bindings = readFileSync(`${root}/ops.js`, "utf8");
 const names = Array.from(bindings.matchAll(/^export function (\w+)\(\)/gm), ([, name]) => name);
 const visit = await visitor({ webgpu: true });
 
@@ -20,7 +20,7 @@ const visit = await visitor({ webgpu: true });
  * @param {string} name
  */
 async function run(name) {
-  const { default: start } = await import(new URL("shared.js", location.href).href);
+  const { default: start } = await import(new URL("ops.js", location.href).href);
   // @ts-expect-error TypeScript does not know JavaScript Promise Integration.
   await WebAssembly.promising((await start())[name])();
 }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::language::{Fit, Tag};
+
 /// The most directions that a message lists.
 const MAX_NAMED: usize = 8;
 
@@ -33,7 +35,7 @@ impl Direction {
         }
     }
 
-    /// The first of `directions` that has the languages that are given. `zh` finds a published
+    /// The first of `directions` that best fits the languages that are given. `zh` finds a published
     /// model's `cmn_Hans`, but `zh-Hant` does not.
     #[doc(hidden)]
     pub fn find<'a>(
@@ -41,21 +43,24 @@ impl Direction {
         from: Option<&str>,
         to: Option<&str>,
     ) -> Option<&'a Self> {
-        let find = |fits: fn(&str, &str) -> bool| {
-            let fits = |wanted: Option<&str>, code| wanted.is_none_or(|it| fits(it, code));
-            directions
-                .iter()
-                .find(|it| fits(from, &it.from) && fits(to, &it.to))
+        let fit = |wanted: Option<&str>, code: &str| {
+            let Some(wanted) = wanted.filter(|it| !it.eq_ignore_ascii_case(code)) else {
+                return Some((true, Fit::Exact));
+            };
+            let [wanted, offered] = [wanted, code].map(Tag::new);
+            // A model of plain `zh` writes simplified characters.
+            let lacks_script = wanted.script() == Some("hant") && offered.script().is_none();
+            wanted
+                .fit(&offered)
+                .filter(|_| !lacks_script)
+                .map(|fit| (false, fit))
         };
-        find(str::eq_ignore_ascii_case).or_else(|| {
-            find(|wanted, code| {
-                let variety = wanted
-                    .split_once(['-', '_'])
-                    .map_or("", |(_, variety)| variety);
-                language_of(wanted).eq_ignore_ascii_case(language_of(code))
-                    && (code.ends_with(variety) || !code.contains(['-', '_']))
-            })
-        })
+        let fitting = directions.iter().rev();
+        let fitting =
+            fitting.filter_map(|it| Some((fit(from, &it.from)?.min(fit(to, &it.to)?), it)));
+        fitting
+            .max_by_key(|&(fit, _)| fit)
+            .map(|(_, direction)| direction)
     }
 
     /// `directions` as part of a sentence.
@@ -73,20 +78,6 @@ impl Direction {
         let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
         (1..=35).contains(&code.len()) && code.bytes().all(is_allowed)
     }
-}
-
-/// The three-letter codes of published models, each before the code that people type for it.
-const LONG_CODES: &str = "ara ar bul bg cat ca ces cs cmn zh dan da deu de ell el eng en est et fas fa \
-    fin fi fra fr heb he hin hi hrv hr hun hu ind id ita it jpn ja kor ko lav lv lit lt nld nl nob nb \
-    pes fa pob pt pol pl por pt ron ro rus ru slk sk slv sl spa es srp sr swe sv tha th tur tr ukr uk \
-    vie vi zho zh";
-
-/// The language of a tag, without its script or region: `zh` for `zh-Hans` and for `cmn_Hans`.
-pub fn language_of(tag: &str) -> &str {
-    let code = tag.split(['-', '_', '@', '.']).next().unwrap_or(tag);
-    let codes = LONG_CODES.split_ascii_whitespace();
-    let mut from_long = codes.skip_while(|long| long.len() < 3 || !long.eq_ignore_ascii_case(code));
-    from_long.nth(1).unwrap_or(code)
 }
 
 impl std::fmt::Display for Direction {

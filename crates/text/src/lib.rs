@@ -13,16 +13,21 @@
 //!
 //! [`Preprocessor::encode_pair`] runs them for training, and [`Preprocessor::plan`] for translation.
 
+mod character_rules;
 mod direction;
 #[cfg(feature = "documents")]
 pub mod document;
+pub mod file_kind;
+mod glossary;
 mod inline;
+pub mod language;
 #[cfg(feature = "learn")]
 mod learn;
 mod lexicon;
 mod locale;
 mod marked;
 pub mod markup;
+mod memory;
 mod normalize;
 mod placeholders;
 mod preprocessor;
@@ -31,7 +36,8 @@ mod punctuation;
 mod read;
 mod restore;
 mod settings;
-mod terms;
+#[cfg(feature = "documents")]
+mod term_list;
 #[cfg(all(test, feature = "learn"))]
 mod tests;
 mod tokenizer;
@@ -40,19 +46,23 @@ mod unigram;
 mod vocabulary;
 mod warning;
 
-pub use direction::{Direction, language_of};
+pub use character_rules::CharacterRules;
+pub use direction::Direction;
+pub use glossary::{Glossary, InflectedTerm};
 pub use inline::Inline;
 #[cfg(feature = "learn")]
 pub use learn::WordCounts;
 pub use lexicon::{Language, Lexicon, Lexicons};
 pub use marked::MarkedText;
+pub use memory::{CONTEXT_END, Memory};
 pub use normalize::is_unspaced;
 pub use preprocessor::{EncodedPair, Preprocessor};
 pub use punctuation::{CLOSERS, FULL_WIDTH_STOPS, STOPS};
 pub use read::{Block, FIRST_STAND_IN, Plan, Request, Segment};
 pub use restore::{Draft, Written};
 pub use settings::{PlaceholderMode, Preprocessing, Version};
-pub use terms::{Glossary, Memory};
+#[cfg(feature = "documents")]
+pub use term_list::TermList;
 pub use tokenizer::Tokenizer;
 pub use truecase::{capitalised, truecased};
 pub use unigram::Scored;

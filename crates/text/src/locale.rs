@@ -3,7 +3,7 @@
 //! They serve every model, also one without a lexicon. A language that is not listed keeps its
 //! numbers and quotation marks as they are.
 
-use super::direction::language_of;
+use crate::language::Tag;
 
 /// The lists are words with spaces between them, and are matched in any case.
 #[derive(Clone, Copy, Debug)]
@@ -20,14 +20,18 @@ pub struct Locale {
     function_words: &'static str,
     /// What is language when it follows digits, as in "3rd" and "80er".
     number_endings: &'static str,
-    /// Words that show the number before them to be an amount, and not a version or a time.
-    measures: &'static str,
+    /// Words that show the number after them to be a label, such as a version, and not an amount.
+    labels: &'static str,
     /// The words in which a model may spell out a currency or a unit.
     unit_names: &'static str,
     /// What `&` says.
     pub and: Option<&'static str>,
     /// The marks of a twelve-hour clock, which stay with their time.
     pub clock_marks: &'static [&'static str],
+    /// The word that follows a time in digits.
+    pub clock_word: Option<&'static str>,
+    /// What stands between the two ends of a range.
+    range_words: &'static str,
     /// The endings that a noun may take.
     pub inflections: &'static [&'static str],
 }
@@ -59,10 +63,12 @@ const UNLISTED: Locale = Locale {
     abbreviations: "ca cf dr etc prof st vs",
     function_words: "",
     number_endings: "",
-    measures: "",
+    labels: "version",
     unit_names: "dollar dollars euro euros",
     and: None,
     clock_marks: &[],
+    clock_word: None,
+    range_words: "",
     inflections: &[],
 };
 
@@ -76,12 +82,13 @@ pub const ENGLISH: Locale = Locale {
     function_words: "a and are but for have he how i if in is it my not of she that the there they \
         this to was we what when where which with you your",
     number_endings: "nd rd st th",
-    measures: "billion hours inches magnitude miles million per percent points pounds seconds times \
-        trillion years",
+    labels: "article chapter clause figure paragraph release rule section step table version",
     unit_names: "centimeters centimetres degrees dollar dollars euro euros grams kilograms kilometers \
         kilometres liters litres meters metres miles minutes percent pounds yen",
     and: Some("and"),
     clock_marks: &["a.m.", "p.m.", "am", "pm", "AM", "PM"],
+    clock_word: None,
+    range_words: "and or to until",
     inflections: &["s", "es"],
 };
 
@@ -95,9 +102,12 @@ pub const GERMAN: Locale = Locale {
     function_words: "aber auf das dem den der die du ein eine er es ich in ist mein mit nicht sie \
         sind und von was wenn wie wir wo zu",
     number_endings: "er te",
+    labels: "abbildung abschnitt kapitel release tabelle version",
     unit_names: "dollar euro grad gramm kilo kilogramm kilometer kilometern liter meilen meter metern \
         minuten pfund prozent uhr us-dollar yen zentimeter",
     and: Some("und"),
+    clock_word: Some("Uhr"),
+    range_words: "bis oder und",
     inflections: &["e", "n", "s", "en", "er", "es", "ern"],
     ..UNLISTED
 };
@@ -185,8 +195,8 @@ pub const LOCALES: [Locale; 10] = [
 impl Locale {
     /// The conventions of a language tag such as `de` or `pt-BR`.
     pub fn of(tag: &str) -> Self {
-        let language = language_of(tag);
-        let is_it = |locale: &Self| locale.code.eq_ignore_ascii_case(language);
+        let language = Tag::new(tag);
+        let is_it = |locale: &Self| locale.code == language.code();
         let mut locale = LOCALES.into_iter().find(is_it).unwrap_or(UNLISTED);
         // A region may differ from its language: Switzerland and Mexico write a decimal point.
         if tag.contains(['-', '_']) && locale.separators != POINT {
@@ -223,13 +233,18 @@ impl Locale {
         is_among(word, self.unit_names)
     }
 
-    pub fn is_measure(&self, word: &str) -> bool {
-        is_among(word, self.measures)
+    pub fn is_label(&self, word: &str) -> bool {
+        is_among(word, self.labels)
     }
 
-    /// The ordinal of these digits.
+    pub fn joins_range(&self, word: &str) -> bool {
+        matches!(word, "-" | "–") || is_among(word, self.range_words)
+    }
+
+    /// The ordinal of these digits, or the digits alone where the language's is not known.
     pub fn ordinal(&self, digits: &str) -> String {
         let ending = match digits.as_bytes() {
+            _ if self.code != ENGLISH.code && self.code != GERMAN.code => "",
             _ if self.code != ENGLISH.code => ".",
             [.., b'1', _] => "th",
             [.., b'1'] => "st",
@@ -242,6 +257,7 @@ impl Locale {
 }
 
 fn is_among(word: &str, list: &str) -> bool {
+    let lower_case = || word.chars().flat_map(char::to_lowercase);
     list.split_ascii_whitespace()
-        .any(|known| known.eq_ignore_ascii_case(word))
+        .any(|known| known.chars().eq(lower_case()))
 }

@@ -59,6 +59,7 @@ impl Setting {
         let request = Request {
             direction: &self.direction,
             glossary: None,
+            other_words: &HashSet::new(),
             memory: None,
         };
         self.preprocessor.plan(paragraph, request, &HashSet::new())

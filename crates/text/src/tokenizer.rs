@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use tokenizers::Model;
 use tokenizers::models::bpe::{BPE, Vocab};
-use unicode_script::Script;
+use unicode_script::{Script, UnicodeScript};
 
 use super::normalize::{normalize, split_words};
 use super::settings::Version;
-use super::unigram::{Scored, Segmenter};
+use super::unigram::{Normalization, Scored, Segmenter, byte_pair_model, unigram_model};
 use super::vocabulary::{BYTES, MAX_TOKEN_LEN, Side, Vocabulary, script};
 use super::{END, SPECIALS, UNKNOWN};
 use crate::InvalidVocabulary;
@@ -70,6 +70,8 @@ impl Lookup {
                 target,
                 target_tokens,
                 keeps_non_joiner,
+                rules,
+                byte_pairs,
                 ..
             } => {
                 let is_sound = |(text, score): &Scored| {
@@ -79,12 +81,22 @@ impl Lookup {
                     return Err(invalid("has no pieces, or one that is empty or too long"));
                 }
                 let segmenter = |side, pieces: &[Scored]| -> Result<_, InvalidVocabulary> {
-                    Ok(Segmenter::new(
-                        pieces,
-                        numbered(side)?.collect(),
-                        vocabulary.bytes(),
-                        *keeps_non_joiner,
-                    ))
+                    let normalization = match rules.clone().filter(|_| side == Side::Source) {
+                        Some(rules) => Normalization::Rules(rules),
+                        None => Normalization::Nfkc {
+                            keeps_non_joiner: *keeps_non_joiner,
+                        },
+                    };
+                    Ok(Segmenter {
+                        model: if *byte_pairs {
+                            byte_pair_model(pieces)
+                        } else {
+                            unigram_model(pieces)
+                        },
+                        ids: numbered(side)?.collect(),
+                        bytes: vocabulary.bytes(),
+                        normalization,
+                    })
                 };
                 let mut sides = vec![segmenter(Side::Source, source)?];
                 if !target.is_empty() {
@@ -127,6 +139,15 @@ impl Tokenizer {
 
     pub(super) fn knows_script(&self, letter: char) -> bool {
         self.scripts.contains(&script(letter))
+    }
+
+    /// The same, but a letter that several scripts share, as the kana share `ー`, is known only with one of them.
+    pub(super) fn knows_any_script_of(&self, letter: char) -> bool {
+        let mut scripts = (!letter.is_ascii()).then(|| letter.script_extension().iter());
+        match &mut scripts {
+            Some(scripts) => scripts.any(|it| self.scripts.contains(&it)),
+            None => self.knows_script(letter),
+        }
     }
 
     /// Whether the word has a letter that the model never saw.

@@ -81,6 +81,20 @@ pub fn recase(
     }
 }
 
+/// Gives words in capitals their usual case, and leaves their kinds as they are.
+pub fn lower_capitals(pieces: &mut [Piece], language: Option<&Language>, tokenizer: &Tokenizer) {
+    let initials = initials(pieces);
+    let pieces = pieces.iter_mut().zip(initials);
+    for (word, is_initial) in pieces.filter(|(piece, _)| piece.kind == Kind::Word) {
+        word.text = match language.and_then(|it| it.usual(&word.text)) {
+            Some(usual) if is_initial => capitalised(usual),
+            Some(usual) => usual.to_owned(),
+            None => likeliest_case(&word.text, is_initial, tokenizer),
+        }
+        .into();
+    }
+}
+
 /// Takes from a word the capital that it has only for starting a sentence. A small model then has
 /// one form to learn and not two, of which one is rare and split into many tokens.
 pub fn truecase(word: &mut Piece, language: &Language) {

@@ -6,8 +6,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use unicode_script::{Script, UnicodeScript};
 
-use super::UNKNOWN;
 use super::unigram::Scored;
+use super::{CharacterRules, UNKNOWN};
 
 /// In bytes. It bounds the text that one decoding step can produce.
 pub(super) const MAX_TOKEN_LEN: usize = 256;
@@ -42,6 +42,13 @@ pub enum Vocabulary {
         /// Whether U+200C is text, and not a space.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         keeps_non_joiner: bool,
+        /// How the source is normalised, and the target too if it has no pieces of its own.
+        /// Without rules it is NFKC.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        rules: Option<CharacterRules>,
+        /// Whether pieces are joined as in byte-pair encoding, the one with the highest score first.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        byte_pairs: bool,
         tokens: Vec<String>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         target_tokens: Vec<String>,

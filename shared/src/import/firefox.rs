@@ -115,11 +115,16 @@ fn vocabulary(files: [&NamedFile; 2], is_joint: bool) -> Result<(Vocabulary, [Ro
     if source.has_byte_fallback != target.has_byte_fallback {
         return Err(unsupported("byte fallback in only one of two vocabularies"));
     }
+    if source.has_byte_pairs() != target.has_byte_pairs() {
+        return Err(unsupported("byte pairs in only one of two vocabularies"));
+    }
     let own_target = (!is_joint).then_some(&target);
     let vocabulary = Vocabulary::Unigram {
         reserved: SPECIALS,
         byte_fallback: source.has_byte_fallback,
-        keeps_non_joiner: source.keeps_non_joiner,
+        keeps_non_joiner: target.rules.apply("\u{200c}") == "\u{200c}",
+        rules: Some(source.rules.clone()),
+        byte_pairs: source.has_byte_pairs(),
         tokens: source.tokens(),
         target_tokens: own_target.map(SentencePiece::tokens).unwrap_or_default(),
         source: source.scored(),
@@ -288,4 +293,52 @@ fn norm(converter: &mut Converter, block: &str, theirs: &str) -> Result<(), Erro
         )?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use text::{Side, Tokenizer};
+
+    use super::*;
+
+    fn published(name: &str) -> NamedFile {
+        let path = format!(
+            "{}/firefox/{name}.gz",
+            std::env::var("BLEUPRINT_DATA").unwrap()
+        );
+        NamedFile {
+            name: name.into(),
+            bytes: FirefoxFile::unpack(name, std::fs::File::open(path).unwrap()).unwrap(),
+        }
+    }
+
+    /// The pieces are those that SentencePiece gives. The Czech vocabulary is of byte pairs.
+    #[test]
+    #[ignore = "needs public data"]
+    fn the_vocabularies_in_the_public_data_cut_text_as_sentencepiece_does() {
+        for (name, due) in [
+            (
+                "vocab.csen.spm",
+                " Pří|liš| find|et| die| Stra|ß|en|b|ah|n| 20|24|...",
+            ),
+            (
+                "vocab.deen.spm",
+                " P|ř|í|li|š| findet| die| Straßenbahn| 20|24|...",
+            ),
+        ] {
+            let (vocabulary, _) = vocabulary([&published(name); 2], true).unwrap();
+            let tokenizer = Tokenizer::new(&vocabulary).unwrap();
+            let mut ids = tokenizer.encode("Příliš ﬁndet die Straßenbahn 2024…", Side::Source);
+            ids.pop();
+            assert_eq!(vocabulary.decode(&ids, Side::Source).join("|"), due);
+        }
+    }
+
+    #[test]
+    #[ignore = "needs public data"]
+    fn a_shortlist_in_the_public_data_whose_table_ends_early_is_read() {
+        let (_, rows) = vocabulary([&published("vocab.esen.spm"); 2], true).unwrap();
+        let read = shortlist(&published("lex.50.50.enes.s2t.bin"), &rows, true).unwrap();
+        assert_eq!(read.translations.len(), rows[0].len());
+    }
 }

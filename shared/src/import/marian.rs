@@ -103,6 +103,8 @@ pub fn importer(files: &Files, given: Languages) -> Result<Importer, Error> {
         reserved: SPECIALS,
         byte_fallback: false,
         keeps_non_joiner: false,
+        rules: None,
+        byte_pairs: false,
         tokens,
         target_tokens: Vec::new(),
         source: SentencePiece::read(files, "source.spm")?.scored(),

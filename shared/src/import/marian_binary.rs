@@ -199,9 +199,12 @@ impl<'a> MarianShortlist<'a> {
         offsets.is_sorted().then_some(shortlist)
     }
 
-    /// `None` if the file has no list for this token.
+    /// `None` if the file is damaged. An older file's table ends at the last token that has a list.
     pub fn translations(&self, token: usize) -> Option<impl Iterator<Item = usize>> {
-        let offset = |at: usize| usize::try_from(u64::from_le_bytes(*self.offsets.get(at)?)).ok();
+        let offset = |at: usize| {
+            let offset = self.offsets.get(at).or(self.offsets.last())?;
+            usize::try_from(u64::from_le_bytes(*offset)).ok()
+        };
         let list = self.translations.get(offset(token)?..offset(token + 1)?)?;
         Some(list.iter().map(|&id| u32::from_le_bytes(id) as usize))
     }

@@ -4,7 +4,7 @@
 use super::protobuf::Message;
 use super::{Files, read, unsupported};
 use crate::error::Error;
-use text::Scored;
+use text::{CharacterRules, Scored};
 
 // The fields of `ModelProto`, its `SentencePiece`, `TrainerSpec` and `NormalizerSpec`.
 const MODEL_PIECES: u64 = 1;
@@ -18,8 +18,9 @@ const TRAINER_BYTE_FALLBACK: u64 = 35;
 const NORMALIZER_NAME: u64 = 1;
 const NORMALIZER_RULES: u64 = 2;
 
-/// The default type of a model.
+// The types of a model. The first is the default.
 const UNIGRAM: u64 = 1;
+const BYTE_PAIRS: u64 = 2;
 // The types of a piece.
 const NORMAL: u64 = 1;
 const UNKNOWN: u64 = 2;
@@ -28,11 +29,10 @@ const BYTE: u64 = 6;
 
 pub struct SentencePiece {
     pieces: Vec<Piece>,
-    is_unigram: bool,
+    model_type: u64,
     /// Whether text that is in no piece is spelt in bytes.
     pub has_byte_fallback: bool,
-    /// Whether U+200C is text, as in Persian. Older editions of `nmt_nfkc` make it a space.
-    pub keeps_non_joiner: bool,
+    pub rules: CharacterRules,
     normalisation: String,
 }
 
@@ -43,42 +43,46 @@ struct Piece {
 }
 
 impl SentencePiece {
-    /// One of `transformers`, whose tokenisers for T5 and Marian know no byte fallback.
+    /// One of `transformers`: a unigram model with the usual normalisation, and without byte
+    /// fallback, which the tokenisers for T5 and Marian do not know.
     pub fn read(files: &Files, name: &str) -> Result<Self, Error> {
         let model = Self::parse(name, &read(files, name)?)?;
-        if model.has_byte_fallback {
-            return Err(unsupported(&format!("byte fallback in {name}")));
-        }
-        Ok(model)
+        let difference = match model.normalisation.as_str() {
+            _ if model.has_byte_fallback => format!("byte fallback in {name}"),
+            _ if model.has_byte_pairs() => format!("{name}, which is not a unigram model,"),
+            "nmt_nfkc" => return Ok(model),
+            other => format!("{name}'s normalisation {other:?}"),
+        };
+        Err(unsupported(&difference))
     }
 
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Error> {
         let model = Self::decode(bytes).filter(Self::is_complete);
         let model =
             model.ok_or_else(|| Error::Import(format!("{name} is not a SentencePiece model")))?;
-        if !model.is_unigram {
-            return Err(unsupported(&format!(
-                "{name}, which is not a unigram model,"
-            )));
+        match model.model_type {
+            UNIGRAM | BYTE_PAIRS => Ok(model),
+            _ => Err(unsupported(&format!(
+                "{name}, which has whole words or single characters,"
+            ))),
         }
-        match model.normalisation.as_str() {
-            "nmt_nfkc" => Ok(model),
-            other => Err(unsupported(&format!("{name}'s normalisation {other:?}"))),
-        }
+    }
+
+    pub fn has_byte_pairs(&self) -> bool {
+        self.model_type == BYTE_PAIRS
     }
 
     fn decode(bytes: &[u8]) -> Option<Self> {
         let model = Message::decode(bytes)?;
         let trainer = Message::decode(model.bytes(MODEL_TRAINER)?)?;
         let normalizer = Message::decode(model.bytes(MODEL_NORMALIZER)?)?;
-        let is_unigram = trainer.integer(TRAINER_MODEL_TYPE).unwrap_or(UNIGRAM) == UNIGRAM;
         let has_byte_fallback = trainer.integer(TRAINER_BYTE_FALLBACK) == Some(1);
         let pieces = model.repeated(MODEL_PIECES).map(Piece::decode);
         let rules = normalizer.bytes(NORMALIZER_RULES).unwrap_or_default();
         Some(Self {
-            keeps_non_joiner: has_rule(rules, "\u{200c}") != Some(true),
+            rules: CharacterRules(rules.into()),
             pieces: pieces.collect::<Option<_>>()?,
-            is_unigram,
+            model_type: trainer.integer(TRAINER_MODEL_TYPE).unwrap_or(UNIGRAM),
             has_byte_fallback,
             normalisation: normalizer.string(NORMALIZER_NAME)?.into(),
         })
@@ -146,36 +150,7 @@ impl Piece {
     }
 }
 
-/// Whether the compiled rules of a normalisation replace `text`. After their length comes a
-/// double-array trie, in the layout of the library Darts-clone.
-fn has_rule(rules: &[u8], text: &str) -> Option<bool> {
-    let (units, _) = rules.get(4..)?.as_chunks();
-    let unit = |at: u32| units.get(at as usize).copied().map(u32::from_le_bytes);
-    let offset = |unit: u32| (unit >> 10) << ((unit & 0x200) >> 6);
-    let mut node = 0;
-    for byte in text.bytes().map(u32::from) {
-        node ^= offset(unit(node)?) ^ byte;
-        if unit(node)? & 0x8000_00ff != byte {
-            return Some(false);
-        }
-    }
-    Some(unit(node)? & 0x100 != 0)
-}
-
 /// A piece's text, with a space for each `▁`.
 pub fn spaced(piece: &str) -> String {
     piece.replace('▁', " ")
-}
-
-#[test]
-#[ignore = "needs public data"]
-fn the_rules_of_a_vocabulary_in_the_public_data_are_read() {
-    let folder = std::env::var("BLEUPRINT_DATA").unwrap();
-    let file = std::fs::File::open(folder + "/firefox/vocab.deen.spm.gz").unwrap();
-    let bytes = super::FirefoxFile::unpack("vocab", file).unwrap();
-    let model = Message::decode(&bytes).unwrap();
-    let normalizer = Message::decode(model.bytes(MODEL_NORMALIZER).unwrap()).unwrap();
-    let rules = normalizer.bytes(NORMALIZER_RULES).unwrap();
-    let found = ["\u{200b}", "\u{200c}", "ﬁ", "a"].map(|text| has_rule(rules, text).unwrap());
-    assert_eq!(found, [true, false, true, false]);
 }

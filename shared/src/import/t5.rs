@@ -73,6 +73,8 @@ pub fn importer(files: &Files) -> Result<Importer, Error> {
         reserved: SPECIALS,
         byte_fallback: false,
         keeps_non_joiner: false,
+        rules: None,
+        byte_pairs: false,
         tokens: model.tokens(),
         target_tokens: Vec::new(),
         source: model.scored(),

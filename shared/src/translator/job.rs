@@ -1,11 +1,11 @@
 //! One call of the translator: plan, search, and plan again where the model lost something.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Error, Options, Translator};
 use crate::search::{Hypothesis, Search, max_length};
 use ops::BatchSize;
-use text::{Direction, MarkedText, Plan, Request, Segment, Vocabulary, Written};
+use text::{Direction, InflectedTerm, MarkedText, Plan, Request, Segment, Vocabulary, Written};
 
 /// How often a sentence is translated at most. What the last attempt loses is put in by alignment.
 const ATTEMPTS: usize = 3;
@@ -16,6 +16,8 @@ pub(super) struct Job<'a> {
     pub direction: &'a Direction,
     /// What the search found, best first. A sentence that occurs twice is searched once.
     found: HashMap<Query, Vec<Hypothesis>>,
+    /// The words that only look like a glossary's term with an ending.
+    other_words: HashSet<InflectedTerm>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -50,6 +52,7 @@ impl<'a> Job<'a> {
             options,
             direction: options.check(&translator.header.directions)?,
             found: HashMap::new(),
+            other_words: HashSet::new(),
         })
     }
 
@@ -59,6 +62,9 @@ impl<'a> Job<'a> {
 
     /// A plan for each paragraph, for whose segments [`Job::ranked`] then has hypotheses.
     pub async fn run(&mut self, paragraphs: &[&MarkedText]) -> Result<Vec<Plan>, Error> {
+        if self.options.glossary.is_some() {
+            self.find_other_words(paragraphs).await?;
+        }
         let mut tasks = Vec::from_iter(paragraphs.iter().map(|&paragraph| Task {
             paragraph,
             mishandled: HashSet::new(),
@@ -73,15 +79,48 @@ impl<'a> Job<'a> {
         Ok(tasks.into_iter().map(|task| task.plan).collect())
     }
 
-    fn plan(&self, paragraph: &MarkedText, mishandled: &HashSet<usize>) -> Plan {
-        let request = Request {
+    /// Asks the model which words that are spelt as a term with an ending are other words.
+    async fn find_other_words(&mut self, paragraphs: &[&MarkedText]) -> Result<(), Error> {
+        let mut candidates = BTreeSet::new();
+        for paragraph in paragraphs {
+            for segment in self.plan(paragraph, &HashSet::new()).segments() {
+                candidates.extend(segment.inflected_terms.iter().cloned());
+            }
+        }
+        let unaided = Request {
+            glossary: None,
+            memory: None,
+            ..self.request()
+        };
+        let plan = |word: &String| {
+            let word = MarkedText::plain(word);
+            let plan = (self.translator.preprocessor).plan(&word, unaided, &HashSet::new());
+            (word, plan)
+        };
+        let plans = Vec::from_iter(candidates.iter().map(|it| [&it.form, &it.stem].map(plan)));
+        let segments = plans.iter().flatten().flat_map(|(_, plan)| plan.segments());
+        self.search_all(self.new_queries(segments)).await?;
+        for (candidate, plans) in candidates.into_iter().zip(plans) {
+            let [form, stem] =
+                plans.map(|(word, plan)| self.assemble(&word, &plan, &mut Vec::new()));
+            if !InflectedTerm::is_confirmed_by([&form.text, &stem.text]) {
+                self.other_words.insert(candidate);
+            }
+        }
+        Ok(())
+    }
+
+    fn request(&self) -> Request<'_> {
+        Request {
             direction: self.direction,
             glossary: self.options.glossary.as_deref(),
+            other_words: &self.other_words,
             memory: self.options.memory.as_deref(),
-        };
-        self.translator
-            .preprocessor
-            .plan(paragraph, request, mishandled)
+        }
+    }
+
+    fn plan(&self, paragraph: &MarkedText, mishandled: &HashSet<usize>) -> Plan {
+        (self.translator.preprocessor).plan(paragraph, self.request(), mishandled)
     }
 
     /// Gives a task a new plan if the model mishandled something more, and says whether it did.

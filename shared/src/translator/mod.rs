@@ -25,9 +25,9 @@ use crate::model_file::{Header, ModelFile};
 use job::Job;
 pub use options::Options;
 use pivot::Pivot;
-use text::markup::{Line, on_one_line};
+use text::markup::{Fused, Line, on_one_line};
 pub use text::{Direction, Glossary, Memory, Warning};
-use text::{Inline, MarkedText, Preprocessor, Side};
+use text::{Inline, MarkedText, Plan, Preprocessor, Side};
 use translation::distinct;
 pub use translation::{Sentence, Token, TranslatedParagraph, Translation};
 
@@ -176,14 +176,21 @@ impl Translator {
         paragraphs: &[&[Inline]],
         options: &Options,
     ) -> Result<Vec<TranslatedParagraph>, Error> {
-        let paragraphs = Vec::from_iter(paragraphs.iter().copied().map(MarkedText::from_inlines));
+        let fuse = |inlines: &&[Inline]| Fused::new(&MarkedText::from_inlines(inlines));
+        let paragraphs = Vec::from_iter(paragraphs.iter().map(fuse));
         let mut job = Job::new(self, options)?;
-        let plans = job.run(&Vec::from_iter(&paragraphs)).await?;
-        let translate = |(paragraph, plan)| {
+        let plans = job
+            .run(&Vec::from_iter(paragraphs.iter().map(|it| &it.paragraph)))
+            .await?;
+        let translate = |(fused, plan): (&Fused, &Plan)| {
             let mut warnings = Vec::new();
+            let translation = job.assemble(&fused.paragraph, plan, &mut warnings);
+            let segments = plan.segments();
             TranslatedParagraph {
-                inlines: job.assemble(paragraph, plan, &mut warnings).to_inlines(),
+                inlines: fused.expand(&translation).to_inlines(),
                 warnings: distinct(warnings.iter()),
+                is_approved: !segments.is_empty()
+                    && segments.iter().all(|it| it.approved.is_some()),
             }
         };
         Ok(paragraphs.iter().zip(&plans).map(translate).collect())
@@ -273,9 +280,9 @@ fn approved_line(line: &str, options: &Options) -> Option<Translation> {
     let approved = options
         .memory
         .as_ref()?
-        .find(segment)
+        .find_line(segment)
         .filter(|_| !segment.contains('\t'))?;
-    let text = line.replacen(segment, approved, 1);
+    let text = line.replacen(segment, &approved, 1);
     let sentence = Sentence::certain(segment, text, options.attention);
     Some(Translation::ranked(vec![vec![sentence]], 1))
 }

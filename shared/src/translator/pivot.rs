@@ -6,7 +6,8 @@ use super::translation::distinct;
 use super::{
     Direction, Error, Options, Rewording, Sentence, TranslatedParagraph, Translation, Translator,
 };
-use text::{Inline, language_of};
+use text::Inline;
+use text::language::is_same_language;
 
 /// The second half of the way.
 pub(super) struct Pivot {
@@ -24,11 +25,11 @@ impl Translator {
     /// If `second` reads no language that this one writes, or leads only back to where it began.
     #[doc(hidden)]
     pub fn then(mut self, second: Self) -> Result<Self, Error> {
-        let is_same = |a: &str, b: &str| language_of(a).eq_ignore_ascii_case(language_of(b));
         let mut legs = Vec::new();
         for first in &self.header.directions {
-            let leads_on =
-                |next: &&Direction| is_same(&first.to, &next.from) && next.to != first.from;
+            let leads_on = |next: &&Direction| {
+                is_same_language(&first.to, &next.from) && next.to != first.from
+            };
             let onward = second.header.directions.iter().filter(leads_on);
             legs.extend(onward.map(|next| [first.clone(), next.clone()]));
         }
@@ -108,6 +109,7 @@ impl Pivot {
             .translate_paragraphs_directly(&paragraphs, &after)
             .await?;
         for (translation, halfway) in translations.iter_mut().zip(&halfway) {
+            translation.is_approved &= halfway.is_approved;
             translation.warnings = distinct(halfway.warnings.iter().chain(&translation.warnings));
         }
         Ok(translations)

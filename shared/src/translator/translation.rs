@@ -72,6 +72,8 @@ pub struct Token {
 #[derive(Clone, Debug, PartialEq)]
 pub struct TranslatedParagraph {
     pub inlines: Vec<Inline>,
+    /// Whether all of it is from the memory.
+    pub is_approved: bool,
     pub warnings: Vec<Warning>,
 }
 

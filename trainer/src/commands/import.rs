@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use pytorch_reader::PytorchReader;
-use shared::import::{FirefoxFile, Floats, Importer, Languages, SafetensorsWeights, Weights};
+use shared::import::{Floats, Importer, Languages, SafetensorsWeights, Weights};
 use shared::translator::Error;
 
 use super::export::{Dtype, write_model};
@@ -30,7 +30,10 @@ pub struct Args {
     /// The target language of a Marian or Firefox model [default: the one that its files name]
     #[arg(long, value_name = "CODE")]
     to: Option<String>,
-    /// Leave out a Firefox model's shortlist of likely words, so that it is slower and can write any
+    /// Keep a Firefox model's shortlist of likely words, so that it is faster and can write no others
+    #[arg(long, overrides_with = "no_shortlist")]
+    shortlist: bool,
+    /// Leave the shortlist out, as Firefox does [default]
     #[arg(long)]
     no_shortlist: bool,
 }
@@ -66,8 +69,7 @@ fn import_firefox(args: &Args, name: &str, folder: &Path) -> Result<()> {
     for path in firefox::paths_in(folder)? {
         ensure_distinct(Some(&path), &args.out)?;
     }
-    let is_wanted = |file| !(args.no_shortlist && file == FirefoxFile::Shortlist);
-    let files = firefox::read_folder(folder, is_wanted)?;
+    let files = firefox::read_folder(folder, args.shortlist)?;
     let model = files.import(name, args.languages(), args.dtype.into())?;
     write_model(&model, &args.out)
 }

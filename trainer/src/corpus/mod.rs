@@ -32,7 +32,7 @@ pub use credit::followed_by;
 pub use entry::Entry;
 pub use filter::DropReason;
 use filter::Filter;
-pub use formats::{Input, ReadOptions, Row, read_pairs};
+pub use formats::{Input, Pairs, ReadOptions, Row, read_glossary, read_pairs};
 pub use language::Languages;
 pub use named::{DEMO, MULTI30K, Unavailable, is_named_corpus};
 use named::{Split, Store};
@@ -72,11 +72,7 @@ impl Corpus {
     pub fn load(data: &Data, languages: &Languages) -> Result<Self> {
         let store = Store::from_environment();
         let codes = [data.from.as_str(), &data.to];
-        let options = ReadOptions {
-            encoding: data.encoding,
-            languages: languages.clone(),
-            columns: data.columns.clone(),
-        };
+        let options = data.read_options(languages);
         let plain = data.train.iter().map(|files| Entry::of_files(files));
         let mut corpora = Vec::new();
         for entry in data.corpus.iter().cloned().chain(plain) {
@@ -171,6 +167,40 @@ impl Corpus {
         }
         ensure!(indices.is_empty(), CHANGED);
         Ok(())
+    }
+}
+
+impl Data {
+    fn read_options(&self, languages: &Languages) -> ReadOptions {
+        ReadOptions {
+            encoding: self.encoding,
+            languages: languages.clone(),
+            columns: self.columns.clone(),
+            ..ReadOptions::default()
+        }
+    }
+
+    /// The languages of the first corpus in files, as far as it names those that are not `given`.
+    pub fn declared_languages(&self, given: &Languages) -> Result<Languages> {
+        let mut files = self
+            .corpus
+            .iter()
+            .map(|entry| &entry.files)
+            .chain(&self.train);
+        let Some(files) = files.find(|files| !files.is_empty()) else {
+            return Ok(given.clone());
+        };
+        let declared = Input::of_files(files, &self.read_options(given))?.languages()?;
+        let code = |side: usize| {
+            Some(
+                language::Tag::new(declared.0[side].as_ref()?)
+                    .code()
+                    .to_owned(),
+            )
+        };
+        Ok(Languages(
+            [0, 1].map(|side| given.0[side].clone().or_else(|| code(side))),
+        ))
     }
 }
 

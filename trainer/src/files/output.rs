@@ -1,7 +1,7 @@
 //! Atomic writes: a file is replaced in one step, so that a failure leaves the old one whole.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -110,6 +110,11 @@ fn replaceable_target(path: &Path) -> io::Result<Option<PathBuf>> {
     if path.is_dir() || last_character.is_some_and(std::path::is_separator) {
         return Err(io::Error::new(ErrorKind::IsADirectory, "it is a folder"));
     }
+    if path == Path::new("-") {
+        return Err(io::Error::other(
+            "it does not stand for standard output here. For a file of that name, write ./-",
+        ));
+    }
     // Windows's `NUL` and named pipes have no metadata until they are opened.
     let is_windows_device = std::path::absolute(path)?
         .to_string_lossy()
@@ -164,10 +169,24 @@ fn copy_permissions(old: &Metadata, new: &File) {
 fn move_file(from: &Path, to: &Path) -> io::Result<()> {
     match fs::rename(from, to) {
         Err(error) if forbids_renaming(&error) => {
-            io::copy(&mut File::open(from)?, &mut File::create(to)?).map(drop)
+            overwrite(File::open(from)?, File::options().write(true).open(to)?)
         }
         renamed => renamed,
     }
+}
+
+/// Writes first what lies past the old file's end, so that a full disk is met while that is whole.
+fn overwrite(mut new: File, mut old: File) -> io::Result<()> {
+    let old_length = old.seek(SeekFrom::End(0))?;
+    new.seek(SeekFrom::Start(old_length))?;
+    if let Err(error) = io::copy(&mut new, &mut old).and_then(|_| old.sync_all()) {
+        old.set_len(old_length)?;
+        return Err(error);
+    }
+    old.rewind()?;
+    new.rewind()?;
+    io::copy(&mut (&new).take(old_length), &mut old)?;
+    old.set_len(new.metadata()?.len())
 }
 
 /// Whether the error is that of a file which can be written only in place: one in a folder that is
@@ -178,4 +197,20 @@ fn forbids_renaming(error: &io::Error) -> bool {
         error.kind(),
         CrossesDevices | PermissionDenied | ReadOnlyFilesystem | ResourceBusy
     )
+}
+
+#[test]
+fn a_file_is_overwritten_in_place_by_a_longer_or_a_shorter_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let [old, new] = ["old", "new"].map(|name| folder.path().join(name));
+    fs::write(&old, "the old text").unwrap();
+    for text in ["a text that is longer", "short"] {
+        fs::write(&new, text).unwrap();
+        overwrite(
+            File::open(&new).unwrap(),
+            File::options().write(true).open(&old).unwrap(),
+        )
+        .unwrap();
+        assert_eq!(fs::read_to_string(&old).unwrap(), text);
+    }
 }

@@ -33,11 +33,12 @@ pub fn is_in(folder: &Path) -> bool {
 }
 
 /// Reads those of a model's files that are `wanted`.
-pub fn read_folder(folder: &Path, wanted: impl Fn(FirefoxFile) -> bool) -> Result<FirefoxFiles> {
+pub fn read_folder(folder: &Path, with_shortlist: bool) -> Result<FirefoxFiles> {
+    let is_wanted = |file| with_shortlist || file != FirefoxFile::Shortlist;
     let mut files = FirefoxFiles::default();
     for path in paths_in(folder)? {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if FirefoxFile::named(&name).is_some_and(&wanted) {
+        if FirefoxFile::named(&name).is_some_and(is_wanted) {
             let file = File::open(&path).with_context(|| format!("cannot open {name}"))?;
             files.add(&name, file)?;
         }

@@ -10,6 +10,8 @@ use super::folder::Record;
 /// General text counts as forgotten once BLEU on it has fallen by both of these.
 const FORGOTTEN_POINTS: f64 = 2.0;
 const FORGOTTEN_SHARE: f64 = 0.1;
+/// BLEU on fewer pairs moves by several points from chance alone.
+const MIN_PAIRS: usize = 50;
 
 #[derive(Clone, Serialize)]
 pub struct Gain {
@@ -21,14 +23,14 @@ pub struct Gain {
 }
 
 impl Gain {
-    fn new(set: &str, bleu_before: f64, after: &Evaluation) -> Self {
-        Self {
+    fn new(set: &str, bleu_before: f64, after: &Evaluation) -> Option<Self> {
+        (after.pairs >= MIN_PAIRS).then(|| Self {
             set: set.into(),
             from: after.from.clone(),
             to: after.to.clone(),
             bleu_before,
             bleu_after: after.bleu,
-        }
+        })
     }
 
     /// One for each direction, or none if the run did not validate before its first update.
@@ -39,7 +41,7 @@ impl Gain {
             let before = before.validation.evaluation.bleu;
             Self::new(set, before, &after.validation.evaluation)
         };
-        at_start(records).zip(kept).map(gain).collect()
+        at_start(records).zip(kept).filter_map(gain).collect()
     }
 
     /// `after` are the kept model's figures in each direction.
@@ -50,7 +52,7 @@ impl Gain {
     ) -> Vec<Self> {
         let before = at_start(records).filter_map(|record| record.general_bleu);
         let gain = |(before, after)| Self::new(set, before, after);
-        before.zip(after).map(gain).collect()
+        before.zip(after).filter_map(gain).collect()
     }
 
     /// A warning, if this is a large loss on general text.
@@ -73,6 +75,14 @@ pub fn none_gained(records: &[Record]) -> Option<String> {
     (best.update == 0).then(|| {
         "no update beat the model that the run started from, so that one is kept. Add data, train for longer, or try a lower --lr.".into()
     })
+}
+
+/// A warning, if the run has validated before its first update on too few pairs to show a gain.
+pub fn unmeasured(records: &[Record]) -> Option<String> {
+    let pairs = at_start(records).next()?.validation.evaluation.pairs;
+    (pairs < MIN_PAIRS).then(|| format!(
+        "no gain is reported, as that takes {MIN_PAIRS} validation pairs and there are {pairs}. Give some with --valid."
+    ))
 }
 
 impl Display for Gain {

@@ -259,7 +259,7 @@ impl<'a> Run<'a> {
         let records = &self.report.records;
         self.report
             .closing_warnings
-            .extend(gain::none_gained(records));
+            .extend(gain::none_gained(records).or_else(|| gain::unmeasured(records)));
         if let Some(set) = self.general {
             let after = self.measure_general(&mut read_model(&self.folder.path)?)?;
             let after = after.iter().map(|result| &result.evaluation);

@@ -106,6 +106,13 @@ fn open(args: &Args) -> Result<Vec<(NamedSet, Vec<bool>)>> {
 
 /// The references of the sets of `-t`, one after another.
 pub fn references(args: &Args) -> Result<NamedReferences> {
+    if let Some(output) = &args.report.output {
+        ensure!(
+            !Cache::from_environment().holds(output),
+            "-o would overwrite {}, which is among the test sets",
+            output.display()
+        );
+    }
     let mut joined = NamedReferences {
         name: args.test_sets.test_set.clone().unwrap_or_default(),
         texts: Vec::new(),

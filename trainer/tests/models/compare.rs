@@ -25,6 +25,11 @@ fn models_are_tested_against_the_first_as_score_tests_their_saved_translations()
     assert_eq!(found["models"][1]["bleu"], alone["bleu"]);
     let files = ["1-poor.txt", "2-good.txt", "reference-1.txt", "source.txt"];
     assert_eq!(scratch.list("saved"), files);
+    scratch.refuses(
+        "evaluate --model good --test en de -o saved",
+        1,
+        "source.txt is not of this test set",
+    );
 
     let due = scratch
         .json("score saved/reference-1.txt -i saved/1-poor.txt saved/2-good.txt --paired-bs");

@@ -105,7 +105,7 @@ fn the_wrong_language_and_an_unknown_script_are_named_once() {
     for (text, warning) in [
         (
             "Where is the station?\nThe dog is black.\n",
-            "looks like en, and is being translated from de: try --from en",
+            "Translating en→de, as the text is in en.",
         ),
         (
             "Je ne sais pas ce que vous voulez dire avec cette phrase.\n",
@@ -123,9 +123,122 @@ fn the_wrong_language_and_an_unknown_script_are_named_once() {
             "{stderr}"
         );
     }
+    scratch.write("text", "Where is the dog? The dog is black.\n");
+    assert!(
+        scratch
+            .succeeds("translate -i text")
+            .stdout
+            .contains("Hund")
+    );
+    let stderr = scratch.succeeds("translate --from de -i text").stderr;
+    assert!(
+        stderr.contains("looks like en, and is being translated from de: try --from en"),
+        "{stderr}"
+    );
     let stderr = scratch
         .write("text", "Die Band The Who ist in Berlin.\n")
         .succeeds("translate -i text")
         .stderr;
     assert_eq!(stderr, "");
+}
+
+#[test]
+fn a_format_that_is_not_translated_is_refused_by_name() {
+    let scratch = Scratch::with_recipes();
+    for (name, bytes, message) in [
+        (
+            "en.json",
+            &b"{\"save\": \"Save changes\"}"[..],
+            "is JSON, and",
+        ),
+        ("en.yml", b"save: Save changes", "give --format text"),
+        ("film.ass", b"[Script Info]", "a subtitle file in ASS"),
+        ("talk.pptx", b"PK\x03\x04\xff", "a presentation"),
+        ("letter.txt", b"%PDF-1.7\n%\xe2\xe3", "a PDF document"),
+        ("packed", b"\x1f\x8b\x08", "let its name end in .gz"),
+        ("program", b"\x7fELF\xff\0\0", "is not text"),
+    ] {
+        scratch
+            .write(name, bytes)
+            .refuses(&format!("translate -i {name}"), 1, message);
+    }
+    scratch.refuses("translate < letter.txt", 1, "a PDF document");
+    scratch.succeeds("translate --from en --format text -i en.yml");
+    scratch.write("a.srt", "1\n00:00:01,000 --> 00:00:02,000\nHallo\n");
+    scratch.refuses(
+        "translate -i a.srt -o a.vtt",
+        1,
+        "keeps the format of its source",
+    );
+    scratch.refuses("translate -i a.srt -o -", 1, "write ./-");
+}
+
+#[test]
+fn each_file_of_an_xliff_has_its_own_direction_and_all_are_counted() {
+    let file = |from, to, units: &str| {
+        format!(
+            r#"<file source-language="{from}" target-language="{to}"><body>{units}</body></file>"#
+        )
+    };
+    let unit = |content| format!("<trans-unit>{content}</trans-unit>");
+    let english = unit("<source>The dog is black.</source>")
+        + &unit("<source>Yes</source><target>Ja</target>");
+    let german = unit("<source>Der Hund ist im Wasser.</source>");
+    let scratch = Scratch::with_recipes();
+    scratch.write(
+        "a.xlf",
+        format!(
+            "<xliff>{}{}</xliff>",
+            file("en", "de", &english),
+            file("de", "en", &german)
+        ),
+    );
+    let run = scratch.succeeds("translate -i a.xlf");
+    assert!(
+        run.stdout.contains(">Der Hund ist schwarz.<")
+            && run.stdout.contains(">The dog is in the water.<"),
+        "{}",
+        run.stdout
+    );
+    assert!(
+        run.stderr
+            .ends_with("2 translated, 0 taken from the memory, 1 left as they were.\n"),
+        "{}",
+        run.stderr
+    );
+
+    scratch.write(
+        "a.xlf",
+        format!("<xliff>{}</xliff>", file("en", "fr", &english)),
+    );
+    scratch.refuses("translate --from en -i a.xlf", 1, "from en into fr");
+}
+
+#[test]
+fn several_memories_give_their_own_markup() {
+    let scratch = Scratch::with_recipes();
+    let bold =
+        |word| format!(r#"<bpt i="1" x="1">&lt;b&gt;</bpt>{word}<ept i="1">&lt;/b&gt;</ept>"#);
+    let [save, speichern] = ["Save", "Speichern"].map(bold);
+    scratch.write("old.tmx", format!(
+        r#"<tmx><body><tu><tuv xml:lang="en"><seg>Click {save} in <ph x="2">1</ph>.</seg></tuv><tuv xml:lang="de"><seg>In <ph x="2">1</ph> auf {speichern} klicken.</seg></tuv></tu></body></tmx>"#
+    ));
+    scratch.write(
+        "new.tsv",
+        "en\tde\nInstall `x` with pip:\tMit pip wird `x` installiert:\n",
+    );
+    scratch.write(
+        "a.md",
+        "Click **Save** in `File`.\n\nInstall `x` with pip:\n",
+    );
+    let run = scratch.succeeds("translate --from en --memory old.tmx --memory new.tsv -i a.md");
+    assert_eq!(
+        run.stdout,
+        "In `File` auf **Speichern** klicken.\n\nMit pip wird `x` installiert:\n"
+    );
+    assert!(
+        run.stderr.contains("0 translated, 2 taken from the memory"),
+        "{}",
+        run.stderr
+    );
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use shared::import::{FirefoxFile, FirefoxFiles, Languages};
-use shared::model_file::Precision;
+use shared::model_file::{ModelFile, Precision};
 use shared::translator::{Error, Translator};
 
 use super::Scratch;
@@ -41,7 +41,7 @@ fn translations_are_those_of_bergamot() {
         assert_eq!(cases.len(), 8);
         let scratch = with_copy(languages);
         scratch.write("text", Vec::from_iter(cases.keys().cloned()).join("\n"));
-        for flags in ["", "--no-shortlist", "--dtype f32"] {
+        for flags in ["", "--shortlist", "--dtype f32"] {
             scratch.succeeds(&format!("import files --out model {flags}"));
             let found = scratch.succeeds("translate --model model -i text").stdout;
             assert!(found.lines().eq(cases.values()), "{flags}: {found}");
@@ -63,7 +63,7 @@ fn unpacked_files_give_the_same_model_and_wrong_ones_are_named() {
     scratch.succeeds("import files --out unpacked");
     assert!(scratch.read("packed") == scratch.read("unpacked"));
 
-    let refuses = |message| scratch.refuses("import files --out model", 1, message);
+    let refuses = |message| scratch.refuses("import files --out model --shortlist", 1, message);
     scratch.refuses("import files --out files/vocab.deen.spm", 1, "overwrite");
     scratch.write("files/lex.50.50.deen.s2t.bin", "Hund dog 0.9\n");
     refuses("is not a whole binary shortlist");
@@ -71,11 +71,7 @@ fn unpacked_files_give_the_same_model_and_wrong_ones_are_named() {
     scratch.write("files/vocab.ende.spm.gz", std::fs::read(other).unwrap());
     refuses("the files of one model only");
     std::fs::remove_file(scratch.path("files/vocab.deen.spm")).unwrap();
-    scratch.refuses(
-        "import files --out model --no-shortlist",
-        1,
-        "do not belong together",
-    );
+    scratch.refuses("import files --out model", 1, "do not belong together");
     scratch.write(
         "files/model.deen.intgemm.alphas.bin",
         &unpacked(MODEL)[..9_000],
@@ -215,4 +211,18 @@ fn a_second_model_translates_what_the_first_writes() {
         1,
         "does not lead on",
     );
+}
+
+#[test]
+fn the_shortlist_is_kept_only_when_asked_for() {
+    let scratch = with_copy("deen");
+    for (flags, is_kept) in [
+        ("", false),
+        ("--shortlist", true),
+        ("--no-shortlist", false),
+    ] {
+        scratch.succeeds(&format!("import files --out model {flags}"));
+        let model = ModelFile::from_bytes(&scratch.read("model")).unwrap();
+        assert_eq!(model.header.shortlist.is_some(), is_kept, "{flags}");
+    }
 }

@@ -7,6 +7,7 @@ mod compare;
 mod corpus;
 mod distill;
 mod documents;
+mod faithful;
 mod fine_tune;
 mod firefox;
 mod hub;

@@ -1,9 +1,11 @@
 //! What earlier releases wrote must open in every later one. These files are never made anew.
 
+use shared::model_file::ModelFile;
+
 use super::{Scratch, fixture};
 
 #[test]
-fn model_files_translate_as_they_did_and_keep_every_byte() {
+fn model_files_translate_as_they_did_and_keep_all_that_they_hold() {
     let expected = std::fs::read_to_string(fixture("released/translations.tsv")).unwrap();
     let scratch = Scratch::with_recipes();
     for line in expected.lines() {
@@ -20,9 +22,11 @@ fn model_files_translate_as_they_did_and_keep_every_byte() {
             "export model --out again --dtype {}",
             dtype.as_str().unwrap()
         ));
-        assert!(scratch.read("again") == bytes, "{name}");
+        let [old, new] =
+            [bytes, scratch.read("again")].map(|it| ModelFile::from_bytes(&it).unwrap());
+        assert!(old.to_bytes().unwrap() == new.to_bytes().unwrap(), "{name}");
     }
-    assert_eq!(expected.lines().count(), 6);
+    assert_eq!(expected.lines().count(), 7);
 }
 
 /// Resumes a run that was stopped after `updates` updates, and runs its recipe again.

@@ -58,8 +58,8 @@ fn a_site_holds_the_page_and_only_the_users_models() {
         "int8"
     );
     assert_eq!(
-        scratch.read("site/models/2----.safetensors"),
-        scratch.read("ä#?.safetensors")
+        scratch.json("inspect site/models/2----.safetensors --json"),
+        scratch.json("inspect ä#?.safetensors --json")
     );
 }
 

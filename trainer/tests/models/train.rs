@@ -55,10 +55,11 @@ fn one_model_learns_both_ways_and_can_be_trained_on() {
         .as_f64()
         .unwrap();
     assert!(bleu > 70.0, "{bleu}");
-    scratch.refuses(
-        "train --init both --train de en --from fr --out other",
-        1,
-        "cannot be trained on fr→en",
+    let run = scratch.succeeds("train --init both --train de en --from fr --steps 1 --out other");
+    assert!(
+        run.stderr.contains("New directions: fr→en"),
+        "{}",
+        run.stderr
     );
 }
 

@@ -136,3 +136,15 @@ fn sets_and_fields_are_listed_and_mistakes_are_named() {
     scratch.write("cache/wmt17/wmt17.en-de.src", "One.\n");
     scratch.refuses(&named("wmt17 -i out"), 1, "damaged");
 }
+
+#[test]
+fn a_report_never_replaces_a_test_set() {
+    let scratch = with_cache();
+    let reference = "cache/wmt17/wmt17.en-de.ref";
+    scratch.write("out", OUTPUT).refuses(
+        &named(&format!("wmt17 -i out -o {reference}")),
+        1,
+        "would overwrite",
+    );
+    assert_eq!(scratch.text(reference), REFERENCE);
+}

@@ -1,7 +1,8 @@
 //! Translates a whole file: a document as the same kind of file, and anything else line for line.
 
 use shared::translator::{Options, Translator};
-use text::document::{Document, Format};
+use text::document::{Document, Format, Languages, Selection};
+use text::file_kind::FileKind;
 use text::{Inline, MarkedText};
 
 use super::{Result, options};
@@ -13,6 +14,10 @@ use crate::translation::{Warnings, batches, lines_of};
 pub async fn translate(translator: &Translator, job: &FileJob) -> Result<TranslatedFile> {
     let (stem, extension) = job.name.rsplit_once('.').unwrap_or((&job.name, ""));
     let format = Format::of_extension(extension);
+    let bytes = job.content.0.to_vec();
+    if let (None, Some(kind)) = (format, FileKind::of(&extension.to_lowercase(), &bytes)) {
+        return Err(format!("it is {}", kind.refusal()).into());
+    }
     let mut run = Run {
         translator,
         options: options(translator, &job.direction, &job.terms),
@@ -24,10 +29,9 @@ pub async fn translate(translator: &Translator, job: &FileJob) -> Result<Transla
         language_warning: None,
         warnings: Warnings::default(),
     };
-    let bytes = job.content.0.to_vec();
     let to = &job.direction.to;
     let content = match format {
-        Some(format) => run.document(&Document::read(&bytes, format)?, to).await?,
+        Some(format) => run.document(&bytes, format).await?,
         None => run.lines(&lines_of(&bytes)?).await?,
     };
     let warnings = run.warnings.clauses(run.progress.unit());
@@ -62,7 +66,24 @@ impl Run<'_> {
         Ok(text.into_bytes())
     }
 
-    async fn document(&mut self, document: &Document<'_>, to: &str) -> Result<Vec<u8>> {
+    async fn document(&mut self, bytes: &[u8], format: Format) -> Result<Vec<u8>> {
+        let direction = self.translator.check(&self.options)?;
+        let to = &direction.to;
+        // The visitor's choice overrides a page's language, but not what a catalogue is meant for.
+        let declared = Document::read(bytes, format)?.languages();
+        let wanted = match declared.has_target() {
+            true => Languages::default(),
+            false => Languages {
+                source: Some(direction.from.clone()),
+                target: Some(to.clone()),
+            },
+        };
+        let sections = declared.choose(std::slice::from_ref(direction), &wanted)?;
+        let selection = Selection {
+            section: sections.first(),
+            memory: None,
+        };
+        let document = Document::read_selected(bytes, format, selection)?;
         document.check_target(to)?;
         let paragraphs = document.paragraphs();
         let text = |paragraph: &&[Inline]| MarkedText::from_inlines(paragraph).text;

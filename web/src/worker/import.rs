@@ -19,7 +19,10 @@ pub fn model_file(origin: &str, files: &[(String, Bytes)]) -> Result<Bytes> {
 fn firefox(origin: &str, files: &[(String, Bytes)]) -> Result<ModelFile> {
     let mut read = FirefoxFiles::default();
     for (name, Bytes(content)) in files {
-        read.add(name, &content.to_vec()[..])?;
+        // Firefox itself runs without the shortlist, which bars ordinary words.
+        if FirefoxFile::named(name) != Some(FirefoxFile::Shortlist) {
+            read.add(name, &content.to_vec()[..])?;
+        }
     }
     Ok(read.import(origin, Languages::default(), Precision::Int8)?)
 }

@@ -111,11 +111,22 @@ impl Clues {
         note(Clue::SubwordMark, has_subwords);
         note(Clue::CombiningMark, marks > 0);
         note(Clue::Composed, marks == 0 && composed > 0);
-        // Such characters take three bytes each. Text already cut into words has more spaces.
+        // Such characters take three bytes each.
         let unspaced: usize = chinese + other_unspaced;
-        if 6 * unspaced > line.len() && unspaced > 4 * line.split(' ').count() {
+        if 6 * unspaced > line.len() && !is_cut_into_words(line, unspaced) {
             note(Clue::Unspaced, true);
             note(Clue::NotChinese, other_unspaced > 0);
         }
     }
+}
+
+/// Whether a line with this many characters of an unspaced script has many spaces between them.
+/// Those around a number or a Latin word say nothing.
+fn is_cut_into_words(line: &str, characters: usize) -> bool {
+    let words = line.split(' ');
+    let is_inner = |(left, right): &(&str, &str)| {
+        left.ends_with(|c: char| !c.is_ascii()) && right.starts_with(|c: char| !c.is_ascii())
+    };
+    let spaces = words.clone().zip(words.skip(1)).filter(is_inner).count();
+    spaces > 0 && characters <= 4 * (spaces + 1)
 }

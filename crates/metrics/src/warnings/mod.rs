@@ -144,7 +144,7 @@ impl Checker {
             report(Problem::SubwordMarks, Clue::SubwordMark);
         }
         if let Some(suited) = text.unspaced_tokenizer(self.lines)
-            && side == Side::Reference(0)
+            && (side == Side::Reference(0) || other.unspaced_tokenizer(self.lines).is_none())
             && splits_words
             && tokenizer != Some(suited)
         {

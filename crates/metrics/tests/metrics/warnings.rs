@@ -76,6 +76,27 @@ fn each_problem_is_found_on_its_side() {
             Problem::Unspaced(Character),
             Reference(0),
         ),
+        (
+            "我喜欢猫",
+            "我喜欢狗",
+            V13a,
+            Problem::Unspaced(Chinese),
+            Reference(0),
+        ),
+        (
+            chinese,
+            "2023 年，该公司在 12 个国家有 300 名员工。",
+            V13a,
+            Problem::Unspaced(Chinese),
+            Reference(0),
+        ),
+        (
+            chinese,
+            "猫 正 坐在 垫子 上 。",
+            V13a,
+            Problem::Unspaced(Chinese),
+            Hypothesis,
+        ),
         ("cafe\u{301}", "café", V13a, Problem::Decomposed, Hypothesis),
         (
             "한",

@@ -2,6 +2,16 @@
 
 use super::Languages;
 
+/// What becomes of the inline codes and the contexts of a file's pairs.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Markup {
+    /// They are left out, as a model learns from plain text.
+    #[default]
+    Dropped,
+    /// They are kept for a [`Memory`](crate::Memory). A code is spelt `<g id="1">`, `</g>` or `<x id="2"/>`.
+    Kept,
+}
+
 #[derive(Debug, Default)]
 pub struct Bilingual {
     pub pairs: Vec<Pair>,
@@ -9,7 +19,7 @@ pub struct Bilingual {
     pub skipped: usize,
 }
 
-/// A text and its translation, without inline codes. Either may hold line breaks.
+/// A text and its translation. Either may hold line breaks.
 #[derive(Debug, PartialEq)]
 pub struct Pair {
     /// Where the entry starts, counting from 1.

@@ -14,6 +14,10 @@ pub enum Error {
     /// Filling the gaps of a bilingual file would mix two target languages.
     #[error("it holds translations into {found}, and the model translates into {wanted}")]
     OtherLanguage { found: String, wanted: String },
+    #[error("it is to be translated {declared}, and the model translates {offered}")]
+    LackingDirection { declared: String, offered: String },
+    #[error("it has more than {limit} {what}")]
+    TooMany { what: &'static str, limit: usize },
     /// A translation breaks the contract of [`Inline`](crate::Inline).
     #[error("the translation of a paragraph does not hold the markup of its source")]
     LostMarkup,

@@ -1,6 +1,8 @@
-//! The languages that a file declares.
+//! The languages that a file declares, and the directions that it is therefore translated in.
 
-use crate::language_of;
+use super::Error;
+use crate::Direction;
+use crate::language::{Tag, is_same_language};
 
 /// Language tags as a file spells them, such as `en-US` or `de_DE`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -9,7 +11,93 @@ pub struct Languages {
     pub target: Option<String>,
 }
 
-/// Whether two tags name one language, whatever their regions and scripts.
-pub fn is_same_language(one: &str, other: &str) -> bool {
-    language_of(one).eq_ignore_ascii_case(language_of(other))
+/// All that a file says of its languages.
+#[derive(Debug, Default)]
+pub struct Declared {
+    /// Those of the whole file or, in XLIFF, of each `<file>` that has others. There is at least one.
+    pub sections: Vec<Languages>,
+    /// The other languages that it has passages in.
+    pub quoted: Vec<String>,
+}
+
+/// The text of a file that is translated in one direction.
+#[derive(Clone, Debug)]
+pub struct Section<'a> {
+    /// What the file declares for that text.
+    pub declared: Languages,
+    pub direction: &'a Direction,
+}
+
+impl Declared {
+    pub(super) fn of(source: Option<&str>) -> Self {
+        let source = source.map(str::to_owned);
+        Self {
+            sections: vec![Languages {
+                source,
+                target: None,
+            }],
+            quoted: Vec::new(),
+        }
+    }
+
+    /// Whether it names a language that it is to be translated into, as PO and XLIFF may.
+    pub fn has_target(&self) -> bool {
+        self.sections.iter().any(|it| it.target.is_some())
+    }
+
+    /// What to translate, and in which of the `offered` directions. `wanted` holds what the user
+    /// chose. If some of the file is in those languages, only that is translated, and otherwise the
+    /// user's choice overrides the file's.
+    pub fn choose<'a>(
+        &self,
+        offered: &'a [Direction],
+        wanted: &Languages,
+    ) -> Result<Vec<Section<'a>>, Error> {
+        let agrees = |wanted: &Option<String>, declared: &Option<String>| {
+            let both = wanted.as_deref().zip(declared.as_deref());
+            both.is_none_or(|(wanted, declared)| is_same_language(wanted, declared))
+        };
+        let is_wanted = |it: &&Languages| {
+            agrees(&wanted.source, &it.source) && agrees(&wanted.target, &it.target)
+        };
+        let quoted = Vec::from_iter(self.quoted.iter().map(|source| Languages {
+            source: Some(source.clone()),
+            target: None,
+        }));
+        let mut chosen = Vec::from_iter(self.sections.iter().filter(is_wanted));
+        if chosen.is_empty() && wanted.source.is_some() {
+            chosen.extend(quoted.iter().find(is_wanted));
+        }
+        if chosen.is_empty() {
+            chosen.extend(&self.sections);
+        }
+
+        let section = |declared: &Languages| {
+            // The region of a source hardly matters to a model, and the script of a target does.
+            let source = declared.source.as_deref().map(Tag::new);
+            let from = wanted.source.as_deref().or(source.as_ref().map(Tag::code));
+            let to = wanted.target.as_deref().or(declared.target.as_deref());
+            let direction = Direction::find(offered, from, to).ok_or_else(|| {
+                let named = [("from", from), ("into", to)].into_iter();
+                let named = named.filter_map(|(role, code)| Some(format!("{role} {}", code?)));
+                Error::LackingDirection {
+                    declared: Vec::from_iter(named).join(" "),
+                    offered: Direction::list(offered),
+                }
+            })?;
+            Ok(Section {
+                declared: declared.clone(),
+                direction,
+            })
+        };
+        chosen.into_iter().map(section).collect()
+    }
+}
+
+impl Section<'_> {
+    /// Whether text that is declared to be in the language `tag` is of this section.
+    pub(super) fn has_language(&self, tag: &str) -> bool {
+        let mut sources = self.declared.source.iter().chain([&self.direction.from]);
+        sources.any(|source| is_same_language(source, tag))
+    }
 }

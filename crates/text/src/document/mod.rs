@@ -9,6 +9,7 @@ mod docx;
 mod edits;
 mod error;
 mod html;
+mod icu;
 mod languages;
 mod markdown;
 mod paragraph;
@@ -16,25 +17,31 @@ mod pieces;
 mod po;
 mod subtitles;
 mod tags;
+pub(crate) mod tbx;
 #[cfg(test)]
 mod tests;
 mod wrap;
 mod xliff;
 mod xml;
 
-pub use bilingual::{Bilingual, Pair};
+pub use bilingual::{Bilingual, Markup, Pair};
 pub use error::Error;
-pub use languages::{Languages, is_same_language};
+pub use languages::{Declared, Languages, Section};
 use paragraph::{Paragraph, Translated};
 pub use po::po_pairs;
 pub use xliff::xliff_pairs;
 
-use crate::Inline;
+use crate::language::is_same_language;
+use crate::{Inline, Memory};
 
 /// The largest file in bytes, and the most that an archive may unpack to.
 pub const MAX_FILE_BYTES: usize = 256 << 20;
 /// The most that is parsed: all of a text format, or the XML of a docx that holds its text.
 const MAX_TEXT_BYTES: usize = 64 << 20;
+/// The deepest that elements or blocks may be nested, and the most of them in a file. A small file
+/// could otherwise take gigabytes.
+const MAX_DEPTH: usize = 10_000;
+const MAX_ELEMENTS: usize = 2_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
@@ -66,13 +73,66 @@ impl Format {
 /// A parsed file, which gives out its paragraphs and takes their translations back.
 pub struct Document<'a>(Box<dyn Layout + 'a>);
 
+/// How many of a document's messages, segments or blocks are not among its paragraphs.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Untouched {
+    /// Those that got the memory's translation as the file was read.
+    pub approved: usize,
+    /// Those that stay as they are: what is translated already, marked as not to be translated, or
+    /// not understood.
+    pub left: usize,
+}
+
+/// What has become of a document's text.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tally {
+    pub translated: usize,
+    pub approved: usize,
+    pub left: usize,
+}
+
+impl Tally {
+    /// Counts what is not among the paragraphs of `document`.
+    pub fn add_untouched(&mut self, document: &Document) {
+        let Untouched { approved, left } = document.untouched();
+        self.approved += approved;
+        self.left += left;
+    }
+}
+
+impl std::fmt::Display for Tally {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self {
+            translated,
+            approved,
+            left,
+        } = self;
+        write!(
+            f,
+            "{translated} translated, {approved} taken from the memory, {left} left as they were"
+        )
+    }
+}
+
+/// What is to be translated of a file. The default is the text in its main language.
+#[derive(Clone, Copy, Default)]
+pub struct Selection<'a> {
+    pub section: Option<&'a Section<'a>>,
+    /// Translations of whole messages, which a PO file takes as they are.
+    pub memory: Option<&'a Memory>,
+}
+
 /// What each format knows of a parsed file.
 trait Layout {
     /// In the order in which they start.
     fn paragraphs(&self) -> &[Paragraph];
 
-    fn languages(&self) -> Languages {
-        Languages::default()
+    fn languages(&self) -> Declared {
+        Declared::of(None)
+    }
+
+    fn untouched(&self) -> Untouched {
+        Untouched::default()
     }
 
     /// The languages of the translations that it holds already.
@@ -87,15 +147,24 @@ trait Layout {
 impl<'a> Document<'a> {
     /// Parses a file. Every format but docx must be in UTF-8, whatever it declares.
     pub fn read(bytes: &'a [u8], format: Format) -> Result<Self, Error> {
+        Self::read_selected(bytes, format, Selection::default())
+    }
+
+    pub fn read_selected(
+        bytes: &'a [u8],
+        format: Format,
+        selection: Selection,
+    ) -> Result<Self, Error> {
+        let Selection { section, memory } = selection;
         Ok(Self(match format {
             Format::Srt | Format::Vtt => {
                 Box::new(subtitles::Subtitles::read(as_text(bytes)?, format)?)
             }
-            Format::Markdown => Box::new(markdown::Markdown::read(as_text(bytes)?)),
-            Format::Html => Box::new(html::Html::read(as_text(bytes)?)?),
+            Format::Markdown => Box::new(markdown::Markdown::read(as_text(bytes)?, section)?),
+            Format::Html => Box::new(html::Html::read(as_text(bytes)?, section)?),
             Format::Docx => Box::new(docx::Docx::read(bytes)?),
-            Format::Po => Box::new(po::Po::read(as_text(bytes)?)?),
-            Format::Xliff => Box::new(xliff::Xliff::read(as_text(bytes)?)?),
+            Format::Po => Box::new(po::Po::read(as_text(bytes)?, memory)?),
+            Format::Xliff => Box::new(xliff::Xliff::read(as_text(bytes)?, section)?),
         }))
     }
 
@@ -106,8 +175,12 @@ impl<'a> Document<'a> {
     }
 
     /// The languages that the file declares.
-    pub fn languages(&self) -> Languages {
+    pub fn languages(&self) -> Declared {
         self.0.languages()
+    }
+
+    pub fn untouched(&self) -> Untouched {
+        self.0.untouched()
     }
 
     /// Refuses to add translations into `language` to a file that holds some into another.

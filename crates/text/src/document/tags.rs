@@ -6,47 +6,26 @@ use super::edits::{Span, span_of};
 use super::paragraph::Kind;
 use super::pieces::{Piece, Pieces, Role};
 use crate::markup::elements::{is_block, is_code};
-
-/// How `<` and `&` are spelt in a string.
-#[derive(Clone, Copy)]
-pub struct Spelling {
-    less_than: &'static str,
-    ampersand: &'static str,
-}
-
-pub const PLAIN: Spelling = Spelling {
-    less_than: "<",
-    ampersand: "&",
-};
-pub const IN_XML: Spelling = Spelling {
-    less_than: "&lt;",
-    ampersand: "&amp;",
-};
+pub use crate::markup::tag::{IN_XML, PLAIN};
+use crate::markup::tag::{Spelling, Tag};
 
 /// The start and end tags in a span of `source`, each named `<` and its name in lower case.
 pub fn find(source: &str, span: &Span, spelling: Spelling) -> Vec<Piece> {
-    let tag = |after: &str| {
-        let ends = [">", "&gt;"].map(|end| after.split_once(end));
-        let (inside, rest) = ends.into_iter().flatten().min_by_key(|it| it.0.len())?;
-        let unslashed = inside.strip_prefix('/').unwrap_or(inside);
-        let name = unslashed.split([' ', '\t', '/', '.']).next()?;
-        let is_name = |c: char| c.is_ascii_alphanumeric() || "-_:".contains(c);
-        if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || !name.chars().all(is_name) {
-            return None;
-        }
-        let name = format!("<{}", name.to_ascii_lowercase());
+    let text = &source[span.clone()];
+    let tag = |(at, _)| {
+        let tag = Tag::at_start(&text[at..], spelling)?;
+        let name = format!("<{}", tag.name);
         Some(Piece {
-            span: span_of(source, after).start - spelling.less_than.len()
-                ..span_of(source, rest).start,
-            role: if inside.starts_with('/') {
-                Role::close(name)
-            } else {
-                Role::open(name, Kind::Plain)
+            span: span.start + at..span.start + at + tag.length,
+            role: match tag.is_end() {
+                true => Role::close(name),
+                false => Role::open(name, Kind::Plain),
             },
         })
     };
-    let stretches = source[span.clone()].split(spelling.less_than);
-    stretches.skip(1).filter_map(tag).collect()
+    text.match_indices(spelling.less_than)
+        .filter_map(tag)
+        .collect()
 }
 
 /// Adds a span that may hold HTML: its tags and entities, and through `push_text` what lies between

@@ -3,10 +3,10 @@
 //! A sentence is translated whole, so its line breaks have no words to align with. Each goes to the
 //! space that gives its line the same share of the text, or to like punctuation nearby.
 
-use unicode_script::{Script, UnicodeScript};
+use unicode_normalization::char::is_combining_mark;
 
 use super::paragraph::push_text;
-use crate::Inline;
+use crate::{Inline, is_unspaced};
 
 /// How many characters a break moves to follow a sentence's end, if it did so in the source.
 const SENTENCE_PULL: usize = 24;
@@ -103,13 +103,6 @@ pub fn insert(mut inlines: Vec<Inline>, wraps: &[Wrap]) -> Vec<Inline> {
 
 /// The gaps that have something visible on both sides, and the translation's length in characters.
 fn find_gaps(inlines: &[Inline]) -> (Vec<Gap>, usize) {
-    let is_unspaced = |c: char| {
-        !c.is_ascii()
-            && matches!(
-                c.script(),
-                Script::Han | Script::Hiragana | Script::Katakana
-            )
-    };
     let mut gaps = Vec::new();
     // The gap since the last visible thing, which counts once another follows.
     let mut pending = None;
@@ -129,7 +122,8 @@ fn find_gaps(inlines: &[Inline]) -> (Vec<Gap>, usize) {
             }
             Inline::Text(text) => {
                 for (offset, character) in text.char_indices() {
-                    if has_begun && (character == ' ' || is_unspaced(character)) {
+                    let starts_letter = is_unspaced(character) && !is_combining_mark(character);
+                    if has_begun && (character == ' ' || starts_letter) {
                         pending.get_or_insert(Gap {
                             inline: index,
                             offset,

@@ -1,19 +1,26 @@
 //! XLIFF 1.2 and 2: each segment without a translation gets a `<target>`.
 
-use super::bilingual::{Bilingual, Pair};
+use std::collections::HashMap;
+
+use super::bilingual::{Bilingual, Markup, Pair};
 use super::edits::{Edits, Span, span_at, span_of};
-use super::languages::is_same_language;
 use super::paragraph::{Kind, Paragraph, Translated, changed};
 use super::pieces::{Pieces, Role};
 use super::xml::{self, Element, Node};
-use super::{Error, Languages, Layout, tags};
+use super::{Declared, Error, Languages, Layout, Section, Untouched, icu, tags};
 use crate::is_unspaced;
+use crate::language::is_same_language;
 
 /// The attributes that declare the languages: of a `<file>` in 1.2, and of the root in 2.
 const SOURCE_LANGUAGE: [&str; 2] = ["source-language", "srcLang"];
 const TARGET_LANGUAGE: [&str; 2] = ["target-language", "trgLang"];
 /// The states of a target that is not yet a translation.
 const UNTRANSLATED: [&str; 3] = ["new", "needs-translation", "initial"];
+/// How a machine's translation is marked in 1.2, and in 2, where it keeps the state `initial`.
+const NEEDS_REVIEW: &str = "needs-review-translation";
+const MACHINE_TRANSLATED: &str = "bleuprint:machine-translated";
+/// How Trados says that a person has confirmed a segment. It leaves the target's state as it was.
+const CONFIRMED: [&str; 3] = ["Translated", "ApprovedTranslation", "ApprovedSignOff"];
 
 pub struct Xliff<'a> {
     text: &'a str,
@@ -21,6 +28,9 @@ pub struct Xliff<'a> {
     paragraphs: Vec<Paragraph>,
     /// The content of the sources' CDATA sections.
     sections: Vec<Span>,
+    /// The languages of the `<file>`s that are translated. `None` is all.
+    selected: Option<Languages>,
+    untouched: Untouched,
 }
 
 /// A `<trans-unit>` of 1.2, or a `<segment>` of 2.
@@ -34,7 +44,7 @@ struct Segment<'t, 'a> {
 }
 
 /// The approved translations of an XLIFF file.
-pub fn xliff_pairs(text: &str) -> Result<Bilingual, Error> {
+pub fn xliff_pairs(text: &str, markup: Markup) -> Result<Bilingual, Error> {
     let root = parse(text)?;
     let mut found = Bilingual::default();
     let mut line = 1;
@@ -43,12 +53,16 @@ pub fn xliff_pairs(text: &str) -> Result<Bilingual, Error> {
         let start = segment.element.span.start;
         line += text[counted..start].matches('\n').count();
         counted = start;
-        let is_draft = segment
-            .state()
-            .is_some_and(|state| UNTRANSLATED.contains(&state) || state.starts_with("needs-"));
-        match segment.translation(text) {
-            Some(target) if segment.is_translatable && !is_draft => {
-                let source = plain_text(text, segment.source);
+        match segment
+            .target
+            .filter(|_| segment.translation(text).is_some())
+        {
+            Some(target)
+                if segment.is_translatable
+                    && segment.is_approved()
+                    && segment.gaps(text).is_empty() =>
+            {
+                let [source, target] = [segment.source, target].map(|it| text_of(text, it, markup));
                 let declared = languages(segment.scope);
                 found.pairs.push(Pair::new(line, source, target, &declared));
             }
@@ -115,6 +129,54 @@ fn holds_text(element: &Element) -> bool {
     matches!(element.local_name(), "g" | "pc" | "mrk")
 }
 
+fn text_of(text: &str, element: &Element, markup: Markup) -> String {
+    if markup == Markup::Dropped {
+        return plain_text(text, element);
+    }
+    let spell = |node: &Node| {
+        let Node::Element(code) = node else {
+            return node.text(text);
+        };
+        let id = code_id(code).replace(['"', '<', '>'], "");
+        match (code.local_name(), pairing(code)) {
+            ("mrk", _) if code.attribute("mtype") == Some("seg") => text_of(text, code, markup),
+            _ if holds_text(code) => format!("<g id=\"{id}\">{}</g>", text_of(text, code, markup)),
+            (_, Some(Role::Open { .. })) => format!("<g id=\"{id}\">"),
+            (_, Some(_)) => "</g>".into(),
+            (_, None) => format!("<x id=\"{id}\"/>"),
+        }
+    };
+    element.children.iter().map(spell).collect()
+}
+
+/// What names an inline code, and so its partner.
+fn code_id<'a>(code: &Element<'a>) -> &'a str {
+    let mut ids = ["startRef", "rid", "id"].into_iter();
+    ids.find_map(|name| code.attribute(name))
+        .unwrap_or_default()
+}
+
+/// The role of an empty code that opens or closes a pair.
+fn pairing(code: &Element) -> Option<Role> {
+    let id = code_id(code);
+    // Angular writes a pair as two placeholders, and numbers only the first of a kind anew.
+    let unnumbered = |name: &str| {
+        name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_')
+            .to_owned()
+    };
+    match code.local_name() {
+        "bx" | "bpt" | "sc" | "sm" => Some(Role::open(id, Kind::Plain)),
+        "ex" | "ept" | "ec" | "em" => Some(Role::close(id)),
+        "x" if let Some(name) = id.strip_prefix("START_") => {
+            Some(Role::open(unnumbered(name), Kind::Plain))
+        }
+        "x" => id
+            .strip_prefix("CLOSE_")
+            .map(|name| Role::close(unnumbered(name))),
+        _ => None,
+    }
+}
+
 /// A placeholder that stood between two words, such as a line break, leaves a space.
 fn plain_text(text: &str, element: &Element) -> String {
     let is_in_word = |c: char| c.is_alphanumeric() && !is_unspaced(c);
@@ -138,7 +200,7 @@ fn plain_text(text: &str, element: &Element) -> String {
     plain
 }
 
-impl Segment<'_, '_> {
+impl<'t, 'a> Segment<'t, 'a> {
     fn is_version_2(&self) -> bool {
         self.element.local_name() == "segment"
     }
@@ -155,35 +217,103 @@ impl Segment<'_, '_> {
     fn translation(&self, text: &str) -> Option<String> {
         let target = plain_text(text, self.target?);
         let is_copy = self.state().is_some_and(|it| UNTRANSLATED.contains(&it))
+            && self.element.attribute("subState") != Some(MACHINE_TRANSLATED)
             && target == plain_text(text, self.source);
         (!is_copy && !target.trim().is_empty()).then_some(target)
     }
 
-    fn needs_translation(&self, text: &str) -> bool {
-        self.is_translatable && self.translation(text).is_none() && !self.source.content.is_empty()
+    fn is_approved(&self) -> bool {
+        let is_draft = |state| UNTRANSLATED.contains(&state) || state.starts_with("needs-");
+        let definitions = self
+            .element
+            .child("seg-defs")
+            .into_iter()
+            .flat_map(Element::elements);
+        let is_confirmed = |it: &Element| {
+            it.attribute("conf")
+                .is_some_and(|it| CONFIRMED.contains(&it))
+        };
+        match definitions
+            .map(is_confirmed)
+            .reduce(|all, next| all && next)
+        {
+            Some(are_confirmed) if are_confirmed => true,
+            _ => {
+                self.element.attribute("approved") == Some("yes")
+                    || !self.state().is_some_and(is_draft)
+            }
+        }
+    }
+
+    /// The sentences of a segmented unit whose places in the target are empty, each with that place.
+    fn gaps(&self, text: &str) -> Vec<[&'t Element<'a>; 2]> {
+        fn sentences<'t, 'a>(element: &'t Element<'a>) -> Vec<&'t Element<'a>> {
+            match element.attribute("mtype") {
+                Some("seg") => vec![element],
+                _ => element.elements().flat_map(sentences).collect(),
+            }
+        }
+        let is_blank = |it: &Element| plain_text(text, it).trim().is_empty();
+        let places = self
+            .target
+            .into_iter()
+            .flat_map(sentences)
+            .filter(|it| is_blank(it));
+        let places = HashMap::<_, _>::from_iter(places.map(|it| (it.attribute("mid"), it)));
+        let sources = sentences(self.source)
+            .into_iter()
+            .filter(|it| !is_blank(it));
+        sources
+            .filter_map(|it| Some([it, *places.get(&it.attribute("mid"))?]))
+            .collect()
+    }
+
+    /// The elements whose content is to be translated: the source, or its sentences that lack a translation.
+    fn untranslated(&self, text: &str) -> Vec<&'t Element<'a>> {
+        match self.translation(text) {
+            _ if !self.is_translatable || self.source.content.is_empty() => Vec::new(),
+            None => vec![self.source],
+            Some(_) => self
+                .gaps(text)
+                .into_iter()
+                .map(|[source, _]| source)
+                .collect(),
+        }
+    }
+
+    /// The target's content, where `translated` has the translation of each source.
+    fn new_content(&self, translated: &Edits) -> String {
+        let text = translated.source;
+        let Some(target) = self.target.filter(|_| self.translation(text).is_some()) else {
+            return translated.copy(&self.source.content);
+        };
+        let mut filled = Edits::new(text);
+        for [source, place] in self.gaps(text) {
+            let content = translated.copy(&source.content);
+            let whole = format!("{}{content}</{}>", place.start_tag(&filled), place.name);
+            filled.replace(&place.span, whole);
+        }
+        filled.copy(&target.content)
     }
 
     fn write_target(&self, edits: &mut Edits, content: &str, language: &str) {
         let name = format!("{}target", self.source.prefix());
         let is_version_2 = self.is_version_2();
-        if is_version_2 && self.state().is_some() {
-            self.element.set_attribute(edits, "state", "translated");
+        if is_version_2 {
+            let marks = [("state", "initial"), ("subState", MACHINE_TRANSLATED)];
+            self.element.set_attributes(edits, &marks);
         }
-        let review = "needs-review-translation";
         if let Some(target) = self.target {
-            if target
-                .attribute("xml:lang")
-                .is_some_and(|old| !is_same_language(old, language))
-            {
-                target.set_attribute(edits, "xml:lang", language);
-            }
-            let mut start_tag = target.start_tag(edits);
-            if !is_version_2 && target.attribute("state").is_some() {
-                target.set_attribute(edits, "state", review);
-                start_tag = target.start_tag(edits);
-            } else if !is_version_2 {
-                start_tag.insert_str(start_tag.len() - 1, &format!(" state=\"{review}\""));
-            }
+            let is_other = |old| !is_same_language(old, language);
+            let mut attributes = Vec::from_iter((!is_version_2).then_some(("state", NEEDS_REVIEW)));
+            attributes.extend(
+                target
+                    .attribute("xml:lang")
+                    .is_some_and(is_other)
+                    .then_some(("xml:lang", language)),
+            );
+            target.set_attributes(edits, &attributes);
+            let start_tag = target.start_tag(edits);
             edits.replace(
                 &target.span,
                 format!("{start_tag}{content}</{}>", target.name),
@@ -197,7 +327,7 @@ impl Segment<'_, '_> {
             attributes += &format!(" xml:space=\"{}\"", space.replace('"', "&quot;"));
         }
         if !is_version_2 {
-            attributes += &format!(" state=\"{review}\"");
+            attributes += &format!(" state=\"{NEEDS_REVIEW}\"");
         }
         let end = self.source.span.end;
         let target = format!("{indent}<{name}{attributes}>{content}</{name}>");
@@ -206,30 +336,45 @@ impl Segment<'_, '_> {
 }
 
 impl<'a> Xliff<'a> {
-    pub fn read(text: &'a str) -> Result<Self, Error> {
-        let root = parse(text)?;
-        let mut paragraphs = Vec::new();
-        let mut sections = Vec::new();
-        for segment in segments(text, &root)? {
-            if segment.needs_translation(text) {
+    pub fn read(text: &'a str, section: Option<&Section>) -> Result<Self, Error> {
+        let mut xliff = Self {
+            text,
+            root: parse(text)?,
+            paragraphs: Vec::new(),
+            sections: Vec::new(),
+            selected: section.map(|it| it.declared.clone()),
+            untouched: Untouched::default(),
+        };
+        let (mut paragraphs, mut sections, mut left) = (Vec::new(), Vec::new(), 0);
+        for segment in xliff.selected_segments()? {
+            let sources = segment.untranslated(text);
+            left += usize::from(sources.is_empty());
+            for source in sources {
                 let mut reader = InlineReader {
                     text,
                     pieces: Pieces::default(),
+                    icu: icu::Reader::default(),
                     sections: Vec::new(),
                     protected_until: None,
                 };
-                reader.read(segment.source);
+                reader.read(source);
                 tags::settle(&mut reader.pieces);
                 sections.extend(reader.sections);
                 paragraphs.extend(reader.pieces.into_paragraphs());
             }
         }
-        Ok(Self {
-            text,
-            root,
-            paragraphs,
-            sections,
-        })
+        (xliff.paragraphs, xliff.sections, xliff.untouched.left) = (paragraphs, sections, left);
+        Ok(xliff)
+    }
+
+    fn selected_segments(&self) -> Result<Vec<Segment<'_, 'a>>, Error> {
+        let mut segments = segments(self.text, &self.root)?;
+        segments.retain(|it| {
+            self.selected
+                .iter()
+                .all(|selected| *selected == languages(it.scope))
+        });
+        Ok(segments)
     }
 }
 
@@ -238,14 +383,26 @@ impl Layout for Xliff<'_> {
         &self.paragraphs
     }
 
-    fn languages(&self) -> Languages {
-        let segments = segments(self.text, &self.root).unwrap_or_default();
-        let first = segments.first().map(|segment| languages(segment.scope));
-        first.unwrap_or_default()
+    fn languages(&self) -> Declared {
+        let mut declared = Declared::default();
+        for segment in segments(self.text, &self.root).unwrap_or_default() {
+            let languages = languages(segment.scope);
+            if !declared.sections.contains(&languages) {
+                declared.sections.push(languages);
+            }
+        }
+        declared
+            .sections
+            .resize_with(declared.sections.len().max(1), Default::default);
+        declared
+    }
+
+    fn untouched(&self) -> Untouched {
+        self.untouched
     }
 
     fn translated_into(&self) -> Vec<String> {
-        let mut segments = segments(self.text, &self.root).unwrap_or_default();
+        let mut segments = self.selected_segments().unwrap_or_default();
         segments.retain(|it| it.is_translatable && it.translation(self.text).is_some());
         segments.dedup_by(|a, b| std::ptr::eq(a.scope, b.scope));
         segments
@@ -266,16 +423,19 @@ impl Layout for Xliff<'_> {
         }
         let mut edits = Edits::new(self.text);
         xml::declare_utf8(&mut edits);
-        let segments = segments(self.text, &self.root)?;
+        let segments = self.selected_segments()?;
         for of_scope in segments.chunk_by(|a, b| std::ptr::eq(a.scope, b.scope)) {
             let first = &of_scope[0];
             let declared = languages(first.scope).target;
             if declared.is_none_or(|old| !is_same_language(&old, language)) {
                 let name = TARGET_LANGUAGE[usize::from(first.is_version_2())];
-                first.scope.set_attribute(&mut edits, name, language);
+                first.scope.set_attributes(&mut edits, &[(name, language)]);
             }
-            for segment in of_scope.iter().filter(|it| it.needs_translation(self.text)) {
-                let content = targets.copy(&segment.source.content);
+            for segment in of_scope
+                .iter()
+                .filter(|it| !it.untranslated(self.text).is_empty())
+            {
+                let content = segment.new_content(&targets);
                 segment.write_target(&mut edits, &content, language);
             }
         }
@@ -287,6 +447,7 @@ impl Layout for Xliff<'_> {
 struct InlineReader<'a> {
     text: &'a str,
     pieces: Pieces,
+    icu: icu::Reader,
     sections: Vec<Span>,
     /// The id of an `<sm translate="no">` whose `<em>` is still to come.
     protected_until: Option<&'a str>,
@@ -309,26 +470,23 @@ impl<'a> InlineReader<'a> {
 
     fn read_text(&mut self, span: &Span) {
         let text = self.text;
-        tags::push_html(
-            &mut self.pieces,
-            text,
-            span,
-            tags::IN_XML,
-            |pieces, span| {
-                // A line break that is written as a reference is meant.
-                let breaks = ["&#10;", "&#13;", "&#xA;", "&#xa;", "&#xD;", "&#xd;"];
-                let mut start = span.start;
-                for (at, _) in text[span.clone()].match_indices("&#") {
-                    let at = span.start + at;
-                    if let Some(reference) = breaks.iter().find(|it| text[at..].starts_with(**it)) {
-                        pieces.push_lines(&text[start..at], start, xml::decode);
-                        pieces.end_paragraph();
-                        start = at + reference.len();
-                    }
+        let push_text = |pieces: &mut Pieces, span: Span| {
+            // A line break that is written as a reference is meant.
+            let breaks = ["&#10;", "&#13;", "&#xA;", "&#xa;", "&#xD;", "&#xd;"];
+            let mut start = span.start;
+            for (at, _) in text[span.clone()].match_indices("&#") {
+                let at = span.start + at;
+                if let Some(reference) = breaks.iter().find(|it| text[at..].starts_with(**it)) {
+                    pieces.push_lines(&text[start..at], start, xml::decode);
+                    pieces.end_paragraph();
+                    start = at + reference.len();
                 }
-                pieces.push_lines(&text[start..span.end], start, xml::decode);
-            },
-        );
+            }
+            pieces.push_lines(&text[start..span.end], start, xml::decode);
+        };
+        self.icu.push(&mut self.pieces, text, span, |pieces, span| {
+            tags::push_html(pieces, text, &span, tags::IN_XML, push_text)
+        });
     }
 
     /// Reads a CDATA section, whose paragraphs stay within it.
@@ -351,10 +509,7 @@ impl<'a> InlineReader<'a> {
 
     fn read_code(&mut self, code: &Element<'a>) {
         let has = |name, value| code.attribute(name) == Some(value);
-        let id = ["startRef", "rid", "id"]
-            .iter()
-            .find_map(|name| code.attribute(name));
-        let id = id.unwrap_or_default();
+        let id = code_id(code);
         let is_protected = has("translate", "no") || has("mtype", "protected");
         let role = match code.local_name() {
             "mrk" if has("mtype", "seg") => {
@@ -370,15 +525,13 @@ impl<'a> InlineReader<'a> {
                 let end_tag = code.content.end..code.span.end;
                 return self.pieces.push(end_tag, Role::close(code.name));
             }
-            "bx" | "bpt" | "sc" => Role::open(id, Kind::Plain),
-            "ex" | "ept" | "ec" => Role::close(id),
-            "sm" => {
-                self.protected_until = self.protected_until.or(is_protected.then_some(id));
-                Role::open(id, Kind::Plain)
-            }
-            "em" => {
-                self.protected_until.take_if(|start| *start == id);
-                Role::close(id)
+            name if let Some(role) = pairing(code) => {
+                if name == "sm" && is_protected {
+                    self.protected_until.get_or_insert(id);
+                } else if name == "em" {
+                    self.protected_until.take_if(|start| *start == id);
+                }
+                role
             }
             "it" => Role::Break,
             _ if has("ctype", "lb") || has("subType", "xlf:lb") => Role::Break,

@@ -5,8 +5,8 @@ use quick_xml::escape::{escape, partial_escape, unescape};
 use quick_xml::events::attributes::Attributes;
 use quick_xml::events::{BytesStart, Event};
 
-use super::Error;
 use super::edits::{Edits, Span, span_of};
+use super::{Error, MAX_ELEMENTS};
 
 /// The deepest nesting that is read, so that walking the tree cannot exhaust the stack.
 const MAX_DEPTH: usize = 256;
@@ -41,13 +41,24 @@ pub fn parse(text: &str) -> Result<Element<'_>, Error> {
     let mut reader = Reader::from_str(body);
     // The first stands for the document.
     let mut open = vec![Element::new("", "", 0..0)];
+    let mut elements = 0;
     loop {
         let start = offset + reader.buffer_position() as usize;
         let fault = |reason: String| Error::at(text, start, reason);
         let ill_formed = |error: quick_xml::Error| fault(error.to_string());
         let event = reader.read_event().map_err(ill_formed)?;
         let span = start..offset + reader.buffer_position() as usize;
+        elements += usize::from(!matches!(
+            event,
+            Event::End(_) | Event::Text(_) | Event::GeneralRef(_)
+        ));
         let node = match event {
+            _ if elements > MAX_ELEMENTS => {
+                return Err(Error::TooMany {
+                    what: "elements",
+                    limit: MAX_ELEMENTS,
+                });
+            }
             Event::Start(_) if open.len() > MAX_DEPTH => {
                 let reason = format!("elements are nested more than {MAX_DEPTH} deep");
                 return Err(fault(reason));
@@ -149,15 +160,21 @@ impl<'a> Element<'a> {
         found.map(|(_, value)| value)
     }
 
-    pub fn set_attribute(&self, edits: &mut Edits, name: &str, value: &str) {
-        let value = escape(value);
-        match self.attribute(name) {
-            Some(old) => edits.replace(&span_of(edits.source, old), value),
-            None => {
-                let end = span_of(edits.source, self.tag.trim_end()).end;
-                edits.replace(&(end..end), format!(" {name}=\"{value}\""));
+    pub fn set_attributes(&self, edits: &mut Edits, attributes: &[(&str, &str)]) {
+        let mut added = String::new();
+        for (name, value) in attributes {
+            match self.attribute(name) {
+                Some(old) => edits.replace(&span_of(edits.source, old), escape(*value)),
+                None => added += &format!(" {name}=\"{}\"", escape(*value)),
             }
         }
+        if added.is_empty() {
+            return;
+        }
+        // Replacing the last byte, and not adding after it, keeps the edit within the tag.
+        let tag = self.tag.trim_end();
+        let last = &tag[tag.floor_char_boundary(tag.len() - 1)..];
+        edits.replace(&span_of(edits.source, last), format!("{last}{added}"));
     }
 
     /// The start tag, as one that an end tag follows.

@@ -25,6 +25,13 @@ pub fn is_code(name: &str) -> bool {
     is_among(name, "code kbd math rp rt samp sub sup svg tt var")
 }
 
+/// Whether an element of this class holds the name of an icon, which a font draws as a picture.
+pub fn is_icon(class: &str) -> bool {
+    ["material-icons", "material-symbols"]
+        .iter()
+        .any(|font| class.starts_with(font))
+}
+
 /// Whether its content stays as it is.
 pub fn is_verbatim(name: &str) -> bool {
     is_code(name)
@@ -79,7 +86,12 @@ pub fn is_text_attribute<'a>(
         "title" => !is_among(element, "link style"),
         "abbr" => element == "th",
         "label" => is_among(element, "optgroup option track"),
-        "value" => element == "input" && is("type", "button reset submit"),
+        // A form sends the value of a button that has a name.
+        "value" => {
+            element == "input"
+                && is("type", "button reset submit")
+                && (value_of("name").is_empty() || !is("type", "submit"))
+        }
         "content" if element == "meta" => {
             is(
                 "name",

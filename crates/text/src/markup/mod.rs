@@ -1,8 +1,11 @@
 //! The inline markup of a line of plain text: HTML, Markdown, subtitle tags and entities. It is
 //! lifted out before the line is translated, and written back as it was spelt.
 
+pub mod code;
 pub mod elements;
+mod joints;
 mod scan;
+pub mod tag;
 
 use std::collections::HashMap;
 
@@ -10,6 +13,7 @@ use html5gum::{State, Token, Tokenizer};
 
 use super::inline::Inline;
 use super::marked::{MarkKind, MarkedText};
+pub use joints::Fused;
 use scan::{Found, Role};
 
 /// Stands in the text before a tag that ends a paragraph, such as `<br>`. No line holds one.
@@ -93,7 +97,21 @@ impl Line {
             }
         }
         lifted.paragraph.text += &line[copied..];
+
+        let fused = Fused::new(&lifted.paragraph);
+        let spell = |part| Spelling {
+            open: lifted.render(part),
+            close: String::new(),
+        };
+        let spellings = Vec::from_iter(fused.parts.iter().map(spell));
+        lifted.spellings.extend(spellings);
+        lifted.paragraph = fused.paragraph;
         lifted
+    }
+
+    /// How the line spells the start of the pair of this number.
+    pub(crate) fn start_of(&self, number: usize) -> &str {
+        &self.spellings[number].open
     }
 
     fn push(&mut self, kind: MarkKind, written: &str) {

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use super::code::after_code_span;
 use super::decode_entities;
 use super::elements::{is_block, is_inline, is_verbatim, is_void};
+use super::tag::{PLAIN, Tag};
 use crate::marked::MarkKind;
 use crate::pretokenize::span;
 
@@ -107,11 +109,8 @@ pub fn markup(line: &str) -> Vec<Found> {
 /// How much can be passed over of a text that starts with `run` equal marks and no markup.
 fn plain_length(text: &str, run: usize) -> usize {
     match text.as_bytes()[0] {
-        b'`' if run < text.len() => {
-            let closing = text[run..].find(&text[..run]);
-            closing.map_or(run, |code| code + 2 * run)
-        }
-        b'`' | b'*' | b'_' | b'~' => run,
+        b'`' => after_code_span(text).map_or(run, |rest| text.len() - rest.len()),
+        b'*' | b'_' | b'~' => run,
         _ => 1,
     }
 }
@@ -122,22 +121,13 @@ fn tag(text: &str) -> Option<Start> {
         let length = inside.find("-->")? + "<-->".len();
         return Start::new(length, Role::Single, Some(MarkKind::Anchor));
     }
-    let mut is_quoted = false;
-    let inside = &inside[..inside.find(|c| {
-        is_quoted ^= c == '"';
-        c == '>' && !is_quoted
-    })?];
-    let length = inside.len() + 2;
-    let unslashed = inside.strip_prefix('/').unwrap_or(inside);
-    let name = unslashed
-        .split([' ', '/', '.'])
-        .next()?
-        .to_ascii_lowercase();
-    let is_numbered = !name.is_empty() && unslashed.bytes().all(|byte| byte.is_ascii_digit());
-    if !is_numbered && !name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '!') {
-        return None;
-    }
-
+    let tag = Tag::at_start(text, PLAIN)?;
+    let is_end = tag.is_end();
+    let Tag {
+        length,
+        name,
+        inside,
+    } = tag;
     let no_translation = [
         "translate=\"no\"",
         "translate='no'",
@@ -147,14 +137,14 @@ fn tag(text: &str) -> Option<Start> {
     let is_verbatim = is_verbatim(&name) || no_translation.iter().any(|it| inside.contains(it));
     // A tag that nothing closes is a picture, a usage's `<file>`, or a style that goes on.
     let is_word = !is_inline(&name) || matches!(&*name, "img" | "input");
-    let alone = Some(if is_word && unslashed == inside {
+    let alone = Some(if is_word && !is_end {
         MarkKind::Atom
     } else {
         MarkKind::Anchor
     });
     let role = if is_block(&name) && !is_verbatim {
         Role::Break
-    } else if unslashed != inside {
+    } else if is_end {
         Role::Close { name }
     } else if inside.ends_with('/') || is_void(&name) {
         Role::Single

@@ -105,7 +105,9 @@ impl<'a> Planner<'a> {
         let mut rest = &pieces[..];
         while let Some(first) = rest.first() {
             let is_lost = self.mishandled.contains(&first.range.start);
-            let term = is_lost.then(|| glossary.find(rest, self.locale)).flatten();
+            let term = is_lost
+                .then(|| glossary.find(rest, self.locale, self.request.other_words))
+                .flatten();
             let length = term.as_ref().map_or(1, |term| term.length);
             replaced.push(term.map_or_else(
                 || first.clone(),

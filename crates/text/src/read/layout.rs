@@ -4,30 +4,53 @@
 use std::ops::Range;
 
 use super::sentences::is_stop;
-use crate::pretokenize::{Kind, Piece, initials, span};
+use crate::markup::code::TemplateTag;
+use crate::pretokenize::{Kind, Piece, initials, is_address, span, unbroken};
 use crate::punctuation::plain_quote;
 
 const BULLETS: &str = "-–—*•#>+·";
 /// So many spaces in a row separate columns.
 const COLUMN_GAP: usize = 3;
 
-/// The stretches of `text` between tabs, line breaks and the gaps of columns.
+/// The stretches of `text` between tabs, line breaks, the gaps of columns and a template's statements.
 pub fn columns(text: &str) -> Vec<Range<usize>> {
+    let statements = TemplateTag::all_in(text).filter(|tag| !tag.is_value);
+    let mut gaps = Vec::from_iter(statements.map(|tag| tag.range));
+    let mut at = 0;
+    while at < text.len() {
+        let word_end = at + span(&text[at..], |c| !c.is_whitespace());
+        gaps.extend(escapes(&text[at..word_end]).map(|it| at + it..at + it + 2));
+        at = word_end + span(&text[word_end..], char::is_whitespace);
+        let space = &text[word_end..at];
+        let is_break = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
+        if space.contains(is_break) || space.chars().count() >= COLUMN_GAP {
+            gaps.push(word_end..at);
+        }
+    }
+    gaps.sort_by_key(|gap| gap.start);
+
     let mut columns = Vec::new();
     let mut start = 0;
-    let mut at = 0;
-    while let Some(word) = text[at..].find(char::is_whitespace) {
-        let gap_start = at + word;
-        at = gap_start + span(&text[gap_start..], char::is_whitespace);
-        let gap = &text[gap_start..at];
-        let is_break = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
-        if gap.contains(is_break) || gap.chars().count() >= COLUMN_GAP {
-            columns.push(start..gap_start);
-            start = at;
-        }
+    for gap in gaps {
+        columns.extend((gap.start >= start).then_some(start..gap.start));
+        start = start.max(gap.end);
     }
     columns.push(start..text.len());
     columns
+}
+
+/// Where a word has a line break or a tab that is spelt with a backslash, as in code and in
+/// subtitles. A Windows path has none.
+fn escapes(word: &str) -> impl Iterator<Item = usize> {
+    let places = word.match_indices('\\').map(|(at, _)| at);
+    let is_escape = |at: usize| word[at + 1..].starts_with(['n', 'N', 'r', 't']);
+    let is_path = word.split_once('\\').is_some_and(|(root, rest)| {
+        let is_drive = root.len() == 2 && root.ends_with(':');
+        let is_domain = root.len() > 1 && root.chars().all(|c| c.is_ascii_uppercase());
+        let is_file = is_address(unbroken(rest.rsplit('\\').next().unwrap_or(rest)));
+        is_drive || is_domain || is_file || root.contains('`') || !places.clone().all(is_escape)
+    });
+    places.filter(move |_| !is_path)
 }
 
 /// The cells of a table's row or the steps of a menu's path, as ranges of `pieces`.

@@ -1,6 +1,7 @@
 //! From a paragraph to the segments that a model reads. Everything between them is layout, which
 //! the model never sees.
 
+mod clock;
 mod grouping;
 mod layout;
 mod protect;
@@ -13,19 +14,21 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::direction::Direction;
+use super::glossary::{Glossary, InflectedTerm};
 use super::lexicon::Language;
 use super::locale::Locale;
 use super::marked::MarkedText;
+use super::memory::Memory;
 use super::preprocessor::Preprocessor;
 use super::pretokenize::{Kind, Piece};
 use super::punctuation::CLAUSE_MARKS;
 use super::settings::Version;
-use super::terms::{Glossary, Memory};
-use super::truecase::is_all_caps;
+use super::truecase::{is_all_caps, lower_capitals};
+pub use clock::Time;
 use layout::{Enclosure, body_end, cells, columns, is_double_quote, marker_length, open_quotation};
 use protect::Scanner;
 pub use quantity::Quantity;
-use quantity::localize;
+use quantity::{Usage, localize};
 pub use reading::FIRST_STAND_IN;
 pub use segment::{Content, Needle, Segment, Slot, SourcePiece};
 use sentences::{Splitter, best_cut, closing_brackets, is_boundary, is_stop};
@@ -78,6 +81,8 @@ impl Plan {
 pub struct Request<'a> {
     pub direction: &'a Direction,
     pub glossary: Option<&'a Glossary>,
+    /// The words that only look like a glossary's term with an ending.
+    pub other_words: &'a HashSet<InflectedTerm>,
     pub memory: Option<&'a Memory>,
 }
 
@@ -95,7 +100,7 @@ impl Preprocessor {
         let scanner = Scanner {
             locale: &locale,
             language,
-            is_known: &|letter| self.tokenizer().knows_script(letter),
+            is_known: &|letter| self.tokenizer().knows_any_script_of(letter),
         };
         let text = &paragraph.text;
         let columns = columns(text).into_iter();
@@ -177,10 +182,9 @@ impl<'a> Planner<'a> {
 
     /// Adds the memory's translation of all the pieces, if it has one.
     fn add_approved(self, pieces: &[Piece], blocks: &mut Vec<Block>) -> bool {
-        let memory = self.request.memory.filter(|_| !pieces.is_empty());
-        let approved = memory.and_then(|it| it.find(&self.paragraph.text[range_of(pieces)]));
-        blocks.extend(approved.map(|text| Block::Segment(self.approved(pieces, text).into())));
-        approved.is_some()
+        let count = blocks.len();
+        blocks.extend(self.approved(pieces).map(|it| Block::Segment(it.into())));
+        blocks.len() > count
     }
 
     /// Takes the layout off a sentence, from the outside in.
@@ -244,13 +248,20 @@ impl<'a> Planner<'a> {
         }));
     }
 
+    /// A number as the target language writes it.
+    fn localized(self, number: &Piece) -> String {
+        let at = (self.column).partition_point(|it| it.range.start < number.range.start);
+        let usage = Usage::of(self.column, at, self.locale);
+        localize(&number.text, usage, self.locale, self.target_locale)
+    }
+
     /// Adds pieces that no model needs to see.
     fn keep(self, pieces: &[Piece], blocks: &mut Vec<Block>) {
         for piece in pieces {
             match piece.kind {
                 Kind::Number => blocks.push(Block::Localized {
                     range: piece.range.clone(),
-                    text: localize(&piece.text, false, self.locale, self.target_locale),
+                    text: self.localized(piece),
                 }),
                 Kind::Aside => blocks.extend(self.aside(piece).blocks),
                 _ => {}
@@ -286,23 +297,35 @@ impl<'a> Planner<'a> {
             return self.keep(pieces, blocks);
         };
         let (body, tail) = pieces.split_at_mut(body_end(pieces, last_word));
-        let mut casing = Casing::default();
+        let mut casing = Casing {
+            is_all_caps: is_all_caps(body),
+            is_capitalised: false,
+        };
         if self.preprocessor.settings().truecase {
             let first = body.iter().position(|it| it.kind != Kind::Punctuation);
             let has_capital = |body: &[Piece]| {
                 first.is_some_and(|at| body[at].text.starts_with(char::is_uppercase))
             };
             let had_capital = has_capital(body);
-            casing.is_all_caps = is_all_caps(body);
             self.preprocessor
                 .truecase(body, self.request.direction, Version::NEWEST);
             let target = self.preprocessor.language(&self.request.direction.to);
             casing.is_capitalised = self.preprocessor.has_placeholders()
                 && target.is_some_and(|target| target.capitalises)
                 && (!self.is_fragment || (had_capital && !has_capital(body)));
+        } else if casing.is_all_caps {
+            // No vocabulary has many tokens in capitals.
+            lower_capitals(body, self.language, self.preprocessor.tokenizer());
         }
         self.add_parts(body, casing, blocks);
         self.keep(tail, blocks);
+    }
+
+    /// The source language as the model has seen it, if that is all that the model has seen. One
+    /// that reads text as it stands has been trained on more than its lexicon tells of.
+    fn habits(self) -> Option<&'a Language> {
+        self.language
+            .filter(|_| self.preprocessor.settings().truecase)
     }
 
     /// Adds the pieces as one segment or, if they are longer than the model can follow, as several.
@@ -311,7 +334,7 @@ impl<'a> Planner<'a> {
             return self.keep(pieces, blocks);
         }
         let longest = self
-            .language
+            .habits()
             .map_or(usize::MAX, |it| it.longest.max(NEVER_CUT));
         let length = |piece: &Piece| match piece.kind {
             Kind::Aside => 0,

@@ -7,6 +7,7 @@ use super::quantity::{Quantity, after_groups};
 use crate::lexicon::Language;
 use crate::locale::Locale;
 use crate::marked::OBJECT;
+use crate::markup::code::{TemplateTag, after_code_span, after_directive};
 use crate::normalize::clean;
 use crate::pretokenize::{Kind, Piece, is_address, may_be_in_address, next_piece, span, unbroken};
 use crate::settings::Version;
@@ -52,6 +53,7 @@ impl Scanner<'_> {
                 .map(opaque)
                 .or_else(|| Some((quantity()?.length, Kind::Number)))
                 .or_else(|| identifier(rest).map(opaque))
+                .or_else(|| ellipsis(rest).map(|length| (length, Kind::Punctuation)))
                 .unwrap_or_else(|| next_piece(rest, is_spaced, self.is_known));
             at = start + length;
             let written = &text[start..at];
@@ -69,6 +71,11 @@ impl Scanner<'_> {
     }
 }
 
+/// The length of the three or more dots that `text` starts with.
+fn ellipsis(text: &str) -> Option<usize> {
+    text.starts_with("...").then(|| span(text, |c| c == '.'))
+}
+
 fn is_in_name(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
@@ -84,17 +91,14 @@ fn marked_code(text: &str, before: Option<char>, language: Option<&Language>) ->
         OBJECT => Some(after),
         '`' if !before.is_some_and(char::is_alphanumeric) => after_code_span(near),
         '{' => after_brackets(near, '{', '}'),
-        '%' => after_brackets(after, '{', '}').or_else(|| after_directive(after)),
+        '<' => TemplateTag::at_start(near).map(|tag| &near[tag.range.end..]),
+        '%' => after_percent(after),
         '$' => after_brackets(after, '{', '}')
             .or_else(|| after_brackets(after, '(', ')'))
             .or_else(|| after_name(after)),
         ':' => name()
             .filter(|rest| after.len() - rest.len() > 1)
             .map(|rest| rest.strip_prefix(':').unwrap_or(rest)),
-        '\\' => after.strip_prefix(['n', 't', 'r']).filter(|rest| {
-            // Otherwise it is part of a path.
-            !rest.starts_with(|c: char| c.is_ascii_lowercase())
-        }),
         '-' if starts_word => after_option(after, language),
         _ => None,
     };
@@ -108,12 +112,6 @@ fn after_name(text: &str) -> Option<&str> {
     (is_name && !rest.starts_with(char::is_lowercase)).then_some(rest)
 }
 
-/// What follows text between equal runs of backticks.
-pub fn after_code_span(text: &str) -> Option<&str> {
-    let (fence, code) = text.split_at(span(text, |c| c == '`'));
-    Some(code.split_once(fence)?.1)
-}
-
 /// What follows the bracket that closes the one that `text` starts with.
 pub fn after_brackets(text: &str, open: char, close: char) -> Option<&str> {
     let mut depth = 1_usize;
@@ -125,23 +123,18 @@ pub fn after_brackets(text: &str, open: char, close: char) -> Option<&str> {
     Some(text.strip_prefix(open)?.split_once(closes)?.1)
 }
 
-/// What follows the directive whose `%` stood before `text`: `%s`, `%1$s`, `%.2f`, `%(name)s`,
-/// `%1` or `%PATH%`.
-fn after_directive(text: &str) -> Option<&str> {
-    if let Some(rest) = after_name(text).unwrap_or(text).strip_prefix('%') {
-        return Some(rest);
-    }
-    let named = after_brackets(text, '(', ')').or_else(|| after_brackets(text, '<', '>'));
-    let conversion = named
-        .unwrap_or(text)
-        .trim_start_matches(|c: char| c.is_ascii_digit() || "$-+#.*".contains(c))
-        .trim_start_matches(['h', 'l', 'z']);
-    let numbered = text.trim_start_matches(|c: char| c.is_ascii_digit());
-    conversion
-        .strip_prefix(|c: char| c.is_ascii_alphabetic() || c == '@')
-        // "%PRODUCTNAME" is a name.
-        .map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_uppercase() || c == '_'))
-        .or((numbered.len() < text.len()).then_some(numbered))
+/// What follows the placeholder whose `%` stood before `text`: a directive, `%PATH%` or `%PRODUCTNAME`.
+fn after_percent(text: &str) -> Option<&str> {
+    let is_in_capitals = |c: char| c.is_ascii_uppercase() || c == '_';
+    let name = after_name(text).filter(|rest| text.len() - rest.len() > 1);
+    name.unwrap_or(text).strip_prefix('%').or_else(|| {
+        let rest = after_directive(text, false)?;
+        Some(if text.starts_with(is_in_capitals) {
+            rest.trim_start_matches(is_in_capitals)
+        } else {
+            rest
+        })
+    })
 }
 
 /// What follows the option whose first `-` stood before `text`: `-v`, `--force` or `--level=3`.
@@ -165,7 +158,7 @@ fn after_option<'t>(text: &'t str, language: Option<&Language>) -> Option<&'t st
 }
 
 fn may_start_address(text: &str, before: Option<char>) -> bool {
-    let is_spaced = before.is_none_or(char::is_whitespace);
+    let is_spaced = before.is_none_or(|c| c.is_whitespace() || c == '(');
     text.starts_with(|c: char| c.is_alphanumeric() && c < '\u{250}' || "@#_".contains(c))
         || text.starts_with(['/', '~', '\\']) && !before.is_some_and(char::is_alphanumeric)
         || text.starts_with(['.', '*']) && is_spaced
@@ -198,9 +191,15 @@ fn is_address_or_code(run: &str) -> bool {
         || run.starts_with(|c: char| c.is_ascii_alphabetic())
             && (run.contains('=')
                 || run.contains("::")
-                || run.ends_with("()")
+                || is_call(run)
                 || run.ends_with("++")
                 || run.ends_with('#'))
+}
+
+/// Whether it is a call such as `main()` or `rgb(255,128,100)`, and not a word such as "file(s)".
+fn is_call(run: &str) -> bool {
+    let arguments = run.strip_suffix(')').and_then(|it| it.split_once('('));
+    arguments.is_some_and(|(_, it)| it.is_empty() || it.contains(|c: char| !c.is_alphabetic()))
 }
 
 /// The length of a name with digits in it: `A380`, `v1.2.3`, `COVID-19` or `DE00 1234 5678`.
@@ -232,7 +231,7 @@ mod tests {
         for (code, marked) in [
             (
                 "en",
-                "⟦%s⟧ ⟦%1$s⟧ ⟦%.2f⟧, ⟦%(name)s⟧ ⟦%lu⟧ ⟦%1⟧ ⟦%PATH%⟧ ⟦%{count}⟧ ⟦%@⟧.",
+                "⟦%s⟧ ⟦%1$s⟧ ⟦%.2f⟧, ⟦%(name)s⟧ ⟦%lu⟧ ⟦%1⟧ ⟦%PATH%⟧ ⟦%{count}⟧ ⟦%@⟧ ⟦%jd⟧ ⟦%Lf⟧ ⟦%l⟧:⟦%M⟧.",
             ),
             (
                 "en",
@@ -244,7 +243,7 @@ mod tests {
             ),
             (
                 "en",
-                "See ⟦./a.sh⟧, ⟦~/.bashrc⟧, ⟦*.txt⟧ (⟦C:\\Temp⟧), ⟦/usr/bin⟧ and/or ⟦Ctrl+C⟧.",
+                "See ⟦./a.sh⟧, ⟦~/.bashrc⟧, ⟦*.txt⟧ (⟦C:\\Temp⟧), ⟦/usr/bin⟧ and/or ⟦Ctrl+C⟧ (⟦*.png⟧) ⟦rgb(255,128,100)⟧ ⟦<%= a %>⟧ file(s).",
             ),
             (
                 "en",

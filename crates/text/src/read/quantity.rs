@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::locale::{Locale, Separators};
-use crate::pretokenize::{is_unit_sign, span};
+use crate::pretokenize::{Piece, is_unit_sign, span};
 
 /// Symbols that are units when they follow a number. None is a common word in German or English.
 const UNITS: &str = "nm µm μm mm cm dm m km qm ha ft yd mi µg μg mg g kg t oz lb lbs ml mL cl dl l L hl \
@@ -204,17 +204,74 @@ fn after_unit(text: &str) -> Option<&str> {
     Some(rest.strip_prefix('/').and_then(after_one).unwrap_or(rest))
 }
 
+/// What the pieces around a number say of it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Usage {
+    /// It counts the word after it.
+    Amount,
+    /// It is a version or another label, or a list in brackets, so its points and commas are no separators.
+    Label,
+    Unknown,
+}
+
+impl Usage {
+    /// The usage of the number that is `pieces[at]`.
+    pub fn of(pieces: &[Piece], at: usize, locale: &Locale) -> Self {
+        let before = at.checked_sub(1).map_or("", |before| &pieces[before].text);
+        let after = pieces.get(at + 1);
+        let text_after = after.map_or("", |it| &it.text);
+        let is_enclosed = matches!([before, text_after], ["(", ")"] | ["[", "]"] | ["{", "}"]);
+        // A point after a name is a version's, as in "Python 3.11". A comma is not.
+        let follows_name = at > 1
+            && before.contains(char::is_uppercase)
+            && locale.separators.is_some_and(|it| it.decimal == '.')
+            && !pieces[at].text.contains(',');
+        let is_bare = pieces[at]
+            .text
+            .chars()
+            .all(|c| c.is_numeric() || ".,".contains(c));
+        let is_list = is_enclosed
+            && pieces[at]
+                .text
+                .split(',')
+                .all(|it| it.parse::<u64>().is_ok());
+        if is_bare
+            && (locale.is_label(before) || (is_list && !is_decimal_comma(&pieces[at].text, locale)))
+        {
+            Self::Label
+        } else if after.is_some_and(|it| {
+            it.kind.is_language()
+                && !locale.is_function_word(&it.text)
+                && Some(&*it.text) != locale.clock_word
+        }) && !follows_name
+        {
+            Self::Amount
+        } else {
+            Self::Unknown
+        }
+    }
+}
+
+/// Whether digits with one comma, such as "(2,5)", are likelier a decimal than a pair.
+fn is_decimal_comma(number: &str, locale: &Locale) -> bool {
+    locale.separators.is_some_and(|it| it.decimal == ',')
+        && number
+            .split_once(',')
+            .is_some_and(|(_, fraction)| fraction.len() < 3)
+}
+
 /// A quantity with the target's separators, wherever the source's can be read only one way.
-/// `is_amount` says that the words around it rule out a version and a time of day.
-pub fn localize(text: &str, is_amount: bool, source: &Locale, target: &Locale) -> String {
-    let quantity = Quantity::find(text, None, source).filter(|_| !text.contains(':'));
+pub fn localize(text: &str, usage: Usage, source: &Locale, target: &Locale) -> String {
+    let quantity = Quantity::find(text, None, source);
+    let quantity = quantity.filter(|_| !text.contains(':') && usage != Usage::Label);
     let (Some(quantity), Some(from), Some(to)) = (quantity, source.separators, target.separators)
     else {
         return text.to_owned();
     };
     let unit = quantity.value(text).unit;
     let is_clock = source.clock_marks.contains(&&*unit);
-    let is_amount = (is_amount || !unit.is_empty()) && !is_clock && !unit.contains('§');
+    let is_amount =
+        (usage == Usage::Amount || !unit.is_empty()) && !is_clock && !unit.contains('§');
 
     let mut localized = text[..quantity.number.start].to_owned();
     let is_in_number = |c: char| c.is_numeric() || c == '.' || c == ',';
@@ -243,7 +300,9 @@ fn reads_one_way(number: &str, separators: Separators, is_amount: bool) -> bool 
         return false;
     }
     if groups.len() == 1 {
-        return separators.decimal == ',' || is_amount || matches!(whole, "" | "0");
+        // Left as it is, a number with three decimals would be read as thousands.
+        let is_decimal = is_amount || matches!(whole, "" | "0") || fraction.len() == 3;
+        return separators.decimal == ',' || is_decimal;
     }
     let is_address = separators.thousands == '.'
         && !is_amount
@@ -269,8 +328,8 @@ mod tests {
             ("1,5–2,5 kg", "1.5–2.5 kg"),
             ("0,25", "0.25"),
         ] {
-            assert_eq!(localize(german, false, &GERMAN, &ENGLISH), english);
-            assert_eq!(localize(english, false, &ENGLISH, &GERMAN), german);
+            assert_eq!(localize(german, Usage::Unknown, &GERMAN, &ENGLISH), english);
+            assert_eq!(localize(english, Usage::Unknown, &ENGLISH, &GERMAN), german);
         }
         for same in [
             "24.12.2031",
@@ -279,12 +338,15 @@ mod tests {
             "1,2,3",
             "00:03,500",
         ] {
-            assert_eq!(localize(same, false, &GERMAN, &ENGLISH), same);
+            assert_eq!(localize(same, Usage::Unknown, &GERMAN, &ENGLISH), same);
         }
         for same in ["3.11", "9.30 p.m.", "§ 2.1", "1,2", "1.2.3"] {
-            assert_eq!(localize(same, false, &ENGLISH, &GERMAN), same);
+            assert_eq!(localize(same, Usage::Unknown, &ENGLISH, &GERMAN), same);
         }
-        assert_eq!(localize("3.5", true, &ENGLISH, &GERMAN), "3,5");
-        assert_eq!(localize("3,5", true, &GERMAN, &Locale::of("xx")), "3,5");
+        assert_eq!(localize("3.5", Usage::Amount, &ENGLISH, &GERMAN), "3,5");
+        assert_eq!(
+            localize("3,5", Usage::Amount, &GERMAN, &Locale::of("xx")),
+            "3,5"
+        );
     }
 }

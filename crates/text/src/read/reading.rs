@@ -1,5 +1,6 @@
 //! What a model reads for each piece: the piece itself, a placeholder or a stand-in.
 
+use super::clock::{Time, times};
 use super::quantity::Quantity;
 use super::sentences::is_bracket;
 use super::{Needle, PLACEHOLDER_LENGTH, Planner, range_of};
@@ -72,8 +73,18 @@ impl Planner<'_> {
         let written = &self.paragraph.text[range_of(pieces)];
         let mut numbers = (FIRST_STAND_IN..).filter(|it| !written.contains(&it.to_string()));
         let mut next_number = || numbers.next().expect("the range is endless");
-        let read = |piece: &Piece| self.unmasked(piece, mode, &mut next_number);
-        pieces.iter().map(read).collect()
+        let read = |(piece, times): (&Piece, Vec<Time>)| {
+            let mut reading = self.unmasked(piece, mode, &mut next_number);
+            if !times.is_empty() && reading.is_as_written {
+                reading.needle = Some(Needle::Times(times));
+            }
+            reading
+        };
+        pieces
+            .iter()
+            .zip(times(pieces, self.locale))
+            .map(read)
+            .collect()
     }
 
     /// The reading for a model that was not trained with placeholders. It gets protected text as

@@ -3,16 +3,18 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::quantity::{Value, localize};
-use super::sentences::{is_boundary, is_stop};
+use super::clock::Time;
+use super::quantity::Value;
+use super::sentences::{is_boundary, is_ellipsis, is_stop};
 use super::{Casing, Plan, Planner, range_of};
 use crate::locale::Locale;
 use crate::marked::{Mark, MarkKind, MarkedText};
+use crate::memory::Recalled;
 use crate::normalize::clean;
 use crate::pretokenize::{Kind, Piece};
 use crate::punctuation::{CLAUSE_MARKS, CLOSERS};
 use crate::vocabulary::Side;
-use crate::{END, Version};
+use crate::{END, InflectedTerm, Version};
 
 #[derive(Debug)]
 pub struct Segment {
@@ -23,7 +25,9 @@ pub struct Segment {
     /// What the model reads. Empty if the translation is `approved`.
     pub ids: Vec<u32>,
     /// The memory's translation.
-    pub approved: Option<String>,
+    pub approved: Option<MarkedText>,
+    /// The uses of terms with an ending, which are yet to be told from other words.
+    pub inflected_terms: Vec<InflectedTerm>,
     /// The text of each of `ids`, or of each piece if there are none. The last is empty.
     pub source_tokens: Vec<MarkedText>,
     /// For each of those, its index in `pieces`.
@@ -70,6 +74,8 @@ pub enum Needle {
     Text(String),
     /// A quantity, in any spelling.
     Quantity(Value),
+    /// The times of day of a quantity. They stay as the model wrote them, by either clock.
+    Times(Vec<Time>),
     /// A term in small letters. It stays as the model wrote it, with any ending.
     Term(String),
     /// The model does not see the slot, which is placed by its neighbours.
@@ -144,6 +150,7 @@ impl<'a> Planner<'a> {
             marks,
             ids: Vec::new(),
             approved: None,
+            inflected_terms: Vec::new(),
             source_tokens: Vec::new(),
             token_pieces: Vec::new(),
             pieces: pieces.iter().enumerate().map(describe).collect(),
@@ -157,13 +164,25 @@ impl<'a> Planner<'a> {
         }
     }
 
-    pub(super) fn approved(self, pieces: &[Piece], translation: &str) -> Segment {
-        let text = MarkedText::plain(&self.paragraph.text[range_of(pieces)]);
-        Segment {
-            approved: Some(translation.into()),
-            source_tokens: vec![text, MarkedText::default()],
-            ..self.unread(pieces, Casing::default())
-        }
+    /// The segment of all the pieces, if the memory has their translation.
+    pub(super) fn approved(self, pieces: &[Piece]) -> Option<Segment> {
+        let memory = self.request.memory.filter(|_| !pieces.is_empty())?;
+        let range = range_of(pieces);
+        let source = self
+            .paragraph
+            .slice(range.clone(), self.paragraph.marks_tied_to(&range));
+        let Recalled {
+            translation,
+            has_pairs,
+        } = memory.recall(&source)?;
+        let mut segment = self.unread(pieces, Casing::default());
+        (segment.floating_marks).retain(|mark| !has_pairs || mark.kind == MarkKind::Anchor);
+        segment.approved = Some(translation);
+        segment.source_tokens = vec![
+            self.paragraph.slice_with_atoms(range),
+            MarkedText::default(),
+        ];
+        Some(segment)
     }
 
     pub(super) fn segment(self, pieces: &[Piece<'a>], casing: Casing) -> Segment {
@@ -192,23 +211,28 @@ impl<'a> Planner<'a> {
             segment.slots.extend(reading.needle.map(|needle| Slot {
                 piece: at,
                 needle,
-                content: self.content(piece, pieces.get(at + 1)),
+                content: self.content(piece),
                 is_required,
                 is_as_written: reading.is_as_written,
             }));
         }
-        segment.slots.extend(self.term_slots(pieces));
+        self.add_term_slots(pieces, &mut segment);
         text += &stop;
         self.encode(&text, &ends, &shown, &mut segment);
         segment
     }
 
     /// The stop that the model is given for a sentence that has none, and what then is to end the
-    /// translation: the writer's comma, or nothing.
+    /// translation: the writer's comma or ellipsis, or nothing.
     fn ending(self, pieces: &[Piece]) -> (String, Option<String>) {
         let first_word = pieces.iter().find(|piece| piece.kind.is_language());
-        let stop = self.language.zip(first_word);
+        let stop = self.habits().zip(first_word);
         let stop = stop.map_or(String::new(), |(it, word)| it.stop_after(&word.text));
+        // Models write an ellipsis with any number of dots, so the writer's is put back.
+        if let Some(ellipsis) = pieces.last().filter(|it| is_ellipsis(it)) {
+            let written = &self.paragraph.text[ellipsis.range.clone()];
+            return (stop, Some(format!("{}{written}", ellipsis.space())));
+        }
         let clause_mark = pieces
             .last()
             .filter(|it| it.kind == Kind::Punctuation && it.text.starts_with(CLAUSE_MARKS));
@@ -225,31 +249,23 @@ impl<'a> Planner<'a> {
         (stop, Some(ending))
     }
 
-    fn content(self, piece: &Piece, next: Option<&Piece>) -> Content {
+    fn content(self, piece: &Piece) -> Content {
         Content::Text(match piece.kind {
             Kind::Aside => return Content::Aside(self.aside(piece)),
             // An ordinal has been respelt already.
             Kind::Number if piece.text != self.paragraph.text[piece.range.clone()] => {
                 MarkedText::plain(&*piece.text)
             }
-            Kind::Number => {
-                let is_amount = next.is_some_and(|next| self.locale.is_measure(&next.text));
-                MarkedText::plain(localize(
-                    &piece.text,
-                    is_amount,
-                    self.locale,
-                    self.target_locale,
-                ))
-            }
+            Kind::Number => MarkedText::plain(self.localized(piece)),
             kind if kind.is_protected() => self.paragraph.slice_with_atoms(piece.range.clone()),
             _ => MarkedText::plain(&*piece.text),
         })
     }
 
-    /// A slot for each term that the model reads as it was written.
-    fn term_slots(self, pieces: &[Piece]) -> Vec<Slot> {
+    /// Adds a slot for each term that the model reads as it was written.
+    fn add_term_slots(self, pieces: &[Piece], segment: &mut Segment) {
         let Some(glossary) = self.request.glossary else {
-            return Vec::new();
+            return;
         };
         // Terms are looked up as the writer spelt them.
         let as_written = |piece: &Piece<'_>| match piece.kind {
@@ -267,11 +283,13 @@ impl<'a> Planner<'a> {
             },
         };
         let pieces = Vec::from_iter(pieces.iter().map(as_written));
-        let mut slots = Vec::new();
         let mut at = 0;
         while at < pieces.len() {
-            let term = glossary.find(&pieces[at..], self.locale);
-            slots.extend(term.as_ref().map(|term| Slot {
+            let term = glossary.find(&pieces[at..], self.locale, self.request.other_words);
+            segment
+                .inflected_terms
+                .extend(term.as_ref().and_then(|it| it.inflected.clone()));
+            segment.slots.extend(term.as_ref().map(|term| Slot {
                 piece: at,
                 needle: Needle::Term(term.target.to_lowercase()),
                 content: Content::Text(MarkedText::plain(term.target)),
@@ -280,7 +298,6 @@ impl<'a> Planner<'a> {
             }));
             at += term.map_or(1, |term| term.length);
         }
-        slots
     }
 
     /// Gives a segment its tokens. `ends` says where each piece ends in `text`, and `shown` has

@@ -18,6 +18,10 @@ pub fn is_bracket(piece: &Piece) -> bool {
     matches!(&*piece.text, "(" | ")" | "[" | "]" | "（" | "）")
 }
 
+pub fn is_ellipsis(piece: &Piece) -> bool {
+    piece.text == "…" || piece.text.starts_with("...")
+}
+
 /// A stop or a dash. Within a sentence, a model may end its translation there.
 pub fn is_boundary(piece: &Piece) -> bool {
     is_stop(piece) || (piece.is_spaced && matches!(&*piece.text, "-" | "–" | "—"))
@@ -95,7 +99,8 @@ impl Splitter<'_> {
             return false;
         };
         let word = candidate.last_word();
-        let is_dot = stop.starts_with('.');
+        let is_ellipsis = is_ellipsis(candidate.stop);
+        let is_dot = stop.starts_with('.') && !is_ellipsis;
         let is_spaced = candidate.after[0].is_spaced;
         // The dot of "p.m." may be the sentence's too.
         if !is_stop(candidate.stop) {
@@ -107,7 +112,7 @@ impl Splitter<'_> {
                 && candidate.after[0].kind.is_language()
                 && !candidate.is_enclosed;
             let is_sure = !self.is_abbreviation(word) && self.is_capital_for_its_place(next);
-            return is_between_words && stop != "…" && (!is_dot || is_sure);
+            return is_between_words && !is_ellipsis && (!is_dot || is_sure);
         }
 
         // A forgotten capital is likelier than an abbreviation that is a whole word too.
@@ -116,7 +121,7 @@ impl Splitter<'_> {
             && if is_dot {
                 word.len() > 3 && is_known
             } else {
-                stop != "…"
+                !is_ellipsis
             };
         let may_start = !has_capitals || !next.starts_with(char::is_lowercase) || is_plainly_over;
         may_start && (!is_dot || self.is_full_stop(candidate, next))

@@ -28,10 +28,10 @@ pub(super) struct Placed {
 }
 
 impl Draft {
-    pub(super) fn whole(text: &str) -> Self {
+    pub(super) fn whole(marked: MarkedText) -> Self {
         Self {
-            marked: MarkedText::plain(text),
-            token_ends: vec![text.len()],
+            token_ends: vec![marked.text.len()],
+            marked,
             warnings: Vec::new(),
             placed: Vec::new(),
         }
@@ -56,12 +56,12 @@ impl Draft {
         }
         let mut draft = Self {
             token_ends,
-            ..Self::whole(&text)
+            ..Self::whole(MarkedText::plain(&text))
         };
         if let Some(ending) = &segment.ending {
             let stop = text.trim_end_matches(STOPS).trim_end().len()..text.len();
             // A full-width comma would be out of place in English.
-            let ending = match text[stop.clone()].is_ascii() {
+            let ending = match text[stop.clone()].is_ascii() && !ending.ends_with('…') {
                 true => narrowed(ending),
                 false => ending.clone(),
             };

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::draft::{Draft, Placed};
 use crate::placeholders::is_placeholder;
 use crate::pretokenize::Kind;
-use crate::read::{Needle, Quantity, Segment, Slot};
+use crate::read::{Needle, Quantity, Segment, Slot, Time};
 
 /// In bytes. A term so long is also recognised as the end of a compound.
 const COMPOUND_PART: usize = 5;
@@ -14,6 +14,8 @@ const COMPOUND_PART: usize = 5;
 pub struct Matches {
     /// For each slot, where its needle is.
     pub found: Vec<Option<Range<usize>>>,
+    /// For each slot, whether what the model wrote for it stays, in place of the slot's content.
+    pub is_kept: Vec<bool>,
     /// Placeholders that the model made up, and what it wrote twice.
     pub extra: Vec<Range<usize>>,
     /// The slots of quantities whose unit is not there as it was written. It may be there as a word.
@@ -63,6 +65,8 @@ impl Matches {
 
         let mut claims = Claims::default();
         let mut found = vec![None; slots.len()];
+        let is_term = |slot: &Slot| matches!(slot.needle, Needle::Term(_));
+        let mut is_kept = Vec::from_iter(slots.iter().map(is_term));
         for index in order {
             found[index] = match &slots[index].needle {
                 Needle::Text(needle) => claims.claim_first(occurrences(text, needle)),
@@ -81,6 +85,20 @@ impl Matches {
                             && (is_bare || written.unit == value.unit);
                         is_same.then_some(at + range.start..at + range.end)
                     }))
+                }
+                Needle::Times(times) => {
+                    let mut claim = |time: &Time| {
+                        let ranges = quantities.iter().map(|(at, it)| *at..at + it.length);
+                        let mut same = ranges.filter(|range| {
+                            let written = Time::read(&text[range.clone()], &segment.target_locale);
+                            written.iter().any(|it| it.agrees_with(*time))
+                        });
+                        // One quantity may hold both ends of a range.
+                        claims.claim_first(same.clone()).or_else(|| same.next())
+                    };
+                    let ranges: Option<Vec<_>> = times.iter().map(&mut claim).collect();
+                    is_kept[index] = ranges.is_some();
+                    ranges.map(|mut ranges| ranges.swap_remove(0))
                 }
                 Needle::Term(term) => has_term(text, term).then_some(0..0),
                 Needle::Absent => None,
@@ -127,6 +145,7 @@ impl Matches {
         let numbers = quantities.iter().map(|(at, it)| *at..at + it.length);
         Self {
             found,
+            is_kept,
             extra,
             respelt,
             unclaimed_numbers: numbers.filter(|range| claims.is_free(range)).collect(),

@@ -129,7 +129,7 @@ impl Segment {
 
     /// The memory's translation, as one token.
     pub fn restore_approved(&self) -> Option<Draft> {
-        let mut draft = Draft::whole(self.approved.as_ref()?);
+        let mut draft = Draft::whole(self.approved.clone()?);
         self.place_marks(&mut draft, &[]);
         Some(draft)
     }
@@ -150,7 +150,7 @@ impl Segment {
         matches.follow_attention(self, draft, attention);
         matches.claim_altered_numbers(self);
         matches.drop_unit_names(self, &draft.marked.text);
-        let is_filled = |&index: &usize| !matches!(self.slots[index].needle, Needle::Term(_));
+        let is_filled = |&index: &usize| !matches.is_kept[index];
         let found = (0..self.slots.len()).filter(is_filled);
         let found = found.filter_map(|index| Some((matches.found[index].clone()?, Some(index))));
         let extra = matches.extra.iter().map(|range| (range.clone(), None));

@@ -63,7 +63,7 @@ fn a_mark_opens_or_closes_by_its_neighbours() {
         (r#"Setze name="x" ein."#, r#"Setze name="x" ein."#),
         (r#"" ""#, "„“"),
     ] {
-        let mut draft = Draft::whole(written);
+        let mut draft = Draft::whole(crate::MarkedText::plain(written));
         localize(&mut draft, ["„", "“"]);
         assert_eq!(draft.marked.text, expected);
     }

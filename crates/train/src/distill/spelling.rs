@@ -14,6 +14,7 @@ const MIN_LEAD: u32 = 10;
 /// In bytes: the shortest and the longest word that is recognised at the start of a compound.
 const SHORTEST_STEM: usize = 5;
 const LONGEST_STEM: usize = 64;
+const VOWELS: [char; 8] = ['a', 'e', 'i', 'o', 'u', 'ä', 'ö', 'ü'];
 
 pub struct Speller {
     counts: HashMap<String, u32>,
@@ -59,10 +60,18 @@ impl Speller {
     }
 
     /// What a word has in common with the teacher's forms of it: it has none of the letters that
-    /// the teacher lacks, and "ß" is folded as Unicode folds it.
+    /// the teacher lacks, and "ss" for a "ß" that may be an old spelling. One before a vowel never
+    /// is, so "Buße" is not "Busse".
     fn key(&self, word: &str) -> String {
         let is_lacking = |letter| letter == UNKNOWN || self.lacking.binary_search(&letter).is_ok();
-        word.replace(is_lacking, "").replace('ß', "ss")
+        let word = word.replace(is_lacking, "");
+        let mut parts = word.split('ß');
+        let mut key = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            key += if part.starts_with(VOWELS) { "ß" } else { "ss" };
+            key += part;
+        }
+        key
     }
 
     fn count(&self, word: &str) -> u32 {
@@ -112,6 +121,7 @@ fn lost_letters_and_old_spellings_are_mended() {
         ("Maße", 4),
         ("Masse", 9),
         ("Strauß", 90),
+        ("Busse", 90),
     ];
     let counts = counts.map(|(word, count)| (word.to_owned(), count));
     let speller = Speller::with_letters(counts.into(), vec!['Ä', 'Ö']);
@@ -121,7 +131,7 @@ fn lost_letters_and_old_spellings_are_mended() {
             "Die nderung, der \u{fffd}nderungsantrag",
             "Die Änderung, der Änderungsantrag",
         ),
-        ("daß Maße und Masse", "dass Maße und Masse"),
+        ("daß Maße und Buße", "dass Maße und Buße"),
         (
             "Strauss \u{fffd} \u{fffd}gypten",
             "Strauss \u{fffd} \u{fffd}gypten",

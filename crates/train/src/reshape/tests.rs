@@ -50,6 +50,8 @@ fn imported_model() -> ModelFile {
         reserved: SPECIALS,
         byte_fallback: false,
         keeps_non_joiner: false,
+        rules: None,
+        byte_pairs: false,
         source: tokens.iter().map(|text| (text.clone(), -5.0)).collect(),
         tokens,
         target_tokens: Vec::new(),

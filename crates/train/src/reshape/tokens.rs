@@ -38,7 +38,8 @@ pub(super) fn new_header(
             sample,
         )?;
     }
-    if !header.lexicons.is_empty() {
+    // A model of two directions needs lexicons to tell which one a text calls for.
+    if !header.lexicons.is_empty() || (task.both_ways && !header.preprocessing.truecase) {
         let trained = &header.directions[0];
         for (side, code) in [&trained.from, &trained.to].into_iter().enumerate() {
             let learn = || Lexicon::learn(sample.iter().map(|pair| pair[side].as_str()));
@@ -55,10 +56,9 @@ pub(super) fn new_header(
 /// Moves the directions of `task` to the front. One that `header` lacks gets a special token of
 /// its own, which goes before the source if `old` has prefixes, and otherwise starts the decoder.
 fn put_directions_first(header: &mut Header, old: &Header, task: Task) -> Result<(), Error> {
-    let mut trained = Vec::new();
+    let known = header.directions.len();
     for [from, to] in task.language_pairs() {
-        if let Some(known) = Direction::find(&header.directions, Some(from), Some(to)) {
-            trained.push(known.clone());
+        if Direction::find(&header.directions, Some(from), Some(to)).is_some() {
             continue;
         }
         let like = likest_direction(old, from, to);
@@ -77,19 +77,21 @@ fn put_directions_first(header: &mut Header, old: &Header, task: Task) -> Result
             direction.start = like.start;
             direction.prefix = vec![token];
         }
-        trained.push(direction);
+        header.directions.push(direction);
     }
-    header.directions.retain(|it| !trained.contains(it));
 
     // The new special tokens have moved all other ids up.
     let reserved = old.vocabulary.reserved();
     let added = header.vocabulary.reserved() - reserved;
-    header.directions.splice(0..0, trained);
-    let kept = header.directions.iter_mut();
-    for direction in kept.filter(|it| old.directions.contains(it)) {
+    for direction in &mut header.directions[..known] {
         let words = direction.prefix.iter_mut().filter(|id| **id >= reserved);
         words.for_each(|id| *id += added);
     }
+
+    let find = |[from, to]: [&str; 2]| Direction::find(&header.directions, Some(from), Some(to));
+    let trained = Vec::from_iter(task.language_pairs().filter_map(find).cloned());
+    header.directions.retain(|it| !trained.contains(it));
+    header.directions.splice(0..0, trained);
     Ok(())
 }
 

@@ -11,6 +11,7 @@ use anyhow::{Result, ensure};
 use sha2::{Digest, Sha256};
 use shared::replicas::Replicas;
 use shared::translator::{Direction, Options, Translator, Warning};
+use text::document::Markup;
 use train::distill::{Fault, Selection, Speller, is_invented, review};
 
 use super::translate::{Reporter, read_entries};
@@ -153,7 +154,7 @@ fn single_spaced(text: &str) -> String {
 fn read_all_pairs(paths: &[PathBuf], direction: &Direction) -> Result<Vec<TextPair>> {
     let mut pairs = Vec::new();
     for path in paths {
-        let read = read_entries(path, direction)?.into_iter();
+        let read = read_entries(path, direction, Markup::Dropped)?.into_iter();
         pairs.extend(read.map(|pair| pair.map(|side| single_spaced(&side))));
     }
     Ok(pairs)

@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver};
 use anyhow::Result;
 use shared::translator::Translation;
 
-use super::{Args, Reporter, WINDOW};
+use super::{Args, Reporter, WINDOW, language_of_text};
 use crate::say;
 use crate::text_file::TextFile;
 
@@ -44,15 +44,23 @@ pub fn translate(args: &Args) -> Result<()> {
     options.n_best = args.n_best;
     options.beam = options.beam.max(args.n_best);
     options.attention = args.json;
-    args.add_terms(&translator, &mut options)?;
     if args.input.is_none() && io::stdin().is_terminal() {
         let direction = translator.check(&options)?;
         say!("Type a sentence to translate {direction}. To end, press {END_OF_INPUT}.");
     }
 
     let mut output = args.open_output()?;
+    let mut windows = std::iter::from_fn(|| Window::receive(&receiver)).peekable();
+    let text = windows
+        .peek()
+        .map(|it| it.lines.join("\n"))
+        .unwrap_or_default();
+    let found = language_of_text(&text, translator.check(&options)?, &translator, &options)?;
+    options.from = options.from.or(found);
+    args.add_terms(&translator, &mut options)?;
+
     let mut reporter = Reporter::new("line", total);
-    while let Some(Window { lines, failure }) = Window::receive(&receiver) {
+    for Window { lines, failure } in windows {
         reporter.check_language(&lines.join("\n"), &translator, &options)?;
         let lines = Vec::from_iter(lines.iter().map(String::as_str));
         let mut text = String::new();

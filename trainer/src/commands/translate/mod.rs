@@ -4,25 +4,28 @@ mod document;
 mod lines;
 
 use std::collections::HashSet;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use shared::translator::{Direction, Glossary, Memory, Options, Translator, Warning};
-use text::document::Format;
+use text::document::{Format, Markup};
+use text::file_kind::FileKind;
 
 use super::{ModelArgs, ensure_model_is_kept};
-use crate::corpus::{ReadOptions, TextPair, read_pairs};
+use crate::corpus::{Pairs, ReadOptions, TextPair, read_glossary, read_pairs};
 use crate::device::Hardware;
 use crate::files::{OutputFile, ensure_distinct, ensure_not_stdout};
 use crate::say;
 use crate::terminal::{ProgressBar, grouped, rounded};
-use crate::text_file::Encoding;
+use crate::text_file::{Encoding, extension, open_bytes};
 
 /// The most lines or paragraphs that are translated together.
 const WINDOW: usize = 2_048;
+/// A format is recognised from this many bytes at the start.
+const START_BYTES: u64 = 512;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,12 +43,12 @@ pub struct Args {
     /// The kind of file. Text gives one line for each line read [default: by the name of --input]
     #[arg(long, value_enum)]
     format: Option<FormatName>,
-    /// Terms and their translations, in any corpus format. The translation uses them
+    /// Terms and their translations, in TBX or any corpus format. The translation uses them
     #[arg(long, value_name = "FILE")]
     glossary: Option<PathBuf>,
-    /// Approved translations of whole segments, in any corpus format
+    /// Approved translations of whole segments, in any corpus format. Of several, the last counts most
     #[arg(long, value_name = "FILE")]
-    memory: Option<PathBuf>,
+    memory: Vec<PathBuf>,
     /// Of the input, such as gb18030 or cp1252. The translation is UTF-8
     #[arg(long, value_name = "NAME", default_value = "utf-8")]
     encoding: Encoding,
@@ -82,11 +85,8 @@ impl Args {
     fn document_format(&self) -> Result<Option<Format>> {
         let is_by_line = self.json || self.n_best != 1;
         let format = match self.format {
-            None => {
-                let extension = self.input.as_deref().and_then(Path::extension);
-                let format = extension.and_then(|it| Format::of_extension(it.to_str()?));
-                return Ok(format.filter(|_| !is_by_line));
-            }
+            None if is_by_line => return Ok(None),
+            None => return self.format_by_name(),
             Some(FormatName::Text) => return Ok(None),
             Some(FormatName::Srt) => Format::Srt,
             Some(FormatName::Vtt) => Format::Vtt,
@@ -103,6 +103,38 @@ impl Args {
         Ok(Some(format))
     }
 
+    /// The format that the input's name shows. One that is known and not translated is refused.
+    fn format_by_name(&self) -> Result<Option<Format>> {
+        let Some(input) = &self.input else {
+            return Ok(None);
+        };
+        let format = Format::of_extension(&extension(input));
+        let mut start = Vec::new();
+        // A pipe can be read only once.
+        if input.is_file() {
+            let read = open_bytes(input)?.take(START_BYTES).read_to_end(&mut start);
+            read.with_context(|| format!("cannot read {}", input.display()))?;
+        }
+        if let (None, Some(kind)) = (format, FileKind::of(&extension(input), &start)) {
+            let way_out = if kind.is_binary {
+                ""
+            } else {
+                ". To translate each line as it stands, give --format text"
+            };
+            bail!("{} is {}{way_out}", input.display(), kind.refusal());
+        }
+        if let Some(output) = &self.output {
+            let promised = Format::of_extension(&extension(output));
+            ensure!(
+                promised.is_none() || promised == format,
+                "{} is named as another format than {}, and a translation keeps the format of its source. To keep these names, give --format",
+                output.display(),
+                input.display()
+            );
+        }
+        Ok(format)
+    }
+
     fn ensure_nothing_is_overwritten(&self) -> Result<()> {
         let Some(output) = &self.output else {
             return ensure_not_stdout(self.input.as_deref());
@@ -112,9 +144,7 @@ impl Args {
         if let Some(second) = &self.then {
             ensure_model_is_kept(second, output)?;
         }
-        [&self.glossary, &self.memory]
-            .into_iter()
-            .flatten()
+        (self.glossary.iter().chain(&self.memory))
             .try_for_each(|file| ensure_distinct(Some(file), output))
     }
 
@@ -128,15 +158,19 @@ impl Args {
     fn add_terms(&self, translator: &Translator, options: &mut Options) -> Result<()> {
         let direction = translator.check(options)?;
         if let Some(path) = &self.glossary {
-            let pairs = read_entries(path, direction).context("cannot read the glossary")?;
-            let glossary = Glossary::new(pairs.iter().map(|[source, target]| (source, target)));
+            let terms = read_glossary(path, direction).and_then(|read| announce(path, read));
+            let terms = terms.context("cannot read the glossary")?;
+            let glossary = Glossary::new(terms.iter().map(|[source, target]| (source, target)));
             options.glossary = Some(Arc::new(glossary));
         }
-        if let Some(path) = &self.memory {
-            let pairs = read_entries(path, direction).context("cannot read the memory")?;
-            let memory = Memory::new(pairs.iter().map(|[source, target]| (source, target)));
-            options.memory = Some(Arc::new(memory));
+        let mut pairs = Vec::new();
+        for path in &self.memory {
+            pairs.extend(
+                read_entries(path, direction, Markup::Kept).context("cannot read the memory")?,
+            );
         }
+        let memory = Memory::new(pairs.iter().map(|[source, target]| (source, target)));
+        options.memory = (!memory.is_empty()).then(|| memory.into());
         Ok(())
     }
 
@@ -148,13 +182,50 @@ impl Args {
     }
 }
 
-pub(super) fn read_entries(path: &Path, direction: &Direction) -> Result<Vec<TextPair>> {
-    let options = ReadOptions {
-        encoding: Encoding::default(),
-        languages: [&*direction.from, &*direction.to].into(),
-        columns: None,
+/// If `options` leave the direction open and `text` is plainly in another of the model's languages
+/// than `assumed`, says so and gives that language.
+fn language_of_text(
+    text: &str,
+    assumed: &Direction,
+    translator: &Translator,
+    options: &Options,
+) -> Result<Option<String>> {
+    if options.from.is_some() || options.to.is_some() {
+        return Ok(None);
+    }
+    let warning = translator.language_warning(text, &in_direction(options, assumed))?;
+    let Some(Warning::WrongLanguage { found, .. }) = warning else {
+        return Ok(None);
     };
-    let read = read_pairs(&[path.to_owned()], &options)?;
+    let Some(direction) = Direction::find(translator.directions(), Some(&found), None) else {
+        return Ok(None);
+    };
+    say!("Translating {direction}, as the text is in {found}.");
+    Ok(Some(found))
+}
+
+fn in_direction(options: &Options, direction: &Direction) -> Options {
+    let mut options = options.clone();
+    options.from = Some(direction.from.clone());
+    options.to = Some(direction.to.clone());
+    options
+}
+
+pub(super) fn read_entries(
+    path: &Path,
+    direction: &Direction,
+    markup: Markup,
+) -> Result<Vec<TextPair>> {
+    let options = ReadOptions {
+        languages: [&*direction.from, &*direction.to].into(),
+        markup,
+        ..ReadOptions::default()
+    };
+    announce(path, read_pairs(&[path.to_owned()], &options)?)
+}
+
+/// Shows how a file was read, so that a wrong guess can be seen.
+fn announce(path: &Path, read: Pairs) -> Result<Vec<TextPair>> {
     read.warnings.iter().for_each(|it| say!("warning: {it}"));
     let [source, target] = read
         .pairs

@@ -1,9 +1,9 @@
 //! Which row of a table, if any, is its header.
 
-use super::heading::Heading;
 use super::profile::{Content, Profile, ends_sentence, is_phrase, is_word, profiles};
 use super::{Record, Width};
 use crate::corpus::language::Tag;
+use text::language::Heading;
 
 /// A header is looked for among this many rows.
 pub const HEADER_ROWS: usize = 20;

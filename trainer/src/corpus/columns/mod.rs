@@ -6,7 +6,6 @@
 
 mod choice;
 mod header;
-mod heading;
 mod pairing;
 mod profile;
 mod row_languages;
@@ -233,7 +232,7 @@ impl Selection {
     pub fn language_headings(&self, languages: &Languages) -> [Option<String>; 2] {
         let wanted = languages.tags();
         [0, 1].map(|side| {
-            let heading = heading::Heading::new(&self.headings.as_ref()?[side], &wanted);
+            let heading = text::language::Heading::new(&self.headings.as_ref()?[side], &wanted);
             Some(heading.language?.language().to_owned())
         })
     }

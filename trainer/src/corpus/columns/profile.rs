@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Record;
-use super::heading::is_lookalike;
 use crate::corpus::language::Tag;
+use text::language::is_lookalike;
 
 /// A table of no more rows says too little of what its columns hold.
 pub const FEW_ROWS: usize = 4;

@@ -1,9 +1,9 @@
 //! Columns that state each row's languages: `eng`, `deu`, or `en-de` in one.
 
 use super::Record;
-use super::heading::Heading;
 use super::profile::{Content, Profile};
 use crate::corpus::language::Tag;
+use text::language::Heading;
 
 #[derive(Clone, Copy, Debug)]
 pub enum RowLanguages {

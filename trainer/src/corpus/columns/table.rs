@@ -6,11 +6,11 @@ use std::fmt::Write;
 use anyhow::{Result, anyhow, bail};
 
 use super::Record;
-use super::heading::Heading;
 use super::pairing::{Plausibility, likeliest, outranks, plausibility};
 use super::profile::{Content, Profile, profiles};
 use crate::corpus::language::{Identified, Languages, Tag, identify};
 use crate::terminal::excerpt;
+use text::language::Heading;
 
 /// An error lists no more columns than this.
 const LISTED_COLUMNS: usize = 12;

@@ -123,6 +123,16 @@ impl Reader for Aligned {
         "a file for each language".into()
     }
 
+    /// Those that the files' extensions name, if they are two.
+    fn languages(&self) -> Result<Languages> {
+        let codes = self.files.each_ref().map(|file| {
+            Some(file.extension())
+                .filter(|code| Tag::of_label(code).is_some_and(|it| it.is_common()))
+        });
+        let are_two = codes[0] != codes[1] && codes.iter().all(Option::is_some);
+        Ok(Languages(if are_two { codes } else { [None, None] }))
+    }
+
     fn read(&self, sink: Sink) -> Result<Vec<String>> {
         let mut order = Order::default();
         let mut sources = self.lines(0, &mut order)?;

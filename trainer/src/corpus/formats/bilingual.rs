@@ -1,35 +1,35 @@
-//! Formats that `shared` parses and that state their own languages: XLIFF, PO and WMT's XML.
+//! Formats that other crates parse and that state their own languages: XLIFF, PO and WMT's XML.
 
 use anyhow::{Context, Result, ensure};
 use shared::metrics::test_set::{Format, Order, Role, TestSet};
-use text::document::{Bilingual, po_pairs, xliff_pairs};
+use text::document::{Bilingual, Error, po_pairs, xliff_pairs};
 
-use super::{CorpusFile, Loaded};
+use super::{CorpusFile, Loaded, ReadOptions};
 use crate::corpus::language::{Languages, Orientation};
 use crate::terminal::grouped;
 
-pub fn xliff(file: &CorpusFile, languages: &Languages) -> Result<Loaded> {
+pub fn xliff(file: &CorpusFile, options: &ReadOptions) -> Result<Loaded> {
     load(
         file,
         "XLIFF",
-        xliff_pairs(&file.whole()?).map_err(Into::into),
-        languages,
+        xliff_pairs(&file.whole()?, options.markup),
+        &options.languages,
     )
 }
 
-pub fn po(file: &CorpusFile, languages: &Languages) -> Result<Loaded> {
+pub fn po(file: &CorpusFile, options: &ReadOptions) -> Result<Loaded> {
     load(
         file,
         "PO",
-        po_pairs(&file.whole()?).map_err(Into::into),
-        languages,
+        po_pairs(&file.whole()?, options.markup),
+        &options.languages,
     )
 }
 
 fn load(
     file: &CorpusFile,
     format: &str,
-    parsed: Result<Bilingual>,
+    parsed: Result<Bilingual, Error>,
     languages: &Languages,
 ) -> Result<Loaded> {
     let name = file.name();
@@ -51,6 +51,7 @@ fn load(
             loaded.push(pair.line, sides);
         }
     }
+    loaded.languages = orientation.languages();
     loaded.warnings.extend(orientation.finish(&name)?);
     Ok(loaded)
 }
@@ -95,6 +96,7 @@ pub fn test_set(file: &CorpusFile, format: Format, languages: &Languages) -> Res
             loaded.push(number, sides);
         }
     }
+    loaded.languages = orientation.languages();
     loaded.warnings.extend(orientation.finish(&name)?);
     Ok(loaded)
 }

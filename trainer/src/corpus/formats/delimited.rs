@@ -185,6 +185,10 @@ impl Reader for Delimited {
         )
     }
 
+    fn languages(&self) -> Result<Languages> {
+        Ok(Languages(self.selection.language_headings(&self.languages)))
+    }
+
     fn read(&self, sink: Sink) -> Result<Vec<String>> {
         let selection = &self.selection;
         let mut orientation = Orientation::new(&self.languages);

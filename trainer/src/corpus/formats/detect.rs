@@ -6,6 +6,7 @@ use std::fmt;
 use anyhow::{Result, bail};
 use quick_xml::events::Event;
 use shared::metrics::test_set;
+use text::file_kind::{Family, FileKind};
 
 use super::CorpusFile;
 
@@ -21,94 +22,25 @@ pub enum Format {
     TestSet(test_set::Format),
 }
 
-const UNPACK: &str = "unpack it, and name the files inside";
-const DECOMPRESS: &str = "unpack it first, as only gzip is read directly";
 const EXPORT: &str = "export its pairs as TSV, CSV or JSON Lines";
-const FROM_TOOL: &str = "export its pairs as TMX, XLIFF or CSV with the tool that wrote it";
-const ALIGN: &str = "a corpus needs its sentences paired, so align it with its translation first";
 const SUBTITLES: &str = "the cues of two languages seldom match, so align their sentences first";
 
-/// A format that is not read.
-struct Foreign {
-    /// As in "the file is …".
-    name: &'static str,
-    /// The bytes that it may start with.
-    signatures: &'static [&'static [u8]],
-    /// Its extensions, with spaces between them.
-    extensions: &'static str,
-    /// The names of its XML root, likewise.
-    roots: &'static str,
-    remedy: &'static str,
+/// Refuses the file called `name` if it is of a kind that no corpus is read from.
+fn ensure_readable(name: &str, kind: Option<&FileKind>) -> Result<()> {
+    let Some(kind) = kind else { return Ok(()) };
+    let remedy = match kind.family {
+        Family::Corpus => return Ok(()),
+        Family::Wrapper(advice) => advice,
+        Family::Prose => {
+            "a corpus needs its sentences paired, so align it with its translation, or copy its table into a spreadsheet"
+        }
+        Family::Subtitles => SUBTITLES,
+        Family::Strings => "export its pairs as TMX, XLIFF or CSV with the tool that wrote it",
+        Family::Data => EXPORT,
+        Family::Other => "a corpus is sentences and their translations",
+    };
+    bail!("{name} is {}: {remedy}", kind.name)
 }
-
-const fn binary(
-    name: &'static str,
-    signatures: &'static [&'static [u8]],
-    extensions: &'static str,
-    remedy: &'static str,
-) -> Foreign {
-    Foreign {
-        name,
-        signatures,
-        extensions,
-        roots: "",
-        remedy,
-    }
-}
-
-const fn text(
-    name: &'static str,
-    roots: &'static str,
-    extensions: &'static str,
-    remedy: &'static str,
-) -> Foreign {
-    Foreign {
-        name,
-        signatures: &[],
-        extensions,
-        roots,
-        remedy,
-    }
-}
-
-/// The first that fits is the one that is named, so those that are zip archives precede zip.
-#[rustfmt::skip]
-const FOREIGN: [Foreign; 34] = [
-    binary("a Word or OpenDocument text", &[b"{\\rtf"], "docx odt rtf", "copy its table into a spreadsheet, or align it with its translation"),
-    binary("a Numbers workbook", &[], "numbers", "export it as xlsx or CSV"),
-    binary("an Anki package", &[], "apkg colpkg", "export its notes as plain text"),
-    binary("a package of a translation tool", &[], "sdlppx sdlrpx mqxlz xlz", FROM_TOOL),
-    binary("an EPUB book", &[], "epub", ALIGN),
-    binary("a zip archive", &[b"PK\x03\x04"], "zip", UNPACK),
-    binary("a tar archive", &[], "tar tgz", UNPACK),
-    binary("a 7-Zip archive", &[b"7z\xbc\xaf\x27\x1c"], "7z", UNPACK),
-    binary("a RAR archive", &[b"Rar!\x1a\x07"], "rar", UNPACK),
-    binary("compressed with gzip", &[b"\x1f\x8b"], "", "unpack it, or let its name end in .gz"),
-    binary("compressed with bzip2", &[b"BZh91AY&SY"], "bz2", DECOMPRESS),
-    binary("compressed with xz", &[b"\xfd7zXZ\0"], "xz lzma", DECOMPRESS),
-    binary("compressed with Zstandard", &[b"\x28\xb5\x2f\xfd"], "zst zstd", DECOMPRESS),
-    binary("compressed with LZ4", &[b"\x04\x22\x4d\x18"], "lz4", DECOMPRESS),
-    binary("a Parquet file", &[b"PAR1\x15"], "parquet", EXPORT),
-    binary("an Arrow file", &[b"ARROW1\0", b"\xff\xff\xff\xff"], "arrow feather", EXPORT),
-    binary("an Avro file", &[b"Obj\x01"], "avro", EXPORT),
-    binary("a Python pickle", &[b"\x80\x02", b"\x80\x03", b"\x80\x04\x95", b"\x80\x05\x95"], "pkl pickle", EXPORT),
-    binary("a NumPy or HDF5 file", &[b"\x93NUMPY", b"\x89HDF"], "npy h5 hdf5", EXPORT),
-    binary("a TFRecord file", &[], "tfrecord tfrecords", EXPORT),
-    binary("an SQLite database, such as a Trados memory", &[b"SQLite format 3\0"], "sdltm sqlite", FROM_TOOL),
-    binary("a compiled gettext catalogue (MO)", &[b"\xde\x12\x04\x95", b"\x95\x04\x12\xde"], "gmo", "give the PO file, which msgunfmt makes of it"),
-    binary("a PDF document", &[b"%PDF-"], "pdf", ALIGN),
-    binary("an old Microsoft Office document", &[b"\xd0\xcf\x11\xe0"], "", EXPORT),
-    binary("a pointer of Git LFS", &[b"version https://git-lfs"], "", "fetch the file itself with git lfs pull"),
-    text("a subtitle file", "tt", "vtt ass ssa sbv ttml", SUBTITLES),
-    text("an HTML page", "html", "html htm xhtml", ALIGN),
-    text("a TBX termbase", "martif tbx", "tbx", FROM_TOOL),
-    text("a text export of Trados Workbench", "tru rtf", "", FROM_TOOL),
-    text("a treebank in CoNLL", "", "conll conllu", "put each sentence on a line"),
-    text("a Qt Linguist file", "ts", "", "convert it to PO or XLIFF with lconvert"),
-    text("an XCES alignment, which holds no text", "cesalign", "", "download the corpus as Moses text or TMX"),
-    text("an XML spreadsheet", "workbook", "fods", "save it as xlsx or CSV"),
-    text("a file of an application's strings", "resources plist", "resx strings properties arb yaml yml", FROM_TOOL),
-];
 
 impl Format {
     pub fn of(file: &CorpusFile) -> Result<Self> {
@@ -122,25 +54,7 @@ impl Format {
         if is_container && is_called("xlsx xlsm xlsb xls ods") {
             return Ok(Self::Workbook);
         }
-        let refuse = |fits: &dyn Fn(&Foreign) -> bool| match FOREIGN.iter().find(|it| fits(it)) {
-            Some(Foreign {
-                name: format,
-                remedy,
-                ..
-            }) => bail!("{name} is {format}: {remedy}"),
-            None => Ok(()),
-        };
-        // `corpus.arb` is Arabic unless it starts as JSON.
-        let is_language = extension == "arb" && !bytes.starts_with(b"{");
-        let is_tar = bytes.get(257..262) == Some(b"ustar") && bytes.contains(&0);
-        refuse(&|format| {
-            (is_called(format.extensions) && !is_language)
-                || (is_tar && is_among("tar", format.extensions))
-                || format
-                    .signatures
-                    .iter()
-                    .any(|start| bytes.starts_with(start))
-        })?;
+        ensure_readable(&name, FileKind::of(&extension, &bytes))?;
 
         let start = file.start()?;
         if has_cues(&start) {
@@ -148,7 +62,10 @@ impl Format {
         }
         let root = xml_root(&start).unwrap_or_default().to_lowercase();
         let is_declared = start.starts_with("<?xml") || start.starts_with("<!DOCTYPE");
-        refuse(&|format| (is_declared || root.len() > 2) && is_among(&root, format.roots))?;
+        ensure_readable(
+            &name,
+            FileKind::of_root(&root).filter(|_| is_declared || root.len() > 2),
+        )?;
         Ok(match test_set::Format::detect(&name, &start) {
             Some(format) => Self::TestSet(format),
             None if root == "xliff" => Self::Xliff,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::text_file::{Encoding, TextFile, open_bytes};
+use crate::text_file::{Encoding, TextFile, extension, open_bytes};
 
 /// The largest file of a format that is parsed whole, in bytes of UTF-8.
 pub const MAX_WHOLE_BYTES: usize = 256 << 20;
@@ -39,14 +39,7 @@ impl CorpusFile {
 
     /// What follows the last dot of its name, in lower case and without `.gz`.
     pub fn extension(&self) -> String {
-        let name = self
-            .path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .to_lowercase();
-        let parts = name.trim_end_matches(".gz").rsplit_once('.');
-        parts.unwrap_or_default().1.to_owned()
+        extension(&self.path)
     }
 
     pub fn open(&self) -> Result<TextFile> {

@@ -6,9 +6,11 @@ mod bilingual;
 mod delimited;
 mod detect;
 mod file;
+mod glossary;
 mod json;
 mod json_document;
 mod json_tree;
+mod ods;
 mod quoting;
 #[cfg(test)]
 mod tests;
@@ -19,6 +21,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use text::document::Markup;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::TextPair;
@@ -28,6 +31,7 @@ use crate::text_file::Encoding;
 pub use aligned::NotParallel;
 use detect::Format;
 use file::CorpusFile;
+pub use glossary::read_glossary;
 
 /// How a user's files are to be read.
 #[derive(Clone, Debug, Default)]
@@ -36,6 +40,8 @@ pub struct ReadOptions {
     pub languages: Languages,
     /// For tables and JSON. Without it the columns are chosen by their headings and their content.
     pub columns: Option<Columns>,
+    /// For TMX, XLIFF and PO.
+    pub markup: Markup,
 }
 
 /// One pair as it stands in its file.
@@ -66,6 +72,11 @@ trait Reader: Send + Sync {
     /// How it is read, so that a wrong guess can be seen.
     fn reading(&self) -> String;
 
+    /// The source and the target, as far as the file names them.
+    fn languages(&self) -> Result<Languages> {
+        Ok(Languages::default())
+    }
+
     /// Hands over every row, and returns warnings about how they were read.
     fn read(&self, sink: Sink) -> Result<Vec<String>>;
 }
@@ -74,6 +85,7 @@ trait Reader: Send + Sync {
 #[derive(Default)]
 struct Loaded {
     reading: String,
+    languages: Languages,
     /// Each with its line.
     pairs: Vec<(usize, TextPair)>,
     warnings: Vec<String>,
@@ -95,6 +107,10 @@ impl Loaded {
 impl Reader for Loaded {
     fn reading(&self) -> String {
         self.reading.clone()
+    }
+
+    fn languages(&self) -> Result<Languages> {
+        Ok(self.languages.clone())
     }
 
     fn read(&self, sink: Sink) -> Result<Vec<String>> {
@@ -142,9 +158,8 @@ impl Input {
 
     pub fn in_memory(name: &str, pairs: Vec<TextPair>) -> Self {
         let loaded = Loaded {
-            reading: "built in".into(),
             pairs: (1..).zip(pairs).collect(),
-            warnings: Vec::new(),
+            ..Loaded::new("built in".into())
         };
         Self {
             name: name.into(),
@@ -155,6 +170,11 @@ impl Input {
     /// How it is read, so that a wrong guess can be seen.
     pub fn reading(&self) -> String {
         self.reader.reading()
+    }
+
+    /// The source and the target, as far as the files name them.
+    pub fn languages(&self) -> Result<Languages> {
+        self.reader.languages()
     }
 
     /// Hands over each pair, trimmed and with its accents composed, as a model writes them. A row
@@ -226,9 +246,9 @@ fn single_file(file: CorpusFile, options: &ReadOptions) -> Result<Box<dyn Reader
         Format::Text => Box::new(delimited::Delimited::new(file, options)?),
         Format::Json => json::open(file, options)?,
         Format::Workbook => Box::new(workbook::load(&file, options)?),
-        Format::Tmx => Box::new(tmx::Tmx::new(file, languages)),
-        Format::Xliff => Box::new(bilingual::xliff(&file, languages)?),
-        Format::Po => Box::new(bilingual::po(&file, languages)?),
+        Format::Tmx => Box::new(tmx::Tmx::new(file, options)),
+        Format::Xliff => Box::new(bilingual::xliff(&file, options)?),
+        Format::Po => Box::new(bilingual::po(&file, options)?),
         Format::TestSet(format) => Box::new(bilingual::test_set(&file, format, languages)?),
     })
 }

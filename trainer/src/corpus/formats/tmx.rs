@@ -5,8 +5,9 @@ use std::io::{Read, Take};
 
 use anyhow::{Context, Result, bail, ensure};
 use quick_xml::events::{BytesStart, Event};
+use text::document::Markup;
 
-use super::{CorpusFile, Reader, Row, Sink};
+use super::{CorpusFile, ReadOptions, Reader, Row, Sink};
 use crate::corpus::language::{Languages, Tag};
 use crate::terminal::excerpt;
 use crate::text_file::{MAX_LINE_BYTES, TextFile};
@@ -19,12 +20,16 @@ const LISTED_CODES: usize = 12;
 pub struct Tmx {
     file: CorpusFile,
     languages: Languages,
+    markup: Markup,
 }
 
 impl Tmx {
-    pub fn new(file: CorpusFile, languages: &Languages) -> Self {
-        let languages = languages.clone();
-        Self { file, languages }
+    pub fn new(file: CorpusFile, options: &ReadOptions) -> Self {
+        Self {
+            file,
+            languages: options.languages.clone(),
+            markup: options.markup,
+        }
     }
 }
 
@@ -33,9 +38,21 @@ impl Reader for Tmx {
         "TMX".into()
     }
 
+    fn languages(&self) -> Result<Languages> {
+        let mut units = Units::new(self.file.open()?, self.markup);
+        // A fault is reported when the pairs are read.
+        let first = units.next().ok().flatten().unwrap_or_default();
+        let places = places(
+            &first,
+            &self.languages.tags(),
+            units.source_language.as_ref(),
+        );
+        Ok(Languages(places.map(|at| Some(first[at?].code.clone()))))
+    }
+
     fn read(&self, sink: Sink) -> Result<Vec<String>> {
         let name = self.file.name();
-        let mut units = Units::new(self.file.open()?);
+        let mut units = Units::new(self.file.open()?, self.markup);
         let mut languages = self.languages.clone();
         let mut wanted = languages.tags();
         let mut offered = BTreeSet::new();
@@ -132,6 +149,8 @@ struct Variant {
     code: String,
     tag: Tag,
     text: String,
+    /// How many codes `text` has.
+    codes: usize,
 }
 
 impl Variant {
@@ -144,7 +163,25 @@ impl Variant {
             tag: Tag::new(&code),
             code,
             text: String::new(),
+            codes: 0,
         })
+    }
+
+    /// Adds a code, spelt as [`Markup::Kept`] says. Its attribute `x` is the same in every variant.
+    fn push_code(&mut self, element: &BytesStart) -> Result<()> {
+        let given = element
+            .try_get_attribute("x")?
+            .or(element.try_get_attribute("i")?);
+        let id = given
+            .and_then(|it| it.value.parse().ok())
+            .unwrap_or(self.codes + 1);
+        self.text += &match element.local_name().into_inner() {
+            "bpt" => format!("<g id=\"{id}\">"),
+            "ept" => "</g>".into(),
+            _ => format!("<x id=\"{id}\"/>"),
+        };
+        self.codes += 1;
+        Ok(())
     }
 
     /// Adds text. A placeholder that stood between two words, such as a line break, leaves a space.
@@ -176,6 +213,7 @@ fn is_placeholder(element: &BytesStart) -> Result<bool> {
 struct Units {
     reader: quick_xml::Reader<Take<TextFile>>,
     buffer: Vec<u8>,
+    markup: Markup,
     /// How many elements are open.
     depth: usize,
     /// The header's `srclang`.
@@ -183,12 +221,13 @@ struct Units {
 }
 
 impl Units {
-    fn new(file: TextFile) -> Self {
+    fn new(file: TextFile, markup: Markup) -> Self {
         let mut reader = quick_xml::Reader::from_reader(Read::take(file, 0));
         reader.config_mut().expand_empty_elements = true;
         Self {
             reader,
             buffer: Vec::new(),
+            markup,
             depth: 0,
             source_language: None,
         }
@@ -222,7 +261,10 @@ impl Units {
                         "seg" => segment = Some(self.depth),
                         name if CODES.contains(&name) && code.is_none() => {
                             code = Some(self.depth);
-                            follows_placeholder |= is_placeholder(&element)?;
+                            match unit.last_mut().filter(|_| self.markup == Markup::Kept) {
+                                Some(variant) => variant.push_code(&element)?,
+                                None => follows_placeholder |= is_placeholder(&element)?,
+                            }
                         }
                         _ => {}
                     }

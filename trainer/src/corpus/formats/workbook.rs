@@ -73,6 +73,7 @@ pub fn load(file: &CorpusFile, options: &ReadOptions) -> Result<Loaded> {
         ));
     }
     loaded.reading = readings.join("; ");
+    loaded.languages = orientation.languages();
     loaded.warnings.extend(orientation.finish(&name)?);
     Ok(loaded)
 }
@@ -126,7 +127,10 @@ fn ensure_within_limit(file: &CorpusFile) -> Result<()> {
         let size = io::copy(&mut member.take(left + 1), &mut io::sink())?;
         left = left.checked_sub(size).ok_or_else(too_large)?;
     }
-    Ok(())
+    match archive.by_name("content.xml") {
+        Ok(content) => super::ods::ensure_within_limit(BufReader::new(content)),
+        Err(_) => Ok(()),
+    }
 }
 
 /// The rows of a sheet that have any text. Those that columns are chosen from are equally wide.

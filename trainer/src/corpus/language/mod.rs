@@ -1,13 +1,11 @@
-//! Languages: which ones a run asks for, which one a label names, and which one a text is in.
+//! Languages: which ones a run asks for, and which one a text is in.
 
 mod identify;
-mod names;
 mod orientation;
-mod tag;
 
 pub use identify::{Identified, identify};
 pub use orientation::Orientation;
-pub use tag::Tag;
+pub use text::language::Tag;
 
 /// The codes of the source and the target. One that is not given is whichever the file offers first.
 #[derive(Clone, Debug, Default)]

@@ -71,6 +71,11 @@ impl Orientation {
         order
     }
 
+    /// The languages that were asked for, or else those of the first pair.
+    pub fn languages(&self) -> Languages {
+        self.languages.clone()
+    }
+
     /// A warning if some pairs of the file called `name` were left out, and an error if all were.
     pub fn finish(self, name: &str) -> Result<Option<String>> {
         let wanted = self.languages.list();

@@ -1,6 +1,6 @@
 //! A test set's files: from sacreBLEU's folder, which is only read, or else from our own store.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -21,6 +21,17 @@ impl Cache {
                 .or_else(home),
             store: Store::from_environment(),
         }
+    }
+
+    /// Whether `path` leads to a file in one of the folders that test sets are read from.
+    pub fn holds(&self, path: &Path) -> bool {
+        let folders = [&self.sacrebleu, &self.store.supplied, &self.store.cache];
+        let mut folders = folders
+            .into_iter()
+            .flatten()
+            .flat_map(|it| it.canonicalize());
+        path.canonicalize()
+            .is_ok_and(|path| folders.any(|it| path.starts_with(it)))
     }
 
     /// A file of the set as it is published, which is downloaded if it must be.

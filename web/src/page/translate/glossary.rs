@@ -52,7 +52,7 @@ pub fn GlossaryBox(state: TranslateState) -> impl IntoView {
         let is_too_large = glossary_text.read().len() > MAX_GLOSSARY_BYTES;
         let problem = (unopened.get())
             .or_else(|| is_too_large.then(|| too_large("This")))
-            .or_else(|| glossary.read().problem())?;
+            .or_else(|| glossary.read().problem.clone())?;
         Some(view! { <p class="remark">{problem}</p> })
     };
     let count = move || match glossary.read().terms.len() {

@@ -1,6 +1,7 @@
 //! Word's docx: a zip archive whose text lies in several parts of XML. The other parts are copied
 //! without being unpacked.
 
+mod direction;
 mod part;
 mod reader;
 

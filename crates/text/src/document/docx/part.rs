@@ -5,11 +5,12 @@
 
 use std::collections::HashMap;
 
+use super::direction::{LanguageMark, Switch};
 use crate::Inline;
 use crate::document::edits::{Edits, Span};
-use crate::document::languages::is_same_language;
 use crate::document::paragraph::{Kind, Paragraph, Translated, changed};
 use crate::document::{Error, MAX_FILE_BYTES, xml};
+use crate::language::Tag;
 
 #[derive(Default)]
 pub struct Part {
@@ -20,8 +21,9 @@ pub struct Part {
     pub styles: Vec<Span>,
     /// The head of the run around each offset that lies between two children of a run.
     pub cuts: HashMap<usize, Span>,
-    /// The values of `w:lang`, by which Word checks the spelling.
-    pub language_values: Vec<Span>,
+    pub language_marks: Vec<LanguageMark>,
+    /// Those of the paragraphs and the runs that have text.
+    pub switches: Vec<Switch>,
 }
 
 impl Part {
@@ -35,10 +37,12 @@ impl Part {
         room: &mut usize,
     ) -> Result<Vec<u8>, Error> {
         let mut edits = Edits::new(&self.text);
-        for span in &self.language_values {
-            if !is_same_language(&self.text[span.clone()], language) {
-                edits.replace(span, language);
-            }
+        for mark in &self.language_marks {
+            mark.set(&mut edits, &self.prefix, language);
+        }
+        let is_right_to_left = Tag::new(language).is_right_to_left();
+        for switch in &self.switches {
+            switch.set(&mut edits, is_right_to_left);
         }
         for (paragraph, inlines) in changed(paragraphs, translations) {
             let rendered = self.render(paragraph, inlines, &edits, *room)?;

@@ -2,15 +2,27 @@
 
 use std::collections::HashMap;
 
+use super::direction::{LanguageMark, Switch};
 use super::part::Part;
 use crate::document::Error;
-use crate::document::edits::{Span, span_of};
+use crate::document::edits::Span;
 use crate::document::paragraph::{Kind, Paragraph};
 use crate::document::pieces::{Pieces, Role};
 use crate::document::xml::{self, Element};
 
 /// A style whose id holds one of these is for code, as pandoc's and Word's own are.
 const CODE_STYLES: [&str; 3] = ["Code", "Verbatim", "Preformatted"];
+/// In these fonts a letter is a sign: `m` in Symbol is µ.
+const SYMBOL_FONTS: [&str; 6] = [
+    "Symbol",
+    "Wingdings",
+    "Webdings",
+    "Zapf",
+    "Marlett",
+    "MT Extra",
+];
+/// A reader does not take text with one of these properties for part of its sentence.
+const HIDING: [&str; 3] = ["vanish", "strike", "dstrike"];
 
 /// Parses a part, and adds its paragraphs to `paragraphs`.
 pub fn read(text: &str, paragraphs: &mut Vec<Paragraph>) -> Result<Part, Error> {
@@ -21,6 +33,7 @@ pub fn read(text: &str, paragraphs: &mut Vec<Paragraph>) -> Result<Part, Error> 
         part: Part::default(),
         style_numbers: HashMap::new(),
         paragraphs: Vec::new(),
+        is_all_hidden: false,
     };
     reader.find_paragraphs(&root);
     reader.paragraphs.sort_by_key(|it| it.span.start);
@@ -39,6 +52,8 @@ struct Reader<'a> {
     /// The index in [`Part::styles`] of each set of run properties.
     style_numbers: HashMap<String, usize>,
     paragraphs: Vec<Paragraph>,
+    /// Whether all the text of the paragraph at hand is hidden or struck. It is then translated.
+    is_all_hidden: bool,
 }
 
 /// A field that has begun and not ended. Its instruction comes first, then what Word last showed.
@@ -66,14 +81,17 @@ impl<'a> Reader<'a> {
         match self.name(element) {
             "p" if !self.has_code_style(element.child("pPr"), "pStyle") => {
                 let mut pieces = Pieces::default();
+                self.is_all_hidden = !self.has_shown_text(element);
                 self.read_content(element, &mut pieces);
-                self.paragraphs.extend(pieces.into_paragraphs());
+                let paragraphs = pieces.into_paragraphs();
+                let switch = (!paragraphs.is_empty()).then(|| Switch::of(element, self.text));
+                self.part.switches.extend(switch);
+                self.paragraphs.extend(paragraphs);
             }
-            "lang" => {
-                let value = self.attribute(element, "val");
-                let span = value.map(|value| span_of(self.text, value));
-                self.part.language_values.extend(span);
-            }
+            "lang" => self
+                .part
+                .language_marks
+                .push(LanguageMark::of(element, self.text)),
             _ => {}
         }
         for child in element.elements() {
@@ -85,6 +103,33 @@ impl<'a> Reader<'a> {
         let style = properties.and_then(|properties| properties.child(name));
         let id = style.and_then(|style| self.attribute(style, "val"));
         id.is_some_and(|id| CODE_STYLES.iter().any(|word| id.contains(word)))
+    }
+
+    fn is_on(&self, properties: Option<&Element<'a>>, name: &str) -> bool {
+        let switch = properties.and_then(|properties| properties.child(name));
+        switch.is_some_and(|it| !matches!(self.attribute(it, "val"), Some("0" | "false" | "off")))
+    }
+
+    /// Whether a run is no language: it is in a font of symbols, or is one raised or lowered word.
+    fn is_sign(&self, run: &Element<'a>, properties: Option<&Element<'a>>) -> bool {
+        let value = |property, name| self.attribute(properties?.child(property)?, name);
+        let is_symbols = |font: &str| SYMBOL_FONTS.iter().any(|it| font.starts_with(it));
+        let is_one_word = run
+            .child("t")
+            .is_some_and(|it| it.text(self.text).split_whitespace().count() == 1);
+        value("rFonts", "ascii").is_some_and(is_symbols)
+            || (is_one_word && value("vertAlign", "val").is_some_and(|it| it != "baseline"))
+    }
+
+    /// Whether an element has text that a reader takes for part of its sentence.
+    fn has_shown_text(&self, element: &Element<'a>) -> bool {
+        let is_hidden = HIDING
+            .iter()
+            .any(|name| self.is_on(element.child("rPr"), name));
+        match self.name(element) {
+            "t" => !element.text(self.text).trim().is_empty(),
+            _ => !is_hidden && element.elements().any(|it| self.has_shown_text(it)),
+        }
     }
 
     /// Reads the runs of a paragraph or of a container in one.
@@ -136,7 +181,11 @@ impl<'a> Reader<'a> {
     fn read_run(&mut self, run: &Element<'a>, pieces: &mut Pieces, fields: &mut Vec<Field>) {
         let properties = run.child("rPr");
         let head = run.span.start..properties.map_or(run.content.start, |it| it.span.end);
-        let is_code = self.has_code_style(properties, "rStyle");
+        let is_code = self.has_code_style(properties, "rStyle") || self.is_sign(run, properties);
+        let is_hidden = HIDING.iter().any(|name| self.is_on(properties, name));
+        if !is_code && run.child("t").is_some() {
+            self.part.switches.push(Switch::of(run, self.text));
+        }
         let style = self.style(properties, &head);
         let is_content =
             |it: &&Element| !matches!(it.local_name(), "rPr" | "lastRenderedPageBreak");
@@ -155,6 +204,7 @@ impl<'a> Reader<'a> {
             };
             let role = match self.name(child) {
                 "t" if is_code => Role::Atom(Kind::Plain),
+                "t" if is_hidden && !self.is_all_hidden => Role::Anchor(Kind::Plain),
                 "t" => match child.text(self.text) {
                     // Spaces that are layout, or underlined for a reader to write on.
                     blank if blank.len() > 2 && blank.trim().is_empty() => Role::Break,

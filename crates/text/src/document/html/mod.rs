@@ -1,12 +1,14 @@
 //! HTML, read as tokens so that every tag stays as it was written.
 
+mod attributes;
 mod reader;
 
-pub use reader::{Attributes, Reader};
+pub use attributes::Attributes;
+pub use reader::Reader;
 
 use super::edits::Edits;
 use super::paragraph::{Paragraph, Translated, changed};
-use super::{Error, Languages, Layout, xml};
+use super::{Declared, Error, Layout, Section, Untouched, xml};
 
 pub struct Html<'a> {
     text: &'a str,
@@ -16,9 +18,9 @@ pub struct Html<'a> {
 
 impl<'a> Html<'a> {
     /// Browsers read any text as HTML, so only a file that ends in a tag or a comment is refused.
-    pub fn read(text: &'a str) -> Result<Self, Error> {
+    pub fn read(text: &'a str, section: Option<&Section>) -> Result<Self, Error> {
         let body = text.trim_start_matches('\u{feff}');
-        let mut reader = Reader::default();
+        let mut reader = Reader::new(section);
         reader
             .feed(body, text.len() - body.len())
             .map_err(|offset| {
@@ -26,7 +28,7 @@ impl<'a> Html<'a> {
                     "a tag or a comment is never closed, so the file may have been cut short";
                 Error::at(text, offset, reason)
             })?;
-        let (mut paragraphs, attributes) = reader.finish();
+        let (mut paragraphs, attributes) = reader.finish()?;
         paragraphs.sort_by_key(|paragraph| paragraph.span.start);
         Ok(Self {
             text,
@@ -41,11 +43,12 @@ impl Layout for Html<'_> {
         &self.paragraphs
     }
 
-    fn languages(&self) -> Languages {
-        Languages {
-            source: self.attributes.language.clone(),
-            target: None,
-        }
+    fn languages(&self) -> Declared {
+        self.attributes.languages()
+    }
+
+    fn untouched(&self) -> Untouched {
+        self.attributes.untouched
     }
 
     fn write(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, Error> {

@@ -1,22 +1,31 @@
 //! From HTML's tokens to pieces. Markdown feeds its own HTML through the same reader.
 
-use std::collections::{HashMap, HashSet};
+use std::borrow::Cow;
+use std::collections::HashMap;
 
 use html5gum::{DefaultEmitter, StartTag, State, Token, Tokenizer, naive_next_state};
 
-use super::escape;
-use crate::Inline;
-use crate::document::edits::{Edits, Span, span_of};
-use crate::document::languages::is_same_language;
+use super::Attributes;
+use crate::document::edits::{Span, span_of};
 use crate::document::paragraph::{Kind, Paragraph};
 use crate::document::pieces::{Pieces, Role};
+use crate::document::{Error, MAX_DEPTH, MAX_ELEMENTS, Section};
+use crate::language::is_same_language;
+use crate::markup::code::TemplateTag;
 use crate::markup::decode_entities;
 use crate::markup::elements::{
-    implies_end, is_block, is_inline, is_text_attribute, is_verbatim, is_void,
+    implies_end, is_block, is_icon, is_inline, is_text_attribute, is_verbatim, is_void,
 };
 
+/// The most languages of a page that are noted.
+const MAX_LANGUAGES: usize = 256;
+
 #[derive(Default)]
-pub struct Reader {
+pub struct Reader<'s> {
+    /// The text that is translated. `None` is that in the language of `<html>`.
+    section: Option<&'s Section<'s>>,
+    /// How many elements have started.
+    elements: usize,
     pub pieces: Pieces,
     /// The values of the attributes that are text, each a paragraph within its tag.
     attribute_pieces: Pieces,
@@ -28,25 +37,14 @@ pub struct Reader {
     pub is_in_prose: bool,
 }
 
-/// The attributes that a translation changes.
-#[derive(Default)]
-pub struct Attributes {
-    /// The `lang` of `<html>`.
-    pub language: Option<String>,
-    /// The values of `lang` where the text is translated.
-    language_values: Vec<Span>,
-    /// The names of an encoding other than UTF-8.
-    charsets: Vec<Span>,
-    /// Where the values of text start that have no quotation marks.
-    unquoted: HashSet<usize>,
-    /// Where the paragraphs start that are values.
-    paragraph_starts: HashSet<usize>,
-}
-
 struct OpenElement {
     name: String,
     /// Whether its content stays as it is.
     is_kept: bool,
+    /// Whether it stays only for its language, so that an element in it may be translated again.
+    is_foreign: bool,
+    /// Of an `<option>` without a value: where its name ends, and where its content starts.
+    option: Option<[usize; 2]>,
     /// Where its start tag starts, and how many pieces came before it.
     start: usize,
     pieces_before: usize,
@@ -59,16 +57,24 @@ struct Tag<'a> {
     offset: usize,
 }
 
-impl Reader {
+impl<'s> Reader<'s> {
+    pub fn new(section: Option<&'s Section<'s>>) -> Self {
+        Self {
+            section,
+            ..Self::default()
+        }
+    }
+
     /// Reads `text`, which starts at `offset` in the file. The error is the offset in the file of
     /// a tag or a comment that is still open at the end of `text`.
     pub fn feed(&mut self, text: &str, offset: usize) -> Result<(), usize> {
         let emitter = DefaultEmitter::<usize>::new_with_span();
-        let mut tokenizer = Tokenizer::new_with_emitter(text, emitter);
+        let masked = without_templates(text);
+        let mut tokenizer = Tokenizer::new_with_emitter(&*masked, emitter);
         // Text is taken from between the other tokens, so that its spans are exact.
         let mut end = 0;
         let mut has_text = false;
-        while let Some(Ok(token)) = tokenizer.next() {
+        while let Some(Ok(token)) = tokenizer.next().filter(|_| self.check_limits().is_ok()) {
             let span = match &token {
                 Token::StartTag(tag) => tag.span,
                 Token::EndTag(tag) => tag.span,
@@ -90,6 +96,7 @@ impl Reader {
             if std::mem::take(&mut has_text) {
                 self.push_text(&text[end..start], offset + end);
             }
+            self.note_option(offset + start);
             end = text.ceil_char_boundary(span.end).max(start);
             let span = offset + start..offset + end;
             match token {
@@ -108,7 +115,6 @@ impl Reader {
                 }
                 Token::EndTag(tag) => self.end(&String::from_utf8_lossy(&tag.name), span),
                 Token::Comment(_) => self.push(span, Role::Anchor(Kind::Plain)),
-                // Code for a server, which may write or leave out what follows it.
                 _ => self.push(span, Role::Break),
             }
         }
@@ -128,6 +134,11 @@ impl Reader {
         }
     }
 
+    /// Counts a block that stays as it is, if this one does.
+    pub fn leave(&mut self, is_left: bool) {
+        self.attributes.untouched.left += usize::from(is_left);
+    }
+
     /// Ends the open elements that started at `offset` or later.
     pub fn end_since(&mut self, offset: usize) {
         while self.open.last().is_some_and(|it| it.start >= offset) {
@@ -136,18 +147,47 @@ impl Reader {
         self.pieces.end_paragraph();
     }
 
+    fn check_limits(&self) -> Result<(), Error> {
+        let (what, limit) = match () {
+            _ if self.open.len() > MAX_DEPTH => ("elements inside each other", MAX_DEPTH),
+            _ if self.elements > MAX_ELEMENTS => ("elements", MAX_ELEMENTS),
+            _ => return Ok(()),
+        };
+        Err(Error::TooMany { what, limit })
+    }
+
     /// The paragraphs, in no order.
-    pub fn finish(mut self) -> (Vec<Paragraph>, Attributes) {
+    pub fn finish(mut self) -> Result<(Vec<Paragraph>, Attributes), Error> {
+        self.check_limits()?;
         let mut paragraphs = self.attribute_pieces.into_paragraphs();
         let starts = paragraphs.iter().map(|paragraph| paragraph.span.start);
         self.attributes.paragraph_starts.extend(starts);
         paragraphs.extend(self.pieces.into_paragraphs());
-        (paragraphs, self.attributes)
+        Ok((paragraphs, self.attributes))
     }
 
     fn push_text(&mut self, raw: &str, offset: usize) {
         if !self.is_kept() {
-            self.pieces.push_lines(raw, offset, decode_collapsed);
+            push_template(&mut self.pieces, raw, offset, decode_collapsed);
+        } else if self.open.last().is_some_and(|it| !is_verbatim(&it.name)) {
+            self.attributes.untouched.left += usize::from(raw.contains(char::is_alphabetic));
+        }
+    }
+
+    /// Notes the text of an option that has no value, which ends at `end`.
+    fn note_option(&mut self, end: usize) {
+        if let Some([name_end, start]) = self.open.last_mut().and_then(|it| it.option.take()) {
+            self.attributes.option_values.push((name_end, start..end));
+        }
+    }
+
+    /// Whether text that is declared to be in the language `tag` is not to be translated.
+    fn is_foreign(&self, tag: &str) -> bool {
+        match (self.section, &self.attributes.language) {
+            (Some(section), _) => !section.has_language(tag),
+            (None, main) => main
+                .as_ref()
+                .is_some_and(|main| !is_same_language(main, tag)),
         }
     }
 
@@ -162,23 +202,32 @@ impl Reader {
             self.pieces.end_paragraph();
         }
         let language = tag.value("lang");
+        self.elements += 1;
+        let quoted = &mut self.attributes.quoted_languages;
         if name == "html" && !language.is_empty() {
             self.attributes.language = Some(language.to_owned());
+        } else if !language.is_empty()
+            && quoted.len() < MAX_LANGUAGES
+            && !quoted.iter().any(|it| it == language)
+        {
+            quoted.push(language.to_owned());
         }
-        let is_foreign = (self.attributes.language.as_deref())
-            .is_some_and(|main| !language.is_empty() && !is_same_language(main, language));
         let was_kept = self.is_kept();
-        let is_excluded = match tag.value("translate").to_ascii_lowercase().as_str() {
+        let was_foreign = self.open.last().is_some_and(|it| it.is_foreign);
+        let mut classes = tag.value("class").split_ascii_whitespace();
+        let is_marked = match tag.value("translate").to_ascii_lowercase().as_str() {
             "no" => true,
             "yes" => false,
-            _ => {
-                let mut classes = tag.value("class").split_ascii_whitespace();
-                was_kept || is_foreign || classes.any(|class| class == "notranslate")
-            }
+            _ => (was_kept && !was_foreign) || classes.any(|it| it == "notranslate" || is_icon(it)),
         };
+        let is_foreign = match language {
+            "" => was_foreign,
+            language => self.is_foreign(language),
+        };
+        let is_excluded = is_marked || is_foreign;
         self.note_charset(tag, &name);
         if !is_excluded {
-            self.read_attributes(tag, &name);
+            self.read_attributes(tag, &name, span.start);
         }
 
         let is_kept = is_excluded || is_verbatim(&name);
@@ -196,7 +245,11 @@ impl Reader {
         };
         if !is_empty {
             *self.open_counts.entry(name.clone()).or_default() += 1;
+            let sends_text =
+                name == "option" && !is_kept && !tag.token.attributes.contains_key(&b"value"[..]);
             self.open.push(OpenElement {
+                is_foreign: is_foreign && !is_marked && !is_verbatim(&name),
+                option: sends_text.then_some([span.start + "<option".len(), span.end]),
                 name,
                 is_kept,
                 start: span.start,
@@ -238,7 +291,25 @@ impl Reader {
         element
     }
 
-    fn read_attributes(&mut self, tag: &Tag, element: &str) {
+    /// `start` is where the tag starts.
+    fn read_attributes(&mut self, tag: &Tag, element: &str, start: usize) {
+        match tag.raw_value("dir") {
+            Some(value)
+                if ["ltr", "rtl"]
+                    .iter()
+                    .any(|it| value.eq_ignore_ascii_case(it)) =>
+            {
+                // Another direction within the page is that of a quotation, or of code.
+                let is_main = matches!(element, "html" | "body") || !tag.value("lang").is_empty();
+                (self.attributes.direction_values).extend(is_main.then(|| tag.span_of(value)));
+            }
+            None if element == "html" || !tag.value("lang").is_empty() => {
+                self.attributes
+                    .direction_places
+                    .push(start + 1 + element.len());
+            }
+            _ => {}
+        }
         for name in tag.token.attributes.keys() {
             let name = String::from_utf8_lossy(name);
             let Some(value) = tag.raw_value(&name) else {
@@ -251,8 +322,12 @@ impl Reader {
                 if !tag.text[..span.start - tag.offset].ends_with(['"', '\'']) {
                     self.attributes.unquoted.insert(span.start);
                 }
-                self.attribute_pieces
-                    .push_lines(value, span.start, decode_entities);
+                push_template(
+                    &mut self.attribute_pieces,
+                    value,
+                    span.start,
+                    decode_entities,
+                );
                 self.attribute_pieces.end_paragraph();
             }
         }
@@ -301,47 +376,49 @@ impl<'a> Tag<'a> {
     }
 }
 
-impl Attributes {
-    /// Declares the target language and the encoding that is written.
-    pub fn declare(&self, edits: &mut Edits, language: &str) {
-        for span in &self.language_values {
-            if !is_same_language(&edits.source[span.clone()], language) {
-                edits.replace(span, language);
+/// The text with filler in place of a template's tags, whose `<` and quotation marks are not HTML's.
+fn without_templates(text: &str) -> Cow<'_, str> {
+    let mut masked = Cow::Borrowed(text);
+    for TemplateTag { range, .. } in TemplateTag::all_in(text) {
+        masked
+            .to_mut()
+            .replace_range(range.clone(), &"_".repeat(range.len()));
+    }
+    masked
+}
+
+/// Adds text as [`Pieces::push_lines`] does, but keeps a template's tags as they are. So too the
+/// reference for a brace, which keeps the text around it from being read as such a tag.
+fn push_template(pieces: &mut Pieces, raw: &str, offset: usize, decode: fn(&str) -> String) {
+    let push_text = |pieces: &mut Pieces, range: Span| {
+        let mut end = range.start;
+        for (at, _) in raw[range.clone()].match_indices('&') {
+            let at = range.start + at;
+            let rest =
+                raw[at + 1..].trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '#');
+            let reference_end = (raw.len() - rest.len() + 1).min(range.end);
+            if rest.starts_with(';')
+                && matches!(&*decode(&raw[at..reference_end]), "{" | "}" | "%" | "$")
+            {
+                pieces.push_lines(&raw[end..at], offset + end, decode);
+                end = reference_end;
+                pieces.push(offset + at..offset + end, Role::Atom(Kind::Plain));
             }
         }
-        for span in &self.charsets {
-            edits.replace(span, "utf-8");
-        }
-    }
-
-    /// Whether a paragraph is the value of an attribute.
-    pub fn has_value(&self, paragraph: &Paragraph) -> bool {
-        self.paragraph_starts.contains(&paragraph.span.start)
-    }
-
-    /// A translation as HTML, whether its paragraph is content or an attribute's value.
-    pub fn render(&self, paragraph: &Paragraph, inlines: &[Inline], edits: &Edits) -> String {
-        let source = &edits.source[paragraph.span.clone()];
-        let start = paragraph.span.start;
-        if !self.has_value(paragraph) {
-            // The `>` of a template's `{% if a > b %}` must stay as it is.
-            let keeps_greater_than = source.contains(" > ") && !source.contains("&gt;");
-            return paragraph.render(inlines, edits, |text| match escape(text) {
-                text if keeps_greater_than => text.replace("&gt;", ">"),
-                text => text,
-            });
-        }
-        let is_double_quoted = edits.source[..start].trim_ascii_end().ends_with('"');
-        let value = paragraph.render(inlines, edits, |text| match escape(text) {
-            text if is_double_quoted => text.replace('"', "&quot;"),
-            text => text.replace('"', "&quot;").replace('\'', "&#39;"),
-        });
-        if self.unquoted.contains(&start) {
-            format!("\"{value}\"")
+        pieces.push_lines(&raw[end..range.end], offset + end, decode);
+    };
+    let mut end = 0;
+    for TemplateTag { range, is_value } in TemplateTag::all_in(raw) {
+        push_text(pieces, end..range.start);
+        let role = if is_value {
+            Role::Atom(Kind::Plain)
         } else {
-            value
-        }
+            Role::Break
+        };
+        pieces.push(offset + range.start..offset + range.end, role);
+        end = range.end;
     }
+    push_text(pieces, end..raw.len());
 }
 
 /// How the tokenizer must read an element's content, if not as HTML.

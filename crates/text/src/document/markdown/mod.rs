@@ -11,13 +11,15 @@ use pulldown_cmark::{Event, OffsetIter, Options, Parser, Tag};
 
 use super::edits::{Edits, Span, span_at};
 use super::paragraph::{Paragraph, Translated, changed};
-use super::{Error, Layout, html};
+use super::{Error, Layout, Section, Untouched, html};
 
 pub struct Markdown<'a> {
     text: &'a str,
     paragraphs: Vec<Paragraph>,
     blocks: Vec<Block>,
     attributes: html::Attributes,
+    /// The headings that a link leads to: where the text of each starts, and its name in the link.
+    linked_headings: Vec<(usize, String)>,
 }
 
 /// The inline content of a paragraph, a heading, a list item or a table cell.
@@ -54,8 +56,8 @@ struct Inventory {
 
 impl<'a> Markdown<'a> {
     /// Any text is Markdown.
-    pub fn read(text: &'a str) -> Self {
-        reader::read(text)
+    pub fn read(text: &'a str, section: Option<&Section>) -> Result<Self, Error> {
+        reader::read(text, section)
     }
 
     fn block_spans(&self) -> Vec<Span> {
@@ -105,8 +107,18 @@ impl<'a> Markdown<'a> {
         let mut end = 0;
         for block in &self.blocks {
             text += &edits.copy(&(end..block.span.start));
+            let translated = edits.copy(&block.span);
+            // A heading's name follows from its text, so a translated one is given its old name too.
+            let heading = self
+                .linked_headings
+                .binary_search_by_key(&block.span.start, |it| it.0);
+            if let Ok(index) = heading
+                && translated != self.text[block.span.clone()]
+            {
+                text += &format!("<a id=\"{}\"></a>", self.linked_headings[index].1);
+            }
             let start = text.len();
-            text += &edits.copy(&block.span);
+            text += &translated;
             spans.push(start..text.len());
             end = block.span.end;
         }
@@ -118,6 +130,10 @@ impl<'a> Markdown<'a> {
 impl Layout for Markdown<'_> {
     fn paragraphs(&self) -> &[Paragraph] {
         &self.paragraphs
+    }
+
+    fn untouched(&self) -> Untouched {
+        self.attributes.untouched
     }
 
     fn write(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, Error> {
@@ -149,6 +165,8 @@ fn parse(text: &str) -> (OffsetIter<'_>, usize) {
         | Options::ENABLE_TASKLISTS
         | Options::ENABLE_HEADING_ATTRIBUTES
         | Options::ENABLE_MATH
+        | Options::ENABLE_DEFINITION_LIST
+        | Options::ENABLE_WIKILINKS
         | Options::ENABLE_GFM;
     // The parser would also take text between two rules further down for front matter.
     options.set(

@@ -1,22 +1,90 @@
 //! From Markdown's events to pieces.
 
+use std::collections::{HashMap, HashSet};
+
 use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
 
 use super::{Block, Emphasis, Markdown, Shortcut, parse};
 use crate::document::edits::Span;
-use crate::document::html;
 use crate::document::paragraph::Kind;
 use crate::document::pieces::{Pieces, Role};
+use crate::document::{Error, MAX_DEPTH, Section, html};
+use crate::markup::code::TemplateTag;
 
-/// What a line starts with that a site generator reads as a directive, and CommonMark as text.
-const DIRECTIVES: [&str; 5] = [":::", "!!! ", "??? ", "{%", "{{<"];
+/// What a line of prose may start with, apart from letters, digits and CommonMark's own markup. A line
+/// that starts with two other marks, such as `:::`, `!!!` or `===`, is some dialect's directive.
+const PROSE_STARTS: &str = "\"'(.*_`~[<&\\$#@/-+";
+/// Mathematics as LaTeX delimits it, which CommonMark would read as escaped brackets.
+const FORMULAS: [[&str; 2]; 2] = [["\\(", "\\)"], ["\\[", "\\]"]];
 
-pub fn read(text: &str) -> Markdown<'_> {
+/// In bytes. A longer formula or tag within a line is taken for text.
+const LONGEST_CODE: usize = 512;
+
+fn is_directive(line: &str) -> bool {
+    let mut marks = line.bytes().take(2).filter(u8::is_ascii_punctuation);
+    let is_statement = TemplateTag::at_start(line).is_some_and(|tag| !tag.is_value);
+    let is_callout = line.starts_with("[!") && !line.starts_with("[![");
+    let is_foreign = |first: u8| !PROSE_STARTS.contains(char::from(first)) && first != b'{';
+    let starts_twice =
+        marks.clone().count() == 2 && !line.starts_with("![") && !line.starts_with('%');
+    is_statement || is_callout || (starts_twice && marks.next().is_some_and(is_foreign))
+}
+
+/// The name that GitHub and most site generators give a heading with this text.
+fn heading_name(text: &str) -> String {
+    let is_kept = |c: &char| c.is_alphanumeric() || " -_".contains(*c);
+    String::from_iter(text.trim().to_lowercase().chars().filter(is_kept)).replace(' ', "-")
+}
+
+/// The headings that a link within the file leads to: where each one's text starts, and its name.
+fn linked_headings(text: &str) -> Vec<(usize, String)> {
+    let (mut events, offset) = parse(text);
+    let mut headings = Vec::new();
+    let mut counts = HashMap::<String, usize>::new();
+    let mut links = HashSet::new();
+    while let Some((event, _)) = events.next() {
+        match event {
+            Event::Start(Tag::Link { dest_url, .. }) => {
+                links.extend(dest_url.strip_prefix('#').map(str::to_owned))
+            }
+            Event::Start(Tag::Heading { id: None, .. }) => {
+                let content = Vec::from_iter(content(&mut events));
+                let words = content.iter().filter_map(|(event, _)| match event {
+                    Event::Text(text) | Event::Code(text) => Some(&**text),
+                    _ => None,
+                });
+                let name = heading_name(&String::from_iter(words));
+                let count = counts.entry(name.clone()).or_default();
+                let name = if *count > 0 {
+                    format!("{name}-{count}")
+                } else {
+                    name
+                };
+                *count += 1;
+                headings.extend(content.first().map(|(_, span)| (offset + span.start, name)));
+            }
+            _ => {}
+        }
+    }
+    headings.retain(|(_, name)| links.contains(name));
+    headings
+}
+
+pub fn read<'a>(text: &'a str, section: Option<&Section>) -> Result<Markdown<'a>, Error> {
+    // The parser holds every open block, and a line opens one with each marker.
+    let is_marker = |c: char| " \t>-+*".contains(c);
+    let markers = |line: &str| line.len() - line.trim_start_matches(is_marker).len();
+    if text.lines().any(|line| markers(line) > 2 * MAX_DEPTH) {
+        return Err(Error::TooMany {
+            what: "blocks inside each other",
+            limit: MAX_DEPTH,
+        });
+    }
     let (events, offset) = parse(text);
     let mut events = events.map(|(event, span)| (event, offset + span.start..offset + span.end));
     let mut reader = Reader {
         text,
-        html: html::Reader::default(),
+        html: html::Reader::new(section),
         descriptions: Pieces::default(),
         blocks: Vec::new(),
         block: None,
@@ -24,9 +92,11 @@ pub fn read(text: &str) -> Markdown<'_> {
         end: 0,
         wrap_start: None,
         is_directive: false,
+        code_end: 0,
     };
     while let Some((event, span)) = events.next() {
         match event {
+            _ if reader.skips(&event, &span) => {}
             Event::Start(Tag::HtmlBlock) => {
                 reader.end_block();
                 let lines = content(&mut events).map(|(_, line)| line);
@@ -40,7 +110,7 @@ pub fn read(text: &str) -> Markdown<'_> {
                 reader.read_image(span, link_type, content(&mut events));
             }
             Event::Start(Tag::Link {
-                link_type: LinkType::Autolink | LinkType::Email,
+                link_type: LinkType::Autolink | LinkType::Email | LinkType::WikiLink { .. },
                 ..
             }) => {
                 content(&mut events).for_each(drop);
@@ -50,15 +120,20 @@ pub fn read(text: &str) -> Markdown<'_> {
         }
     }
     reader.end_block();
-    let (mut paragraphs, attributes) = reader.html.finish();
+    let (mut paragraphs, attributes) = reader.html.finish()?;
     paragraphs.extend(reader.descriptions.into_paragraphs());
     paragraphs.sort_by_key(|paragraph| paragraph.span.start);
-    Markdown {
+    Ok(Markdown {
         text,
         paragraphs,
         blocks: reader.blocks,
         attributes,
-    }
+        linked_headings: if text.contains('#') {
+            linked_headings(text)
+        } else {
+            Vec::new()
+        },
+    })
 }
 
 /// The events up to the end of the element that has just started, which is used up too.
@@ -76,10 +151,10 @@ fn content<'a>(
     })
 }
 
-struct Reader<'a> {
+struct Reader<'a, 's> {
     text: &'a str,
     /// It holds the pieces, and knows which of them lie in an element that stays as it is.
-    html: html::Reader,
+    html: html::Reader<'s>,
     /// The descriptions of images, each a paragraph within an atom.
     descriptions: Pieces,
     blocks: Vec<Block>,
@@ -91,17 +166,89 @@ struct Reader<'a> {
     end: usize,
     /// Where a line break started, which runs on to the next inline thing.
     wrap_start: Option<usize>,
-    /// Whether the line being read is one of the `DIRECTIVES`.
+    /// Whether the line being read is a directive, which stays as it is.
     is_directive: bool,
+    /// Where the last formula or template's tag ends. What the parser finds in it is no Markdown.
+    code_end: usize,
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
+    /// Whether an event lies wholly in a formula or in a template's tag.
+    fn skips(&self, event: &Event, span: &Span) -> bool {
+        span.end <= self.code_end
+            && !matches!(
+                event,
+                Event::End(
+                    TagEnd::Paragraph | TagEnd::Item | TagEnd::TableCell | TagEnd::Heading(_)
+                )
+            )
+    }
+
+    /// The first formula or template's tag that starts in `span` and ends on its line.
+    fn find_code(&self, span: &Span) -> Option<(Span, Role)> {
+        let starts = self.text[span.clone()].match_indices(['\\', '{', '<']);
+        starts.map(|(at, _)| span.start + at).find_map(|at| {
+            let near = &self.text[at..self.text.floor_char_boundary(at + LONGEST_CODE)];
+            let line = near.lines().next()?;
+            let formula = FORMULAS.iter().find_map(|[open, close]| {
+                let (inside, _) = line.strip_prefix(open)?.split_once(close)?;
+                // Escaped brackets around words are only brackets.
+                let is_formula = *open == FORMULAS[0][0] || inside.contains(['\\', '=', '^', '+']);
+                is_formula.then_some((open.len() + inside.len() + close.len(), true))
+            });
+            let (length, is_value) = formula
+                .or_else(|| TemplateTag::at_start(line).map(|it| (it.range.end, it.is_value)))?;
+            Some((
+                at..at + length,
+                if is_value {
+                    Role::Atom(Kind::Plain)
+                } else {
+                    Role::Break
+                },
+            ))
+        })
+    }
+
+    fn read_text(&mut self, text: &str, span: Span) {
+        let mut span = with_escape(self.text, span, self.end);
+        let is_as_written = |span: &Span| self.text[span.clone()].trim_start_matches('\\') == text;
+        if !is_as_written(&span) {
+            return self.push_words(span, text);
+        }
+        let mut text = Some(text).filter(|_| span.start >= self.code_end);
+        span.start = span.start.max(self.code_end);
+        while let Some((code, role)) = self.find_code(&span) {
+            let before = span.start..code.start;
+            self.push_words(before.clone(), self.text[before].trim_start_matches('\\'));
+            self.push(code.clone(), role);
+            self.code_end = code.end;
+            span.start = code.end.min(span.end);
+            text = None;
+        }
+        self.push_words(span.clone(), text.unwrap_or(&self.text[span]));
+    }
+
+    fn push_words(&mut self, span: Span, text: &str) {
+        if !span.is_empty() {
+            self.note_unescaped(&span, text);
+            self.push(span, Role::text(text.replace(['\n', '\r', '\t'], " ")));
+        }
+    }
+
     fn read(&mut self, event: Event, span: Span) {
         match event {
-            Event::Text(text) => {
-                let span = with_escape(self.text, span, self.end);
-                self.note_unescaped(&span, &text);
-                self.push(span, Role::text(text.replace(['\n', '\r', '\t'], " ")));
+            Event::Text(text) => self.read_text(&text, span),
+            // Emphasis or a link that starts or ends in a formula stays where it is.
+            Event::Start(Tag::Emphasis | Tag::Strong | Tag::Strikethrough | Tag::Link { .. })
+            | Event::End(
+                TagEnd::Emphasis | TagEnd::Strong | TagEnd::Strikethrough | TagEnd::Link,
+            ) if self
+                .open
+                .last()
+                .is_none_or(|(open, _)| open.start != span.start)
+                && (span.start < self.code_end || matches!(event, Event::End(_))) =>
+            {
+                self.html.pieces.end_paragraph()
             }
             Event::Code(_) | Event::InlineMath(_) => self.push(span, Role::Atom(Kind::Plain)),
             Event::FootnoteReference(_) => self.push(span, Role::Anchor(Kind::Link)),
@@ -178,7 +325,8 @@ impl Reader<'_> {
     fn advance(&mut self, span: &Span) {
         if self.block.is_none() || self.wrap_start.is_some() {
             let line = &self.text[span.start..];
-            self.is_directive = DIRECTIVES.iter().any(|start| line.starts_with(start));
+            self.is_directive = is_directive(line);
+            self.html.leave(self.is_directive);
         }
         if let Some(start) = self.wrap_start.take() {
             self.html

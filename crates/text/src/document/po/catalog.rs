@@ -30,7 +30,9 @@ pub struct Entry<'a> {
     /// The line of its `msgid`, counting from 1.
     pub line: usize,
     pub flags: Vec<&'a str>,
-    context: Option<Quoted>,
+    /// Where a line of flags belongs: where the first one starts, or else after the other comments.
+    pub flags_start: Option<usize>,
+    pub context: Option<Quoted>,
     /// The `msgid`, and the `msgid_plural` if there is one.
     pub sources: Vec<Quoted>,
     /// The `msgstr`, or one for each plural form.
@@ -62,11 +64,18 @@ impl<'a> Catalog<'a> {
             if starts_entry && !entry.targets.is_empty() {
                 catalog.add(std::mem::take(&mut entry));
             }
+            if ["#,", "#|", "msgctxt", "msgid"]
+                .iter()
+                .any(|it| line.starts_with(it))
+            {
+                entry.flags_start.get_or_insert(span_of(text, line).start);
+            }
             if let Some(flags) = line.strip_prefix("#,") {
                 entry.flags.extend(flags.split(',').map(str::trim));
             } else if let Some(obsolete) = line.strip_prefix("#~") {
                 catalog.obsolete += usize::from(obsolete.trim_start().starts_with("msgid "));
                 entry.flags.clear();
+                entry.flags_start = None;
             } else if !line.is_empty() && !line.starts_with('#') {
                 if keyword == "msgid" {
                     entry.line = number;
@@ -110,6 +119,11 @@ impl<'a> Catalog<'a> {
         })
     }
 
+    pub fn has_translation(&self) -> bool {
+        let mut targets = self.entries.iter().flat_map(|entry| &entry.targets);
+        targets.any(|target| !target.text.is_empty())
+    }
+
     pub fn languages(&self) -> Languages {
         let declared = |name| {
             let tag = self.field(name).map(str::trim_end);
@@ -147,10 +161,8 @@ impl Entry<'_> {
         last.ok_or("a msgid or a comment was expected")
     }
 
-    /// The source of the target at `index`. A language with one form has only the plural.
-    pub fn source_of(&self, index: usize) -> usize {
-        let is_plural = index > 0 || self.targets.len() == 1;
-        usize::from(is_plural).min(self.sources.len() - 1)
+    pub fn is_fuzzy(&self) -> bool {
+        self.flags.contains(&"fuzzy")
     }
 }
 

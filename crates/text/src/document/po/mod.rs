@@ -1,109 +1,196 @@
-//! gettext's PO and POT files: each empty `msgstr` is filled in.
+//! gettext's PO and POT files: each empty `msgstr` is filled in, and its entry marked as fuzzy.
 
+mod access_key;
 mod catalog;
+mod header;
+mod plural;
 mod printf;
 
-use catalog::{Catalog, quote};
+use access_key::AccessKey;
+use catalog::{Catalog, Entry, quote};
+use plural::PluralForms;
 use printf::Printf;
 
-use super::bilingual::{Bilingual, Pair};
+use super::bilingual::{Bilingual, Markup, Pair};
 use super::edits::{Edits, Span, line_ending, span_of};
-use super::languages::is_same_language;
 use super::paragraph::{Kind, Paragraph, Translated, changed};
 use super::pieces::{Pieces, Role};
 use super::wrap::Pause;
-use super::{Error, Languages, Layout, tags};
-use crate::language_of;
+use super::{Declared, Error, Layout, Untouched, icu, tags};
+use crate::{CONTEXT_END, Memory};
 
 /// A line this long that stops in mid-sentence was wrapped to fit a terminal.
 const FULL_LINE: usize = 50;
-/// The languages that have a singular for 1 and a plural for all else, as a template assumes.
-const LIKE_ENGLISH: [&str; 16] = [
-    "bg", "da", "de", "el", "en", "eo", "es", "et", "fi", "hu", "it", "nb", "nl", "nn", "pt", "sv",
-];
 
 pub struct Po<'a> {
     text: &'a str,
     catalog: Catalog<'a>,
     /// The decoded sources that need translating, end to end. The paragraphs lie in this text.
     sources: String,
-    messages: Vec<Message>,
+    /// One for each of the catalogue's entries.
+    work: Vec<Work>,
     paragraphs: Vec<Paragraph>,
+}
+
+/// What is done to an entry.
+enum Work {
+    Nothing,
+    /// It gets the memory's translation.
+    Approved(String),
+    /// It has a message for each of its sources.
+    Translate(Vec<Message>),
 }
 
 /// A `msgid` or `msgid_plural` to translate.
 struct Message {
-    /// Where it lies in [`Po::sources`].
+    /// Where it lies in [`Po::sources`], which has it without the mark of its access key.
     span: Span,
-    /// The empty strings of the file that get its translation.
-    targets: Vec<Span>,
+    access_key: Option<AccessKey>,
     paragraphs: std::ops::Range<usize>,
     printf: Printf,
 }
 
 /// The approved translations of a PO file. An entry with plural forms gives two pairs.
-pub fn po_pairs(text: &str) -> Result<Bilingual, Error> {
+pub fn po_pairs(text: &str, markup: Markup) -> Result<Bilingual, Error> {
     let catalog = Catalog::parse(text)?;
     let declared = catalog.languages();
+    let language = declared.target.as_deref().unwrap_or_default();
+    let forms = catalog.forms(language);
     let mut found = Bilingual {
         pairs: Vec::new(),
         skipped: catalog.obsolete,
     };
     for entry in &catalog.entries {
         let before = found.pairs.len();
-        for (index, target) in entry.targets.iter().enumerate().take(2) {
-            if !target.text.is_empty() && !entry.flags.contains(&"fuzzy") {
-                let source = entry.sources[entry.source_of(index)].text.clone();
-                let pair = Pair::new(entry.line, source, target.text.clone(), &declared);
-                found.pairs.push(pair);
+        let mut indices = vec![forms.of_one, forms.commonest];
+        indices.dedup();
+        if entry.sources.len() == 1 {
+            indices = vec![0];
+        }
+        for index in indices.into_iter().filter(|_| !entry.is_fuzzy()) {
+            let Some(target) = entry.targets.get(index).filter(|it| !it.text.is_empty()) else {
+                continue;
+            };
+            let mut source = entry.sources[source_of(entry, index, &forms)].text.clone();
+            if let Some(context) = entry.context.as_ref().filter(|_| markup == Markup::Kept) {
+                source = format!("{}{CONTEXT_END}{source}", context.text);
             }
+            let pair = Pair::new(entry.line, source, target.text.clone(), &declared);
+            found.pairs.push(pair);
         }
         found.skipped += usize::from(found.pairs.len() == before);
     }
     Ok(found)
 }
 
+/// The index of the source that the entry's target of this `form` translates. The singular serves
+/// the form of 1, unless that is also the form of other numbers and the singular would not show them.
+fn source_of(entry: &Entry, form: usize, forms: &PluralForms) -> usize {
+    let [singular, plural] = &entry.sources[..] else {
+        return 0;
+    };
+    let placeholders = |text: &str| text.matches(['%', '{']).count();
+    let fits = forms.is_only_one
+        || (forms.count > 1 && placeholders(&singular.text) == placeholders(&plural.text));
+    usize::from(form != forms.of_one || !fits)
+}
+
 impl<'a> Po<'a> {
-    pub fn read(text: &'a str) -> Result<Self, Error> {
+    pub fn read(text: &'a str, memory: Option<&Memory>) -> Result<Self, Error> {
         let catalog = Catalog::parse(text)?;
+        let all_sources = catalog.entries.iter().flat_map(|entry| &entry.sources);
+        // One key that is certain shows that the catalogue's labels have them.
+        let keys = all_sources.filter_map(|source| AccessKey::find(&source.text));
+        let certain_key = { keys }.find(|key| key.is_certain);
+        let is_key = |key: &AccessKey| {
+            key.is_certain || certain_key.is_some_and(|it| it.has_same_mark(*key))
+        };
+
         let mut sources = String::new();
-        let mut messages = Vec::new();
         let mut paragraphs = Vec::new();
-        for entry in &catalog.entries {
-            for (number, source) in entry.sources.iter().enumerate() {
-                let targets = entry.targets.iter().enumerate();
-                let targets = Vec::from_iter(targets.filter_map(|(index, target)| {
-                    let is_wanted = target.text.is_empty() && entry.source_of(index) == number;
-                    is_wanted.then(|| target.span.clone())
-                }));
-                if targets.is_empty() {
-                    continue;
-                }
-                let start = sources.len();
-                let first = paragraphs.len();
-                let printf = Printf::of(&entry.flags);
+        let mut work_for = |entry: &Entry| {
+            if entry.targets.iter().all(|target| !target.text.is_empty()) {
+                return Work::Nothing;
+            }
+            let context = entry.context.as_ref().map(|context| &*context.text);
+            if let ([source], Some(memory)) = (&entry.sources[..], memory)
+                && let Some(approved) = memory.find_message(context, &source.text)
+            {
+                return Work::Approved(approved);
+            }
+            let printf = Printf::of(&entry.flags);
+            let message = |source: &catalog::Quoted| {
+                let (start, first) = (sources.len(), paragraphs.len());
+                let access_key = AccessKey::find(&source.text).filter(is_key);
                 sources += &source.text;
+                access_key.inspect(|key| _ = sources.remove(start + key.offset));
                 paragraphs.extend(read_message(&sources, start, printf).into_paragraphs());
-                messages.push(Message {
+                Message {
                     span: start..sources.len(),
-                    targets,
+                    access_key,
                     paragraphs: first..paragraphs.len(),
                     printf,
-                });
-            }
-        }
+                }
+            };
+            Work::Translate(entry.sources.iter().map(message).collect())
+        };
+        let work = catalog.entries.iter().map(&mut work_for).collect();
         Ok(Self {
             text,
             catalog,
             sources,
-            messages,
+            work,
             paragraphs,
         })
     }
 
+    /// Gives an entry's empty targets their `translations`, of which there is one for each source.
+    fn fill(&self, entry: &Entry, translations: &[String], forms: &PluralForms, edits: &mut Edits) {
+        let ending = line_ending(self.text);
+        let quoted = |form| quote(&translations[source_of(entry, form, forms)], ending);
+        let is_new = entry.targets.iter().all(|target| target.text.is_empty());
+        let count = match entry.sources.len() {
+            1 => 1,
+            _ if is_new => forms.count,
+            _ => forms.count.max(entry.targets.len()),
+        };
+        let kept = count.min(entry.targets.len());
+        for (form, target) in entry.targets[..kept].iter().enumerate() {
+            let mut span = target.span.clone();
+            let mut text = match target.text.is_empty() {
+                true => quoted(form),
+                false => self.text[span.clone()].to_owned(),
+            };
+            // A template has two forms, and the language may have fewer or more.
+            if form + 1 == kept {
+                span.end = entry.targets[entry.targets.len() - 1].span.end;
+                text.extend((kept..count).map(|it| format!("{ending}msgstr[{it}] {}", quoted(it))));
+            }
+            edits.replace(&span, text);
+        }
+    }
+
+    /// gettext's tools leave a fuzzy entry out until a person has checked it.
+    fn mark_fuzzy(&self, entry: &Entry, edits: &mut Edits) {
+        let Some(start) = entry.flags_start.filter(|_| !entry.is_fuzzy()) else {
+            return;
+        };
+        match self.text[start..].starts_with("#,") {
+            true => edits.replace(&(start..start + 2), "#, fuzzy,"),
+            false => edits.replace(
+                &(start..start),
+                format!("#, fuzzy{}", line_ending(self.text)),
+            ),
+        }
+    }
+
     fn translate(&self, message: &Message, translations: &[Translated]) -> String {
         let paragraphs = &self.paragraphs[message.paragraphs.clone()];
-        let translations = &translations[message.paragraphs.clone()];
+        let mut translations = translations[message.paragraphs.clone()].to_vec();
+        if let (Some(key), Some(first)) = (message.access_key, translations.first_mut()) {
+            key.put_in(first.get_or_insert_with(|| paragraphs[0].inlines.clone()));
+        }
+        let translations = &translations[..];
         let render = |edits: &mut Edits| {
             for (paragraph, inlines) in changed(paragraphs, translations) {
                 let rendered = paragraph.render(inlines, edits, |text| match message.printf {
@@ -156,34 +243,6 @@ impl<'a> Po<'a> {
         }
         render(&mut edits)
     }
-
-    /// The header's text, with the language, the encoding and a template's plural forms filled in.
-    fn updated_header(&self, header: &str, language: &str) -> String {
-        let mut edits = Edits::new(header);
-        if let Some(old) = self.catalog.field("Language")
-            && !is_same_language(old.trim_end(), language)
-        {
-            let span = span_of(header, old);
-            let colon = header[..span.start].trim_end().len() - 1;
-            edits.replace(
-                &(colon..span.end),
-                format!(": {}", language.replace('-', "_")),
-            );
-        }
-        let content_type = self.catalog.field("Content-Type");
-        if let Some((_, old)) = content_type.and_then(|value| value.split_once("charset="))
-            && !old.eq_ignore_ascii_case("utf-8")
-        {
-            edits.replace(&span_of(header, old), "UTF-8");
-        }
-        if let Some(old) = self.catalog.field("Plural-Forms")
-            && old.contains("INTEGER")
-            && LIKE_ENGLISH.contains(&language_of(language))
-        {
-            edits.replace(&span_of(header, old), "nplurals=2; plural=(n != 1);");
-        }
-        edits.copy(&(0..header.len()))
-    }
 }
 
 impl Layout for Po<'_> {
@@ -191,33 +250,63 @@ impl Layout for Po<'_> {
         &self.paragraphs
     }
 
-    fn languages(&self) -> Languages {
+    fn languages(&self) -> Declared {
         let mut declared = self.catalog.languages();
-        // gettext's convention.
-        declared.source.get_or_insert_with(|| "en".to_owned());
-        declared
+        // gettext's convention, unless the catalogue is the English one.
+        let is_english = |tag: &String| crate::language::is_same_language(tag, "en");
+        if !declared.target.as_ref().is_some_and(is_english) {
+            declared.source.get_or_insert_with(|| "en".to_owned());
+        }
+        Declared {
+            sections: vec![declared],
+            quoted: Vec::new(),
+        }
+    }
+
+    fn untouched(&self) -> Untouched {
+        let count = |is_it: fn(&&Work) -> bool| self.work.iter().filter(is_it).count();
+        Untouched {
+            approved: count(|it| matches!(it, Work::Approved(_))),
+            left: count(|it| matches!(it, Work::Nothing)),
+        }
     }
 
     fn translated_into(&self) -> Vec<String> {
-        let mut targets = self.catalog.entries.iter().flat_map(|entry| &entry.targets);
-        let has_translation = targets.any(|target| !target.text.is_empty());
-        Vec::from_iter(self.catalog.languages().target.filter(|_| has_translation))
+        let target = self.catalog.languages().target;
+        Vec::from_iter(target.filter(|_| self.catalog.has_translation()))
     }
 
     fn write(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, Error> {
         let ending = line_ending(self.text);
+        let forms = self.catalog.forms(language);
         let mut edits = Edits::new(self.text);
-        if let Some(header) = &self.catalog.header {
-            let updated = self.updated_header(&header.text, language);
-            if updated != header.text {
-                edits.replace(&header.span, quote(&updated, ending));
+        for (entry, work) in self.catalog.entries.iter().zip(&self.work) {
+            match work {
+                Work::Nothing => {}
+                Work::Approved(text) => {
+                    self.fill(entry, std::slice::from_ref(text), &forms, &mut edits)
+                }
+                Work::Translate(messages) => {
+                    let texts = messages.iter().map(|it| self.translate(it, translations));
+                    self.fill(entry, &Vec::from_iter(texts), &forms, &mut edits);
+                    self.mark_fuzzy(entry, &mut edits);
+                }
             }
         }
-        for message in &self.messages {
-            let quoted = quote(&self.translate(message, translations), ending);
-            for target in &message.targets {
-                edits.replace(target, &quoted);
-            }
+        let updated = self.catalog.header_for(language);
+        let Some(header) = &self.catalog.header else {
+            // Without a header, gettext would not know the encoding.
+            let header = format!(
+                "msgid \"\"{ending}msgstr {}{ending}{ending}",
+                quote(&updated, ending)
+            );
+            let mut file = edits.finish();
+            let start = self.text.len() - self.text.trim_start_matches('\u{feff}').len();
+            file.splice(start..start, header.bytes());
+            return Ok(file);
+        };
+        if updated != header.text {
+            edits.replace(&header.span, quote(&updated, ending));
         }
         Ok(edits.finish())
     }
@@ -226,9 +315,22 @@ impl Layout for Po<'_> {
 /// The pieces of the message that runs from `start` to the end of `sources`.
 fn read_message(sources: &str, start: usize, printf: Printf) -> Pieces {
     let mut pieces = Pieces::default();
+    let span = start..sources.len();
+    icu::Reader::default().push(&mut pieces, sources, &span, |pieces, span| {
+        push_lines(pieces, sources, span, printf)
+    });
+    tags::settle(&mut pieces);
+    pieces
+}
+
+fn push_lines(pieces: &mut Pieces, sources: &str, span: Span, printf: Printf) {
+    let text = &sources[span];
     let mut previous: Option<&str> = None;
-    for line in sources[start..].split('\n').map(str::trim) {
+    for line in text.split('\n').map(str::trim) {
+        // The space at either end of the text may part it from an atom.
+        let line = if text.contains('\n') { line } else { text };
         match previous {
+            None => {}
             Some(previous) if continues(previous, line) => {
                 let gap = span_of(sources, previous).end..span_of(sources, line).start;
                 pieces.push(gap, Role::Wrap { is_firm: false });
@@ -237,19 +339,17 @@ fn read_message(sources: &str, start: usize, printf: Printf) -> Pieces {
         }
         // Help texts set their columns apart with tabs or several spaces.
         let columns = line.split(char::is_control).flat_map(|it| it.split("  "));
-        for (index, column) in columns.map(str::trim).enumerate() {
+        for (index, column) in columns.enumerate() {
             if index > 0 {
                 pieces.end_paragraph();
             }
             let span = span_of(sources, column);
-            tags::push_html(&mut pieces, sources, &span, tags::PLAIN, |pieces, span| {
+            tags::push_html(pieces, sources, &span, tags::PLAIN, |pieces, span| {
                 push_text(pieces, sources, span, printf);
             });
         }
         previous = Some(line);
     }
-    tags::settle(&mut pieces);
-    pieces
 }
 
 /// Whether `line` goes on with the sentence of the line before it.

@@ -4,6 +4,7 @@
 //! would crash it.
 
 use crate::document::edits::Span;
+use crate::markup::code::after_directive;
 
 /// The `-format` flags of the languages whose directives start with `%`, and of those among them
 /// that can number their arguments as `%2$s`.
@@ -56,33 +57,11 @@ pub fn directives(text: &str, span: &Span) -> Vec<Span> {
         if rest.starts_with('%') {
             end = start + 2;
         } else {
-            end = text.len() - after_directive(rest).len();
+            end = text.len() - after_directive(rest, true).unwrap_or(rest).len();
             found.push(start..end);
         }
     }
     found
-}
-
-/// What follows the directive whose `%` stood before `text`.
-fn after_directive(text: &str) -> &str {
-    let after_name = |text, open, close| {
-        let is_name = |c: char| c.is_alphanumeric() || "_-. ".contains(c);
-        let name = str::strip_prefix(text, open)?;
-        name.trim_start_matches(is_name).strip_prefix(close)
-    };
-    if let Some(rest) = after_name(text, '{', '}') {
-        return rest;
-    }
-    let rest = after_name(text, '(', ')').unwrap_or(text);
-    let rest = rest.trim_start_matches(|c: char| c.is_ascii_digit() || "$-+ #'.*".contains(c));
-    // `%<PRIu64>` in C is whole, and `%<name>d` in Ruby has a conversion to come.
-    let rest = match after_name(rest, '<', '>') {
-        Some(after) if rest.starts_with("<PRI") => return after,
-        after => after.unwrap_or(rest),
-    };
-    let is_conversion = |c: char| c.is_ascii_alphabetic() || c == '@';
-    let conversion = rest.trim_start_matches(['h', 'l', 'L', 'q', 'j', 'z', 't']);
-    conversion.strip_prefix(is_conversion).unwrap_or(conversion)
 }
 
 /// Those that take the next argument, and not one that they name or number.

@@ -15,7 +15,7 @@ pub struct Line {
     pub words: Span,
     pub pieces: Vec<Piece>,
     /// The text of `words`, without tags.
-    text: String,
+    pub text: String,
     /// The text before and after `words`, and a colon for a voice tag.
     before: String,
     after: String,

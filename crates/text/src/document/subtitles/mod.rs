@@ -8,11 +8,11 @@ use cues::Cue;
 use line::Line;
 
 use super::edits::{Edits, lines, span_of};
-use super::languages::is_same_language;
 use super::paragraph::{Paragraph, Translated, changed};
 use super::pieces::{Pieces, Role};
 use super::wrap::Pause;
-use super::{Error, Format, Languages, Layout};
+use super::{Declared, Error, Format, Layout};
+use crate::language::is_same_language;
 
 /// The longest silence within a sentence, in seconds.
 const MAX_SILENCE: f64 = 2.0;
@@ -34,6 +34,7 @@ impl<'a> Subtitles<'a> {
             _ => cues::read_srt(text)?,
         };
         let is_punctuated = is_punctuated(&cues);
+        let is_rolling = is_rolling(text, &cues, format);
         let mut pieces = Pieces::default();
         let mut previous: Option<Line> = None;
         let mut previous_end = 0.0;
@@ -51,6 +52,7 @@ impl<'a> Subtitles<'a> {
                         _ => true,
                     };
                     may_join
+                        && !is_rolling
                         && joined_lines < MAX_LINES
                         && line.continues(previous, is_punctuated || index > 0)
                 };
@@ -88,11 +90,8 @@ impl Layout for Subtitles<'_> {
         &self.paragraphs
     }
 
-    fn languages(&self) -> Languages {
-        Languages {
-            source: self.declared_language().map(str::to_owned),
-            target: None,
-        }
+    fn languages(&self) -> Declared {
+        Declared::of(self.declared_language())
     }
 
     fn write(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, Error> {
@@ -111,6 +110,17 @@ impl Layout for Subtitles<'_> {
         }
         Ok(edits.finish())
     }
+}
+
+/// Whether many cues start with the last line of the cue before, as captions that scroll do. Each
+/// line is then translated alone, so that it reads the same wherever it stands.
+fn is_rolling(text: &str, cues: &[Cue], format: Format) -> bool {
+    let carries_line = |pair: &&[Cue]| {
+        let [before, after] = [&pair[0], &pair[1]].map(|cue| line::read(text, cue, format));
+        let lines = before.last().zip(after.first());
+        after.len() + before.len() > 2 && lines.is_some_and(|(last, first)| last.text == first.text)
+    };
+    cues.len() > 1 && 2 * cues.windows(2).filter(carries_line).count() >= cues.len()
 }
 
 /// Whether enough cues end a sentence for the lack of a stop to mean that one goes on.

@@ -1,53 +1,7 @@
 //! What is particular to each format.
 
 use super::*;
-use crate::document::{Error, po_pairs, xliff_pairs};
-
-/// The paragraphs of a text, with `«»` for a pair, `■` for an atom and `†` for an anchor.
-fn paragraphs(text: &str, format: Format) -> Vec<String> {
-    let file = file_of(text, format);
-    let document = Document::read(&file, format).unwrap();
-    let show = |inline: &Inline| match inline {
-        Inline::Text(text) => text.clone(),
-        Inline::Open(_) => "«".into(),
-        Inline::Close(_) => "»".into(),
-        Inline::Atom(_) => "■".into(),
-        Inline::Anchor(_) => "†".into(),
-    };
-    let paragraphs = document.paragraphs().into_iter();
-    paragraphs.map(|it| it.iter().map(show).collect()).collect()
-}
-
-/// A text whose paragraphs are translated as given. Between two `^`, `0` is the mark of that number
-/// in the source, and `/0` its end.
-fn translated(text: &str, format: Format, translations: &[&str]) -> String {
-    let file = file_of(text, format);
-    let document = Document::read(&file, format).unwrap();
-    let parse = |(source, translation): (&[Inline], &&str)| {
-        let is_mark = |it: &&Inline| !matches!(it, Inline::Text(_) | Inline::Close(_));
-        let marks = Vec::from_iter(source.iter().filter(is_mark));
-        let inline = |(index, part): (usize, &str)| match part.strip_prefix('/') {
-            _ if index % 2 == 0 => Inline::Text(part.to_owned()),
-            Some(number) => match marks[number.parse::<usize>().unwrap()] {
-                Inline::Open(mark) => Inline::Close(*mark),
-                other => panic!("{other:?} has no end"),
-            },
-            None => marks[part.parse::<usize>().unwrap()].clone(),
-        };
-        Vec::from_iter(translation.split('^').enumerate().map(inline))
-    };
-    let sources = document.paragraphs().into_iter();
-    let translations = Vec::from_iter(sources.zip(translations).map(parse));
-    text_of(&document.write(&translations, "de").unwrap(), format)
-}
-
-fn capitals(text: &str, format: Format) -> String {
-    let file = file_of(text, format);
-    text_of(
-        &in_capitals(&Document::read(&file, format).unwrap()),
-        format,
-    )
-}
+use crate::document::{Error, Markup, po_pairs, xliff_pairs};
 
 /// An SRT file of cues that last a second and follow each other.
 fn srt(cues: &[&str]) -> String {
@@ -59,7 +13,7 @@ fn srt(cues: &[&str]) -> String {
 fn a_line_break_in_xliff_does_not_join_two_words() {
     let unit = r#"<source>First<x ctype="lb"/>line<x/>.</source><target>A<ph>1</ph>B</target>"#;
     let file = format!("<xliff><file><body><trans-unit>{unit}</trans-unit></body></file></xliff>");
-    let pair = xliff_pairs(&file).unwrap().pairs.remove(0);
+    let pair = xliff_pairs(&file, Markup::Dropped).unwrap().pairs.remove(0);
     assert_eq!([pair.source, pair.target], ["First line.", "A B"]);
 }
 
@@ -174,8 +128,8 @@ fn markdown_is_escaped_only_where_it_must_be() {
     for (source, translation, expected) in [
         (
             "See [[Page]] at x.org/~a/_b",
-            "Siehe [[Seite]] x.org/~a/_b",
-            "Siehe [[Seite]] x.org/~a/_b",
+            "Siehe ^0^ x.org/~a/_b",
+            "Siehe [[Page]] x.org/~a/_b",
         ),
         ("## 1. The start", "1. Der Anfang", "## 1. Der Anfang"),
         (
@@ -294,7 +248,7 @@ fn xliff_gets_a_target_with_its_codes() {
     assert_holds(
         &translated(XLIFF_2, Format::Xliff, &["^3^ ^1^grün^/1^ ^2^ ^0^rot^/0^"]),
         &[
-            "<segment state=\"translated\">",
+            "<segment state=\"initial\" subState=\"bleuprint:machine-translated\">",
             "<target><sm id=\"4\" translate=\"no\"/>Big Apple<em startRef=\"4\"/> <sc id=\"2\"/>grün\
              <ec startRef=\"2\"/> <ph id=\"3\"/> <pc id=\"1\">rot</pc></target>",
         ],
@@ -305,7 +259,7 @@ fn xliff_gets_a_target_with_its_codes() {
 fn bilingual_files_give_their_approved_pairs() {
     for (found, expected, skipped) in [
         (
-            po_pairs(PO),
+            po_pairs(PO, Markup::Dropped),
             &[
                 "9 Open the door.|Öffne die Tür.",
                 "29 One apple|Ein Apfel",
@@ -314,12 +268,12 @@ fn bilingual_files_give_their_approved_pairs() {
             5,
         ),
         (
-            xliff_pairs(XLIFF_1),
+            xliff_pairs(XLIFF_1, Markup::Dropped),
             &["5 Open the door.|Öffne die Tür."],
             5,
         ),
         (
-            xliff_pairs(XLIFF_2),
+            xliff_pairs(XLIFF_2, Markup::Dropped),
             &["4 Open the door.|Öffne die Tür."],
             2,
         ),

@@ -1,8 +1,11 @@
+mod catalogues;
 mod formats;
+mod languages;
 mod nonsense;
 mod outline;
 mod properties;
 mod refusals;
+mod untouched;
 
 use std::io::{Cursor, Write, read_to_string};
 
@@ -79,4 +82,50 @@ fn in_capitals(document: &Document) -> Vec<u8> {
     let paragraphs = document.paragraphs().into_iter();
     let translations = Vec::from_iter(paragraphs.map(|it| it.iter().map(translate).collect()));
     document.write(&translations, "de").unwrap()
+}
+
+/// The paragraphs of a text, with `«»` for a pair, `■` for an atom and `†` for an anchor.
+fn paragraphs(text: &str, format: Format) -> Vec<String> {
+    let file = file_of(text, format);
+    let document = Document::read(&file, format).unwrap();
+    let show = |inline: &Inline| match inline {
+        Inline::Text(text) => text.clone(),
+        Inline::Open(_) => "«".into(),
+        Inline::Close(_) => "»".into(),
+        Inline::Atom(_) => "■".into(),
+        Inline::Anchor(_) => "†".into(),
+    };
+    let paragraphs = document.paragraphs().into_iter();
+    paragraphs.map(|it| it.iter().map(show).collect()).collect()
+}
+
+/// A text whose paragraphs are translated as given. Between two `^`, `0` is the mark of that number
+/// in the source, and `/0` its end.
+fn translated(text: &str, format: Format, translations: &[&str]) -> String {
+    let file = file_of(text, format);
+    let document = Document::read(&file, format).unwrap();
+    let parse = |(source, translation): (&[Inline], &&str)| {
+        let is_mark = |it: &&Inline| !matches!(it, Inline::Text(_) | Inline::Close(_));
+        let marks = Vec::from_iter(source.iter().filter(is_mark));
+        let inline = |(index, part): (usize, &str)| match part.strip_prefix('/') {
+            _ if index % 2 == 0 => Inline::Text(part.to_owned()),
+            Some(number) => match marks[number.parse::<usize>().unwrap()] {
+                Inline::Open(mark) => Inline::Close(*mark),
+                other => panic!("{other:?} has no end"),
+            },
+            None => marks[part.parse::<usize>().unwrap()].clone(),
+        };
+        Vec::from_iter(translation.split('^').enumerate().map(inline))
+    };
+    let sources = document.paragraphs().into_iter();
+    let translations = Vec::from_iter(sources.zip(translations).map(parse));
+    text_of(&document.write(&translations, "de").unwrap(), format)
+}
+
+fn capitals(text: &str, format: Format) -> String {
+    let file = file_of(text, format);
+    text_of(
+        &in_capitals(&Document::read(&file, format).unwrap()),
+        format,
+    )
 }

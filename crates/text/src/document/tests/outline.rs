@@ -4,7 +4,7 @@ use html5gum::{DefaultEmitter, Token, Tokenizer};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use crate::document::xml::{self, Element};
-use crate::document::{Format, po_pairs};
+use crate::document::{Format, Markup, po_pairs};
 
 #[derive(Debug, Default)]
 pub struct Outline {
@@ -113,12 +113,12 @@ impl Outline {
     }
 
     fn add_po(&mut self, text: &str) {
-        po_pairs(text).unwrap();
+        po_pairs(text, Markup::Dropped).unwrap();
         let mut is_target = false;
         for line in text.lines() {
             is_target = line.starts_with("msgstr") || is_target && line.starts_with('"');
-            if !is_target {
-                self.blocks.push(line.to_owned());
+            if !is_target && line.trim_end() != "#, fuzzy" {
+                self.blocks.push(line.replace("fuzzy, ", ""));
             }
         }
     }

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::outline::Outline;
 use super::{SAMPLES, file_of, nonsense, text_of};
 use crate::Inline;
-use crate::document::{Document, Format, xliff_pairs};
+use crate::document::{Document, Format, Markup, xliff_pairs};
 
 /// A sample as it is, or as Windows saves it, or with some of its lines repeated or left out.
 fn variant(sample: &str, format: Format, rng: &mut Rng) -> String {
@@ -123,7 +123,7 @@ fn a_damaged_file_is_refused_or_translated_but_never_a_panic() {
         if let Ok(result) = document.write(&translations, "de")
             && format == Format::Xliff
         {
-            xliff_pairs(str::from_utf8(&result).unwrap()).unwrap();
+            xliff_pairs(str::from_utf8(&result).unwrap(), Markup::Dropped).unwrap();
         }
     }
     assert!(refused > 100);

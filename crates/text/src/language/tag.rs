@@ -1,8 +1,6 @@
 //! Language tags, as loosely as files write them: `en-US`, `eng_Latn`, `Chinese (Simplified)`.
 
-use isolang::Language;
-
-use super::names::common;
+use super::names::{common, english_name};
 
 /// The ISO 15924 codes of the scripts that tags commonly name.
 const SCRIPTS: [&str; 22] = [
@@ -64,14 +62,14 @@ impl Tag {
         }
         let before_note = label.split('(').next().unwrap_or_default().trim();
         let tag = Self::new(label);
-        let is_language = Language::from_639_3(&tag.language).is_some();
+        let is_language = tag.is_common() || english_name(&tag.language).is_some();
         (is_language && !before_note.contains(' ')).then_some(tag)
     }
 
     /// The tag of one word in lower case.
     pub fn of_word(word: &str) -> Self {
         Self {
-            language: common(word).map_or(word, |it| it.to_639_3()).into(),
+            language: common(word).map_or(word, |it| it.long).into(),
             script: None,
             region: None,
         }
@@ -97,7 +95,22 @@ impl Tag {
 
     /// The language's two-letter code, if it has one.
     pub fn short_code(&self) -> Option<&'static str> {
-        common(&self.language)?.to_639_1()
+        Some(common(&self.language)?.short)
+    }
+
+    /// The code that people type for the language: `zh` for `cmn_Hans`.
+    pub fn code(&self) -> &str {
+        self.short_code().unwrap_or(&self.language)
+    }
+
+    pub fn is_right_to_left(&self) -> bool {
+        match self.script() {
+            Some(script) => matches!(script, "arab" | "hebr"),
+            None => matches!(
+                self.code(),
+                "ar" | "ckb" | "dv" | "fa" | "he" | "ps" | "sd" | "ug" | "ur" | "yi"
+            ),
+        }
     }
 
     /// Whether the language has a two-letter code.
@@ -107,7 +120,7 @@ impl Tag {
 
     /// Whether `word`, in lower case, is a code or a name of this language.
     pub fn is_named_by(&self, word: &str) -> bool {
-        let name = Language::from_639_3(&self.language).map(|language| language.to_name());
+        let name = english_name(&self.language);
         Self::of_word(word).language == self.language
             || name.is_some_and(|name| name.eq_ignore_ascii_case(word))
     }

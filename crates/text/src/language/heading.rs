@@ -1,6 +1,6 @@
 //! What a column's heading, or a JSON key, says of the column.
 
-use crate::corpus::language::Tag;
+use super::Tag;
 
 /// Words for the source, and for the target.
 const ROLES: [&str; 2] = [

@@ -1,0 +1,13 @@
+//! Languages, as files, flags and models name them.
+
+mod heading;
+mod names;
+mod tag;
+
+pub use heading::{Heading, is_lookalike};
+pub use tag::{Fit, Tag};
+
+/// Whether two tags name one language, whatever their regions and scripts.
+pub fn is_same_language(one: &str, other: &str) -> bool {
+    Tag::new(one).language() == Tag::new(other).language()
+}
