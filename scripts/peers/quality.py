@@ -65,7 +65,6 @@ def main() -> None:
     both_ways = [("de", "en"), ("en", "de")]
     for model, directions, sets in [
         ("general", both_ways, varied | everyday),
-        ("everyday", both_ways, varied | everyday),
         ("multi30k-transformer", both_ways, captions),
         ("multi30k-gru", both_ways[:1], captions),
     ]:

@@ -14,7 +14,7 @@ use crate::published::firefox::{self, ModelName};
 pub const DEFAULT: &str = "general";
 const EMBEDDED: &[u8] = include_bytes!("../models/general.safetensors");
 /// The shipped models that are not in the program, but in a release archive and in the checkout.
-const BESIDE: [&str; 3] = ["everyday", "multi30k-gru", "multi30k-transformer"];
+const BESIDE: [&str; 2] = ["multi30k-gru", "multi30k-transformer"];
 
 /// The name that `model` is, unless it is a path. A file that has such a name comes first.
 pub fn as_name(model: &Path) -> Option<&str> {

@@ -100,7 +100,7 @@ for (const [view, openAll] of Object.entries(WITH_ALL_OPEN)) {
 /** @type {[string, number, (page: import("playwright-core").Page) => Promise<unknown>][]} */
 const BUDGETS = [
   ["#score", 650e3, (page) => labelled(page, "Candidate").waitFor()],
-  ["#translate", 8e6, (page) => translate(page, "Ein Hund.")],
+  ["#translate", 41e6, (page) => translate(page, "Ein Hund.")],
 ];
 for (const [view, budget, use] of BUDGETS) {
   test(`${view} works after at most ${budget / 1e3} kB, gzipped`, async (t) => {

@@ -23,7 +23,7 @@ const GENERAL = shipped("general");
 
 test("the picker states each model's size, domain and score as its file has them", async (t) => {
   const { page } = await visit(t);
-  await says(page, "#model option", /General · 7.1\sMB · general text · BLEU 40.6/);
+  await says(page, "#model option", /General · 39\sMB · general text · BLEU 35.7/);
   const { models } = JSON.parse(readFileSync("trainer/models/index.json", "utf8"));
   for (const { file, bytes, scores } of models) {
     assert.equal(bytes, statSync(`trainer/models/${file}`).size);

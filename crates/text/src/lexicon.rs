@@ -5,6 +5,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+/// The letters of this many of a language's commonest words are its alphabet.
+const ALPHABET_WORDS: usize = 5_000;
+
 /// By language code.
 pub type Lexicons = BTreeMap<String, Lexicon>;
 
@@ -34,6 +37,8 @@ pub struct Language {
     /// The spellings of each word in capitals, commonest first. "MASSE" has "Maße" and "Masse".
     spellings: HashMap<String, Vec<String>>,
     question_words: HashSet<String>,
+    /// In lower case.
+    alphabet: HashSet<char>,
 }
 
 impl Language {
@@ -51,6 +56,10 @@ impl Language {
             stop: lexicon.stop.chars().take(2).collect(),
             words: lexicon.words.iter().cloned().zip(1..).collect(),
             spellings,
+            alphabet: (lexicon.words.iter().take(ALPHABET_WORDS))
+                .flat_map(|word| word.chars())
+                .flat_map(char::to_lowercase)
+                .collect(),
             question_words: lexicon.question_words.iter().cloned().collect(),
         }
     }
@@ -58,6 +67,13 @@ impl Language {
     /// Whether it is known in exactly this case.
     pub fn has(&self, word: &str) -> bool {
         self.words.contains_key(word)
+    }
+
+    /// Whether it is unknown, and has a letter outside ASCII that no common word has.
+    pub fn is_foreign(&self, word: &str) -> bool {
+        let mut letters = word.chars().flat_map(char::to_lowercase);
+        letters.any(|it| it.is_alphabetic() && !it.is_ascii() && !self.alphabet.contains(&it))
+            && self.usual(word).is_none()
     }
 
     /// The rank of the word's usual form, from 1 for the commonest word.

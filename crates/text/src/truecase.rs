@@ -6,6 +6,9 @@ use super::pretokenize::{Kind, Piece, initials, pretokenize};
 use super::settings::Version;
 use super::tokenizer::Tokenizer;
 
+/// Fewer words in lower case may be a label, and are no sign that the writer uses no capitals.
+const SHORTEST_SENTENCE: usize = 3;
+
 /// Whether all the words are in capitals.
 pub fn is_all_caps(pieces: &[Piece]) -> bool {
     let words = pieces.iter().filter(|piece| piece.kind == Kind::Word);
@@ -81,17 +84,40 @@ pub fn recase(
     }
 }
 
-/// Gives words in capitals their usual case, and leaves their kinds as they are.
-pub fn lower_capitals(pieces: &mut [Piece], language: Option<&Language>, tokenizer: &Tokenizer) {
+/// Mends the words of a sentence for a model that reads text as it stands. One in capitals gets its
+/// usual case, and so does one in lower case that `language` never writes so. A name with a foreign
+/// letter is protected, as the model has hardly seen that letter.
+pub fn mend_words(pieces: &mut [Piece], language: Option<&Language>, tokenizer: &Tokenizer) {
+    let is_all_caps = is_all_caps(pieces);
+    let words = || pieces.iter().filter(|piece| piece.kind == Kind::Word);
+    let is_caseless = words().count() >= SHORTEST_SENTENCE
+        && !words().any(|it| it.text.contains(char::is_uppercase));
     let initials = initials(pieces);
     let pieces = pieces.iter_mut().zip(initials);
     for (word, is_initial) in pieces.filter(|(piece, _)| piece.kind == Kind::Word) {
-        word.text = match language.and_then(|it| it.usual(&word.text)) {
-            Some(usual) if is_initial => capitalised(usual),
-            Some(usual) => usual.to_owned(),
-            None => likeliest_case(&word.text, is_initial, tokenizer),
+        let in_place = |usual: &str| {
+            if is_initial {
+                capitalised(usual)
+            } else {
+                usual.to_owned()
+            }
+        };
+        if is_all_caps {
+            // No vocabulary has many tokens in capitals.
+            let usual = language.and_then(|it| it.usual(&word.text)).map(in_place);
+            word.text = usual
+                .unwrap_or_else(|| likeliest_case(&word.text, is_initial, tokenizer))
+                .into();
         }
-        .into();
+        let Some(language) = language else { continue };
+        if word.text.contains(char::is_uppercase) {
+            if language.is_foreign(&word.text) && !is_all_caps {
+                word.kind = Kind::Opaque;
+            }
+        } else if is_caseless || !language.has(&word.text) {
+            let usual = language.usual_case(&word.text).map(in_place);
+            word.text = usual.map_or(word.text.clone(), Into::into);
+        }
     }
 }
 

@@ -187,24 +187,15 @@ fn nothing_of_a_very_long_line_is_lost() {
     );
     let texts = [" ", ", ", ". "].map(|between| clauses.join(between));
     let scratch = Scratch::with_recipes();
-    scratch.write(
-        "everyday",
-        include_bytes!("../../models/everyday.safetensors"),
-    );
-    // The fewest nouns that come through, with punctuation to cut at and without. The default model
-    // is given longer pieces, as it was trained on longer sentences, and garbles more of them.
-    for (flags, fewest) in [("--model everyday", [390, 300]), ("", [340, 300])] {
-        let translations = translate(&scratch, flags, &texts.each_ref().map(|text| &**text));
-        for (text, translation) in &translations {
-            let found = translation
-                .split(|c: char| !c.is_ascii_digit())
-                .filter_map(|run| run.parse().ok());
-            let mut found: Vec<i32> = found.collect();
-            found.sort_unstable();
-            assert_eq!(found, Vec::from_iter(numbers.clone()));
-            let least = fewest[usize::from(!text.contains([',', '.']))];
-            let nouns = translation.matches("books").count();
-            assert!((least..=410).contains(&nouns), "{nouns}: {translation}");
-        }
+    let translations = translate(&scratch, "", &texts.each_ref().map(|text| &**text));
+    for (text, translation) in &translations {
+        let found = translation.split(|c: char| !c.is_ascii_digit());
+        let mut found = Vec::<i32>::from_iter(found.filter_map(|run| run.parse().ok()));
+        found.sort_unstable();
+        assert_eq!(found, Vec::from_iter(numbers.clone()));
+        // The fewest nouns that come through, with punctuation to cut at and without.
+        let least = if text.contains([',', '.']) { 340 } else { 300 };
+        let nouns = translation.matches("books").count();
+        assert!((least..=410).contains(&nouns), "{nouns}: {translation}");
     }
 }

@@ -174,8 +174,6 @@ fn the_shipped_models_keep_their_scores_on_public_data() {
     for (model, corpus, from, least) in [
         ("general", "tatoeba", "de", 40.0),
         ("general", "tatoeba", "en", 33.9),
-        ("everyday", "tatoeba", "de", 38.3),
-        ("everyday", "tatoeba", "en", 31.7),
         ("multi30k-transformer", "multi30k", "de", 43.3),
         ("multi30k-gru", "multi30k", "de", 42.0),
     ] {

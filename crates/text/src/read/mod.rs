@@ -23,7 +23,7 @@ use super::preprocessor::Preprocessor;
 use super::pretokenize::{Kind, Piece};
 use super::punctuation::CLAUSE_MARKS;
 use super::settings::Version;
-use super::truecase::{is_all_caps, lower_capitals};
+use super::truecase::{is_all_caps, mend_words};
 pub use clock::Time;
 use layout::{Enclosure, body_end, cells, columns, is_double_quote, marker_length, open_quotation};
 use protect::Scanner;
@@ -234,10 +234,16 @@ impl<'a> Planner<'a> {
         self.add_body(pieces, blocks);
     }
 
+    /// Whether a typewriter's quotation marks become the target's. A published model that has not
+    /// been trained here chooses for itself.
+    fn localizes_quotes(self) -> bool {
+        self.preprocessor.settings().truecase || self.language.is_some()
+    }
+
     /// Adds the target's opening (0) or closing (1) quotation mark for a double one.
     fn add_quote(self, quote: &Piece, side: usize, blocks: &mut Vec<Block>) {
         // A published model copies a typewriter's marks within sentences, and these should match.
-        let is_copied = quote.text == "\"" && !self.preprocessor.settings().truecase;
+        let is_copied = quote.text == "\"" && !self.localizes_quotes();
         let quotes = self
             .target_locale
             .quotes
@@ -313,9 +319,8 @@ impl<'a> Planner<'a> {
             casing.is_capitalised = self.preprocessor.has_placeholders()
                 && target.is_some_and(|target| target.capitalises)
                 && (!self.is_fragment || (had_capital && !has_capital(body)));
-        } else if casing.is_all_caps {
-            // No vocabulary has many tokens in capitals.
-            lower_capitals(body, self.language, self.preprocessor.tokenizer());
+        } else {
+            mend_words(body, self.language, self.preprocessor.tokenizer());
         }
         self.add_parts(body, casing, blocks);
         self.keep(tail, blocks);

@@ -159,8 +159,7 @@ impl<'a> Planner<'a> {
             ending: None,
             casing,
             target_locale: *self.target_locale,
-            // Other models know the curly marks too, and choose for themselves.
-            quotes: (self.target_locale.quotes).filter(|_| self.preprocessor.settings().truecase),
+            quotes: (self.target_locale.quotes).filter(|_| self.localizes_quotes()),
         }
     }
 
