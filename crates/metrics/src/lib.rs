@@ -29,10 +29,13 @@
 //!
 //! [`Bootstrap`] and [`approximate_randomization`] tell whether a difference could be chance, and
 //! a [`Checker`] looks for mistakes in the input that would spoil a score.
+//!
+//! The items at this level are stable. The modules serve Bleuprint's own command and page, and may
+//! change in any release.
 
 mod bleu;
 mod chrf;
-#[doc(hidden)]
+pub mod differences;
 pub mod explain;
 mod language;
 mod metric;
@@ -42,7 +45,6 @@ mod scorer;
 mod signature;
 mod significance;
 mod ter;
-#[doc(hidden)]
 pub mod test_set;
 mod tokenizer;
 mod warnings;

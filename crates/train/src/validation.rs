@@ -8,10 +8,12 @@ use super::warnings::SameOutput;
 use super::{Error, MAX_TOKENS, Replicas, TextPair};
 use shared::model::ForwardOptions;
 use shared::model_file::{Direction, ModelFile, Score};
-use shared::translator::{self, Options, Translator};
+use shared::translator::{self, Options, Sentence, Translation, Translator, Word};
 
 /// The translations that a result keeps, to show.
 const SAMPLES: usize = 4;
+/// The most words on each side of an attention map.
+const MAX_MAPPED_WORDS: usize = 40;
 /// The most training pairs that a validation translates, to detect overfitting.
 const TRAINING_PAIRS: usize = 200;
 /// Below this, BLEU is mostly chance and cannot tell which of two models is better.
@@ -97,6 +99,46 @@ pub struct Sample {
     pub source: String,
     pub reference: String,
     pub translation: String,
+    /// Of the translation's first sentence, unless that is too long to draw.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attention: Option<AttentionMap>,
+}
+
+/// Which words of a source the model looked at as it wrote each word.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct AttentionMap {
+    pub source: Vec<String>,
+    /// Each word of the translation, with the per cent of its attention that each source word got.
+    pub target: Vec<(String, Vec<u8>)>,
+}
+
+impl AttentionMap {
+    fn of(source: &str, translation: &Translation) -> Option<Self> {
+        let Sentence { text, words, .. } = translation.sentences.first()?;
+        let row = |word: &Word| {
+            let shares = word
+                .attention
+                .iter()
+                .map(|share| (100.0 * share).round() as u8);
+            (text[word.range.clone()].to_owned(), shares.collect())
+        };
+        (1..=MAX_MAPPED_WORDS)
+            .contains(&words.source.len())
+            .then(|| Self {
+                source: words
+                    .source
+                    .iter()
+                    .map(|it| source[it.clone()].into())
+                    .collect(),
+                // An untrained model may write on and on.
+                target: words
+                    .target
+                    .iter()
+                    .take(MAX_MAPPED_WORDS)
+                    .map(row)
+                    .collect(),
+            })
+    }
 }
 
 /// What stays the same at each measurement of a run.
@@ -238,14 +280,24 @@ impl ValidationResult {
             source: source.clone(),
             reference: reference.clone(),
             translation: translation.clone(),
+            attention: None,
         };
         let all = pairs.iter().zip(&translations);
-        let spread = all.step_by(pairs.len().div_ceil(SAMPLES));
+        let mut samples = Vec::from_iter(all.step_by(pairs.len().div_ceil(SAMPLES)).map(sample));
+        let mut options = options.clone();
+        options.attention = true;
+        let sources = Vec::from_iter(samples.iter().map(|it| it.source.as_str()));
+        let attended = evaluator
+            .replicas
+            .translate(evaluator.translator, &sources, &options)?;
+        for (sample, translation) in samples.iter_mut().zip(&attended) {
+            sample.attention = AttentionMap::of(&sample.source, translation);
+        }
         Ok(Self {
             evaluation,
             free_running_loss: None,
             on_training: None,
-            samples: spread.map(sample).collect(),
+            samples,
             same_output: SameOutput::detect(pairs, &translations),
         })
     }

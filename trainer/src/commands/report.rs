@@ -23,8 +23,11 @@ pub fn run(args: &Args) -> Result<()> {
         args.out.extension().is_some_and(|it| it == "html"),
         "the report is a web page, so give --out a name that ends in .html"
     );
-    let page = Comparison::read(&args.runs)?.to_string();
-    write_atomically(&args.out, page.as_bytes())?;
+    let comparison = Comparison::read(&args.runs)?;
+    write_atomically(&args.out, comparison.to_html().as_bytes())?;
+    for (key, values) in &comparison.settings {
+        crate::say!("The runs differ in {key}: {}", values.join(", "));
+    }
     crate::say!("Wrote {}", args.out.display());
     Ok(())
 }

@@ -53,6 +53,8 @@ Examples:
   bleuprint score -t wmt17 -l en-de -i out.txt
   bleuprint score ref.txt -i out.txt --explain
   bleuprint score ref.txt -i baseline.txt new.txt --paired-bs -f text
+  bleuprint score ref.txt -i baseline.txt new.txt --explain
+  bleuprint score ref.txt -i a.txt b.txt --given-scores COMET a.comet b.comet -f paper -o table.tex
   bleuprint score --like multi-bleu -lc ref.tok < out.tok";
 
 #[derive(clap::Args)]
@@ -81,9 +83,12 @@ pub struct Args {
     /// [-sl] Score each line by itself
     #[arg(long)]
     pub sentence_level: bool,
-    /// Show how BLEU comes about, what cost the most, and what other tools would say
+    /// Show how one system's BLEU comes about, or where the others differ from the first
     #[arg(long)]
     pub explain: bool,
+    /// Add a metric from elsewhere: its name, and for each system a file with a score on each line. NAME:lower counts errors
+    #[arg(long, value_names = ["NAME", "FILE"], num_args = 2..)]
+    pub given_scores: Vec<OsString>,
     /// Do not check the text for likely mistakes
     #[arg(long)]
     pub force: bool,
@@ -287,7 +292,12 @@ pub struct ReportArgs {
 pub enum Format {
     Json,
     Text,
+    /// sacreBLEU's LaTeX, with a legend in plain text
     Latex,
+    /// LaTeX for \input: short names, the best in bold, and significance marked
+    Paper,
+    /// That table as CSV
+    Csv,
 }
 
 #[derive(clap::Args, Default, PartialEq)]

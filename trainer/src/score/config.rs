@@ -44,6 +44,18 @@ pub fn from_args(args: &Args) -> Result<ScoreConfig> {
     Ok(config)
 }
 
+/// Adds the paired bootstrap, unless there is a test already or BLEU's settings allow none.
+pub fn add_paired_test(args: &Args, config: &mut ScoreConfig) -> Result<()> {
+    if !config.resamples() {
+        let samples = args.significance.paired_bs_n;
+        config.bootstrap = Some(resampling(Resampling::BOOTSTRAP, samples)?);
+        config.bootstrap = config
+            .bootstrap
+            .filter(|_| config.check_resampling().is_ok());
+    }
+    Ok(())
+}
+
 /// Each metric once. sacreBLEU keeps the order of `-m` only in a paired test.
 fn metrics(args: &Args) -> Vec<MetricKind> {
     let mut metrics = Vec::new();

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use shared::metrics::Tokenizer;
 
-use super::args::{Args, Like, MetricName, NltkArgs};
+use super::args::{Args, Format, Like, MetricName, NltkArgs};
 
 /// Refuses flags that cannot go together, before any file is opened.
 pub fn check(args: &Args) -> Result<()> {
@@ -40,6 +40,15 @@ pub fn check(args: &Args) -> Result<()> {
         ensure!(!resamples, "-sl cannot go with a significance test");
         ensure!(!args.explain, "-sl cannot go with --explain");
     }
+    let is_table = matches!(args.report.format, Some(Format::Paper | Format::Csv));
+    ensure!(
+        !args.sentence_level || !is_table && args.given_scores.is_empty(),
+        "-sl cannot go with --given-scores, -f paper or -f csv"
+    );
+    ensure!(
+        !(args.explain && is_table),
+        "--explain cannot go with -f paper or -f csv"
+    );
     ensure!(
         !args.explain || args.metrics.contains(&MetricName::Bleu),
         "--explain explains BLEU: add bleu to -m"
@@ -81,7 +90,6 @@ pub fn check_systems(args: &Args, systems: usize) -> Result<()> {
         );
     } else {
         ensure!(!args.sentence_level, "-sl takes one system, not {systems}");
-        ensure!(!args.explain, "--explain takes one system, not {systems}");
         ensure!(
             !tests.confidence,
             "-ci takes one system, not {systems}; use --paired-bs"

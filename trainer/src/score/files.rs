@@ -54,7 +54,10 @@ impl Files {
         );
 
         if let Some(output) = &args.report.output {
-            let mut references = files.references.iter().filter_map(|path| identity(path));
+            let others = files.references.iter().map(PathBuf::as_path);
+            let mut references = others
+                .chain(args.given_scores.iter().map(Path::new))
+                .filter_map(identity);
             let is_read = |file| files.is_system(&file) || references.any(|other| other == file);
             ensure!(
                 !identity(output).is_some_and(is_read),

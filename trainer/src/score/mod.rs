@@ -4,10 +4,13 @@ mod args;
 mod batch;
 mod config;
 mod conflicts;
+mod differences;
 mod explain;
 mod files;
+mod given;
 mod inputs;
 mod json;
+mod paper;
 mod report;
 mod source;
 mod table;
@@ -18,13 +21,18 @@ mod warnings;
 use std::io::{self, Seek, Write};
 
 use anyhow::{Context, Result, bail, ensure};
+use shared::metrics::differences::DifferenceFinder;
 use shared::metrics::explain::Explainer;
 use shared::metrics::{ScoreReport, Scorer, Segment};
 
 pub use args::{Args, rewrite_arguments};
+#[cfg(feature = "models")]
+pub use differences::render as render_differences;
 
+use args::Format;
 use batch::Batch;
 use files::Files;
+use given::Given;
 use inputs::{Inputs, NamedReferences, Names};
 use report::Style;
 
@@ -54,7 +62,7 @@ pub fn run(args: &Args) -> Result<()> {
         return Ok(());
     }
     conflicts::check(args)?;
-    let config = config::from_args(args)?;
+    let mut config = config::from_args(args)?;
     let named = match args.test_sets.test_set {
         #[cfg(feature = "models")]
         Some(_) => test_sets::references(args)?,
@@ -68,12 +76,17 @@ pub fn run(args: &Args) -> Result<()> {
         return Err(refusal);
     }
 
-    let style = Style::new(args, &config);
+    let given = Given::read_all(&args.given_scores, systems, args.encoding)?;
+    if systems > 1 && matches!(args.report.format, Some(Format::Paper | Format::Csv)) {
+        config::add_paired_test(args, &mut config)?;
+    }
+
+    let style = Style::new(args, &config, systems);
     let mut scorer = Scorer::new(&config, systems)?;
-    let mut explainer = match args.explain {
-        true => Some(Explainer::new(config.bleu.build()?)),
-        false => None,
-    };
+    let bleu = args.explain.then(|| config.bleu.build()).transpose()?;
+    let mut explainer = bleu.clone().filter(|_| systems == 1).map(Explainer::new);
+    let finder = |second| Some(DifferenceFinder::new(bleu.clone()?, second));
+    let mut finders = Vec::from_iter((1..systems).filter_map(finder));
     // Nothing is printed until all has been read, so an error never follows half a report.
     let mut output = tempfile::spooled_tempfile(REPORT_MEMORY);
     let mut write = |text: String| {
@@ -87,10 +100,11 @@ pub fn run(args: &Args) -> Result<()> {
             let lines = scorer.sentences(segments, |metrics| style.line(&metrics[0]) + "\n");
             return write(lines.concat());
         }
-        scorer.add(segments);
-        if let Some(explainer) = &mut explainer {
-            explainer.add(segments);
-        }
+        let explain = || {
+            explainer.iter_mut().for_each(|it| it.add(segments));
+            finders.iter_mut().for_each(|it| it.add(segments));
+        };
+        rayon::join(explain, || scorer.add(segments));
         Ok(())
     });
     if read.is_err() || args.sentence_level {
@@ -98,14 +112,25 @@ pub fn run(args: &Args) -> Result<()> {
         warnings::about_text(&scorer.warnings(), &names);
         read?;
     } else {
-        let report = scorer.report()?;
+        let mut report = scorer.report()?;
+        for given in given {
+            report.metrics.push(given.report(&config, report.segments)?);
+        }
         warnings::about_text(&report.warnings, &names);
         warnings::about_p_values(&report, &names);
         check_defined(&report, &style)?;
-        write(match systems {
-            1 => style.one_system(&report.metrics),
-            _ => style.systems(&labels(args, names), &report.metrics),
-        })?;
+        let table = match style.format {
+            Format::Paper => paper::latex(&style, &names.systems, &report.metrics),
+            Format::Csv => paper::csv(&style, &names.systems, &report.metrics),
+            _ if systems == 1 => style.one_system(&report.metrics),
+            _ => style.systems(&labels(args, &names), &report.metrics),
+        };
+        write(with_differences(
+            table,
+            &finders,
+            &names.systems,
+            style.format,
+        )?)?;
     }
     if let Some(explainer) = explainer {
         let decimals = args.report.width.into();
@@ -113,6 +138,34 @@ pub fn run(args: &Args) -> Result<()> {
     }
     output.rewind()?;
     files::deliver(output, args.report.output.as_deref())
+}
+
+/// The table of scores, and then where each system differs from the first.
+fn with_differences(
+    mut table: String,
+    finders: &[DifferenceFinder],
+    names: &[String],
+    format: Format,
+) -> Result<String> {
+    let found = finders
+        .iter()
+        .map(DifferenceFinder::differences)
+        .zip(&names[1..]);
+    if format == Format::Json && !finders.is_empty() {
+        let mut differences = Vec::new();
+        for (found, name) in found {
+            let mut object = serde_json::to_value(found)?;
+            object["systems"] = serde_json::json!([names[0], name]);
+            differences.push(object);
+        }
+        let scores: serde_json::Value = table.parse()?;
+        return Ok(format!(
+            "{:#}\n",
+            serde_json::json!({ "scores": scores, "differences": differences })
+        ));
+    }
+    table.extend(found.map(|(found, name)| differences::render(&found, [&names[0], name])));
+    Ok(table)
 }
 
 /// Scores each batch while the next is being read.
@@ -156,7 +209,7 @@ fn check_defined(report: &ScoreReport, style: &Style) -> Result<()> {
 }
 
 /// What a table calls each system.
-fn labels(args: &Args, names: Names) -> Vec<String> {
+fn labels(args: &Args, names: &Names) -> Vec<String> {
     let is_paired = args.significance.is_paired();
     let label = |(index, name)| match (args.input.is_empty(), is_paired, index) {
         (true, true, 0) => "Baseline".to_owned(),
@@ -165,5 +218,11 @@ fn labels(args: &Args, names: Names) -> Vec<String> {
         (false, true, 0) => format!("Baseline: {name}"),
         (false, ..) => name,
     };
-    names.systems.into_iter().enumerate().map(label).collect()
+    names
+        .systems
+        .iter()
+        .cloned()
+        .enumerate()
+        .map(label)
+        .collect()
 }

@@ -11,10 +11,11 @@ use super::json::Json;
 use super::table::{Table, printable};
 
 /// How a report is printed.
+#[derive(Clone, Copy)]
 pub struct Style<'a> {
     config: &'a ScoreConfig,
     has_random_seed: bool,
-    format: Format,
+    pub format: Format,
     decimals: usize,
     score_only: bool,
     short: bool,
@@ -23,13 +24,18 @@ pub struct Style<'a> {
 }
 
 impl<'a> Style<'a> {
-    pub fn new(args: &Args, config: &'a ScoreConfig) -> Self {
+    pub fn new(args: &Args, config: &'a ScoreConfig, systems: usize) -> Self {
         let flags = &args.report;
         let imposed = env::var("SACREBLEU_FORMAT").ok();
         let imposed = imposed.and_then(|name| Format::from_str(&name, true).ok());
-        let format = match imposed.or(flags.format).unwrap_or(Format::Json) {
-            Format::Json if flags.detail || args.explain => Format::Text,
-            format => format,
+        let format = match (
+            flags.format,
+            imposed.or(flags.format).unwrap_or(Format::Json),
+        ) {
+            (Some(ours @ (Format::Paper | Format::Csv)), _) => ours,
+            (Some(Format::Json), _) if args.explain && systems > 1 => Format::Json,
+            (_, Format::Json) if flags.detail || args.explain => Format::Text,
+            (_, format) => format,
         };
         Self {
             config,
@@ -45,7 +51,20 @@ impl<'a> Style<'a> {
         }
     }
 
-    fn figure(&self, number: f64) -> String {
+    /// The style for a metric's numbers. Scores from elsewhere that are about 1 get two more decimals.
+    pub fn of(&self, metric: &MetricReport) -> Self {
+        let is_given = metric
+            .signature
+            .fields()
+            .any(|field| field == ("scores", "given"));
+        let is_small = is_given && metric.systems.iter().all(|it| it.score.abs() < 10.0);
+        Self {
+            decimals: self.decimals + 2 * usize::from(is_small),
+            ..*self
+        }
+    }
+
+    pub fn figure(&self, number: f64) -> String {
         format!("{number:.*}", self.decimals)
     }
 
@@ -58,7 +77,7 @@ impl<'a> Style<'a> {
         }
     }
 
-    fn signature_text(&self, metric: &MetricReport) -> String {
+    pub fn signature_text(&self, metric: &MetricReport) -> String {
         match self.short {
             true => self.signature(metric).short(),
             false => self.signature(metric).to_string(),
@@ -119,13 +138,13 @@ impl<'a> Style<'a> {
     /// The report on a single system.
     pub fn one_system(&self, metrics: &[MetricReport]) -> String {
         if self.format == Format::Json {
-            let objects: Vec<_> = metrics.iter().map(|metric| self.object(metric)).collect();
+            let objects: Vec<_> = metrics.iter().map(|it| self.of(it).object(it)).collect();
             return match &objects[..] {
                 [object] => format!("{object}\n"),
                 _ => format!("[\n{}\n]\n", objects.join(",\n")),
             };
         }
-        let lines: Vec<_> = metrics.iter().map(|metric| self.line(metric)).collect();
+        let lines: Vec<_> = metrics.iter().map(|it| self.of(it).line(it)).collect();
         let sign = |line: &str| line.chars().position(|c| c == '=');
         let column = lines
             .iter()
@@ -142,7 +161,10 @@ impl<'a> Style<'a> {
             let systems = names.iter().enumerate().map(|(system, name)| {
                 let mut fields = vec![("system", Json::AsciiText(name.clone()))];
                 for metric in metrics {
-                    fields.push((&metric.name, self.json_cell(&metric.systems[system])));
+                    fields.push((
+                        &metric.name,
+                        self.of(metric).json_cell(&metric.systems[system]),
+                    ));
                 }
                 Json::object(fields)
             });
@@ -155,7 +177,7 @@ impl<'a> Style<'a> {
         for metric in metrics {
             rows[0].push(format!("{}{unit}", metric.name));
             for (row, system) in rows[1..].iter_mut().zip(&metric.systems) {
-                row.push(self.cell(system));
+                row.push(self.of(metric).cell(system));
             }
         }
         let table = Table(rows);

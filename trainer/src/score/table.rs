@@ -90,7 +90,7 @@ fn pad<'a>(cells: impl Iterator<Item = &'a str>, widths: &[usize]) -> Vec<String
     padded.collect()
 }
 
-fn escape_latex(text: &str) -> String {
+pub fn escape_latex(text: &str) -> String {
     let escape = |c| match c {
         '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{c}"),
         '<' | '>' => format!("\\ensuremath{{{c}}}"),

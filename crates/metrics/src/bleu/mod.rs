@@ -188,7 +188,8 @@ impl Bleu {
             .collect()
     }
 
-    fn normalize<'a>(&self, text: &'a str) -> Cow<'a, str> {
+    /// A text that is ready for [`Self::split`].
+    pub(crate) fn normalize<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let text = match (&self.convention, self.options.lowercase) {
             (Convention::MultiBleu, false) => text.into(),
             (Convention::MultiBleu, true) => text.to_ascii_lowercase().into(),
@@ -198,7 +199,7 @@ impl Bleu {
         self.options.tokenizer.rewrite(text)
     }
 
-    fn split<'a>(&self, text: &'a str, tokens: &mut Vec<&'a str>) {
+    pub(crate) fn split<'a>(&self, text: &'a str, tokens: &mut Vec<&'a str>) {
         if self.convention == Convention::MultiBleu {
             let words = text.split([' ', '\t', '\n', '\x0b', '\x0c', '\r']);
             tokens.extend(words.filter(|word| !word.is_empty()));

@@ -2,6 +2,7 @@
 
 mod accumulator;
 mod config;
+mod given;
 mod report;
 
 pub use config::{BleuConfig, MetricKind, ScoreConfig};

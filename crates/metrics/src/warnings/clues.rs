@@ -79,7 +79,7 @@ impl Clues {
         // Byte-level BPE writes `Ġ` (0xC4 0xA0) for every space. Maltese has it as a capital.
         if highest >= 0xC4 && line.contains('Ġ') {
             let marks = line.matches('Ġ').count();
-            has_subwords |= marks >= 3 && 2 * marks > line.matches(' ').count();
+            has_subwords |= marks >= 3 && 3 * marks > line.matches(' ').count();
         }
         // U+0300, the first combining mark, starts with this byte, and U+00C0 `À` with 0xC3.
         if highest < 0xCC {

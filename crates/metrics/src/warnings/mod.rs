@@ -130,6 +130,11 @@ impl Checker {
         let other = &other.clues;
         let mut report = |problem, clue| problems.push((problem, text.first(clue)));
 
+        // Subwords are to be joined before punctuation is.
+        let has_subwords = |text: &Clues| 100 * text.lines(Clue::SubwordMark) >= self.lines;
+        if has_subwords(text) && !(is_pretokenized && has_subwords(other)) {
+            report(Problem::SubwordMarks, Clue::SubwordMark);
+        }
         let is_tokenized = |text: &Clues| 2 * text.lines(Clue::LooseStop) > self.lines;
         // This is when sacreBLEU warns.
         let has_many_stops = side == Side::Hypothesis && text.lines(Clue::LooseStop) >= 100;
@@ -138,10 +143,6 @@ impl Checker {
         }
         if is_pretokenized && is_tokenized(text) && !is_tokenized(other) {
             report(Problem::TokenizedAlone, Clue::LooseStop);
-        }
-        let has_subwords = |text: &Clues| 100 * text.lines(Clue::SubwordMark) >= self.lines;
-        if has_subwords(text) && !(is_pretokenized && has_subwords(other)) {
-            report(Problem::SubwordMarks, Clue::SubwordMark);
         }
         if let Some(suited) = text.unspaced_tokenizer(self.lines)
             && (side == Side::Reference(0) || other.unspaced_tokenizer(self.lines).is_none())

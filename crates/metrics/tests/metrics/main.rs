@@ -1,6 +1,7 @@
 //! The metrics, through their public interface.
 
 mod cases;
+mod differences;
 mod properties;
 mod public_data;
 mod scorer;

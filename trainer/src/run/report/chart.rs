@@ -1,8 +1,6 @@
 //! Curves over the course of a run, as SVG.
 
-use std::fmt::{self, Display, Formatter};
-
-use quick_xml::escape::escape;
+use maud::{Markup, Render, html};
 
 /// The edges of the plot within a picture of 340 by 230.
 const LEFT: f64 = 48.0;
@@ -70,8 +68,8 @@ impl Scale {
     }
 }
 
-impl Display for Chart {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+impl Render for Chart {
+    fn render(&self) -> Markup {
         let highest = |axis: usize| {
             self.curves
                 .iter()
@@ -81,77 +79,39 @@ impl Display for Chart {
         };
         let epochs = Scale::Linear.ticks(highest(0));
         let values = self.scale.ticks(highest(1));
-        let x = |epoch| LEFT + (RIGHT - LEFT) * Scale::Linear.share(epoch, &epochs);
-        let y = |value| BOTTOM - (BOTTOM - TOP) * self.scale.share(value, &values);
+        let tenths = |value: f64| (10.0 * value).round() / 10.0;
+        let x = |epoch| tenths(LEFT + (RIGHT - LEFT) * Scale::Linear.share(epoch, &epochs));
+        let y = |value| tenths(BOTTOM - (BOTTOM - TOP) * self.scale.share(value, &values));
 
         let Self { title, axis, .. } = self;
-        write!(
-            f,
-            "<figure><figcaption>{title}</figcaption><svg viewBox=\"0 0 340 230\" role=img aria-label=\"{title} by {axis}. A table has the figures.\">"
-        )?;
-        for &value in &values {
-            let y = y(value);
-            let label = if value < 1e5 {
-                format!("{value}")
-            } else {
-                format!("{value:e}")
-            };
-            write!(
-                f,
-                "<path class=grid d=\"M{LEFT} {y:.1}H{RIGHT}\"/><text x={} y={:.1} text-anchor=end>{label}</text>",
-                LEFT - 6.0,
-                y + 4.0
-            )?;
-        }
-        for &epoch in &epochs {
-            write!(
-                f,
-                "<text x={:.1} y={} text-anchor=middle>{epoch}</text>",
-                x(epoch),
-                BOTTOM + 17.0
-            )?;
-        }
-        write!(
-            f,
-            "<text x={} y={} text-anchor=middle>{axis}</text>",
-            (LEFT + RIGHT) / 2.0,
-            BOTTOM + 35.0
-        )?;
-        if let Some(epoch) = self.best {
-            write!(
-                f,
-                "<path class=kept d=\"M{:.1} {TOP}V{BOTTOM}\"/>",
-                x(epoch)
-            )?;
-        }
-        for Curve {
-            name,
-            class,
-            points: curve,
-        } in &self.curves
-        {
-            let name = escape(name);
-            let points = Vec::from_iter(
-                curve
-                    .iter()
-                    .map(|&[epoch, value]| format!("{:.1},{:.1}", x(epoch), y(value))),
-            );
-            write!(
-                f,
-                "<g class={class}><polyline points=\"{}\"/>",
-                points.join(" ")
-            )?;
-            for &[epoch, value] in curve.iter().filter(|_| curve.len() <= MAX_DOTS) {
-                write!(
-                    f,
-                    "<circle cx={:.1} cy={:.1} r=2.5><title>{name}, {axis} {epoch:.1}: {value:.2}</title></circle>",
-                    x(epoch),
-                    y(value)
-                )?;
+        html! {
+            figure {
+                figcaption { (title) }
+                svg viewBox="0 0 340 230" role="img" aria-label={ (title) " by " (axis) ". A table has the figures." } {
+                    @for &value in &values {
+                        path.grid d=(format!("M{LEFT} {}H{RIGHT}", y(value))) {}
+                        text x=(LEFT - 6.0) y=(y(value) + 4.0) text-anchor="end" {
+                            (if value < 1e5 { format!("{value}") } else { format!("{value:e}") })
+                        }
+                    }
+                    @for &epoch in &epochs {
+                        text x=(x(epoch)) y=(BOTTOM + 17.0) text-anchor="middle" { (epoch) }
+                    }
+                    text x=((LEFT + RIGHT) / 2.0) y=(BOTTOM + 35.0) text-anchor="middle" { (axis) }
+                    @if let Some(epoch) = self.best { path.kept d=(format!("M{} {TOP}V{BOTTOM}", x(epoch))) {} }
+                    @for Curve { name, class, points } in &self.curves {
+                        g class=(class) {
+                            polyline points={ @for &[epoch, value] in points { (x(epoch)) "," (y(value)) " " } } {}
+                            @for &[epoch, value] in points.iter().filter(|_| points.len() <= MAX_DOTS) {
+                                circle cx=(x(epoch)) cy=(y(value)) r="2.5" {
+                                    title { (format!("{name}, {axis} {epoch:.1}: {value:.2}")) }
+                                }
+                            }
+                        }
+                    }
+                }
             }
-            f.write_str("</g>")?;
         }
-        f.write_str("</svg></figure>")
     }
 }
 

@@ -1,115 +1,134 @@
-//! One page with the validation curves of several runs over each other.
+//! One page with the settings in which several runs differ, and their curves over each other.
 
 use std::collections::BTreeSet;
-use std::fmt::{self, Display, Formatter};
 use std::path::PathBuf;
-use std::time::Duration;
 
-use anyhow::{Result, ensure};
-use quick_xml::escape::escape;
+use anyhow::{Context, Result, ensure};
+use maud::{Markup, html};
 
 use super::chart::{Chart, Curve, Scale};
-use crate::run::folder::{Record, read_records};
-use crate::terminal::{grouped, rounded};
+use super::{best, direction_of, page, time_of};
+use crate::recipe::{Recipe, read_layer};
+use crate::run::folder::{RECIPE, Record, read_records};
+use crate::terminal::grouped;
 
-/// Each run's name and records.
-pub struct Comparison(Vec<(String, Vec<Record>)>);
+pub struct Comparison {
+    /// Each run's name and records.
+    runs: Vec<(String, Vec<Record>)>,
+    /// Each key whose value is not the same in all runs, with each run's value.
+    pub settings: Vec<(String, Vec<String>)>,
+}
 
 impl Comparison {
     /// As many as the style sheet has colours.
     pub const MAX_RUNS: usize = 8;
 
     pub fn read(folders: &[PathBuf]) -> Result<Self> {
-        let read = |folder: &PathBuf| {
+        let (mut runs, mut recipes) = (Vec::new(), Vec::new());
+        for folder in folders {
             let records = read_records(folder)?;
             let name = folder.display().to_string();
             ensure!(!records.is_empty(), "{name} has not been validated yet");
-            Ok((name, records))
+            let recipe = Recipe::resolve(&[read_layer(&folder.join(RECIPE))?]);
+            recipes.push(recipe.with_context(|| format!("the recipe of {name} is not valid"))?);
+            runs.push((name, records));
+        }
+        let settings = Recipe::differences(&recipes)?;
+        Ok(Self { runs, settings })
+    }
+
+    pub fn to_html(&self) -> String {
+        let records = self.runs.iter().flat_map(|(_, records)| records);
+        let body = html! {
+            p.status {
+                "The tables have the model that each run keeps. BLEU compares runs that have the same validation set, "
+                "and loss only those that also have the same vocabulary."
+            }
+            @if self.runs.len() > 1 { h2 { "Settings that differ" } (self.settings_table()) }
+            @for direction in BTreeSet::from_iter(records.map(direction_of)) {
+                h2 { (direction[0]) " → " (direction[1]) }
+                (self.table(direction)) (self.charts(direction))
+            }
         };
-        folders.iter().map(read).collect::<Result<_>>().map(Self)
+        page("Runs compared", body)
+    }
+
+    fn settings_table(&self) -> Markup {
+        html! {
+            @if self.settings.is_empty() {
+                p { "None: the runs have the same recipe." }
+            } @else {
+                div.wide { table.figures {
+                    tr { th { "Setting" } @for (name, _) in &self.runs { th { (name) } } }
+                    @for (key, values) in &self.settings {
+                        tr { th scope="row" { (key) } @for value in values { td { (value) } } }
+                    }
+                } }
+            }
+        }
     }
 
     /// The runs that have this direction, each with its style's class and those records.
-    fn runs<'a>(
-        &'a self,
-        direction: [&'a str; 2],
-    ) -> impl Iterator<Item = (String, &'a str, Vec<&'a Record>)> {
+    fn runs(&self, direction: [&str; 2]) -> Vec<(String, &str, Vec<&Record>)> {
         let runs = self
-            .0
+            .runs
             .iter()
             .enumerate()
-            .map(move |(index, (name, records))| {
+            .map(|(index, (name, records))| {
                 let records = records.iter().filter(|it| direction_of(it) == direction);
                 (format!("run-{index}"), &**name, Vec::from_iter(records))
             });
-        runs.filter(|(.., records)| !records.is_empty())
+        runs.filter(|(.., records)| !records.is_empty()).collect()
     }
 
-    fn write_charts(&self, f: &mut Formatter, direction: [&str; 2]) -> fmt::Result {
+    fn charts(&self, direction: [&str; 2]) -> Markup {
         type Figure = (&'static str, fn(&Record) -> f64);
         let axes: [Figure; 2] = [("epoch", |it| it.epoch), ("minute", |it| it.seconds / 60.0)];
         let figures: [Figure; 2] = [
             ("BLEU", |it| it.validation.evaluation.bleu),
             ("Loss", |it| it.validation.evaluation.loss),
         ];
-        f.write_str("<div class=\"charts pairs\">")?;
-        for (title, y) in figures {
-            for (axis, x) in axes {
-                let curves = self.runs(direction).map(|(class, name, records)| Curve {
+        let chart = |(title, y): Figure, (axis, x): Figure| {
+            let curves = self
+                .runs(direction)
+                .into_iter()
+                .map(|(class, name, records)| Curve {
                     class,
                     name: name.into(),
                     points: records.iter().map(|it| [x(it), y(it)]).collect(),
                 });
-                let chart = Chart {
-                    title,
-                    axis,
-                    scale: Scale::Linear,
-                    curves: curves.collect(),
-                    best: None,
-                };
-                chart.fmt(f)?;
+            Chart {
+                title,
+                axis,
+                scale: Scale::Linear,
+                curves: curves.collect(),
+                best: None,
             }
-        }
-        f.write_str("</div>")
+        };
+        html! { div.charts.pairs { @for figure in figures { @for axis in axes { (chart(figure, axis)) } } } }
     }
 
-    fn write_table(&self, f: &mut Formatter, direction: [&str; 2]) -> fmt::Result {
-        f.write_str("<div class=wide><table class=figures><tr><th>Run<th>BLEU<th>chrF<th>Loss<th>Epoch<th>Update<th>Time")?;
-        for (class, name, records) in self.runs(direction) {
-            let kept = super::best(&records).unwrap_or(records[0]);
-            let found = &kept.validation.evaluation;
-            write!(
-                f,
-                "<tr><th scope=row><svg class={class} width=28 height=10 aria-hidden=true><polyline points=\"0,5 28,5\"/></svg> {}<td>{:.1}<td>{:.1}<td>{:.3}<td>{:.1}<td>{}<td>{}",
-                escape(name),
-                found.bleu,
-                found.chrf,
-                found.loss,
-                kept.epoch,
-                grouped(kept.update as usize),
-                rounded(Duration::try_from_secs_f64(kept.seconds).unwrap_or_default())
-            )?;
+    fn table(&self, direction: [&str; 2]) -> Markup {
+        html! {
+            div.wide { table.figures {
+                tr { @for heading in ["Run", "BLEU", "chrF", "Loss", "Epoch", "Update", "Time"] { th { (heading) } } }
+                @for (class, name, records) in self.runs(direction) {
+                    @let kept = best(&records).unwrap_or(records[0]);
+                    @let found = &kept.validation.evaluation;
+                    tr {
+                        th scope="row" {
+                            svg class=(class) width="28" height="10" aria-hidden="true" { polyline points="0,5 28,5" {} }
+                            " " (name)
+                        }
+                        td { (format!("{:.1}", found.bleu)) }
+                        td { (format!("{:.1}", found.chrf)) }
+                        td { (format!("{:.3}", found.loss)) }
+                        td { (format!("{:.1}", kept.epoch)) }
+                        td { (grouped(kept.update as usize)) }
+                        td { (time_of(kept)) }
+                    }
+                }
+            } }
         }
-        f.write_str("</table></div>")
-    }
-}
-
-fn direction_of(record: &Record) -> [&str; 2] {
-    let evaluation = &record.validation.evaluation;
-    [&evaluation.from, &evaluation.to]
-}
-
-impl Display for Comparison {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        super::write_head(f, "Runs compared")?;
-        f.write_str("<h1>Runs compared</h1><p class=status>The table has the model that each run keeps. BLEU compares runs that have the same validation set, and loss only those that also have the same vocabulary.</p>")?;
-        let records = self.0.iter().flat_map(|(_, records)| records);
-        for direction in BTreeSet::from_iter(records.map(direction_of)) {
-            let [from, to] = direction.map(escape);
-            write!(f, "<h2>{from} → {to}</h2>")?;
-            self.write_table(f, direction)?;
-            self.write_charts(f, direction)?;
-        }
-        f.write_str("</main></html>")
     }
 }

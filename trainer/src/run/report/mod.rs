@@ -1,13 +1,12 @@
 //! `report.html`: one page that tells how a run went, and needs no other file and no script.
 
+mod attention;
 mod chart;
 mod comparison;
 
-use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
-use quick_xml::escape::escape;
-use train::Evaluation;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::TestResult;
 use super::folder::Record;
@@ -41,87 +40,70 @@ impl Report {
             .chain(&self.closing_warnings)
     }
 
-    fn write_overview(&self, f: &mut Formatter) -> fmt::Result {
-        write!(
-            f,
-            "<h1>Training report</h1><p class=status>{}</p>",
-            escape(&self.status)
-        )?;
-        for warning in self.warnings() {
-            write!(
-                f,
-                "<p class=warning><strong>Warning:</strong> {}</p>",
-                escape(warning)
-            )?;
-        }
-        let progress = self.records.last().map(|last| {
-            let time = rounded(Duration::try_from_secs_f64(last.seconds).unwrap_or_default());
-            (
-                "Training",
-                format!(
-                    "{:.1} epochs, {} updates, {time}",
-                    last.epoch,
-                    grouped(last.update as usize)
-                ),
-            )
-        });
-        let tests = self.test.iter().flat_map(|test| {
-            test.directions
-                .iter()
-                .map(|result| ("Test", format!("{}: {}", test.set, result.evaluation)))
-        });
-        let gains = self.gains.iter().map(|gain| ("Gain", gain.to_string()));
-        f.write_str("<dl>")?;
-        for (label, text) in self
-            .facts
-            .iter()
-            .cloned()
-            .chain(progress)
-            .chain(gains)
-            .chain(tests)
-        {
-            write!(f, "<dt>{label}</dt><dd>{}</dd>", escape(text))?;
-        }
-        f.write_str("</dl>")
-    }
-}
-
-impl Display for Report {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        write_head(f, "Training report")?;
-        self.write_overview(f)?;
+    pub fn to_html(&self) -> String {
         let first = self.records.first().map(|record| record.update);
-        for opening in self
+        let openings = self
             .records
             .iter()
-            .take_while(|record| Some(record.update) == first)
-        {
-            let Evaluation { from, to, .. } = &opening.validation.evaluation;
-            let records = Vec::from_iter(
-                self.records
+            .take_while(|it| Some(it.update) == first);
+        let body = html! {
+            p.status { (self.status) }
+            @for warning in self.warnings() { p.warning { strong { "Warning:" } " " (warning) } }
+            dl { @for (label, text) in self.overview() { dt { (label) } dd { (text) } } }
+            @for opening in openings {
+                @let [from, to] = direction_of(opening);
+                @let records = Vec::from_iter(self.records.iter().filter(|it| direction_of(it) == [from, to]));
+                h2 { (from) " → " (to) }
+                (curves(&records)) (samples(&records)) (attention::maps(&records)) (table(&records))
+            }
+            h2 { "Corpus" }
+            pre { (self.corpus) }
+        };
+        page("Training report", body)
+    }
+
+    fn overview(&self) -> Vec<(&'static str, String)> {
+        let mut facts = self.facts.clone();
+        facts.extend(self.records.last().map(|last| {
+            let (updates, time) = (grouped(last.update as usize), time_of(last));
+            (
+                "Training",
+                format!("{:.1} epochs, {updates} updates, {time}", last.epoch),
+            )
+        }));
+        facts.extend(self.gains.iter().map(|gain| ("Gain", gain.to_string())));
+        if let Some(TestResult { set, directions }) = &self.test {
+            facts.extend(
+                directions
                     .iter()
-                    .filter(|record| record.validation.evaluation.from == *from),
+                    .map(|it| ("Test", format!("{set}: {}", it.evaluation))),
             );
-            write!(f, "<h2>{} → {}</h2>", escape(from), escape(to))?;
-            write_curves(f, &records)?;
-            write_samples(f, &records)?;
-            write_table(f, &records)?;
         }
-        write!(
-            f,
-            "<h2>Corpus</h2><pre>{}</pre></main></html>",
-            escape(&self.corpus)
-        )
+        facts
     }
 }
 
-fn write_head(f: &mut Formatter, title: &str) -> fmt::Result {
-    f.write_str("<!doctype html><html lang=en><meta charset=utf-8><meta name=viewport content=\"width=device-width, initial-scale=1\">")?;
-    let style = include_str!("style.css");
-    write!(
-        f,
-        "<title>{title} · Bleuprint</title><style>{style}</style><main>"
-    )
+fn page(title: &str, body: Markup) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            meta charset="utf-8";
+            meta name="viewport" content="width=device-width, initial-scale=1";
+            title { (title) " · Bleuprint" }
+            style { (PreEscaped(include_str!("style.css"))) }
+            main { h1 { (title) } (body) }
+        }
+    };
+    page.into_string()
+}
+
+fn direction_of(record: &Record) -> [&str; 2] {
+    let evaluation = &record.validation.evaluation;
+    [&evaluation.from, &evaluation.to]
+}
+
+fn time_of(record: &Record) -> String {
+    rounded(Duration::try_from_secs_f64(record.seconds).unwrap_or_default()).to_string()
 }
 
 /// The validation of the model that is kept.
@@ -129,7 +111,7 @@ fn best<'a>(records: &[&'a Record]) -> Option<&'a Record> {
     records.iter().rfind(|record| record.best).copied()
 }
 
-fn write_curves(f: &mut Formatter, records: &[&Record]) -> fmt::Result {
+fn curves(records: &[&Record]) -> Markup {
     let curve = |of: &dyn Fn(&Record) -> Option<f64>| {
         Vec::from_iter(
             records
@@ -154,12 +136,7 @@ fn write_curves(f: &mut Formatter, records: &[&Record]) -> fmt::Result {
             .collect()
     });
     let best = best(records).map(|record| record.epoch);
-    f.write_str("<div class=charts>")?;
-    for (title, scale, curves) in [
-        ("BLEU", Scale::Linear, bleu),
-        ("Loss", Scale::Linear, loss),
-        ("Perplexity", Scale::Logarithmic, perplexity),
-    ] {
+    let chart = |title, scale, curves: [Vec<[f64; 2]>; 2]| {
         let curves = ["training", "validation"].into_iter().zip(curves);
         let curves = curves.map(|(name, points)| Curve {
             class: name.into(),
@@ -173,85 +150,72 @@ fn write_curves(f: &mut Formatter, records: &[&Record]) -> fmt::Result {
             curves: curves.collect(),
             best,
         }
-        .fmt(f)?;
+    };
+    html! {
+        div.charts {
+            (chart("BLEU", Scale::Linear, bleu))
+            (chart("Loss", Scale::Linear, loss))
+            (chart("Perplexity", Scale::Logarithmic, perplexity))
+        }
+        p.note {
+            "The solid line is validation, the dashed one training, and the upright one the model that is kept. "
+            "Training BLEU is on a sample of the training pairs. Training loss is the mean since the validation before, with dropout on. "
+            "When the lines part widely, the model is learning its corpus by heart."
+        }
     }
-    f.write_str("</div><p class=note>The solid line is validation, the dashed one training, and the upright one the model that is kept. Training BLEU is on a sample of the training pairs. Training loss is the mean since the validation before, with dropout on. When the lines part widely, the model is learning its corpus by heart.</p>")
 }
 
-fn write_samples(f: &mut Formatter, records: &[&Record]) -> fmt::Result {
+fn samples(records: &[&Record]) -> Markup {
     let step = records.len().div_ceil(MAX_SAMPLED_VALIDATIONS);
-    let best = best(records).map(|record| record.update);
-    f.write_str("<h3>Translations over time</h3>")?;
-    for (index, sample) in records[0].validation.samples.iter().enumerate() {
-        f.write_str("<table class=samples>")?;
-        let row = |f: &mut Formatter, class: &str, label: &str, text: &str| {
-            write!(
-                f,
-                "<tr class={class}><th scope=row>{label}</th><td dir=auto>{}</td></tr>",
-                escape(text)
-            )
-        };
-        row(f, "given", "Source", &sample.source)?;
-        row(f, "given", "Reference", &sample.reference)?;
-        for (number, record) in records.iter().enumerate() {
-            let is_best = Some(record.update) == best;
-            if let Some(sample) = record
-                .validation
-                .samples
-                .get(index)
-                .filter(|_| number % step == 0 || number + 1 == records.len() || is_best)
-            {
-                let (class, mark) = if is_best {
-                    ("best", ", kept")
-                } else {
-                    ("other", "")
-                };
-                row(
-                    f,
-                    class,
-                    &format!("Epoch {:.1}{mark}", record.epoch),
-                    &sample.translation,
-                )?;
+    let is_best = |record: &Record| best(records).is_some_and(|it| it.update == record.update);
+    let shown = records.iter().enumerate().filter(|&(number, record)| {
+        number % step == 0 || number + 1 == records.len() || is_best(record)
+    });
+    let row = |class: &str, label: &str, text: &str| {
+        html! { tr class=(class) { th scope="row" { (label) } td dir="auto" { (text) } } }
+    };
+    html! {
+        h3 { "Translations over time" }
+        @for (index, sample) in records[0].validation.samples.iter().enumerate() {
+            table.samples {
+                (row("given", "Source", &sample.source))
+                (row("given", "Reference", &sample.reference))
+                @for (_, record) in shown.clone() {
+                    @let (class, mark) = if is_best(record) { ("best", ", kept") } else { ("other", "") };
+                    @if let Some(sample) = record.validation.samples.get(index) {
+                        (row(class, &format!("Epoch {:.1}{mark}", record.epoch), &sample.translation))
+                    }
+                }
             }
         }
-        f.write_str("</table>")?;
     }
-    Ok(())
 }
 
-fn write_table(f: &mut Formatter, records: &[&Record]) -> fmt::Result {
-    f.write_str("<details><summary>Every validation</summary><table class=figures><tr>")?;
-    for heading in [
-        "Epoch",
-        "Update",
-        "BLEU",
-        "Training BLEU",
-        "chrF",
-        "Loss",
-        "Training loss",
-        "Perplexity",
-    ] {
-        write!(f, "<th>{heading}")?;
+fn table(records: &[&Record]) -> Markup {
+    let cells = |record: &Record| {
+        let found = &record.validation.evaluation;
+        let on_training = record
+            .validation
+            .on_training
+            .map(|it| format!("{:.1}", it.bleu));
+        [
+            ("Epoch", format!("{:.1}", record.epoch)),
+            ("Update", record.update.to_string()),
+            ("BLEU", format!("{:.1}", found.bleu)),
+            ("Training BLEU", on_training.unwrap_or_default()),
+            ("chrF", format!("{:.1}", found.chrf)),
+            ("Loss", format!("{:.3}", found.loss)),
+            ("Training loss", format!("{:.3}", record.train_loss)),
+            ("Perplexity", format!("{:.2}", found.perplexity)),
+        ]
+    };
+    html! {
+        details {
+            summary { "Every validation" }
+            table.figures {
+                tr { @for (heading, _) in cells(records[0]) { th { (heading) } } }
+                @for record in records { tr { @for (_, cell) in cells(record) { td { (cell) } } } }
+            }
+        }
     }
-    for Record {
-        epoch,
-        update,
-        validation,
-        train_loss,
-        ..
-    } in records
-    {
-        let evaluation = &validation.evaluation;
-        let training_bleu = validation.on_training.map(|it| format!("{:.1}", it.bleu));
-        write!(
-            f,
-            "<tr><td>{epoch:.1}<td>{update}<td>{:.1}<td>{}<td>{:.1}<td>{:.3}<td>{train_loss:.3}<td>{:.2}",
-            evaluation.bleu,
-            training_bleu.unwrap_or_default(),
-            evaluation.chrf,
-            evaluation.loss,
-            evaluation.perplexity
-        )?;
-    }
-    f.write_str("</table></details>")
 }
