@@ -13,6 +13,9 @@ pub struct Index {
     pub models: Vec<Entry>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub published: Vec<Published>,
+    /// Whether `bleuprint site` wrote it, and so may replace the models that it lists.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_generated: bool,
 }
 
 /// What the page knows of a model before it has the file. A browser also stores one with each of
@@ -32,6 +35,9 @@ pub struct Entry {
     /// The size of the file.
     #[serde(default, deserialize_with = "any_number")]
     pub bytes: Option<u64>,
+    /// The file's CRC-32. A browser that has kept a file with this one does not download it again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checksum: Option<u32>,
     /// The kind of text that it knows, in a few words.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub domain: String,
@@ -95,9 +101,9 @@ impl Score {
 }
 
 impl Entry {
-    /// The entry of a model file with this header and size.
+    /// The entry of a model file with this header and content.
     #[cfg(feature = "models")]
-    pub fn new(header: &crate::model_file::Header, name: &str, file: &str, bytes: u64) -> Self {
+    pub fn new(header: &crate::model_file::Header, name: &str, file: &str, bytes: &[u8]) -> Self {
         let direction = &header.directions[0];
         let others = header.directions[1..].iter();
         Self {
@@ -106,7 +112,8 @@ impl Entry {
             from: direction.from.clone(),
             to: direction.to.clone(),
             other_directions: others.map(|it| [it.from.clone(), it.to.clone()]).collect(),
-            bytes: Some(bytes),
+            bytes: Some(bytes.len() as u64),
+            checksum: Some(crc32fast::hash(bytes)),
             about: header.card.summary(),
             scores: Score::of_card(&header.card),
             ..Self::default()

@@ -93,6 +93,7 @@ static KINDS: &[FileKind] = &[
     binary("a TFRecord file", &[], "tfrecord tfrecords", Data),
     binary("an SQLite database, such as a Trados memory", &[b"SQLite format 3\0"], "sdltm sqlite", Strings),
     binary("a compiled gettext catalogue (MO)", &[b"\xde\x12\x04\x95", b"\x95\x04\x12\xde"], "gmo", Wrapper("give the PO file, which msgunfmt makes of it")),
+    binary("a model file", &[], "safetensors", Wrapper("let its name end in .safetensors, and use it as a model")),
     binary("a PDF document", &[b"%PDF-"], "pdf", Prose),
     binary("an old Microsoft Office document", &[b"\xd0\xcf\x11\xe0"], "", Data),
     binary("an image", &[b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a"], "png jpg jpeg gif webp tiff", Other),
@@ -111,7 +112,8 @@ static KINDS: &[FileKind] = &[
     text("YAML", "", "yaml yml", Strings),
     text("a file of an application's strings", "resources plist", "resx strings xcstrings properties arb ftl ini toml", Strings),
     text("a notebook or a program's source", "", "ipynb py js jsx tsx vue php css", Other),
-    text("JSON", "", "json jsonl ndjson", Corpus),
+    text("JSON", "", "json", Corpus),
+    text("JSON Lines", "", "jsonl ndjson", Corpus),
     text("a table in CSV", "", "csv", Corpus),
     text("a translation memory in TMX", "", "tmx", Corpus),
     FileKind { signatures: &[b"<?xml "], ..text("XML", "", "xml svg sgm", Corpus) },
@@ -127,6 +129,8 @@ impl FileKind {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let extension = match extension {
             _ if bytes.get(257..262) == Some(b"ustar") && bytes.contains(&0) => "tar",
+            // The length of its header, which is under 4 GB, and that header.
+            _ if bytes.get(4..10) == Some(b"\0\0\0\0{\"") => "safetensors",
             // `corpus.arb` is Arabic unless it starts as JSON.
             "arb" if !bytes.starts_with(b"{") => "",
             extension => extension,
@@ -147,7 +151,7 @@ impl FileKind {
         match self.family {
             Wrapper(advice) => format!("{}: {advice}", self.name),
             _ => format!(
-                "{}, and the formats that are translated are plain text, SRT, WebVTT, Markdown, HTML, PO, XLIFF and docx",
+                "{}, and the formats that are translated are plain text, SRT, WebVTT, Markdown, HTML, PO, XLIFF, JSON messages and docx",
                 self.name
             ),
         }

@@ -4,7 +4,7 @@
 ///
 /// A translation holds each `Open`, `Close`, `Atom` and `Anchor` of its source exactly once. If the
 /// source's `Open`s and `Close`s are properly nested, so are the translation's.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Inline {
     /// Plain text, with its entities and escapes decoded.
     Text(String),

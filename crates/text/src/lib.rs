@@ -58,8 +58,8 @@ pub use memory::{CONTEXT_END, Memory};
 pub use normalize::is_unspaced;
 pub use preprocessor::{EncodedPair, Preprocessor};
 pub use punctuation::{CLOSERS, FULL_WIDTH_STOPS, STOPS};
-pub use read::{Block, FIRST_STAND_IN, Plan, Request, Segment};
-pub use restore::{Draft, Written};
+pub use read::{Block, FIRST_STAND_IN, Fallback, Plan, Request, Segment};
+pub use restore::{Draft, ModelOutput};
 pub use settings::{PlaceholderMode, Preprocessing, Version};
 #[cfg(feature = "documents")]
 pub use term_list::TermList;

@@ -22,6 +22,7 @@ pub struct Preprocessor {
     settings: Preprocessing,
     tokenizer: Tokenizer,
     languages: HashMap<String, Language>,
+    is_pretrained: bool,
 }
 
 /// The ids of a training pair. Each side finishes with the end token.
@@ -44,11 +45,17 @@ impl Preprocessor {
             settings,
             tokenizer: Tokenizer::new(vocabulary)?,
             languages: languages.collect(),
+            is_pretrained: vocabulary.is_imported(),
         })
     }
 
     pub fn settings(&self) -> Preprocessing {
         self.settings
+    }
+
+    /// Whether the model descends from a published one, which has seen text of every kind.
+    pub fn is_pretrained(&self) -> bool {
+        self.is_pretrained
     }
 
     pub fn tokenizer(&self) -> &Tokenizer {

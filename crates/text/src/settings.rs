@@ -44,7 +44,7 @@ impl Preprocessing {
     pub fn new(version: Version, vocabulary: &Vocabulary, lexicons: &Lexicons) -> Self {
         Self {
             version,
-            truecase: !matches!(vocabulary, Vocabulary::Unigram { .. }),
+            truecase: !vocabulary.is_imported(),
             placeholders: match vocabulary {
                 Vocabulary::Words { .. } | Vocabulary::Unigram { .. } => PlaceholderMode::Unknown,
                 Vocabulary::Subwords { .. } if lexicons.is_empty() => PlaceholderMode::None,

@@ -86,7 +86,7 @@ impl Setting {
             ids.extend(tokens.iter().map(|token| token.id));
             rows.resize(ids.len(), row);
         }
-        let written = Written {
+        let written = ModelOutput {
             ids,
             attention: rows.iter().map(Vec::as_slice).collect(),
         };
@@ -315,23 +315,23 @@ fn a_sentence_is_cut_where_its_translation_lost_a_clause() {
     let setting = Setting::subwords(false);
     let line = "Der Hund sieht die Straße und ist da, und der Hund sieht die Straße und ist da.";
     let plan = setting.plan(&MarkedText::plain(line));
-    let mishandled = |translation| {
+    let fallbacks = |translation| {
         let tokens = setting
             .preprocessor
             .tokenizer()
             .tokenize(translation, Side::Target);
-        let written = Written {
+        let written = ModelOutput {
             ids: tokens.iter().map(|token| token.id).collect(),
             attention: Vec::new(),
         };
-        plan.segments()[0].mishandled(&written, &setting.vocabulary)
+        plan.segments()[0].fallbacks(&written, &setting.vocabulary)
     };
     assert_eq!(
-        mishandled(" the dog sees the road."),
-        [line.find(',').unwrap()]
+        fallbacks(" the dog sees the road."),
+        [crate::Fallback::Cut(line.find(',').unwrap())]
     );
     assert!(
-        mishandled(" the dog sees the road and is there, and the dog sees the road.").is_empty()
+        fallbacks(" the dog sees the road and is there, and the dog sees the road.").is_empty()
     );
 }
 

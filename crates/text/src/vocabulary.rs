@@ -76,6 +76,11 @@ pub enum Side {
 }
 
 impl Vocabulary {
+    /// Whether it came with a published model. Training from nothing learns words or subwords.
+    pub fn is_imported(&self) -> bool {
+        matches!(self, Self::Unigram { .. })
+    }
+
     pub fn reserved(&self) -> u32 {
         let (Self::Subwords { reserved, .. }
         | Self::Words { reserved, .. }

@@ -15,6 +15,8 @@ const SAMPLE: usize = 16 << 10;
 /// A large corpus quotes other languages, so its German has "the". A word that both lexicons have
 /// belongs to the one where its rank is this many times as good.
 const RANK_FACTOR: usize = 10;
+/// The rank that a word is taken to have in a lexicon that lacks it.
+const UNKNOWN_RANK: usize = 1_000_000;
 
 /// A reason to distrust a translation. Its `Display` is fit to show to a user.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -66,6 +68,16 @@ impl Preprocessor {
         let sample = &text[..text.floor_char_boundary(SAMPLE)];
         self.unknown_script(sample)
             .or_else(|| self.wrong_language(sample, direction))
+    }
+
+    /// The log-probability of the words of `text` in a language, by Zipf's law on their ranks.
+    /// `None` if the model has no lexicon of it.
+    pub fn log_likelihood(&self, text: &str, code: &str) -> Option<f32> {
+        let language = self.language(code)?;
+        let words = text[..text.floor_char_boundary(SAMPLE)].split(|c: char| !c.is_alphabetic());
+        let rank = |word| language.rank(word).unwrap_or(UNKNOWN_RANK);
+        let ranks = words.filter(|word| !word.is_empty()).map(rank);
+        Some(ranks.map(|rank| -(rank as f32).ln()).sum())
     }
 
     fn unknown_script(&self, text: &str) -> Option<Warning> {

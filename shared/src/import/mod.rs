@@ -9,7 +9,6 @@ mod firefox;
 mod firefox_files;
 mod marian;
 mod marian_binary;
-mod protobuf;
 mod sentencepiece;
 mod t5;
 mod weights;
@@ -29,7 +28,7 @@ pub use weights::{Floats, SafetensorsWeights, Weights};
 pub type Files<'a> = dyn Fn(&str) -> Result<Option<Vec<u8>>, Error> + 'a;
 
 /// The codes of a model's languages, for one whose files do not name them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Languages {
     pub from: Option<String>,
     pub to: Option<String>,

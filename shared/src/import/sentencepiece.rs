@@ -1,45 +1,64 @@
 //! A SentencePiece model: the fields of its `sentencepiece_model.proto` that decide how text is
 //! segmented.
 
-use super::protobuf::Message;
+use prost::Message;
+
 use super::{Files, read, unsupported};
 use crate::error::Error;
 use text::{CharacterRules, Scored};
 
-// The fields of `ModelProto`, its `SentencePiece`, `TrainerSpec` and `NormalizerSpec`.
-const MODEL_PIECES: u64 = 1;
-const MODEL_TRAINER: u64 = 2;
-const MODEL_NORMALIZER: u64 = 3;
-const PIECE_TEXT: u64 = 1;
-const PIECE_SCORE: u64 = 2;
-const PIECE_TYPE: u64 = 3;
-const TRAINER_MODEL_TYPE: u64 = 3;
-const TRAINER_BYTE_FALLBACK: u64 = 35;
-const NORMALIZER_NAME: u64 = 1;
-const NORMALIZER_RULES: u64 = 2;
-
-// The types of a model. The first is the default.
-const UNIGRAM: u64 = 1;
-const BYTE_PAIRS: u64 = 2;
+// The types of a model.
+const UNIGRAM: i32 = 1;
+const BYTE_PAIRS: i32 = 2;
 // The types of a piece.
-const NORMAL: u64 = 1;
-const UNKNOWN: u64 = 2;
-const USER_DEFINED: u64 = 4;
-const BYTE: u64 = 6;
+const NORMAL: i32 = 1;
+const UNKNOWN: i32 = 2;
+const USER_DEFINED: i32 = 4;
+const BYTE: i32 = 6;
 
 pub struct SentencePiece {
     pieces: Vec<Piece>,
-    model_type: u64,
+    model_type: i32,
     /// Whether text that is in no piece is spelt in bytes.
     pub has_byte_fallback: bool,
     pub rules: CharacterRules,
     normalisation: String,
 }
 
+#[derive(Message)]
+struct ModelProto {
+    #[prost(message, repeated, tag = "1")]
+    pieces: Vec<Piece>,
+    #[prost(message, optional, tag = "2")]
+    trainer: Option<TrainerSpec>,
+    #[prost(message, optional, tag = "3")]
+    normalizer: Option<NormalizerSpec>,
+}
+
+#[derive(Message)]
 struct Piece {
+    #[prost(string, tag = "1")]
     text: String,
+    #[prost(float, tag = "2")]
     score: f32,
-    kind: u64,
+    #[prost(int32, required, tag = "3", default = "1")]
+    kind: i32,
+}
+
+#[derive(Message)]
+struct TrainerSpec {
+    #[prost(int32, required, tag = "3", default = "1")]
+    model_type: i32,
+    #[prost(bool, tag = "35")]
+    byte_fallback: bool,
+}
+
+#[derive(Message)]
+struct NormalizerSpec {
+    #[prost(string, tag = "1")]
+    name: String,
+    #[prost(bytes = "vec", tag = "2")]
+    rules: Vec<u8>,
 }
 
 impl SentencePiece {
@@ -73,26 +92,23 @@ impl SentencePiece {
     }
 
     fn decode(bytes: &[u8]) -> Option<Self> {
-        let model = Message::decode(bytes)?;
-        let trainer = Message::decode(model.bytes(MODEL_TRAINER)?)?;
-        let normalizer = Message::decode(model.bytes(MODEL_NORMALIZER)?)?;
-        let has_byte_fallback = trainer.integer(TRAINER_BYTE_FALLBACK) == Some(1);
-        let pieces = model.repeated(MODEL_PIECES).map(Piece::decode);
-        let rules = normalizer.bytes(NORMALIZER_RULES).unwrap_or_default();
+        let model = ModelProto::decode(bytes).ok()?;
+        let (trainer, normalizer) = (model.trainer?, model.normalizer?);
         Some(Self {
-            rules: CharacterRules(rules.into()),
-            pieces: pieces.collect::<Option<_>>()?,
-            model_type: trainer.integer(TRAINER_MODEL_TYPE).unwrap_or(UNIGRAM),
-            has_byte_fallback,
-            normalisation: normalizer.string(NORMALIZER_NAME)?.into(),
+            rules: CharacterRules(normalizer.rules),
+            pieces: model.pieces,
+            model_type: trainer.model_type,
+            has_byte_fallback: trainer.byte_fallback,
+            normalisation: normalizer.name,
         })
     }
 
-    /// Whether it has text, and with byte fallback every byte in order.
+    /// Whether it has text, finite scores, and with byte fallback every byte in order.
     fn is_complete(&self) -> bool {
         let bytes = self.pieces.iter().filter(|piece| piece.kind == BYTE);
         let due = (0..=u8::MAX).filter(|_| self.has_byte_fallback);
         self.pieces.iter().any(Piece::is_text)
+            && self.pieces.iter().all(|piece| piece.score.is_finite())
             && bytes
                 .map(|piece| piece.text.clone())
                 .eq(due.map(|byte| format!("<{byte:#04X}>")))
@@ -133,17 +149,6 @@ impl SentencePiece {
 }
 
 impl Piece {
-    fn decode(bytes: &[u8]) -> Option<Self> {
-        let piece = Message::decode(bytes)?;
-        let score = piece.bytes(PIECE_SCORE).unwrap_or(&[0; 4]);
-        let score = f32::from_le_bytes(score.try_into().ok()?);
-        score.is_finite().then_some(Self {
-            text: piece.string(PIECE_TEXT)?.into(),
-            score,
-            kind: piece.integer(PIECE_TYPE).unwrap_or(NORMAL),
-        })
-    }
-
     /// Whether it stands for text, and is no special token.
     fn is_text(&self) -> bool {
         matches!(self.kind, NORMAL | USER_DEFINED)

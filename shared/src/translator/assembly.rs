@@ -2,6 +2,7 @@
 
 use super::job::Job;
 use super::translation::{Sentence, Token, Translation, as_first_token};
+use super::words::WordAlignment;
 use crate::search::{Hypothesis, max_length};
 use text::markup::Line;
 use text::{
@@ -11,13 +12,14 @@ use text::{
 /// A segment with its share of the layout.
 pub(super) struct Part<'a> {
     pub segment: &'a Segment,
-    head: MarkedText,
-    tail: MarkedText,
+    /// The layout before it, and after it.
+    pub head: MarkedText,
+    pub tail: MarkedText,
     /// The translations of its asides, and what they warn of.
     asides: Vec<MarkedText>,
     aside_warnings: Vec<Warning>,
     /// Its best translation.
-    best: Draft,
+    pub best: Draft,
 }
 
 impl Job<'_> {
@@ -118,7 +120,7 @@ impl Job<'_> {
     }
 
     /// A part as data, with this hypothesis for its translation.
-    pub fn sentence(&self, line: &Line, part: &Part, hypothesis: &Hypothesis) -> Sentence {
+    fn sentence(&self, line: &Line, part: &Part, hypothesis: &Hypothesis) -> Sentence {
         let draft = self.restore(part.segment, &part.asides, hypothesis);
         let tokens = draft.marked.split(&draft.token_ends);
         let mut texts = Vec::from_iter(tokens.iter().map(|token| line.render(token)));
@@ -147,6 +149,10 @@ impl Job<'_> {
             target: target.collect(),
             score: hypothesis.score,
             source_ids: part.segment.ids.clone(),
+            words: match self.options.attention {
+                true => self.words(line, part, hypothesis, &draft),
+                false => WordAlignment::default(),
+            },
             warnings: [&draft.warnings[..], &part.aside_warnings].concat(),
         }
     }

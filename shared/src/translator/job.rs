@@ -1,11 +1,14 @@
 //! One call of the translator: plan, search, and plan again where the model lost something.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Range;
 
 use super::{Error, Options, Translator};
 use crate::search::{Hypothesis, Search, max_length};
 use ops::BatchSize;
-use text::{Direction, InflectedTerm, MarkedText, Plan, Request, Segment, Vocabulary, Written};
+use text::{
+    Direction, Fallback, InflectedTerm, MarkedText, ModelOutput, Plan, Request, Segment, Vocabulary,
+};
 
 /// How often a sentence is translated at most. What the last attempt loses is put in by alignment.
 const ATTEMPTS: usize = 3;
@@ -18,6 +21,8 @@ pub(super) struct Job<'a> {
     found: HashMap<Query, Vec<Hypothesis>>,
     /// The words that only look like a glossary's term with an ending.
     other_words: HashSet<InflectedTerm>,
+    /// The bytes of a segment in its paragraph, and a hypothesis that takes the place of its best.
+    pub rewording: Option<(Range<usize>, Hypothesis)>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -31,11 +36,11 @@ struct Query {
 struct Task<'a> {
     paragraph: &'a MarkedText,
     /// See [`Preprocessor::plan`](text::Preprocessor::plan).
-    mishandled: HashSet<usize>,
+    fallbacks: HashSet<Fallback>,
     plan: Plan,
 }
 
-impl<'a> From<&'a Hypothesis> for Written<'a> {
+impl<'a> From<&'a Hypothesis> for ModelOutput<'a> {
     fn from(hypothesis: &'a Hypothesis) -> Self {
         let choices = hypothesis.choices.iter();
         Self {
@@ -53,6 +58,7 @@ impl<'a> Job<'a> {
             direction: options.check(&translator.header.directions)?,
             found: HashMap::new(),
             other_words: HashSet::new(),
+            rewording: None,
         })
     }
 
@@ -67,7 +73,7 @@ impl<'a> Job<'a> {
         }
         let mut tasks = Vec::from_iter(paragraphs.iter().map(|&paragraph| Task {
             paragraph,
-            mishandled: HashSet::new(),
+            fallbacks: HashSet::new(),
             plan: self.plan(paragraph, &HashSet::new()),
         }));
         let mut unsettled = Vec::from_iter(&mut tasks);
@@ -119,29 +125,34 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn plan(&self, paragraph: &MarkedText, mishandled: &HashSet<usize>) -> Plan {
-        (self.translator.preprocessor).plan(paragraph, self.request(), mishandled)
+    fn plan(&self, paragraph: &MarkedText, fallbacks: &HashSet<Fallback>) -> Plan {
+        (self.translator.preprocessor).plan(paragraph, self.request(), fallbacks)
     }
 
-    /// Gives a task a new plan if the model mishandled something more, and says whether it did.
+    /// Gives a task a new plan if the model lost something more, and says whether it did.
     fn plan_again(&self, task: &mut Task) -> bool {
-        let known = task.mishandled.len();
+        let known = task.fallbacks.len();
         for segment in task.plan.segments() {
             if segment.approved.is_none() {
-                let best = Written::from(self.ranked(segment)[0]);
-                task.mishandled
-                    .extend(segment.mishandled(&best, self.vocabulary()));
+                let best = ModelOutput::from(self.ranked(segment)[0]);
+                task.fallbacks
+                    .extend(segment.fallbacks(&best, self.vocabulary()));
             }
         }
-        let has_changed = task.mishandled.len() > known;
+        let has_changed = task.fallbacks.len() > known;
         if has_changed {
-            task.plan = self.plan(task.paragraph, &task.mishandled);
+            task.plan = self.plan(task.paragraph, &task.fallbacks);
         }
         has_changed
     }
 
     /// A segment's hypotheses: first those that hold most of what they must, and then by score.
     pub fn ranked(&self, segment: &Segment) -> Vec<&Hypothesis> {
+        if let Some((range, hypothesis)) = &self.rewording
+            && *range == segment.range
+        {
+            return vec![hypothesis];
+        }
         let mut ranked = Vec::from_iter(&self.found[&self.query(segment)]);
         if segment.needs_detail() {
             ranked.sort_by_cached_key(|&it| segment.faults(&it.into(), self.vocabulary()));

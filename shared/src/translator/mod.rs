@@ -15,7 +15,11 @@ mod assembly;
 mod job;
 mod options;
 mod pivot;
+mod rewording;
 mod translation;
+mod words;
+
+use std::sync::Arc;
 
 use burn::tensor::Device;
 
@@ -25,37 +29,24 @@ use crate::model_file::{Header, ModelFile};
 use job::Job;
 pub use options::Options;
 use pivot::Pivot;
+pub use rewording::Rewording;
 use text::markup::{Fused, Line, on_one_line};
 pub use text::{Direction, Glossary, Memory, Warning};
-use text::{Inline, MarkedText, Plan, Preprocessor, Side};
+use text::{Inline, MarkedText, Plan, Preprocessor};
 use translation::distinct;
 pub use translation::{Sentence, Token, TranslatedParagraph, Translation};
-
-const MAX_REWORDINGS: usize = 6;
-/// What the probability of a rewording's first token must be, for each that is offered before it.
-const REWORDING_STEP: f32 = 5e-4;
-
-/// A request for translations that keep the tokens `written[..at]`, and go on with another than
-/// `written[at]`.
-#[doc(hidden)]
-#[derive(Clone, Copy, Debug)]
-pub struct Rewording<'a> {
-    pub line: &'a str,
-    /// An index into the [`Translation::sentences`] of `line`.
-    pub sentence: usize,
-    /// The ids of that sentence's tokens.
-    pub written: &'a [u32],
-    pub at: usize,
-}
+pub use words::{Word, WordAlignment};
 
 /// A model with its vocabulary. Threads may share it; each call runs on the calling thread.
+/// A clone shares the weights.
+#[derive(Clone)]
 pub struct Translator {
-    header: Header,
-    preprocessor: Preprocessor,
-    model: Box<dyn Model>,
+    header: Arc<Header>,
+    preprocessor: Arc<Preprocessor>,
+    model: Arc<dyn Model>,
     limits: ops::BatchLimits,
     /// The model that translates this one's translations, if there is one.
-    pivot: Option<Box<Pivot>>,
+    pivot: Option<Arc<Pivot>>,
 }
 
 impl Translator {
@@ -75,9 +66,9 @@ impl Translator {
     #[doc(hidden)]
     pub fn new(file: &ModelFile, device: &Device) -> Result<Self, Error> {
         Ok(Self {
-            model: file.model(device)?,
-            preprocessor: file.header.preprocessor()?,
-            header: file.header.clone(),
+            model: file.model(device)?.into(),
+            preprocessor: file.header.preprocessor()?.into(),
+            header: file.header.clone().into(),
             limits: ops::BatchLimits::new(
                 device,
                 file.parameter_count(),
@@ -213,63 +204,15 @@ impl Translator {
         Ok(self.preprocessor.language_warning(text, direction))
     }
 
-    /// Other translations of a sentence, which start as `rewording` asks.
+    /// Another of the model's source languages than that of `assumed`, if `text` is plainly in it.
     #[doc(hidden)]
-    pub async fn rewordings(
-        &self,
-        rewording: Rewording<'_>,
-        options: &Options,
-    ) -> Result<Vec<Sentence>, Error> {
-        match &self.pivot {
-            Some(pivot) => pivot.rewordings(self, rewording, options).await,
-            None => self.direct_rewordings(rewording, options).await,
-        }
-    }
-
-    async fn direct_rewordings(
-        &self,
-        rewording: Rewording<'_>,
-        options: &Options,
-    ) -> Result<Vec<Sentence>, Error> {
-        let Rewording { written, at, .. } = rewording;
-        let vocabulary = &self.header.vocabulary;
-        let line = Line::lift(rewording.line);
-        let mut job = Job::new(self, options)?;
-        let plan = job.run(&[&line.paragraph]).await?.remove(0);
-        let parts = job.parts(&line.paragraph, &plan);
-        let is_token = |&id: &u32| (id as usize) < vocabulary.sizes().target;
-        if rewording.sentence >= parts.len().max(1)
-            || at >= written.len()
-            || !written.iter().all(is_token)
-        {
-            return Err(Error::InvalidOptions(
-                "the translation has no such word".into(),
-            ));
-        }
-        let part = parts.get(rewording.sentence);
-        let Some(part) = part.filter(|part| part.segment.approved.is_none()) else {
-            return Ok(Vec::new());
+    pub fn other_source(&self, text: &str, assumed: &Direction) -> Option<String> {
+        let options = Options::default().in_direction(assumed);
+        let Warning::WrongLanguage { found, .. } = self.language_warning(text, &options).ok()??
+        else {
+            return None;
         };
-
-        // A word is replaced by a word, and not by the rest of the one before it.
-        let is_suffix =
-            |id| vocabulary.decode(&[id], Side::Target)[0].starts_with(char::is_alphanumeric);
-        let mut found = 0;
-        let is_wanted = |id, probability| {
-            let fits = id != written[at] && (is_suffix(written[at]) || !is_suffix(id));
-            found += usize::from(fits);
-            fits && found <= MAX_REWORDINGS && probability >= REWORDING_STEP * (found - 1) as f32
-        };
-        let source = &part.segment.ids;
-        // Without the shortlist, so that the user is offered every word that the model knows.
-        let mut decoder = self.model.encode(&[source]);
-        let kept = (job.direction.start, &written[..at]);
-        let search = job.search(true);
-        let hypotheses = search
-            .branch(decoder.as_mut(), source, kept, is_wanted)
-            .await?;
-        let sentence = |hypothesis| job.sentence(&line, part, hypothesis);
-        Ok(hypotheses.iter().map(sentence).collect())
+        Direction::find(self.directions(), Some(&found), None).map(|_| found)
     }
 }
 

@@ -20,7 +20,8 @@ pub struct Options {
     /// Hypotheses are ranked by log-probability over length to this power, from 0 to 4. The
     /// default is 1; a higher one favours longer translations.
     pub length_penalty: f32,
-    /// Whether to fill [`Token::attention`](super::Token::attention). Off by default.
+    /// Whether to fill [`Token::attention`](super::Token::attention) and
+    /// [`Sentence::words`](super::Sentence::words). Off by default.
     pub attention: bool,
     /// The most translations of a line, from 1 (the default) to the beam. Those after the first
     /// are [`Translation::alternatives`](super::Translation::alternatives).
@@ -54,6 +55,16 @@ impl Options {
         Self {
             beam: header.decoding.beam.unwrap_or(usual.beam),
             ..usual
+        }
+    }
+
+    /// The same options, for one of a translator's directions.
+    #[must_use]
+    pub fn in_direction(&self, direction: &Direction) -> Self {
+        Self {
+            from: Some(direction.from.clone()),
+            to: Some(direction.to.clone()),
+            ..self.clone()
         }
     }
 

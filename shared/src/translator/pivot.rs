@@ -43,18 +43,12 @@ impl Translator {
         let whole =
             |[first, second]: &[Direction; 2]| Direction::new(&first.from, &second.to, first.start);
         let directions = legs.iter().map(whole).collect();
-        self.pivot = Some(Box::new(Pivot {
+        self.pivot = Some(Arc::new(Pivot {
             second,
             directions,
             legs,
         }));
         Ok(self)
-    }
-
-    /// Whether it was made by [`Self::then`].
-    #[doc(hidden)]
-    pub fn has_pivot(&self) -> bool {
-        self.pivot.is_some()
     }
 }
 
@@ -65,11 +59,7 @@ impl Pivot {
         let whole = options.check(&self.directions)?;
         let index = self.directions.iter().position(|it| it == whole);
         let legs = &self.legs[index.expect("it was chosen from these")];
-        let [mut first, mut second] = legs.each_ref().map(|leg| Options {
-            from: Some(leg.from.clone()),
-            to: Some(leg.to.clone()),
-            ..options.clone()
-        });
+        let [mut first, mut second] = legs.each_ref().map(|leg| options.in_direction(leg));
         first.n_best = 1;
         second.glossary = second.glossary.map(|it| Arc::new(it.keeping_targets()));
         second.memory = second.memory.map(|it| Arc::new(it.keeping_targets()));
@@ -88,6 +78,9 @@ impl Pivot {
         let mut translations = self.second.translate_directly(&lines, &after).await?;
         for (translation, halfway) in translations.iter_mut().zip(halfway) {
             translation.warnings = distinct(halfway.warnings.iter().chain(&translation.warnings));
+            for sentence in &mut translation.sentences {
+                sentence.words.trace_through(&halfway);
+            }
             translation.pivot = Some(Box::new(halfway));
         }
         Ok(translations)
@@ -124,8 +117,11 @@ impl Pivot {
         let [before, after] = self.options(options)?;
         let halfway = first.translate_directly(&[rewording.line], &before).await?;
         let line = &halfway[0].text;
-        self.second
-            .direct_rewordings(Rewording { line, ..rewording }, &after)
-            .await
+        let rewording = Rewording { line, ..rewording };
+        let mut sentences = self.second.direct_rewordings(rewording, &after).await?;
+        for sentence in &mut sentences {
+            sentence.words.trace_through(&halfway[0]);
+        }
+        Ok(sentences)
     }
 }

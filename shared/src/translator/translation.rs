@@ -2,6 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
+use super::words::WordAlignment;
 use text::{Inline, UNKNOWN, Warning};
 
 /// The translation of one line.
@@ -41,6 +42,9 @@ pub struct Sentence {
     /// What the search ranked it by: see [`Options::length_penalty`](super::Options::length_penalty).
     #[serde(serialize_with = "rounded")]
     pub score: f32,
+    /// Its words, if [`Options::attention`](super::Options::attention) is on.
+    #[serde(skip)]
+    pub words: WordAlignment,
     /// The ids that the model read.
     #[doc(hidden)]
     #[serde(skip)]
@@ -77,6 +81,19 @@ pub struct TranslatedParagraph {
     pub warnings: Vec<Warning>,
 }
 
+impl From<Translation> for TranslatedParagraph {
+    /// A line as a paragraph of plain text.
+    fn from(line: Translation) -> Self {
+        // Text that no model wrote is the memory's, unless it is a copy of the source.
+        let is_approved = |it: &Sentence| it.source_ids.is_empty() && it.source[0] != it.text;
+        Self {
+            is_approved: !line.sentences.is_empty() && line.sentences.iter().all(is_approved),
+            inlines: vec![Inline::Text(line.text)],
+            warnings: line.warnings,
+        }
+    }
+}
+
 impl Token {
     pub(super) fn new(id: u32, text: String, probability: f32, attention: Vec<f32>) -> Self {
         Self {
@@ -108,6 +125,7 @@ impl Sentence {
             target: vec![Token::new(UNKNOWN, as_first_token(&text), 1.0, attention)],
             text,
             score: 0.0,
+            words: WordAlignment::default(),
             source_ids: Vec::new(),
             warnings: Vec::new(),
         }

@@ -29,7 +29,8 @@ pub struct Section<'a> {
 }
 
 impl Declared {
-    pub(super) fn of(source: Option<&str>) -> Self {
+    /// What a file declares that has one language at most.
+    pub fn of(source: Option<&str>) -> Self {
         let source = source.map(str::to_owned);
         Self {
             sections: vec![Languages {
@@ -43,6 +44,31 @@ impl Declared {
     /// Whether it names a language that it is to be translated into, as PO and XLIFF may.
     pub fn has_target(&self) -> bool {
         self.sections.iter().any(|it| it.target.is_some())
+    }
+
+    /// The same as [`Self::choose`], where the file's text has a say: after the user's choice and a
+    /// target that the file declares, and before a source that it declares. `other_language` gives
+    /// the language that the text is plainly in, if that is not the source of a direction.
+    pub fn choose_by_text<'a>(
+        &self,
+        offered: &'a [Direction],
+        wanted: &Languages,
+        other_language: impl FnOnce(&Direction) -> Option<String>,
+    ) -> Result<Vec<Section<'a>>, Error> {
+        let sections = self.choose(offered, wanted)?;
+        if self.has_target() || *wanted != Languages::default() {
+            return Ok(sections);
+        }
+        match other_language(sections[0].direction) {
+            None => Ok(sections),
+            source => self.choose(
+                offered,
+                &Languages {
+                    source,
+                    target: None,
+                },
+            ),
+        }
     }
 
     /// What to translate, and in which of the `offered` directions. `wanted` holds what the user

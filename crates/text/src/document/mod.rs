@@ -10,11 +10,15 @@ mod edits;
 mod error;
 mod html;
 mod icu;
+mod json;
 mod languages;
 mod markdown;
+mod merge;
+mod message;
 mod paragraph;
 mod pieces;
 mod po;
+mod printf;
 mod subtitles;
 mod tags;
 pub(crate) mod tbx;
@@ -27,12 +31,13 @@ mod xml;
 pub use bilingual::{Bilingual, Markup, Pair};
 pub use error::Error;
 pub use languages::{Declared, Languages, Section};
+pub use merge::{Merged, merge_edits};
 use paragraph::{Paragraph, Translated};
 pub use po::po_pairs;
 pub use xliff::xliff_pairs;
 
 use crate::language::is_same_language;
-use crate::{Inline, Memory};
+use crate::{Inline, MarkedText, Memory};
 
 /// The largest file in bytes, and the most that an archive may unpack to.
 pub const MAX_FILE_BYTES: usize = 256 << 20;
@@ -42,6 +47,7 @@ const MAX_TEXT_BYTES: usize = 64 << 20;
 /// could otherwise take gigabytes.
 const MAX_DEPTH: usize = 10_000;
 const MAX_ELEMENTS: usize = 2_000_000;
+const SAMPLE_PARAGRAPHS: usize = 1_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
@@ -51,6 +57,7 @@ pub enum Format {
     Html,
     Po,
     Xliff,
+    Json,
     Docx,
 }
 
@@ -65,8 +72,14 @@ impl Format {
             "docx" | "docm" | "dotx" => Self::Docx,
             "po" | "pot" => Self::Po,
             "xlf" | "xliff" | "sdlxliff" | "mqxliff" => Self::Xliff,
+            "json" => Self::Json,
             _ => return None,
         })
+    }
+
+    /// Whether a file holds its translations beside their sources, and so can be updated in place.
+    pub fn is_bilingual(self) -> bool {
+        matches!(self, Self::Po | Self::Xliff)
     }
 }
 
@@ -81,6 +94,8 @@ pub struct Untouched {
     /// Those that stay as they are: what is translated already, marked as not to be translated, or
     /// not understood.
     pub left: usize,
+    /// Of those left, the fuzzy entries of a PO file that do not show whether they are stale.
+    pub undecided: usize,
 }
 
 /// What has become of a document's text.
@@ -89,14 +104,17 @@ pub struct Tally {
     pub translated: usize,
     pub approved: usize,
     pub left: usize,
+    /// See [`Untouched::undecided`].
+    pub undecided: usize,
 }
 
 impl Tally {
     /// Counts what is not among the paragraphs of `document`.
     pub fn add_untouched(&mut self, document: &Document) {
-        let Untouched { approved, left } = document.untouched();
-        self.approved += approved;
-        self.left += left;
+        let untouched = document.untouched();
+        self.approved += untouched.approved;
+        self.left += untouched.left;
+        self.undecided += untouched.undecided;
     }
 }
 
@@ -106,6 +124,7 @@ impl std::fmt::Display for Tally {
             translated,
             approved,
             left,
+            ..
         } = self;
         write!(
             f,
@@ -164,6 +183,7 @@ impl<'a> Document<'a> {
             Format::Html => Box::new(html::Html::read(as_text(bytes)?, section)?),
             Format::Docx => Box::new(docx::Docx::read(bytes)?),
             Format::Po => Box::new(po::Po::read(as_text(bytes)?, memory)?),
+            Format::Json => Box::new(json::Json::read(as_text(bytes)?)?),
             Format::Xliff => Box::new(xliff::Xliff::read(as_text(bytes)?, section)?),
         }))
     }
@@ -172,6 +192,14 @@ impl<'a> Document<'a> {
     pub fn paragraphs(&self) -> Vec<&[Inline]> {
         let paragraphs = self.0.paragraphs().iter();
         paragraphs.map(|it| it.inlines.as_slice()).collect()
+    }
+
+    /// The start of its running text, which shows its language.
+    pub fn sample(&self) -> String {
+        let texts = self.0.paragraphs().iter().take(SAMPLE_PARAGRAPHS);
+        texts
+            .map(|it| MarkedText::from_inlines(&it.inlines).text + "\n")
+            .collect()
     }
 
     /// The languages that the file declares.

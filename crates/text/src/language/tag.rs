@@ -103,6 +103,11 @@ impl Tag {
         self.short_code().unwrap_or(&self.language)
     }
 
+    /// The language's name in English, without a note such as "(macrolanguage)".
+    pub fn english_name(&self) -> Option<&'static str> {
+        english_name(&self.language)?.split(" (").next()
+    }
+
     pub fn is_right_to_left(&self) -> bool {
         match self.script() {
             Some(script) => matches!(script, "arab" | "hebr"),

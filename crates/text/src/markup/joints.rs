@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use super::offsets::OffsetMap;
+use crate::inline::Inline;
 use crate::marked::{Mark, MarkKind, MarkedText, OBJECT, Unpaired};
 use crate::normalize::is_unspaced;
 use crate::pretokenize::is_unit_sign;
@@ -13,12 +15,19 @@ use crate::pretokenize::is_unit_sign;
 /// In characters. A shorter run of letters beside a number or an atom is a symbol or an ending.
 const SHORTEST_WORD: usize = 3;
 
+/// Stands between two marked words that touch, such as a struck one and its replacement. After a
+/// space alone, a model would take them for a compound.
+const SLASH: &str = " /";
+
 /// A paragraph in which no mark stands inside a number or a formula.
 pub struct Fused {
     pub paragraph: MarkedText,
     /// What each new mark stands for. They are numbered from `first_number`.
     pub parts: Vec<MarkedText>,
     first_number: usize,
+    /// Whether any words were parted by a slash, which the translation must lose again.
+    has_slashes: bool,
+    pub(super) offsets: OffsetMap,
 }
 
 /// What is done to a stretch of the paragraph.
@@ -30,12 +39,19 @@ enum Change {
 }
 
 impl Fused {
+    /// For a paragraph whose translation goes to [`Self::expand`].
     pub fn new(source: &MarkedText) -> Self {
+        Self::with(source, !source.text.contains('/'))
+    }
+
+    pub(super) fn with(source: &MarkedText, may_add_slashes: bool) -> Self {
         let numbers = source.marks.iter().map(|mark| mark.number + 1);
         let mut fused = Self {
             paragraph: MarkedText::default(),
             parts: Vec::new(),
             first_number: numbers.max().unwrap_or(0),
+            has_slashes: false,
+            offsets: OffsetMap::default(),
         };
         let mut copied = (0, 0);
         let runs = (!source.marks.is_empty()).then(|| runs(&source.text));
@@ -59,14 +75,26 @@ impl Fused {
             let before = source.slice(copied.0..range.start, copied.1..marks.start);
             fused.paragraph.append(&before);
             copied = (range.end, marks.end);
+            let start = fused.paragraph.text.len();
             match change {
                 Change::Fuse(_, kind) => {
                     let number = fused.first_number + fused.parts.len();
                     fused.paragraph.push_mark(kind, number);
-                    fused.parts.push(source.slice(range, marks));
+                    fused.parts.push(source.slice(range.clone(), marks));
                 }
-                Change::Part(_) => fused.paragraph.text.push(' '),
+                Change::Part(at) => {
+                    let (before, after) = source.text.split_at(at);
+                    if may_add_slashes
+                        && before.ends_with(char::is_alphabetic)
+                        && after.starts_with(char::is_alphabetic)
+                    {
+                        fused.has_slashes = true;
+                        fused.paragraph.text += SLASH;
+                    }
+                    fused.paragraph.text.push(' ');
+                }
             }
+            fused.offsets.push(range, start..fused.paragraph.text.len());
         }
         let rest = source.slice(copied.0..source.text.len(), copied.1..source.marks.len());
         fused.paragraph.append(&rest);
@@ -75,6 +103,16 @@ impl Fused {
 
     /// A translation of the paragraph, with what was fused as it was in the source.
     pub fn expand(&self, translation: &MarkedText) -> MarkedText {
+        let mut inlines = translation.to_inlines();
+        for inline in inlines.iter_mut().filter(|_| self.has_slashes) {
+            if let Inline::Text(text) = inline {
+                *text = text.replace(SLASH, "");
+                if text == "/" {
+                    *text = " ".into();
+                }
+            }
+        }
+        let translation = &MarkedText::from_inlines(&inlines);
         let mut expanded = MarkedText::default();
         let mut copied = (0, 0);
         for (index, mark) in translation.marks.iter().enumerate() {

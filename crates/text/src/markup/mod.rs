@@ -4,16 +4,19 @@
 pub mod code;
 pub mod elements;
 mod joints;
+mod offsets;
 mod scan;
 pub mod tag;
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use html5gum::{State, Token, Tokenizer};
 
 use super::inline::Inline;
 use super::marked::{MarkKind, MarkedText};
 pub use joints::Fused;
+use offsets::OffsetMap;
 use scan::{Found, Role};
 
 /// Stands in the text before a tag that ends a paragraph, such as `<br>`. No line holds one.
@@ -28,6 +31,8 @@ pub struct Line {
     spellings: Vec<Spelling>,
     /// The characters that the line wrote as entities. Its translation does too.
     entities: HashMap<char, String>,
+    /// The edits of each step from the line to the paragraph, with the last step first.
+    steps: [OffsetMap; 3],
 }
 
 struct Spelling {
@@ -38,13 +43,15 @@ struct Spelling {
 
 impl Line {
     pub fn lift(line: &str) -> Self {
-        let line = on_one_line(line);
+        let (line, mended) = mend(line);
+        let mut taken_out = OffsetMap::default();
         let found = scan::markup(&line);
         let partners = partners(&found);
         let mut lifted = Self {
             paragraph: MarkedText::default(),
             spellings: Vec::new(),
             entities: HashMap::new(),
+            steps: Default::default(),
         };
         // A character that is written both ways could not be told apart in the translation.
         let mut is_bare = HashMap::new();
@@ -56,6 +63,7 @@ impl Line {
             }
             lifted.paragraph.text += &line[copied..markup.range.start];
             copied = markup.range.end;
+            let start = lifted.paragraph.text.len();
             let written = &line[markup.range.clone()];
             match (&markup.role, partner) {
                 (Role::Open { is_verbatim, .. }, Some(close)) if *is_verbatim => {
@@ -95,10 +103,14 @@ impl Line {
                     None => lifted.paragraph.text += written,
                 },
             }
+            let end = lifted.paragraph.text.len();
+            if lifted.paragraph.text[start..] != line[markup.range.start..copied] {
+                taken_out.push(markup.range.start..copied, start..end);
+            }
         }
         lifted.paragraph.text += &line[copied..];
 
-        let fused = Fused::new(&lifted.paragraph);
+        let fused = Fused::with(&lifted.paragraph, false);
         let spell = |part| Spelling {
             open: lifted.render(part),
             close: String::new(),
@@ -106,7 +118,22 @@ impl Line {
         let spellings = Vec::from_iter(fused.parts.iter().map(spell));
         lifted.spellings.extend(spellings);
         lifted.paragraph = fused.paragraph;
+        lifted.steps = [fused.offsets, taken_out, mended];
         lifted
+    }
+
+    /// The bytes of the line that a range of the paragraph stands for, without markup at its ends.
+    pub fn source_range(&self, range: Range<usize>) -> Range<usize> {
+        (self.steps.iter()).fold(range, |range, step| step.old_range(range))
+    }
+
+    /// The same for a range of `marked`, in what [`Self::render`] makes of that.
+    pub fn rendered_range(&self, marked: &MarkedText, range: Range<usize>) -> Range<usize> {
+        let marks = marked.marks_within(&range);
+        let start = self
+            .render(&marked.slice(0..range.start, 0..marks.start))
+            .len();
+        start..start + self.render(&marked.slice(range, marks)).len()
     }
 
     /// How the line spells the start of the pair of this number.
@@ -150,14 +177,29 @@ impl Line {
 
 /// `text` with a space for each line break, and without other control characters than tabs.
 pub fn on_one_line(text: &str) -> String {
-    let mend = |character: char| match character {
-        '\t' => Some('\t'),
-        '\u{2028}' | '\u{2029}' => Some(' '),
-        '\u{feff}' => None,
-        _ if character.is_control() => character.is_whitespace().then_some(' '),
-        _ => Some(character),
-    };
-    text.chars().filter_map(mend).collect()
+    mend(text).0
+}
+
+/// [`on_one_line`], with the edits that it makes.
+fn mend(text: &str) -> (String, OffsetMap) {
+    let mut mended = String::with_capacity(text.len());
+    let mut offsets = OffsetMap::default();
+    for (at, character) in text.char_indices() {
+        let replacement = match character {
+            '\u{2028}' | '\u{2029}' => Some(' '),
+            '\u{feff}' => None,
+            _ if character.is_control() && character != '\t' => {
+                character.is_whitespace().then_some(' ')
+            }
+            _ => Some(character),
+        };
+        let start = mended.len();
+        mended.extend(replacement);
+        if replacement != Some(character) {
+            offsets.push(at..at + character.len_utf8(), start..mended.len());
+        }
+    }
+    (mended, offsets)
 }
 
 /// HTML text with its character references resolved, and a space for each line break.
@@ -239,6 +281,22 @@ mod tests {
             .into_iter()
             .map(show)
             .collect()
+    }
+
+    #[test]
+    fn a_word_of_the_paragraph_is_found_in_its_line() {
+        let line =
+            "\u{feff}<a href=\"Haus\">B&auml;r</a>\u{2028}10<sup>6</sup> <b>rot</b><i>Haus</i>";
+        let lifted = Line::lift(line);
+        let text = &lifted.paragraph.text;
+        let words = text.split(' ').map(|word| {
+            let start = word.as_ptr().addr() - text.as_ptr().addr();
+            &line[lifted.source_range(start..start + word.len())]
+        });
+        assert_eq!(
+            Vec::from_iter(words),
+            ["B&auml;r", "10<sup>6</sup>", "rot", "Haus"]
+        );
     }
 
     #[test]

@@ -2,7 +2,7 @@
 //! term, an ordinal.
 
 use super::sentences::{closing_brackets, is_bracket};
-use super::{MAX_DEPTH, Plan, Planner, range_of};
+use super::{Fallback, MAX_DEPTH, Plan, Planner, range_of};
 use crate::marked::{MarkKind, Unpaired};
 use crate::pretokenize::{Kind, Piece};
 use crate::punctuation::plain_quote;
@@ -14,7 +14,7 @@ impl<'a> Planner<'a> {
         // An ordinal whose mark the model took for the sentence's end is respelt without it.
         pieces.dedup_by(|mark, number| {
             let is_ordinal = !mark.is_spaced
-                && self.mishandled.contains(&mark.range.start)
+                && self.fallbacks.contains(&Fallback::Cut(mark.range.start))
                 && number.text.parse::<u8>().is_ok()
                 && self.locale.is_ordinal_mark(&mark.text);
             if is_ordinal {
@@ -29,7 +29,6 @@ impl<'a> Planner<'a> {
     /// The pieces with one for each aside, and with neighbouring code joined. A published model
     /// has seen brackets enough to be given them first.
     fn with_asides(self, pieces: &[Piece<'a>]) -> Vec<Piece<'a>> {
-        let is_small_model = self.preprocessor.settings().truecase;
         let closing = closing_brackets(pieces);
         let mut joined = Vec::<Piece>::with_capacity(pieces.len());
         let mut at = 0;
@@ -38,9 +37,9 @@ impl<'a> Planner<'a> {
             let is_aside = |&close: &usize| {
                 let range = piece.range.start..pieces[close].range.end;
                 let marks = &self.paragraph.marks[self.paragraph.marks_within(&range)];
-                let is_lost = |at: usize| self.mishandled.contains(&pieces[at].range.start);
+                let is_lost = |at: usize| self.is_hidden(&pieces[at]);
                 self.depth < MAX_DEPTH
-                    && (is_small_model || is_lost(at) || is_lost(close))
+                    && (!self.preprocessor.is_pretrained() || is_lost(at) || is_lost(close))
                     && Unpaired::among(marks) == Unpaired::default()
             };
             if let Some(close) = closing[at].filter(is_aside) {
@@ -104,7 +103,9 @@ impl<'a> Planner<'a> {
         let mut replaced = Vec::with_capacity(pieces.len());
         let mut rest = &pieces[..];
         while let Some(first) = rest.first() {
-            let is_lost = self.mishandled.contains(&first.range.start);
+            let is_lost = self
+                .fallbacks
+                .contains(&Fallback::ForceTerm(first.range.start));
             let term = is_lost
                 .then(|| glossary.find(rest, self.locale, self.request.other_words))
                 .flatten();

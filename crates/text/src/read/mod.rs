@@ -2,6 +2,7 @@
 //! the model never sees.
 
 mod clock;
+mod fallback;
 mod grouping;
 mod layout;
 mod protect;
@@ -25,12 +26,13 @@ use super::punctuation::CLAUSE_MARKS;
 use super::settings::Version;
 use super::truecase::{is_all_caps, mend_words};
 pub use clock::Time;
+pub use fallback::Fallback;
 use layout::{Enclosure, body_end, cells, columns, is_double_quote, marker_length, open_quotation};
 use protect::Scanner;
 pub use quantity::Quantity;
 use quantity::{Usage, localize};
 pub use reading::FIRST_STAND_IN;
-pub use segment::{Content, Needle, Segment, Slot, SourcePiece};
+pub use segment::{Content, ExpectedOutput, Segment, Slot, SourcePiece};
 use sentences::{Splitter, best_cut, closing_brackets, is_boundary, is_stop};
 
 /// A sentence of more tokens is translated in parts, since attention's cost is quadratic.
@@ -88,12 +90,12 @@ pub struct Request<'a> {
 
 impl Preprocessor {
     /// Plans a paragraph's translation. A model first gets as much as it can be expected to
-    /// handle. `mishandled` has the offsets of what it then lost, which it does not get again.
+    /// handle. The `fallbacks` are for the pieces that its earlier attempts lost.
     pub fn plan(
         &self,
         paragraph: &MarkedText,
         request: Request,
-        mishandled: &HashSet<usize>,
+        fallbacks: &HashSet<Fallback>,
     ) -> Plan {
         let locale = Locale::of(&request.direction.from);
         let language = self.language(&request.direction.from);
@@ -112,7 +114,7 @@ impl Preprocessor {
                     preprocessor: self,
                     paragraph,
                     request,
-                    mishandled,
+                    fallbacks,
                     locale: &locale,
                     target_locale: &Locale::of(&request.direction.to),
                     language,
@@ -136,7 +138,7 @@ struct Planner<'a> {
     preprocessor: &'a Preprocessor,
     paragraph: &'a MarkedText,
     request: Request<'a>,
-    mishandled: &'a HashSet<usize>,
+    fallbacks: &'a HashSet<Fallback>,
     locale: &'a Locale,
     target_locale: &'a Locale,
     language: Option<&'a Language>,
@@ -159,6 +161,11 @@ impl<'a> Planner<'a> {
             is_fragment: true,
             ..self
         }
+    }
+
+    /// Whether an earlier attempt lost a piece that the model read as it was written.
+    fn is_hidden(self, piece: &Piece) -> bool {
+        self.fallbacks.contains(&Fallback::Hide(piece.range.start))
     }
 
     fn add_text(self, pieces: &[Piece<'a>], blocks: &mut Vec<Block>) {
@@ -237,7 +244,7 @@ impl<'a> Planner<'a> {
     /// Whether a typewriter's quotation marks become the target's. A published model that has not
     /// been trained here chooses for itself.
     fn localizes_quotes(self) -> bool {
-        self.preprocessor.settings().truecase || self.language.is_some()
+        !self.preprocessor.is_pretrained() || self.language.is_some()
     }
 
     /// Adds the target's opening (0) or closing (1) quotation mark for a double one.
@@ -285,7 +292,7 @@ impl<'a> Planner<'a> {
             let is_clause_mark =
                 piece.kind == Kind::Punctuation && piece.text.starts_with(CLAUSE_MARKS);
             (is_ordinal || is_clause_mark || is_boundary(piece))
-                && offsets.any(|it| self.mishandled.contains(&it))
+                && offsets.any(|it| self.fallbacks.contains(&Fallback::Cut(it)))
         };
         let mut planner = self;
         for clause in pieces.split_inclusive_mut(is_lost_at) {
@@ -326,11 +333,10 @@ impl<'a> Planner<'a> {
         self.keep(tail, blocks);
     }
 
-    /// The source language as the model has seen it, if that is all that the model has seen. One
-    /// that reads text as it stands has been trained on more than its lexicon tells of.
+    /// The source language as the model has seen it, if that is all that the model has seen. A
+    /// pretrained model has seen more than its lexicon tells of.
     fn habits(self) -> Option<&'a Language> {
-        self.language
-            .filter(|_| self.preprocessor.settings().truecase)
+        self.language.filter(|_| !self.preprocessor.is_pretrained())
     }
 
     /// Adds the pieces as one segment or, if they are longer than the model can follow, as several.

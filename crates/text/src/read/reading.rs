@@ -3,7 +3,7 @@
 use super::clock::{Time, times};
 use super::quantity::Quantity;
 use super::sentences::is_bracket;
-use super::{Needle, PLACEHOLDER_LENGTH, Planner, range_of};
+use super::{ExpectedOutput, PLACEHOLDER_LENGTH, Planner, range_of};
 use crate::marked::OBJECT;
 use crate::placeholders::{UNKNOWN_MARK, assign};
 use crate::pretokenize::{Kind, Piece};
@@ -17,7 +17,7 @@ pub const FIRST_STAND_IN: usize = 37;
 pub struct Reading {
     pub text: String,
     /// `None` for plain language.
-    pub needle: Option<Needle>,
+    pub expected: Option<ExpectedOutput>,
     /// See [`Slot::is_as_written`](super::Slot::is_as_written).
     pub is_as_written: bool,
 }
@@ -26,15 +26,15 @@ impl Reading {
     fn plain(text: &str) -> Self {
         Self {
             text: text.into(),
-            needle: None,
+            expected: None,
             is_as_written: true,
         }
     }
 
-    fn stand_in(text: impl Into<String>, needle: Needle) -> Self {
+    fn stand_in(text: impl Into<String>, expected: ExpectedOutput) -> Self {
         Self {
             text: text.into(),
-            needle: Some(needle),
+            expected: Some(expected),
             is_as_written: false,
         }
     }
@@ -50,10 +50,10 @@ impl Planner<'_> {
         let is_and = |it: &Piece| it.text.eq_ignore_ascii_case(and);
         for (at, piece) in pieces.iter().enumerate().filter(|(_, it)| it.text == "&") {
             let is_word = piece.is_spaced && pieces.get(at + 1).is_some_and(|it| it.is_spaced);
-            let is_lost = self.mishandled.contains(&piece.range.start);
+            let is_lost = self.is_hidden(piece);
             if is_word && !is_lost && !pieces.iter().any(is_and) {
                 readings[at] = Reading {
-                    needle: Some(Needle::Text(translation.into())),
+                    expected: Some(ExpectedOutput::Text(translation.into())),
                     ..Reading::plain(and)
                 };
             }
@@ -76,7 +76,7 @@ impl Planner<'_> {
         let read = |(piece, times): (&Piece, Vec<Time>)| {
             let mut reading = self.unmasked(piece, mode, &mut next_number);
             if !times.is_empty() && reading.is_as_written {
-                reading.needle = Some(Needle::Times(times));
+                reading.expected = Some(ExpectedOutput::Times(times));
             }
             reading
         };
@@ -97,13 +97,17 @@ impl Planner<'_> {
     ) -> Reading {
         let tokenizer = self.preprocessor.tokenizer();
         let can_spell = |text: &str| tokenizer.can_spell(&format!("{}{text}", piece.space()));
-        let unknown = || Reading::stand_in(UNKNOWN_MARK, Needle::Text(UNKNOWN_MARK.into()));
+        let unknown = || Reading::stand_in(UNKNOWN_MARK, ExpectedOutput::Text(UNKNOWN_MARK.into()));
         let text = piece.text.split_whitespace().collect::<Vec<_>>().join(" ");
-        let is_lost = self.mishandled.contains(&piece.range.start);
+        let is_lost = self.is_hidden(piece);
         let is_readable = || match mode {
             // It is better at "&" or "MP3" in their place than at nothing there.
             PlaceholderMode::None => {
                 piece.kind == Kind::Number || (text.is_ascii() && text.len() <= PLACEHOLDER_LENGTH)
+            }
+            // Its vocabulary would read ½ as 1⁄2 and m² as m2, and the model write them so.
+            _ if self.preprocessor.is_pretrained() && !unicode_normalization::is_nfkc(&text) => {
+                false
             }
             _ => !text.contains(OBJECT) && can_spell(&text),
         };
@@ -116,32 +120,32 @@ impl Planner<'_> {
             let mut letters = Vec::from_iter(text.chars().map(spell));
             letters.dedup_by(|a, b| a == b && *a == UNKNOWN_MARK);
             Reading {
-                needle: Some(Needle::Text(letters.into_iter().collect())),
+                expected: Some(ExpectedOutput::Text(letters.into_iter().collect())),
                 ..Reading::plain(&text)
             }
         };
         match piece.kind {
-            Kind::Aside => Reading::stand_in("", Needle::Absent),
+            Kind::Aside => Reading::stand_in("", ExpectedOutput::Absent),
             Kind::Term if tokenizer.has_whole_words() => unknown(),
-            Kind::Term => Reading::stand_in(&text, Needle::Term(text.to_lowercase())),
+            Kind::Term => Reading::stand_in(&text, ExpectedOutput::Term(text.to_lowercase())),
             kind if kind.is_protected() && !is_lost && is_readable() => {
                 let quantity =
                     Quantity::find(&text, None, self.locale).filter(|_| kind == Kind::Number);
-                let needle = quantity.map(|it| Needle::Quantity(it.value(&text)));
+                let expected = quantity.map(|it| ExpectedOutput::Quantity(it.value(&text)));
                 Reading {
-                    needle: Some(needle.unwrap_or_else(|| Needle::Text(text.clone()))),
+                    expected: Some(expected.unwrap_or_else(|| ExpectedOutput::Text(text.clone()))),
                     ..Reading::plain(&text)
                 }
             }
             kind if kind.is_protected() && tokenizer.has_whole_words() => unknown(),
             kind if kind.is_protected() && (mode == PlaceholderMode::None || is_bracket(piece)) => {
-                Reading::stand_in("", Needle::Absent)
+                Reading::stand_in("", ExpectedOutput::Absent)
             }
             Kind::Symbol if !is_lost => copied_with_unknowns(),
             kind if kind.is_protected() => {
                 let letter = if kind == Kind::Number { "" } else { "X" };
                 let stand_in = format!("{letter}{}", next_number());
-                Reading::stand_in(&stand_in, Needle::Text(stand_in.clone()))
+                Reading::stand_in(&stand_in, ExpectedOutput::Text(stand_in.clone()))
             }
             _ if mode == PlaceholderMode::None || can_spell(&text) => Reading::plain(&text),
             _ if tokenizer.has_whole_words() => unknown(),
@@ -156,7 +160,7 @@ impl Planner<'_> {
 fn masked((piece, placeholder): (&Piece, Option<u8>)) -> Reading {
     let Some(placeholder) = placeholder.map(char::from) else {
         return match piece.kind {
-            Kind::Aside => Reading::stand_in("", Needle::Absent),
+            Kind::Aside => Reading::stand_in("", ExpectedOutput::Absent),
             _ => Reading::plain(&piece.text),
         };
     };
@@ -167,7 +171,7 @@ fn masked((piece, placeholder): (&Piece, Option<u8>)) -> Reading {
     };
     Reading::stand_in(
         format!("{word}{placeholder}"),
-        Needle::Text(placeholder.into()),
+        ExpectedOutput::Text(placeholder.into()),
     )
 }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::clock::Time;
 use super::quantity::Value;
 use super::sentences::{is_boundary, is_ellipsis, is_stop};
-use super::{Casing, Plan, Planner, range_of};
+use super::{Casing, Fallback, Plan, Planner, range_of};
 use crate::locale::Locale;
 use crate::marked::{Mark, MarkKind, MarkedText};
 use crate::memory::Recalled;
@@ -36,7 +36,7 @@ pub struct Segment {
     pub(crate) slots: Vec<Slot>,
     /// The marks to place by alignment: not atoms, nor those within asides.
     pub(crate) floating_marks: Vec<Mark>,
-    /// If the model was given a stop that the writer did not write: what the writer did, if anything.
+    /// The source's own ending, which takes the place of the full stop that the model was given.
     pub(crate) ending: Option<String>,
     pub(crate) casing: Casing,
     pub(crate) target_locale: Locale,
@@ -59,8 +59,8 @@ pub struct SourcePiece {
 pub struct Slot {
     /// An index of the segment's pieces.
     pub piece: usize,
-    pub needle: Needle,
-    /// What takes the needle's place.
+    pub expected: ExpectedOutput,
+    /// The text that takes the place of the expected output.
     pub content: Content,
     /// A name may be translated instead.
     pub is_required: bool,
@@ -70,7 +70,7 @@ pub struct Slot {
 
 /// What the model writes for a slot.
 #[derive(Debug)]
-pub enum Needle {
+pub enum ExpectedOutput {
     Text(String),
     /// A quantity, in any spelling.
     Quantity(Value),
@@ -102,7 +102,7 @@ impl Segment {
     pub(crate) fn slots_sharing_stand_ins(&self) -> Vec<Vec<usize>> {
         let mut groups = BTreeMap::<&str, Vec<usize>>::new();
         for (index, slot) in self.slots.iter().enumerate() {
-            if let (Needle::Text(stand_in), false) = (&slot.needle, slot.is_as_written) {
+            if let (ExpectedOutput::Text(stand_in), false) = (&slot.expected, slot.is_as_written) {
                 groups.entry(stand_in).or_default().push(index);
             }
         }
@@ -207,9 +207,9 @@ impl<'a> Planner<'a> {
             shown.push(is_hidden.then(|| self.paragraph.slice_with_atoms(piece.range.clone())));
             let is_required =
                 piece.kind.is_protected() || matches!(piece.kind, Kind::Term | Kind::Aside);
-            segment.slots.extend(reading.needle.map(|needle| Slot {
+            segment.slots.extend(reading.expected.map(|expected| Slot {
                 piece: at,
-                needle,
+                expected,
                 content: self.content(piece),
                 is_required,
                 is_as_written: reading.is_as_written,
@@ -240,7 +240,8 @@ impl<'a> Planner<'a> {
             .iter()
             .rfind(|it| !is_passed(it))
             .is_some_and(is_stop);
-        let is_cut = clause_mark.is_some_and(|it| self.mishandled.contains(&it.range.start));
+        let is_cut =
+            clause_mark.is_some_and(|it| self.fallbacks.contains(&Fallback::Cut(it.range.start)));
         if (stop.is_empty() && !is_cut) || (has_stop && clause_mark.is_none()) {
             return (String::new(), None);
         }
@@ -290,7 +291,7 @@ impl<'a> Planner<'a> {
                 .extend(term.as_ref().and_then(|it| it.inflected.clone()));
             segment.slots.extend(term.as_ref().map(|term| Slot {
                 piece: at,
-                needle: Needle::Term(term.target.to_lowercase()),
+                expected: ExpectedOutput::Term(term.target.to_lowercase()),
                 content: Content::Text(MarkedText::plain(term.target)),
                 is_required: true,
                 is_as_written: true,

@@ -52,13 +52,8 @@ impl Alignment {
             .zip(&mut idle)
             .filter(|(it, _)| !it.is_placed)
         {
-            let first = draft
-                .token_ends
-                .partition_point(|&end| end <= word.range.start);
-            let last = draft
-                .token_ends
-                .partition_point(|&end| end < word.range.end);
-            let rows = attention.iter().take(last + 1).skip(first);
+            let tokens = draft.tokens_of(&word.range);
+            let rows = attention.iter().take(tokens.end).skip(tokens.start);
             for (weight, piece) in rows.flat_map(|row| row.iter().zip(&segment.token_pieces)) {
                 let is_alike =
                     |&at: &usize| word.is_punctuation == (pieces[at].kind == Kind::Punctuation);
@@ -145,7 +140,7 @@ impl Alignment {
 }
 
 /// The words of a draft. Only the placed ones have their weights yet.
-fn words(draft: &Draft, pieces: usize) -> Vec<Word> {
+pub(super) fn words(draft: &Draft, pieces: usize) -> Vec<Word> {
     let text = &draft.marked.text;
     let mut words = Vec::new();
     let mut at = span(text, char::is_whitespace);

@@ -70,6 +70,12 @@ impl Draft {
         draft
     }
 
+    /// The indices of the model's tokens that spell a range of the text, which is not empty.
+    pub(super) fn tokens_of(&self, range: &Range<usize>) -> Range<usize> {
+        let first = self.token_ends.partition_point(|&end| end <= range.start);
+        first..self.token_ends.partition_point(|&end| end < range.end) + 1
+    }
+
     /// Replaces a range that has no mark. The first token in it gets the new text.
     pub(super) fn splice(&mut self, range: Range<usize>, new: &MarkedText) {
         let new_end = range.start + new.text.len();
@@ -205,6 +211,17 @@ impl Draft {
             if is_signed || follows_digit || is_glued_before {
                 self.insert_space(range.start);
             }
+        }
+    }
+
+    /// Parts a term that the model was given as a word from a word that it joined it to. A model
+    /// may drop the space of a word that it has no token for.
+    pub(super) fn separate_term(&mut self, term: &str) {
+        let text = &self.marked.text;
+        let starts = Vec::from_iter(text.match_indices(term).map(|(at, _)| at));
+        let is_glued = |&at: &usize| text[..at].ends_with(is_glue) && term.starts_with(is_glue);
+        if let Some(&first) = starts.first().filter(|_| starts.iter().all(is_glued)) {
+            self.insert_space(first);
         }
     }
 

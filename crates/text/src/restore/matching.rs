@@ -6,13 +6,13 @@ use std::ops::Range;
 use super::draft::{Draft, Placed};
 use crate::placeholders::is_placeholder;
 use crate::pretokenize::Kind;
-use crate::read::{Needle, Quantity, Segment, Slot, Time};
+use crate::read::{ExpectedOutput, Quantity, Segment, Slot, Time};
 
 /// In bytes. A term so long is also recognised as the end of a compound.
 const COMPOUND_PART: usize = 5;
 
 pub struct Matches {
-    /// For each slot, where its needle is.
+    /// For each slot, where its expected output is.
     pub found: Vec<Option<Range<usize>>>,
     /// For each slot, whether what the model wrote for it stays, in place of the slot's content.
     pub is_kept: Vec<bool>,
@@ -45,7 +45,7 @@ impl Claims {
 }
 
 impl Matches {
-    /// Slots with the same needle are filled in order.
+    /// Slots with the same expected output are filled in order.
     pub fn find(segment: &Segment, text: &str) -> Self {
         let slots = &segment.slots;
         let has_numbers = slots
@@ -57,20 +57,20 @@ impl Matches {
         };
         // "%1$s" is claimed before "1", and "2 kg" before "2".
         let mut order = Vec::from_iter(0..slots.len());
-        order.sort_by_key(|&index| match &slots[index].needle {
-            Needle::Text(needle) => Reverse((1, needle.len())),
-            Needle::Quantity(value) => Reverse((0, value.unit.len())),
+        order.sort_by_key(|&index| match &slots[index].expected {
+            ExpectedOutput::Text(expected) => Reverse((1, expected.len())),
+            ExpectedOutput::Quantity(value) => Reverse((0, value.unit.len())),
             _ => Reverse((0, 0)),
         });
 
         let mut claims = Claims::default();
         let mut found = vec![None; slots.len()];
-        let is_term = |slot: &Slot| matches!(slot.needle, Needle::Term(_));
+        let is_term = |slot: &Slot| matches!(slot.expected, ExpectedOutput::Term(_));
         let mut is_kept = Vec::from_iter(slots.iter().map(is_term));
         for index in order {
-            found[index] = match &slots[index].needle {
-                Needle::Text(needle) => claims.claim_first(occurrences(text, needle)),
-                Needle::Quantity(value) => {
+            found[index] = match &slots[index].expected {
+                ExpectedOutput::Text(expected) => claims.claim_first(occurrences(text, expected)),
+                ExpectedOutput::Quantity(value) => {
                     claims.claim_first(quantities.iter().filter_map(|(at, it)| {
                         let written = it.value(&text[*at..]);
                         // The model may write "percent" as "%", but a sign would change the number.
@@ -86,7 +86,7 @@ impl Matches {
                         is_same.then_some(at + range.start..at + range.end)
                     }))
                 }
-                Needle::Times(times) => {
+                ExpectedOutput::Times(times) => {
                     let mut claim = |time: &Time| {
                         let ranges = quantities.iter().map(|(at, it)| *at..at + it.length);
                         let mut same = ranges.filter(|range| {
@@ -100,14 +100,14 @@ impl Matches {
                     is_kept[index] = ranges.is_some();
                     ranges.map(|mut ranges| ranges.swap_remove(0))
                 }
-                Needle::Term(term) => has_term(text, term).then_some(0..0),
-                Needle::Absent => None,
+                ExpectedOutput::Term(term) => has_term(text, term).then_some(0..0),
+                ExpectedOutput::Absent => None,
             };
         }
 
         let mut respelt = Vec::new();
         for (index, slot) in slots.iter().enumerate() {
-            if let Needle::Quantity(value) = &slot.needle
+            if let ExpectedOutput::Quantity(value) = &slot.expected
                 && !value.unit.is_empty()
                 && found[index].is_none()
             {
@@ -120,16 +120,16 @@ impl Matches {
         }
 
         let mut extra = Vec::new();
-        let is_unique = |slot: &Slot, needle: &str| {
-            let is_code = needle.len() > 1 && !needle.chars().all(char::is_alphabetic);
+        let is_unique = |slot: &Slot, expected: &str| {
+            let is_code = expected.len() > 1 && !expected.chars().all(char::is_alphabetic);
             slot.is_required && is_code
         };
         for slot in slots {
-            if let Needle::Text(needle) = &slot.needle
-                && is_unique(slot, needle)
+            if let ExpectedOutput::Text(expected) = &slot.expected
+                && is_unique(slot, expected)
             {
                 extra.extend(std::iter::from_fn(|| {
-                    claims.claim_first(occurrences(text, needle))
+                    claims.claim_first(occurrences(text, expected))
                 }));
             }
         }
@@ -195,7 +195,7 @@ impl Matches {
     pub fn claim_altered_numbers(&mut self, segment: &Segment) {
         let mut altered = self.unclaimed_numbers.drain(..);
         for (slot, found) in segment.slots.iter().zip(&mut self.found) {
-            let is_term = matches!(slot.needle, Needle::Term(_));
+            let is_term = matches!(slot.expected, ExpectedOutput::Term(_));
             if found.is_none() && !is_term && segment.pieces[slot.piece].kind == Kind::Number {
                 *found = altered.next();
             }
@@ -247,21 +247,24 @@ impl Matches {
     }
 }
 
-/// Where `needle` stands in `text`, but not as part of a longer word or number.
-fn occurrences(text: &str, needle: &str) -> impl Iterator<Item = Range<usize>> {
+/// Where `expected` stands in `text`, but not as part of a longer word or number.
+fn occurrences(text: &str, expected: &str) -> impl Iterator<Item = Range<usize>> {
     let is_edge = |inner: Option<char>, outer: Option<char>| match (inner, outer) {
         (Some(inner), Some(outer)) if inner.is_numeric() => !outer.is_numeric(),
         (Some(inner), Some(outer)) => !(inner.is_ascii_alphabetic() && outer.is_alphanumeric()),
         _ => true,
     };
     let ranges = text
-        .match_indices(needle)
-        .map(|(at, _)| at..at + needle.len());
+        .match_indices(expected)
+        .map(|(at, _)| at..at + expected.len());
     ranges.filter(move |range| {
         is_edge(
-            needle.chars().next(),
+            expected.chars().next(),
             text[..range.start].chars().next_back(),
-        ) && is_edge(needle.chars().next_back(), text[range.end..].chars().next())
+        ) && is_edge(
+            expected.chars().next_back(),
+            text[range.end..].chars().next(),
+        )
     })
 }
 

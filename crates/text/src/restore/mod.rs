@@ -6,6 +6,7 @@ mod draft;
 mod marks;
 mod matching;
 mod quotes;
+mod words;
 
 use std::ops::Range;
 
@@ -13,7 +14,7 @@ use super::marked::{MarkedText, OBJECT};
 use super::placeholders::UNKNOWN_MARK;
 use super::pretokenize::Kind;
 use super::punctuation::CLAUSE_MARKS;
-use super::read::{Content, Needle, Segment, Slot};
+use super::read::{Content, ExpectedOutput, Fallback, Segment, Slot};
 use super::truecase::capitalised;
 use super::vocabulary::Vocabulary;
 use super::warning::Warning;
@@ -29,7 +30,7 @@ const LONG_SENTENCE: usize = 15;
 const SHORTEST_CLAUSE: usize = 3;
 
 /// What a model wrote for a segment.
-pub struct Written<'a> {
+pub struct ModelOutput<'a> {
     pub ids: Vec<u32>,
     /// For each of `ids`, its attention on the source's tokens. The rows may be empty unless
     /// [`Segment::needs_detail`].
@@ -38,30 +39,35 @@ pub struct Written<'a> {
 
 impl Segment {
     /// How many things that it must hold once are missing from what the model wrote, or doubled.
-    pub fn faults(&self, written: &Written, vocabulary: &Vocabulary) -> usize {
+    pub fn faults(&self, written: &ModelOutput, vocabulary: &Vocabulary) -> usize {
         let draft = Draft::decode(self, &written.ids, vocabulary);
         let matches = Matches::find(self, &draft.marked.text);
-        let is_fault = |slot: &&Slot| !matches!(slot.needle, Needle::Absent);
+        let is_fault = |slot: &&Slot| !matches!(slot.expected, ExpectedOutput::Absent);
         matches.missing(self).filter(is_fault).count() + matches.extra.len()
     }
 
-    /// The offsets of the pieces that the model lost, or lost a clause at, where there is a safer
-    /// way to give it them.
-    pub fn mishandled(&self, written: &Written, vocabulary: &Vocabulary) -> Vec<usize> {
+    /// A safer way to give the model each piece that it lost, or lost a clause at.
+    pub fn fallbacks(&self, written: &ModelOutput, vocabulary: &Vocabulary) -> Vec<Fallback> {
         let mut draft = Draft::decode(self, &written.ids, vocabulary);
         let mut matches = Matches::find(self, &draft.marked.text);
         matches.follow_attention(self, &draft, &written.attention);
         matches.claim_altered_numbers(self);
         let lost = matches.missing(self).filter(|slot| slot.is_as_written);
-        let mut pieces = Vec::from_iter(lost.map(|slot| slot.piece));
+        let start = |piece: usize| self.pieces[piece].range.start;
+        let mut fallbacks = Vec::from_iter(lost.map(|slot| match slot.expected {
+            ExpectedOutput::Term(_) => Fallback::ForceTerm(start(slot.piece)),
+            _ => Fallback::Hide(start(slot.piece)),
+        }));
+        let mut cuts = Vec::new();
         if self.pieces.iter().any(|piece| piece.is_boundary) {
             draft.placed = matches.placed(self);
-            pieces.extend(Alignment::new(self, &draft, &written.attention).lost_clause(self));
+            cuts.extend(Alignment::new(self, &draft, &written.attention).lost_clause(self));
         }
         if self.is_far_longer_than(&draft.marked.text) {
-            pieces.extend(self.middle_clause_mark());
+            cuts.extend(self.middle_clause_mark());
         }
-        Vec::from_iter(pieces.iter().map(|&at| self.pieces[at].range.start))
+        fallbacks.extend(cuts.into_iter().map(start).map(Fallback::Cut));
+        fallbacks
     }
 
     /// Whether a translation has too few words and letters to hold all of a long sentence. Only
@@ -97,7 +103,7 @@ impl Segment {
     /// [`Segment::asides`].
     pub fn restore(
         &self,
-        written: &Written,
+        written: &ModelOutput,
         asides: &[MarkedText],
         vocabulary: &Vocabulary,
     ) -> Draft {
@@ -139,7 +145,7 @@ impl Segment {
         kind.is_language() || kind == Kind::Punctuation
     }
 
-    /// Replaces the needles that the model wrote, and returns the indices of the missing slots.
+    /// Replaces the expected outputs that the model wrote, and returns the indices of the missing slots.
     fn fill_slots(
         &self,
         draft: &mut Draft,
@@ -177,6 +183,12 @@ impl Segment {
             }
         }
         draft.separate_placed(self);
+        for ((slot, content), found) in self.slots.iter().zip(contents).zip(&matches.found) {
+            let piece = &self.pieces[slot.piece];
+            if piece.kind == Kind::Term && piece.is_spaced && found.is_some() {
+                draft.separate_term(&content.text);
+            }
+        }
         let is_missing = |&at: &usize| self.slots[at].is_required && matches.found[at].is_none();
         (0..self.slots.len()).filter(is_missing).collect()
     }

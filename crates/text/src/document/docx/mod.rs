@@ -47,7 +47,11 @@ impl<'a> Docx<'a> {
             let reason = "this is an old .doc or has a password: save it as a docx without one";
             return Err(Error::Archive(reason.to_owned()));
         }
-        let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+        let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|_| {
+            Error::Archive(
+                "this is not a complete docx file: it is cut short, or of another kind".into(),
+            )
+        })?;
         let names = names_within_limits(&archive)?;
         if !names.iter().any(|name| part_kind(name) == Some("document")) {
             let reason = "this archive has no word/document.xml, so it is not a docx file";

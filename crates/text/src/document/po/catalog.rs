@@ -30,13 +30,17 @@ pub struct Entry<'a> {
     /// The line of its `msgid`, counting from 1.
     pub line: usize,
     pub flags: Vec<&'a str>,
-    /// Where a line of flags belongs: where the first one starts, or else after the other comments.
-    pub flags_start: Option<usize>,
+    /// The lines above its first keyword, from the first that is not blank.
+    pub comments: Vec<&'a str>,
+    /// Where those lines lie, up to the keyword.
+    pub comment_span: Span,
     pub context: Option<Quoted>,
     /// The `msgid`, and the `msgid_plural` if there is one.
     pub sources: Vec<Quoted>,
     /// The `msgstr`, or one for each plural form.
     pub targets: Vec<Quoted>,
+    /// A person's stale translations that were taken out of `targets`.
+    pub replaced: Vec<String>,
 }
 
 /// A string, which may go on over several lines.
@@ -64,18 +68,15 @@ impl<'a> Catalog<'a> {
             if starts_entry && !entry.targets.is_empty() {
                 catalog.add(std::mem::take(&mut entry));
             }
-            if ["#,", "#|", "msgctxt", "msgid"]
-                .iter()
-                .any(|it| line.starts_with(it))
-            {
-                entry.flags_start.get_or_insert(span_of(text, line).start);
+            if entry.context.is_none() && entry.sources.is_empty() {
+                entry.add_comment(line, span_of(text, line).start);
             }
             if let Some(flags) = line.strip_prefix("#,") {
                 entry.flags.extend(flags.split(',').map(str::trim));
             } else if let Some(obsolete) = line.strip_prefix("#~") {
                 catalog.obsolete += usize::from(obsolete.trim_start().starts_with("msgid "));
                 entry.flags.clear();
-                entry.flags_start = None;
+                entry.comments.clear();
             } else if !line.is_empty() && !line.starts_with('#') {
                 if keyword == "msgid" {
                     entry.line = number;
@@ -136,7 +137,18 @@ impl<'a> Catalog<'a> {
     }
 }
 
-impl Entry<'_> {
+impl<'a> Entry<'a> {
+    /// Takes note of a line that starts at `offset`: a comment, a blank or the first keyword.
+    fn add_comment(&mut self, line: &'a str, offset: usize) {
+        if self.comments.is_empty() {
+            self.comment_span.start = offset;
+        }
+        self.comment_span.end = offset;
+        if line.starts_with('#') || line.is_empty() && !self.comments.is_empty() {
+            self.comments.push(line);
+        }
+    }
+
     /// The string that a line with this keyword starts or, with none, continues.
     fn string_for(&mut self, keyword: &str) -> Result<&mut Quoted, &'static str> {
         let sources = self.sources.len();

@@ -1,26 +1,24 @@
-//! gettext's PO and POT files: each empty `msgstr` is filled in, and its entry marked as fuzzy.
+//! gettext's PO and POT files: each `msgstr` that is empty or stale is filled in, and its entry
+//! marked as fuzzy.
 
 mod access_key;
 mod catalog;
+mod drafts;
 mod header;
 mod plural;
-mod printf;
 
 use access_key::AccessKey;
 use catalog::{Catalog, Entry, quote};
+use drafts::Stamp;
 use plural::PluralForms;
-use printf::Printf;
 
 use super::bilingual::{Bilingual, Markup, Pair};
-use super::edits::{Edits, Span, line_ending, span_of};
-use super::paragraph::{Kind, Paragraph, Translated, changed};
-use super::pieces::{Pieces, Role};
-use super::wrap::Pause;
-use super::{Declared, Error, Layout, Untouched, icu, tags};
+use super::edits::{Edits, Span, line_ending};
+use super::message::{Syntax, read_message};
+use super::paragraph::{Paragraph, Translated, changed};
+use super::printf::{self, Printf};
+use super::{Declared, Error, Layout, Untouched};
 use crate::{CONTEXT_END, Memory};
-
-/// A line this long that stops in mid-sentence was wrapped to fit a terminal.
-const FULL_LINE: usize = 50;
 
 pub struct Po<'a> {
     text: &'a str,
@@ -29,6 +27,8 @@ pub struct Po<'a> {
     sources: String,
     /// One for each of the catalogue's entries.
     work: Vec<Work>,
+    /// See [`Untouched::undecided`].
+    undecided: usize,
     paragraphs: Vec<Paragraph>,
 }
 
@@ -97,7 +97,8 @@ fn source_of(entry: &Entry, form: usize, forms: &PluralForms) -> usize {
 
 impl<'a> Po<'a> {
     pub fn read(text: &'a str, memory: Option<&Memory>) -> Result<Self, Error> {
-        let catalog = Catalog::parse(text)?;
+        let mut catalog = Catalog::parse(text)?;
+        let undecided = drafts::clear_stale(&mut catalog);
         let all_sources = catalog.entries.iter().flat_map(|entry| &entry.sources);
         // One key that is certain shows that the catalogue's labels have them.
         let keys = all_sources.filter_map(|source| AccessKey::find(&source.text));
@@ -119,12 +120,16 @@ impl<'a> Po<'a> {
                 return Work::Approved(approved);
             }
             let printf = Printf::of(&entry.flags);
+            let syntax = match printf {
+                Printf::No => Syntax::Plain,
+                _ => Syntax::Printf,
+            };
             let message = |source: &catalog::Quoted| {
                 let (start, first) = (sources.len(), paragraphs.len());
                 let access_key = AccessKey::find(&source.text).filter(is_key);
                 sources += &source.text;
                 access_key.inspect(|key| _ = sources.remove(start + key.offset));
-                paragraphs.extend(read_message(&sources, start, printf).into_paragraphs());
+                paragraphs.extend(read_message(&sources, start, syntax).into_paragraphs());
                 Message {
                     span: start..sources.len(),
                     access_key,
@@ -140,14 +145,27 @@ impl<'a> Po<'a> {
             catalog,
             sources,
             work,
+            undecided,
             paragraphs,
         })
     }
 
     /// Gives an entry's empty targets their `translations`, of which there is one for each source.
-    fn fill(&self, entry: &Entry, translations: &[String], forms: &PluralForms, edits: &mut Edits) {
+    /// Returns the texts that it has put in.
+    fn fill<'t>(
+        &self,
+        entry: &Entry,
+        translations: &'t [String],
+        forms: &PluralForms,
+        edits: &mut Edits,
+    ) -> Vec<&'t str> {
         let ending = line_ending(self.text);
-        let quoted = |form| quote(&translations[source_of(entry, form, forms)], ending);
+        let mut added = Vec::new();
+        let mut quoted = |form| {
+            let translation = &*translations[source_of(entry, form, forms)];
+            added.push(translation);
+            quote(translation, ending)
+        };
         let is_new = entry.targets.iter().all(|target| target.text.is_empty());
         let count = match entry.sources.len() {
             1 => 1,
@@ -168,20 +186,7 @@ impl<'a> Po<'a> {
             }
             edits.replace(&span, text);
         }
-    }
-
-    /// gettext's tools leave a fuzzy entry out until a person has checked it.
-    fn mark_fuzzy(&self, entry: &Entry, edits: &mut Edits) {
-        let Some(start) = entry.flags_start.filter(|_| !entry.is_fuzzy()) else {
-            return;
-        };
-        match self.text[start..].starts_with("#,") {
-            true => edits.replace(&(start..start + 2), "#, fuzzy,"),
-            false => edits.replace(
-                &(start..start),
-                format!("#, fuzzy{}", line_ending(self.text)),
-            ),
-        }
+        added
     }
 
     fn translate(&self, message: &Message, translations: &[Translated]) -> String {
@@ -268,6 +273,7 @@ impl Layout for Po<'_> {
         Untouched {
             approved: count(|it| matches!(it, Work::Approved(_))),
             left: count(|it| matches!(it, Work::Nothing)),
+            undecided: self.undecided,
         }
     }
 
@@ -284,12 +290,14 @@ impl Layout for Po<'_> {
             match work {
                 Work::Nothing => {}
                 Work::Approved(text) => {
-                    self.fill(entry, std::slice::from_ref(text), &forms, &mut edits)
+                    self.fill(entry, std::slice::from_ref(text), &forms, &mut edits);
+                    drafts::mark(entry, None, &mut edits);
                 }
                 Work::Translate(messages) => {
                     let texts = messages.iter().map(|it| self.translate(it, translations));
-                    self.fill(entry, &Vec::from_iter(texts), &forms, &mut edits);
-                    self.mark_fuzzy(entry, &mut edits);
+                    let texts = Vec::from_iter(texts);
+                    let added = self.fill(entry, &texts, &forms, &mut edits);
+                    drafts::mark(entry, Some(Stamp::new(entry, added)), &mut edits);
                 }
             }
         }
@@ -310,72 +318,4 @@ impl Layout for Po<'_> {
         }
         Ok(edits.finish())
     }
-}
-
-/// The pieces of the message that runs from `start` to the end of `sources`.
-fn read_message(sources: &str, start: usize, printf: Printf) -> Pieces {
-    let mut pieces = Pieces::default();
-    let span = start..sources.len();
-    icu::Reader::default().push(&mut pieces, sources, &span, |pieces, span| {
-        push_lines(pieces, sources, span, printf)
-    });
-    tags::settle(&mut pieces);
-    pieces
-}
-
-fn push_lines(pieces: &mut Pieces, sources: &str, span: Span, printf: Printf) {
-    let text = &sources[span];
-    let mut previous: Option<&str> = None;
-    for line in text.split('\n').map(str::trim) {
-        // The space at either end of the text may part it from an atom.
-        let line = if text.contains('\n') { line } else { text };
-        match previous {
-            None => {}
-            Some(previous) if continues(previous, line) => {
-                let gap = span_of(sources, previous).end..span_of(sources, line).start;
-                pieces.push(gap, Role::Wrap { is_firm: false });
-            }
-            _ => pieces.end_paragraph(),
-        }
-        // Help texts set their columns apart with tabs or several spaces.
-        let columns = line.split(char::is_control).flat_map(|it| it.split("  "));
-        for (index, column) in columns.enumerate() {
-            if index > 0 {
-                pieces.end_paragraph();
-            }
-            let span = span_of(sources, column);
-            tags::push_html(pieces, sources, &span, tags::PLAIN, |pieces, span| {
-                push_text(pieces, sources, span, printf);
-            });
-        }
-        previous = Some(line);
-    }
-}
-
-/// Whether `line` goes on with the sentence of the line before it.
-fn continues(previous: &str, line: &str) -> bool {
-    let is_open = previous.ends_with(|c: char| c.is_alphanumeric() || c == ',')
-        || Pause::after(previous) == Pause::None && previous.len() >= FULL_LINE;
-    let is_running = line.starts_with(char::is_lowercase)
-        || line.starts_with(char::is_alphanumeric) && previous.len() >= FULL_LINE;
-    let starts_row = line
-        .split_once("  ")
-        .is_some_and(|(first, _)| Pause::after(first) == Pause::None);
-    is_open && is_running && !starts_row
-}
-
-/// Adds text that holds no tags, with each directive of a format string as an atom.
-fn push_text(pieces: &mut Pieces, sources: &str, span: Span, printf: Printf) {
-    if printf == Printf::No {
-        return pieces.push(span.clone(), Role::text(&sources[span]));
-    }
-    let text = |span: &Span| Role::text(sources[span.clone()].replace("%%", "%"));
-    let mut end = span.start;
-    for directive in printf::directives(sources, &span) {
-        let before = end..directive.start;
-        end = directive.end;
-        pieces.push(before.clone(), text(&before));
-        pieces.push(directive, Role::Atom(Kind::Plain));
-    }
-    pieces.push(end..span.end, text(&(end..span.end)));
 }

@@ -1,11 +1,13 @@
 mod catalogues;
 mod formats;
 mod languages;
+mod messages;
 mod nonsense;
 mod outline;
 mod properties;
 mod refusals;
 mod untouched;
+mod updates;
 
 use std::io::{Cursor, Write, read_to_string};
 

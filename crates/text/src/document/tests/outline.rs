@@ -25,6 +25,7 @@ impl Outline {
             Format::Markdown => outline.add_markdown(text),
             Format::Html => outline.add_html(text),
             Format::Po => outline.add_po(text),
+            Format::Json => unreachable!("its keys are checked where it is tested"),
             Format::Xliff | Format::Docx => outline.add_xml(text, &xml::parse(text).unwrap(), ""),
         }
         outline.marks.sort();
@@ -117,7 +118,8 @@ impl Outline {
         let mut is_target = false;
         for line in text.lines() {
             is_target = line.starts_with("msgstr") || is_target && line.starts_with('"');
-            if !is_target && line.trim_end() != "#, fuzzy" {
+            let is_mark = line.trim_end() == "#, fuzzy" || line.starts_with("# Bleuprint draft");
+            if !is_target && !is_mark {
                 self.blocks.push(line.replace("fuzzy, ", ""));
             }
         }
