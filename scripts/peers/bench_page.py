@@ -1,4 +1,4 @@
-"""One sentence in Chromium on the CPU engine, beside one native thread. Both use a beam of 5."""
+"""One sentence in Chromium on the CPU engine, beside one native thread. Both use a beam of 3."""
 
 import json
 import statistics
@@ -22,7 +22,7 @@ def run() -> None:
     pages = []
     for _ in range(ROUNDS):
         pages.append(json.loads(subprocess.check_output([scripts / "bench-page"], input=text)))
-        seconds = one_by_one(harness.binary(), lines * 10, 5, MODEL)["seconds"]
+        seconds = one_by_one(harness.binary(), lines * 10, 3, MODEL)["seconds"]
         native.append(1e3 * statistics.median(seconds))
 
     def median(key: str) -> float:

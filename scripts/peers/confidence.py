@@ -15,7 +15,7 @@ import harness
 from quality import general
 
 # As `MEDIUM_CONFIDENCE` in web/src/translation/sentence.rs has them.
-LEVELS = {"Low": (0.0, 0.45), "Medium": (0.45, 0.6), "High": (0.6, math.inf)}
+LEVELS = {"Low": (0.0, 0.68), "Medium": (0.68, 0.8), "High": (0.8, math.inf)}
 
 
 def confidence(translation: dict[str, list[dict[str, list[dict[str, float]]]]]) -> float:

@@ -9,16 +9,16 @@ mod device;
 mod files;
 mod memory;
 #[cfg(feature = "models")]
-mod named_model;
+mod models;
 #[cfg(feature = "models")]
 mod net;
-#[cfg(feature = "models")]
-mod published;
 #[cfg(feature = "models")]
 mod recipe;
 #[cfg(feature = "models")]
 mod run;
 mod score;
+#[cfg(feature = "models")]
+mod server;
 mod signals;
 mod terminal;
 mod text_file;
@@ -29,7 +29,7 @@ use std::io::{self, Write};
 use clap::{CommandFactory, Parser, Subcommand};
 
 #[cfg(feature = "models")]
-pub use crate::named_model::open_translator;
+pub use crate::models::open_translator;
 use crate::terminal::say;
 
 /// Train, run and score translation models
@@ -82,6 +82,14 @@ pub fn main(arguments: Vec<OsString>) -> ! {
 }
 
 fn parse(arguments: &[OsString]) -> Cli {
+    #[cfg(feature = "models")]
+    if let Some(message) = arguments
+        .get(1)
+        .and_then(|it| mistyped_command(it.to_str()?))
+    {
+        say!("error: {message}");
+        std::process::exit(2);
+    }
     Cli::try_parse_from(score::rewrite_arguments(arguments.iter().cloned())).unwrap_or_else(
         |error| {
             // clap would repeat a bad argument as it is.
@@ -94,6 +102,27 @@ fn parse(arguments: &[OsString]) -> Cli {
             error.exit()
         },
     )
+}
+
+/// What to say of a first argument that is no command, nor the flag or recipe that starts training.
+#[cfg(feature = "models")]
+fn mistyped_command(word: &str) -> Option<String> {
+    /// The Jaro similarity from which clap, too, suggests a name.
+    const SIMILAR: f64 = 0.7;
+    let cli = Cli::command();
+    let is_file = word.contains(['.', '/', '\\']) || std::path::Path::new(word).is_file();
+    if word.starts_with('-') || is_file || word == "help" || cli.find_subcommand(word).is_some() {
+        return None;
+    }
+    let commands = cli.get_subcommands().filter(|it| !it.is_hide_set());
+    let names = commands.map(|it| it.get_name()).chain(["--version"]);
+    let similarity = |name: &str| strsim::jaro_winkler(word, name.trim_start_matches('-'));
+    let nearest = names.max_by(|a, b| similarity(a).total_cmp(&similarity(b)));
+    let advice = match nearest.filter(|name| similarity(name) > SIMILAR) {
+        Some(name) => format!("Did you mean {name}?"),
+        None => "bleuprint --help lists them.".to_owned(),
+    };
+    Some(format!("there is no command {word:?}. {advice}"))
 }
 
 fn run(cli: Cli) -> anyhow::Result<()> {

@@ -113,7 +113,7 @@ pub struct TextFile {
     /// What follows `text`.
     rest: Rest,
     lines_read: usize,
-    /// See [`Self::wary`].
+    /// See [`Self::refuse_misread_text`].
     is_wary: bool,
 }
 
@@ -158,7 +158,7 @@ impl TextFile {
     /// Refuses a text whose first line shows that it would be misread. The scorer only warns of
     /// such text, because sacreBLEU scores it.
     #[cfg(feature = "models")]
-    pub fn wary(self) -> Self {
+    pub fn refuse_misread_text(self) -> Self {
         Self {
             is_wary: true,
             ..self

@@ -7,7 +7,6 @@
 
 mod agreement;
 mod augmentation;
-mod averaging;
 mod batches;
 mod config;
 mod dataset;
@@ -30,7 +29,6 @@ mod trainer;
 mod validation;
 mod warnings;
 
-pub use averaging::average;
 pub use batches::epoch_batches;
 pub use config::{Criterion, Decay, OptimizerKind, TimeSpan, TrainingConfig};
 pub use dataset::{Dataset, DatasetBuilder, MAX_TOKENS};
@@ -43,7 +41,9 @@ pub use setup::{Task, VocabularyConfig, new_header};
 use shared::replicas::Replicas;
 pub use state::{Progress, TrainState};
 pub use trainer::{Due, LossSum, Step, Trainer};
-pub use validation::{Quality, Sample, Trigger, Validation, ValidationResult, Validator};
+pub use validation::{
+    AttentionMap, Quality, Sample, Trigger, Validation, ValidationResult, Validator,
+};
 pub use warnings::TooLarge;
 
 /// A source sentence and its translation.

@@ -35,7 +35,7 @@ pub struct DataFlags {
     #[arg(long)]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     both_ways: bool,
-    /// Of your files, such as gb18030 or cp1252 [default: utf-8]
+    /// The encoding of your files, such as gb18030 or cp1252 [default: utf-8]
     #[arg(long, value_name = "NAME")]
     encoding: Option<Encoding>,
     /// The source's and the target's column in your tables and JSON files: headings, keys, or
@@ -43,12 +43,7 @@ pub struct DataFlags {
     #[arg(long, value_name = "A,B")]
     columns: Option<Columns>,
     /// Do not drop pairs for these reasons
-    #[arg(
-        long,
-        visible_alias = "allow",
-        value_name = "REASON",
-        value_delimiter = ','
-    )]
+    #[arg(long, value_name = "REASON", value_delimiter = ',')]
     keep: Option<Vec<DropReason>>,
 }
 

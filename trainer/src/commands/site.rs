@@ -11,7 +11,7 @@ use shared::model_index::{self, Entry, Index};
 use shared::translator::Translator;
 
 use crate::files::{FolderFile, is_unfinished_folder, write_folder};
-use crate::named_model;
+use crate::models;
 
 const HOME_PAGE: &str = "index.html";
 
@@ -51,21 +51,33 @@ pub fn run(args: &Args) -> Result<()> {
 fn model_files(models: &[PathBuf]) -> Result<Vec<FolderFile>> {
     let mut files = Vec::new();
     let mut entries = Vec::new();
-    for (number, path) in (1..).zip(models) {
+    let names = models
+        .iter()
+        .map(|it| name_of(it))
+        .collect::<Result<Vec<_>>>()?;
+    // Any name can be shown, but not every one is safe in a URL, or differs from the others.
+    let stem = |name: &String| name.replace(|it: char| !it.is_ascii_alphanumeric(), "-");
+    for (path, name) in models.iter().zip(&names) {
         let model = exported(path)?;
         let bytes = model.to_bytes()?;
-        let path = match named_model::as_name(path) {
-            Some(_) => path.clone(),
-            None => path.canonicalize()?,
-        };
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let name = name.trim_end_matches(".safetensors");
-        // Any name can be shown, but not every one is safe in a URL, or differs from the others.
-        let safe_name = name.replace(|it: char| !it.is_ascii_alphanumeric(), "-");
-        let file = format!("{number}-{safe_name}.safetensors");
-        entries.push(Entry::new(&model.header, name, &file, bytes.len() as u64));
-        let path = Path::new(model_index::FOLDER).join(file);
+        let mut entry = Entry::new(&model.header, name, &stem(name), &bytes);
+        if names
+            .iter()
+            .filter(|it| stem(it).eq_ignore_ascii_case(&entry.file))
+            .count()
+            > 1
+        {
+            entry.file += &format!("-{:08x}", entry.checksum.unwrap_or_default());
+        }
+        entry.file += ".safetensors";
+        ensure!(
+            !entries.contains(&entry),
+            "{} is given twice",
+            path.display()
+        );
+        let path = Path::new(model_index::FOLDER).join(&entry.file);
         files.push(FolderFile { path, bytes });
+        entries.push(entry);
     }
     if let [first, second] = &mut entries[..]
         && first.from == second.from
@@ -76,6 +88,7 @@ fn model_files(models: &[PathBuf]) -> Result<Vec<FolderFile>> {
     }
     let index = Index {
         models: entries,
+        is_generated: true,
         ..Index::default()
     };
     files.push(FolderFile {
@@ -83,6 +96,17 @@ fn model_files(models: &[PathBuf]) -> Result<Vec<FolderFile>> {
         bytes: serde_json::to_vec_pretty(&index)?,
     });
     Ok(files)
+}
+
+fn name_of(model: &Path) -> Result<String> {
+    let path = match models::as_name(model) {
+        Some(_) => model.to_owned(),
+        None => {
+            (model.canonicalize()).with_context(|| format!("cannot open {}", model.display()))?
+        }
+    };
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    Ok(name.trim_end_matches(".safetensors").to_owned())
 }
 
 /// The files of an earlier site in `out` that a new one may not have: its models, and those of its
@@ -113,20 +137,24 @@ fn old_site_files(out: &Path) -> Result<BTreeSet<PathBuf>> {
         .collect())
 }
 
-/// The models in the index of a site. `None` unless each is named as [`model_files`] names them.
+/// The models in the index of a site. `None` unless this command wrote it. An index
+/// that does not say so shows it by a number before each name.
 fn old_models(site: &Path) -> Option<Vec<PathBuf>> {
     let index = fs::read(site.join(model_index::FOLDER).join(model_index::FILE)).ok()?;
     let index: Index = serde_json::from_slice(&index).ok()?;
     let path = |entry: &Entry| {
         let file = &entry.file;
-        let (number, name) = file.strip_suffix(".safetensors")?.split_once('-')?;
-        let is_ours = number.parse::<usize>().is_ok()
-            && name
-                .chars()
-                .all(|it| it.is_ascii_alphanumeric() || it == '-');
+        let name = file.strip_suffix(".safetensors")?;
+        let is_numbered = name
+            .split_once('-')
+            .is_some_and(|it| it.0.parse::<usize>().is_ok());
+        let is_safe = name
+            .chars()
+            .all(|it| it.is_ascii_alphanumeric() || it == '-');
+        let is_ours = is_safe && (index.is_generated || is_numbered);
         is_ours.then(|| Path::new(model_index::FOLDER).join(file))
     };
-    let entries = Some(index.models).filter(|it| !it.is_empty())?;
+    let entries = Some(&index.models).filter(|it| !it.is_empty())?;
     entries.iter().map(path).collect()
 }
 
@@ -173,7 +201,7 @@ fn read_page(page: &Path, folder: &Path, files: &mut Vec<FolderFile>) -> Result<
 
 /// A model file as it is, or a run's best model in int8.
 fn exported(path: &Path) -> Result<ModelFile> {
-    let mut model = named_model::open(path)?;
+    let mut model = models::open(path)?;
     ensure!(
         model.header.checkpoint.is_none(),
         "{} is a checkpoint: name its run's folder",

@@ -35,7 +35,6 @@ pub struct Data {
     pub to: String,
     pub both_ways: bool,
     /// The reasons for which no pair is dropped.
-    #[serde(alias = "allow")]
     pub keep: Vec<DropReason>,
     /// The most pairs that are held out for want of a validation set.
     pub hold_out: usize,

@@ -1,4 +1,4 @@
-//! The files that commands write, and the model files that they read.
+//! The files that commands write.
 
 #![cfg_attr(
     not(feature = "models"),
@@ -8,15 +8,11 @@
 mod distinct;
 #[cfg(feature = "models")]
 mod folder;
-#[cfg(feature = "models")]
-mod model;
 mod output;
 mod unfinished;
 
 pub use distinct::{ensure_distinct, ensure_not_stdout};
 #[cfg(feature = "models")]
 pub use folder::{FolderFile, is_unfinished_folder, write_folder};
-#[cfg(feature = "models")]
-pub use model::{RUN_MODEL, read_model};
 pub use output::{OutputFile, ensure_writable, replace_with, write_atomically};
 pub use unfinished::{UNFINISHED, remove_unfinished_and};

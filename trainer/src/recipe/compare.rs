@@ -40,8 +40,7 @@ impl Change {
 
 impl Display for Change {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let [before, now] = [&self.before, &self.now]
-            .map(|value| value.as_ref().map_or("unset".into(), Value::to_string));
+        let [before, now] = [&self.before, &self.now].map(|value| shown(value.as_ref()));
         write!(f, "{} was {before} and is now {now}", self.key)
     }
 }
@@ -49,6 +48,18 @@ impl Display for Change {
 impl Recipe {
     pub fn changes_since(&self, before: &Self) -> Result<Vec<Change>> {
         changes(before, self)
+    }
+
+    /// Each key whose value is not the same in all `recipes`, with the value in each.
+    pub fn differences(recipes: &[Self]) -> Result<Vec<(String, Vec<String>)>> {
+        let mut keys = BTreeSet::new();
+        let mut settings = Vec::new();
+        for recipe in recipes {
+            keys.extend(changes(&recipes[0], recipe)?.into_iter().map(|it| it.key));
+            settings.push(by_key(Table::try_from(recipe)?));
+        }
+        let values = |key: &String| Vec::from_iter(settings.iter().map(|it| shown(it.get(key))));
+        Ok(keys.iter().map(|key| (key.clone(), values(key))).collect())
     }
 
     /// The changes since the settings on a model's card, as far as a card states them.
@@ -74,6 +85,10 @@ fn changes(before: impl Serialize, now: impl Serialize) -> Result<Vec<Change>> {
         now: now.get(key).cloned(),
     };
     Ok(changed.map(change).collect())
+}
+
+fn shown(value: Option<&Value>) -> String {
+    value.map_or("unset".into(), Value::to_string)
 }
 
 fn by_key(recipe: Table) -> BTreeMap<String, Value> {

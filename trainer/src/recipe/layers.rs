@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail};
 use serde_json::json;
 use toml::{Table, Value};
 
@@ -28,41 +28,6 @@ const ALTERNATIVES: [(&str, &[&str]); 3] = [
     ("training", &["max_time", "epochs", "steps"]),
     ("training", &["batch_size", "batch_tokens"]),
     ("data", &["corpus", "train"]),
-];
-
-/// A second name for a key. Runs and cards store the first, which every release reads.
-struct Alias {
-    section: &'static str,
-    stored: &'static str,
-    alias: &'static str,
-}
-
-const ALIASES: [Alias; 5] = [
-    Alias {
-        section: "",
-        stored: "limits",
-        alias: "limitations",
-    },
-    Alias {
-        section: "data",
-        stored: "keep",
-        alias: "allow",
-    },
-    Alias {
-        section: "vocabulary",
-        stored: "plain",
-        alias: "plain_text",
-    },
-    Alias {
-        section: "training",
-        stored: "average",
-        alias: "ema",
-    },
-    Alias {
-        section: "training",
-        stored: "optimiser",
-        alias: "optimizer",
-    },
 ];
 
 /// A recipe file, not yet checked.
@@ -118,7 +83,7 @@ impl Recipe {
         merged.insert("preset".into(), name.into());
         for layer in layers {
             check_keys(layer)?;
-            overlay(&mut merged, &without_aliases(layer)?);
+            overlay(&mut merged, layer);
         }
         // One corpus in one file needs no list.
         if let Some(train @ Value::String(_)) = merged
@@ -152,30 +117,6 @@ fn preset(name: &str) -> Result<Table> {
     Ok(whole)
 }
 
-fn without_aliases(layer: &Table) -> Result<Table> {
-    let mut layer = layer.clone();
-    for Alias {
-        section,
-        stored,
-        alias,
-    } in ALIASES
-    {
-        let table = match section {
-            "" => Some(&mut layer),
-            _ => layer.get_mut(section).and_then(Value::as_table_mut),
-        };
-        if let Some(table) = table
-            && let Some(value) = table.remove(alias)
-        {
-            ensure!(
-                table.insert(stored.into(), value).is_none(),
-                "{alias} and {stored} are one setting: give only one of them"
-            );
-        }
-    }
-    Ok(layer)
-}
-
 /// Every key of a recipe, after its section. The top level is `""`.
 fn known_keys() -> Vec<(&'static str, String)> {
     let mut keys = Vec::from(
@@ -192,7 +133,6 @@ fn known_keys() -> Vec<(&'static str, String)> {
         ]
         .map(|key| ("", key.to_owned())),
     );
-    keys.extend(ALIASES.map(|alias| (alias.section, alias.alias.to_owned())));
     let mut add = |section, table: serde_json::Value| {
         keys.extend(
             table
@@ -236,7 +176,13 @@ fn check_keys(layer: &Table) -> Result<()> {
     // The flag is `--lr`.
     let meant = if key == "lr" { "learning_rate" } else { key };
     let nearness = |(home, name): &(&str, String)| {
-        strsim::jaro_winkler(meant, name) + if *home == section { 0.02 } else { 0.0 }
+        let is_its_ending = name.ends_with(&format!("_{meant}"));
+        let similarity = if is_its_ending {
+            0.97
+        } else {
+            strsim::jaro_winkler(meant, name)
+        };
+        similarity + if *home == section { 0.02 } else { 0.0 }
     };
     let (home, nearest) = known
         .iter()
@@ -354,19 +300,6 @@ mod tests {
     }
 
     #[test]
-    fn an_alias_is_the_same_setting_as_its_key() {
-        let stored = "limits = 'x'\ndata.keep = ['overlap']\nvocabulary.plain = true\ntraining = { average = 7, optimiser = 'adamw' }";
-        let aliased = "limitations = 'x'\ndata.allow = ['overlap']\nvocabulary.plain_text = true\ntraining = { ema = 7, optimizer = 'adamw' }";
-        let expected = resolve(&[stored]).unwrap();
-        assert_eq!(expected.training.config.ema_updates, 7);
-        assert_eq!(resolve(&[aliased]).unwrap(), expected);
-        assert_eq!(
-            resolve(&["training.average = 1", aliased]).unwrap(),
-            expected
-        );
-    }
-
-    #[test]
     fn corpora_may_be_given_singly_or_in_lists() {
         for (layer, lengths) in [
             ("'a.tsv'", &[1][..]),
@@ -411,7 +344,6 @@ mod tests {
             ("trainig.seed = 1", r#"did you mean "training"?"#),
             ("data.keep = ['empty']", "keep may name only"),
             ("data.encoding = 'klingon'", "unknown encoding"),
-            ("training = { ema = 1, average = 2 }", "one setting"),
             ("training.dropout = 'half'", "dropout"),
             ("training.threads = 0", "threads"),
             ("training.dropout = 1.0", "dropout is 1"),

@@ -16,7 +16,7 @@ use train::{Shape, Task, TrainingConfig, VocabularyChange, VocabularyConfig};
 
 use crate::corpus::{Corpus, Data};
 use crate::device::DeviceChoice;
-use crate::named_model;
+use crate::models;
 pub use compare::Change;
 use layers::FINE_TUNE;
 pub use layers::{PRESETS, parse_setting, read_layer, sets_limit};
@@ -120,7 +120,7 @@ impl Recipe {
         let entries = corpus.iter_mut().map(|entry| &mut entry.files);
         let corpora = entries.chain(train).chain([valid, valid_general, test]);
         let init = recipe.init.iter_mut();
-        let init = init.filter(|model| named_model::as_name(model).is_none());
+        let init = init.filter(|model| models::as_name(model).is_none());
         for path in corpora.flatten().chain(init) {
             *path = std::path::absolute(&path)?;
         }

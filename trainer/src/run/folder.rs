@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use shared::model_file::ModelFile;
 use train::ValidationResult;
 
-use crate::files::{RUN_MODEL, UNFINISHED, read_model, replace_with, write_atomically};
+use crate::files::{UNFINISHED, replace_with, write_atomically};
+use crate::models::{RUN_MODEL, read_model};
 use crate::recipe::Recipe;
 
 pub const RECIPE: &str = "recipe.toml";

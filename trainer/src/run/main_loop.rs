@@ -15,7 +15,7 @@ use super::progress::{Meter, Reading, describe, status_line};
 use super::report::Report;
 use super::{Ending, Outcome, TestResult};
 use crate::corpus::{Corpus, Set};
-use crate::files::read_model;
+use crate::models::read_model;
 use crate::terminal::ProgressBar;
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(50);
@@ -301,7 +301,7 @@ impl<'a> Run<'a> {
 
     fn save_report(&mut self, status: &str) -> Result<()> {
         self.report.status = status.into();
-        let page = self.report.to_string();
+        let page = self.report.to_html();
         self.folder.write(REPORT, page.as_bytes())
     }
 }

@@ -9,9 +9,12 @@ use train::{Dataset, DatasetBuilder, Fingerprint, StartingPoint, TextPair, Train
 
 use super::Start;
 use crate::corpus::{Corpus, DropReason, Input, Set, followed_by, list_dropped};
-use crate::named_model;
+use crate::models;
 use crate::recipe::Recipe;
 use crate::terminal::excerpt;
+
+/// A pretrained model is large, and a wider beam gains it little for the time that it takes.
+const PRETRAINED_BEAM: usize = 3;
 
 /// How many pairs are read before they are tokenised together.
 const CHUNK: usize = 1 << 14;
@@ -53,7 +56,7 @@ pub fn prepare(
             trainer
         }
         (_, Some(path)) => {
-            let model = named_model::open(path)?;
+            let model = models::open(path)?;
             let mut start = StartingPoint::new(
                 &model,
                 recipe.shape(),
@@ -63,6 +66,12 @@ pub fn prepare(
             )?;
             notes = starting_notes(&model, &start);
             start.header.card = after(&model.header.card, card(recipe, corpus)?);
+            // A published model is searched as its makers do it, but only while it is theirs.
+            let decoding = &mut start.header.decoding;
+            decoding.avoid_loops = true;
+            if start.header.vocabulary.is_imported() {
+                decoding.beam.get_or_insert(PRETRAINED_BEAM);
+            }
             drop(model);
             encoded = encode_for(&start.header)?;
             Trainer::new(config, start.header, start.parameters, encoded.dataset)?

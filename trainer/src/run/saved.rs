@@ -8,7 +8,7 @@ use train::{Progress, Quality};
 
 use super::Start;
 use super::folder::{RECIPE, RunFolder};
-use crate::files::read_model;
+use crate::models::read_model;
 use crate::recipe::{self, Change, Recipe};
 
 pub struct SavedRun {

@@ -127,26 +127,13 @@ fn any_key_can_be_set_and_runs_are_compared_in_one_page() {
     scratch.succeeds("report <a> b --out both.html");
     let page = scratch.text("both.html");
     assert!(page.contains("&lt;a&gt;") && !page.contains("<a>"));
-    assert_eq!(page.matches("<g class=run-1>").count(), 4);
+    assert_eq!(page.matches("<g class=\"run-1\">").count(), 4);
+    assert!(page.contains(">training.betas</th>") && !page.contains("training.steps"));
+    assert!(
+        scratch
+            .text("b/report.html")
+            .contains("<table class=\"attention\">")
+    );
     scratch.refuses("report b --out b/metrics.jsonl", 1, ".html");
     scratch.refuses("report missing --out both.html", 1, "cannot read");
-}
-
-#[test]
-fn an_average_has_the_mean_of_each_weight() {
-    let scratch = Scratch::with_recipes();
-    scratch.succeeds("train transformer.toml --steps 1 --out a");
-    scratch.succeeds("train transformer.toml --steps 9 --out b");
-    scratch.write("mean/model.safetensors", "");
-    scratch.succeeds("export a --average-with b b --dtype f32 --out mean/model.safetensors");
-    let [a, b, mean] = ["a", "b", "mean"].map(|run| scratch.weights(run));
-    assert!(a != b && a.len() == mean.len());
-    for (at, mean) in mean.into_iter().enumerate() {
-        assert!((3.0 * mean - a[at] - 2.0 * b[at]).abs() < 1e-5);
-    }
-    scratch.refuses(
-        "export a --average-with general --out other",
-        1,
-        "one architecture",
-    );
 }

@@ -41,8 +41,26 @@ fn a_mark_within_a_word_or_number_stays_on_its_characters() {
                 "<p>It costs <del>20</del><ins>10</ins> dollars.</p>",
                 "<del>20</del><ins>10</ins>",
             ),
+            (
+                "<p>The door is <del>red</del><ins>green</ins> now.</p>",
+                "<del>rot</del> <ins>grün</ins>",
+            ),
             ("<p>Pay in <s>30</s>14 days.</p>", "<s>30</s>14"),
             ("<p>The dog sleeps<b>12</b> in the garden.</p>", "<b>12</b>"),
+        ],
+    );
+}
+
+#[test]
+fn fractions_and_powers_come_through_once() {
+    assert_translations_hold(
+        "--from de",
+        "text",
+        &[
+            ("Die Wohnung hat 85 m² und einen Balkon.", "85 m² and"),
+            ("Gib 1½ Tassen Mehl dazu.", " 1½ cup"),
+            ("Gib ½ Tasse Mehl dazu.", " ½ "),
+            ("Es ist 24½ Zoll breit und 29¾ Zoll lang.", "29¾ inches"),
         ],
     );
 }

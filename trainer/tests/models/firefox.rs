@@ -158,7 +158,7 @@ fn a_model_is_downloaded_once_and_can_be_named_wherever_a_file_can() {
         .write("page/index.html", "")
         .write("page/engine-cpu_bg.wasm", "");
     scratch.succeeds("site firefox:de-en --page page --out site");
-    assert!(scratch.read("site/models/1-firefox-de-en.safetensors") == scratch.read("model"));
+    assert!(scratch.read("site/models/firefox-de-en.safetensors") == scratch.read("model"));
 
     for (name, message) in [
         ("de-fr", "--model firefox:de-en --then firefox:en-fr"),

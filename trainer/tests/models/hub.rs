@@ -111,6 +111,19 @@ fn a_repository_is_downloaded_once_into_a_cache_that_python_can_read() {
 }
 
 #[test]
+fn a_repository_s_name_is_a_model_s_name_and_is_then_listed() {
+    let scratch = Scratch::with_recipes();
+    let storage = storage(|_| ());
+    let hub = hub(COMMIT, &storage);
+    let listed = || scratch.succeeds("models").stdout.contains("tiny/t5");
+    assert!(!listed());
+    scratch.write("in.txt", "The cat sleeps.\n");
+    let line = format!("{} translate --model tiny/t5 -i in.txt", online(&hub));
+    assert_eq!(scratch.succeeds(&line).stdout, "Die Katze schläft.\n");
+    assert!(listed());
+}
+
+#[test]
 fn a_mirror_may_redirect_to_the_hub_or_name_the_commit_only_for_head() {
     let hub = hub(COMMIT, &storage(|_| ()));
     let redirecting =

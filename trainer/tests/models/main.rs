@@ -10,16 +10,20 @@ mod documents;
 mod faithful;
 mod fine_tune;
 mod firefox;
+mod first_contact;
 mod hub;
 mod import;
 mod layouts;
 #[cfg(unix)]
 mod output;
 mod preprocessing;
+mod project;
+mod quality;
 mod released;
 mod resume;
 #[path = "../scratch/mod.rs"]
 mod scratch;
+mod serve;
 #[path = "../scratch/server.rs"]
 mod server;
 mod site;

@@ -51,14 +51,14 @@ fn a_site_holds_the_page_and_only_the_users_models() {
     );
     assert_eq!(
         [&second["name"], &second["file"]],
-        ["ä#?", "2----.safetensors"]
+        ["ä#?", "---.safetensors"]
     );
     assert_eq!(
-        scratch.json("inspect site/models/1-run.safetensors --json")["dtype"],
+        scratch.json("inspect site/models/run.safetensors --json")["dtype"],
         "int8"
     );
     assert_eq!(
-        scratch.json("inspect site/models/2----.safetensors --json"),
+        scratch.json("inspect site/models/---.safetensors --json"),
         scratch.json("inspect ä#?.safetensors --json")
     );
 }
@@ -83,7 +83,7 @@ fn a_site_replaces_its_own_files_and_no_others() {
         assert_eq!(scratch.list("www/site"), scratch.list("page"));
         assert_eq!(
             scratch.list("www/site/models"),
-            ["1-run.safetensors", "index.json"]
+            ["index.json", "run.safetensors"]
         );
         assert_eq!(
             scratch.read("www/site/index.html"),

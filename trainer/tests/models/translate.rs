@@ -170,10 +170,8 @@ fn json_aligns_words_and_gives_their_probabilities() {
 
 #[test]
 #[ignore = "needs public data"]
-fn the_shipped_models_keep_their_scores_on_public_data() {
+fn the_multi30k_models_keep_their_scores() {
     for (model, corpus, from, least) in [
-        ("general", "tatoeba", "de", 40.0),
-        ("general", "tatoeba", "en", 33.9),
         ("multi30k-transformer", "multi30k", "de", 43.3),
         ("multi30k-gru", "multi30k", "de", 42.0),
     ] {

@@ -39,7 +39,7 @@ pub(super) fn new_header(
         )?;
     }
     // A model of two directions needs lexicons to tell which one a text calls for.
-    if !header.lexicons.is_empty() || (task.both_ways && !header.preprocessing.truecase) {
+    if !header.lexicons.is_empty() || (task.both_ways && header.vocabulary.is_imported()) {
         let trained = &header.directions[0];
         for (side, code) in [&trained.from, &trained.to].into_iter().enumerate() {
             let learn = || Lexicon::learn(sample.iter().map(|pair| pair[side].as_str()));

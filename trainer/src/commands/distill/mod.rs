@@ -14,7 +14,8 @@ use shared::translator::{Direction, Options, Translator, Warning};
 use text::document::Markup;
 use train::distill::{Fault, Selection, Speller, is_invented, review};
 
-use super::translate::{Reporter, read_entries};
+use super::terms::read_entries;
+use super::translate::Reporter;
 use super::{DecodingArgs, ModelArgs};
 use crate::corpus::TextPair;
 use crate::device::DeviceChoice;
@@ -56,7 +57,7 @@ pub struct Args {
     /// Pairs that this teacher has made before. They are mended and checked, and not translated again
     #[arg(long, value_name = "PAIRS", num_args = 1..)]
     reuse: Vec<PathBuf>,
-    /// Of the texts, such as gb18030 or cp1252. The pairs are UTF-8
+    /// The encoding of the texts, such as gb18030 or cp1252. The pairs are UTF-8
     #[arg(long, value_name = "NAME", default_value = "utf-8")]
     encoding: Encoding,
     /// How many hypotheses to keep; 1 is greedy
@@ -139,7 +140,7 @@ impl Args {
     /// The lines that are not blank.
     fn read_lines(&self, path: &Path) -> Result<Vec<String>> {
         let mut lines = Vec::new();
-        for line in TextFile::open(path, self.encoding)?.wary() {
+        for line in TextFile::open(path, self.encoding)?.refuse_misread_text() {
             lines.extend(Some(single_spaced(&line?)).filter(|line| !line.is_empty()));
         }
         Ok(lines)

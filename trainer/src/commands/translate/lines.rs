@@ -8,7 +8,7 @@ use shared::translator::Translation;
 
 use super::{Args, Reporter, WINDOW, language_of_text};
 use crate::say;
-use crate::text_file::TextFile;
+use crate::text_file::{Encoding, TextFile};
 
 /// The bytes after which no more lines are added to a window.
 const WINDOW_BYTES: usize = 256 << 10;
@@ -20,8 +20,12 @@ const END_OF_INPUT: &str = if cfg!(windows) {
 
 pub fn translate(args: &Args) -> Result<()> {
     let open = || match &args.input {
-        Some(path) => TextFile::open(path, args.encoding).map(TextFile::wary),
-        None => Ok(TextFile::stdin(args.encoding).wary()),
+        Some(path) => TextFile::open(path, args.encoding).map(TextFile::refuse_misread_text),
+        None if args.text.is_empty() => Ok(TextFile::stdin(args.encoding).refuse_misread_text()),
+        None => {
+            let text = io::Cursor::new(args.text.join(" ") + "\n");
+            Ok(TextFile::new("the text".into(), text, Encoding::default()))
+        }
     };
     // Read on another thread, so that whatever has arrived can be translated at once: a file in
     // large batches, and a person or a program that waits for each answer line by line.
@@ -44,7 +48,7 @@ pub fn translate(args: &Args) -> Result<()> {
     options.n_best = args.n_best;
     options.beam = options.beam.max(args.n_best);
     options.attention = args.json;
-    if args.input.is_none() && io::stdin().is_terminal() {
+    if args.input.is_none() && args.text.is_empty() && io::stdin().is_terminal() {
         let direction = translator.check(&options)?;
         say!("Type a sentence to translate {direction}. To end, press {END_OF_INPUT}.");
     }
@@ -55,9 +59,9 @@ pub fn translate(args: &Args) -> Result<()> {
         .peek()
         .map(|it| it.lines.join("\n"))
         .unwrap_or_default();
-    let found = language_of_text(&text, translator.check(&options)?, &translator, &options)?;
+    let found = language_of_text(&text, translator.check(&options)?, &translator, &options);
     options.from = options.from.or(found);
-    args.add_terms(&translator, &mut options)?;
+    let options = args.options_for(translator.check(&options)?, &options)?;
 
     let mut reporter = Reporter::new("line", total);
     for Window { lines, failure } in windows {

@@ -1,26 +1,27 @@
 //! `bleuprint translate`
 
 mod document;
+mod folder;
 mod lines;
+mod record;
+mod reporter;
+mod session;
 
-use std::collections::HashSet;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use shared::translator::{Direction, Glossary, Memory, Options, Translator, Warning};
-use text::document::{Format, Markup};
+use shared::translator::{Direction, Options, Translator};
+use text::document::Format;
 use text::file_kind::FileKind;
 
+use super::terms::TermArgs;
 use super::{ModelArgs, ensure_model_is_kept};
-use crate::corpus::{Pairs, ReadOptions, TextPair, read_glossary, read_pairs};
 use crate::device::Hardware;
 use crate::files::{OutputFile, ensure_distinct, ensure_not_stdout};
 use crate::say;
-use crate::terminal::{ProgressBar, grouped, rounded};
-use crate::text_file::{Encoding, extension, open_bytes};
+use crate::text_file::{Encoding, extension, identity, open_bytes};
+pub(super) use reporter::Reporter;
 
 /// The most lines or paragraphs that are translated together.
 const WINDOW: usize = 2_048;
@@ -29,31 +30,30 @@ const START_BYTES: u64 = 512;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// The text to translate, in place of --input
+    #[arg(conflicts_with_all = ["input", "format"])]
+    text: Vec<String>,
     #[command(flatten)]
     model: ModelArgs,
     /// A second model, which translates what the first writes
     #[arg(long, value_name = "MODEL")]
     then: Option<PathBuf>,
-    /// The text or document [default: standard input]
-    #[arg(short, long, value_name = "FILE")]
+    /// A text file, a document or a folder [default: standard input]
+    #[arg(short, long, value_name = "PATH")]
     input: Option<PathBuf>,
-    /// Where to write the translation, whole or not at all [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
+    /// Where to write the translation. For PO and XLIFF it may be the input [default: standard output]
+    #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
     /// The kind of file. Text gives one line for each line read [default: by the name of --input]
     #[arg(long, value_enum)]
     format: Option<FormatName>,
-    /// Terms and their translations, in TBX or any corpus format. The translation uses them
-    #[arg(long, value_name = "FILE")]
-    glossary: Option<PathBuf>,
-    /// Approved translations of whole segments, in any corpus format. Of several, the last counts most
-    #[arg(long, value_name = "FILE")]
-    memory: Vec<PathBuf>,
-    /// Of the input, such as gb18030 or cp1252. The translation is UTF-8
+    #[command(flatten)]
+    terms: TermArgs,
+    /// The input's encoding, such as gb18030 or cp1252. The translation is UTF-8
     #[arg(long, value_name = "NAME", default_value = "utf-8")]
     encoding: Encoding,
     /// Give up to this many translations of a line, best first, with tabs between them
-    #[arg(long, alias = "nbest", value_name = "N", default_value_t = 1)]
+    #[arg(long, value_name = "N", default_value_t = 1)]
     n_best: usize,
     /// Give a JSON object for each line, with scores, probabilities and alignments
     #[arg(long)]
@@ -69,12 +69,24 @@ enum FormatName {
     Html,
     Po,
     Xliff,
+    Json,
     Docx,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    args.ensure_nothing_is_overwritten()?;
-    match args.document_format()? {
+    if let [word] = &args.text[..] {
+        let is_path = word.contains(['.', '/']) && Path::new(word).exists();
+        ensure!(
+            !is_path,
+            "{word} is a file or a folder: to translate it, give -i {word}"
+        );
+    }
+    if let Some(input) = args.input.as_deref().filter(|input| input.is_dir()) {
+        return folder::translate(args, input);
+    }
+    let format = args.document_format()?;
+    args.ensure_nothing_is_overwritten(format)?;
+    match format {
         Some(format) => document::translate(args, format),
         None => lines::translate(args),
     }
@@ -94,6 +106,7 @@ impl Args {
             Some(FormatName::Html) => Format::Html,
             Some(FormatName::Po) => Format::Po,
             Some(FormatName::Xliff) => Format::Xliff,
+            Some(FormatName::Json) => Format::Json,
             Some(FormatName::Docx) => Format::Docx,
         };
         ensure!(
@@ -135,17 +148,26 @@ impl Args {
         Ok(format)
     }
 
-    fn ensure_nothing_is_overwritten(&self) -> Result<()> {
+    /// Whether the output is the input file.
+    fn is_in_place(&self) -> bool {
+        let [input, output] = [&self.input, &self.output].map(|it| identity(it.as_deref()?));
+        input.is_some() && input == output
+    }
+
+    fn ensure_nothing_is_overwritten(&self, format: Option<Format>) -> Result<()> {
         let Some(output) = &self.output else {
             return ensure_not_stdout(self.input.as_deref());
         };
-        ensure_distinct(self.input.as_deref(), output)?;
+        if !(self.is_in_place() && can_be_updated(output, format)) {
+            ensure_distinct(self.input.as_deref(), output)?;
+        }
         self.model.ensure_distinct_from(output)?;
         if let Some(second) = &self.then {
             ensure_model_is_kept(second, output)?;
         }
-        (self.glossary.iter().chain(&self.memory))
-            .try_for_each(|file| ensure_distinct(Some(file), output))
+        // An update loses nothing, so a catalogue may be its own memory.
+        let mut files = self.terms.files().filter(|_| !self.is_in_place());
+        files.try_for_each(|file| ensure_distinct(Some(file), output))
     }
 
     fn open_models(&self) -> Result<(Translator, Hardware, Options)> {
@@ -154,24 +176,9 @@ impl Args {
             .open(&self.model.read()?, self.then.as_deref())
     }
 
-    /// Gives `options` the glossary and the memory for their direction.
-    fn add_terms(&self, translator: &Translator, options: &mut Options) -> Result<()> {
-        let direction = translator.check(options)?;
-        if let Some(path) = &self.glossary {
-            let terms = read_glossary(path, direction).and_then(|read| announce(path, read));
-            let terms = terms.context("cannot read the glossary")?;
-            let glossary = Glossary::new(terms.iter().map(|[source, target]| (source, target)));
-            options.glossary = Some(Arc::new(glossary));
-        }
-        let mut pairs = Vec::new();
-        for path in &self.memory {
-            pairs.extend(
-                read_entries(path, direction, Markup::Kept).context("cannot read the memory")?,
-            );
-        }
-        let memory = Memory::new(pairs.iter().map(|[source, target]| (source, target)));
-        options.memory = (!memory.is_empty()).then(|| memory.into());
-        Ok(())
+    /// `options` for one direction, with its glossary and memory.
+    fn options_for(&self, direction: &Direction, options: &Options) -> Result<Options> {
+        (self.terms).options_for(direction, options, |_, error| Err(error))
     }
 
     fn open_output(&self) -> Result<Output> {
@@ -182,6 +189,12 @@ impl Args {
     }
 }
 
+/// Whether translations may be added to this file where it is. A template is to stay empty.
+fn can_be_updated(file: &Path, format: Option<Format>) -> bool {
+    let is_barred = file.extension().is_some_and(|it| it == "pot" || it == "gz");
+    format.is_some_and(Format::is_bilingual) && !is_barred
+}
+
 /// If `options` leave the direction open and `text` is plainly in another of the model's languages
 /// than `assumed`, says so and gives that language.
 fn language_of_text(
@@ -189,56 +202,12 @@ fn language_of_text(
     assumed: &Direction,
     translator: &Translator,
     options: &Options,
-) -> Result<Option<String>> {
-    if options.from.is_some() || options.to.is_some() {
-        return Ok(None);
-    }
-    let warning = translator.language_warning(text, &in_direction(options, assumed))?;
-    let Some(Warning::WrongLanguage { found, .. }) = warning else {
-        return Ok(None);
-    };
-    let Some(direction) = Direction::find(translator.directions(), Some(&found), None) else {
-        return Ok(None);
-    };
+) -> Option<String> {
+    let is_open = options.from.is_none() && options.to.is_none();
+    let found = translator.other_source(text, assumed).filter(|_| is_open)?;
+    let direction = Direction::find(translator.directions(), Some(&found), None)?;
     say!("Translating {direction}, as the text is in {found}.");
-    Ok(Some(found))
-}
-
-fn in_direction(options: &Options, direction: &Direction) -> Options {
-    let mut options = options.clone();
-    options.from = Some(direction.from.clone());
-    options.to = Some(direction.to.clone());
-    options
-}
-
-pub(super) fn read_entries(
-    path: &Path,
-    direction: &Direction,
-    markup: Markup,
-) -> Result<Vec<TextPair>> {
-    let options = ReadOptions {
-        languages: [&*direction.from, &*direction.to].into(),
-        markup,
-        ..ReadOptions::default()
-    };
-    announce(path, read_pairs(&[path.to_owned()], &options)?)
-}
-
-/// Shows how a file was read, so that a wrong guess can be seen.
-fn announce(path: &Path, read: Pairs) -> Result<Vec<TextPair>> {
-    read.warnings.iter().for_each(|it| say!("warning: {it}"));
-    let [source, target] = read
-        .pairs
-        .first()
-        .with_context(|| format!("{} has no pair", path.display()))?;
-    say!(
-        "Read {} entries from {}, such as {:?} → {:?}.",
-        grouped(read.pairs.len()),
-        path.display(),
-        crate::terminal::excerpt(source),
-        crate::terminal::excerpt(target),
-    );
-    Ok(read.pairs)
+    Some(found)
 }
 
 enum Output {
@@ -262,90 +231,5 @@ impl Output {
             Self::Stdout(_) => Ok(()),
             Self::File(file) => file.finish(),
         }
-    }
-}
-
-/// What goes to standard error: progress, and each kind of warning once.
-pub(super) struct Reporter {
-    /// What is counted: "line", "sentence" or "paragraph".
-    unit: &'static str,
-    total: Option<usize>,
-    done: usize,
-    began: Instant,
-    bar: ProgressBar,
-    said: HashSet<std::mem::Discriminant<Warning>>,
-}
-
-impl Reporter {
-    pub fn new(unit: &'static str, total: Option<usize>) -> Self {
-        Self {
-            unit,
-            total,
-            done: 0,
-            began: Instant::now(),
-            bar: ProgressBar::default(),
-            said: HashSet::new(),
-        }
-    }
-
-    pub fn check_language(
-        &mut self,
-        text: &str,
-        translator: &Translator,
-        options: &Options,
-    ) -> Result<()> {
-        let Some(warning) = translator.language_warning(text, options)? else {
-            return Ok(());
-        };
-        let remedy = match &warning {
-            Warning::WrongLanguage { found, .. } => {
-                let mut other = Options::default();
-                other.from = Some(found.clone());
-                translator
-                    .check(&other)
-                    .ok()
-                    .map(|_| format!(": try --from {found}"))
-            }
-            _ => None,
-        };
-        self.warn_once(&warning, format!("{warning}{}", remedy.unwrap_or_default()));
-        Ok(())
-    }
-
-    /// Counts one more line or paragraph, whose translation has these warnings.
-    pub fn count(&mut self, warnings: &[Warning]) {
-        self.done += 1;
-        for warning in warnings {
-            let message = format!("{warning} (first in {} {})", self.unit, self.done);
-            self.warn_once(warning, message);
-        }
-    }
-
-    fn warn_once(&mut self, warning: &Warning, message: String) {
-        if self.said.insert(std::mem::discriminant(warning)) {
-            self.bar.above(|| say!("warning: {message}"));
-        }
-    }
-
-    pub fn show_progress(&mut self) {
-        let done = self.done;
-        let Some(total) = self
-            .total
-            .filter(|&total| self.bar.is_due() && done < total)
-        else {
-            return;
-        };
-        let left = self
-            .began
-            .elapsed()
-            .mul_f64((total - done) as f64 / done as f64);
-        let figures = format!(
-            "{} of {} {}s  {} left",
-            grouped(done),
-            grouped(total),
-            self.unit,
-            rounded(left)
-        );
-        self.bar.show(done as f64 / total as f64, &figures);
     }
 }

@@ -43,7 +43,7 @@ impl CorpusFile {
     }
 
     pub fn open(&self) -> Result<TextFile> {
-        Ok(TextFile::open(&self.path, self.encoding)?.wary())
+        Ok(TextFile::open(&self.path, self.encoding)?.refuse_misread_text())
     }
 
     /// Its first bytes, decompressed but not decoded.

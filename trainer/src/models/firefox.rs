@@ -59,6 +59,32 @@ pub fn paths_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
+fn cache_folder() -> Option<PathBuf> {
+    Some(dirs::cache_dir()?.join("bleuprint/firefox"))
+}
+
+/// The names of the models in the cache, sorted.
+pub fn downloaded() -> Vec<String> {
+    let folders = cache_folder().into_iter().flat_map(|it| it.read_dir());
+    let whole = (folders.flatten().flatten()).filter(|it| it.path().join(METADATA).exists());
+    let name = |folder: fs::DirEntry| folder.file_name().to_string_lossy().replace('.', ":");
+    let mut names = Vec::from_iter(whole.map(|it| format!("{PREFIX}{}", name(it))));
+    names.sort();
+    names
+}
+
+/// The name and the direction of each pair in the registry.
+pub fn offered() -> Result<Vec<(String, Direction)>> {
+    ensure!(!net::is_offline(), "BLEUPRINT_OFFLINE forbids downloading");
+    let registry = Registry::fetch(&Client::new(net::READ_TIMEOUT, None))?;
+    let describe = |(pair, models): (&String, &Vec<Model>)| {
+        let model = models.first()?;
+        let direction = Direction::new(&model.source_language, &model.target_language, 0);
+        Some((format!("{PREFIX}{pair}"), direction))
+    };
+    Ok(registry.models.iter().filter_map(describe).collect())
+}
+
 /// What follows the [`PREFIX`]: a pair such as `de-en`, and perhaps an architecture after a colon.
 pub struct ModelName<'a> {
     pair: &'a str,
@@ -84,9 +110,9 @@ impl<'a> ModelName<'a> {
 
     /// The folder of the model's files in the cache, once they have been downloaded if need be.
     pub fn folder(&self) -> Result<PathBuf> {
-        let cache = dirs::cache_dir().context("there is no folder for downloads")?;
+        let cache = cache_folder().context("there is no folder for downloads")?;
         let name = Vec::from_iter([self.pair].into_iter().chain(self.architecture)).join(".");
-        let folder = cache.join("bleuprint/firefox").join(name);
+        let folder = cache.join(name);
         if !folder.join(METADATA).exists() {
             ensure!(
                 !net::is_offline(),

@@ -29,19 +29,41 @@ pub struct Repository {
     commit: OnceCell<Commit>,
 }
 
+/// Whether `name` has the form of a repository's, and so is safe in a path and a URL.
+pub fn is_name(name: &str) -> bool {
+    let is_part = |part: &str| {
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+        part.starts_with(|c: char| c.is_ascii_alphanumeric()) && part.chars().all(is_allowed)
+    };
+    name.split('/').count() <= 2 && name.split('/').all(is_part)
+}
+
+/// The repositories in the cache that have weights of a kind that can be imported, by name.
+pub fn downloaded() -> Vec<String> {
+    let is_importable = |name: &String| {
+        let cache = Cache::new(&cache_root()?, name);
+        let file = |name| cache.file(&cache.main_commit()?, name);
+        file("model.safetensors").or_else(|| file("pytorch_model.bin"))?;
+        let config = std::fs::read(file("config.json")?).ok()?;
+        let config: serde_json::Value = serde_json::from_slice(&config).ok()?;
+        Some(matches!(config["model_type"].as_str()?, "t5" | "marian"))
+    };
+    let mut names = cache_root().map_or_else(Vec::new, |root| Cache::repositories(&root));
+    names.retain(|name| is_importable(name) == Some(true));
+    names
+}
+
 impl Repository {
     pub fn open(name: &str) -> Result<Self> {
-        let home = hub_home();
-        let cache_root = path_variable("HF_HUB_CACHE")
-            .or_else(|| path_variable("HUGGINGFACE_HUB_CACHE"))
-            .or_else(|| Some(home.as_ref()?.join("hub")))
-            .context("there is no home folder for the Hub's cache: set HF_HOME")?;
-        let cache = Cache::new(&cache_root, name);
+        let root = cache_root().context("there is no home folder for the Hub's cache: set HF_HOME");
+        let cache = Cache::new(&root?, name);
         let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| HUB.into());
         let is_offline = net::is_offline() || net::is_switched_on("HF_HUB_OFFLINE");
         Ok(Self {
             name: name.into(),
-            client: (!is_offline).then(|| client(&endpoint, home)).transpose()?,
+            client: (!is_offline)
+                .then(|| client(&endpoint, hub_home()))
+                .transpose()?,
             endpoint: endpoint.trim_end_matches('/').into(),
             commit: cache.main_commit().map(OnceCell::from).unwrap_or_default(),
             cache,
@@ -182,6 +204,12 @@ fn client(endpoint: &str, home: Option<PathBuf>) -> Result<Client> {
         timeout.unwrap_or(net::READ_TIMEOUT),
         Some(credentials).filter(|it| !it.token.is_empty()),
     ))
+}
+
+fn cache_root() -> Option<PathBuf> {
+    path_variable("HF_HUB_CACHE")
+        .or_else(|| path_variable("HUGGINGFACE_HUB_CACHE"))
+        .or_else(|| Some(hub_home()?.join("hub")))
 }
 
 /// The folder of the Hub's cache and token. It is below `~/.cache` on every system.

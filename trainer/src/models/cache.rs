@@ -44,6 +44,18 @@ impl Cache {
         }
     }
 
+    /// The names of the repositories below `root`, sorted.
+    pub fn repositories(root: &Path) -> Vec<String> {
+        let folders = root.read_dir().into_iter().flatten().flatten();
+        let name = |folder: fs::DirEntry| {
+            let folder = folder.file_name().into_string().ok()?;
+            Some(folder.strip_prefix("models--")?.replace("--", "/"))
+        };
+        let mut names = Vec::from_iter(folders.filter_map(name));
+        names.sort();
+        names
+    }
+
     /// The commit that the branch `main` was at when it was first downloaded.
     pub fn main_commit(&self) -> Option<Commit> {
         Commit::parse(fs::read_to_string(self.main_ref()).ok()?.trim())
