@@ -32,7 +32,8 @@ worker.addEventListener("install", (event) => event.waitUntil(install()));
 worker.addEventListener("activate", (event) => event.waitUntil(activate()));
 worker.addEventListener("message", (event) => {
   const { data } = event;
-  event.waitUntil(Array.isArray(data) ? keep(data) : dropModelsBut(data.models));
+  if (Array.isArray(data)) event.waitUntil(keep(data));
+  else event.waitUntil(data.models ? dropModelsBut(data.models) : keepModel(data));
 });
 worker.addEventListener("fetch", (event) => {
   const { method, url } = event.request;
@@ -48,8 +49,8 @@ async function install() {
     const requests = await (await caches.open(name)).keys();
     inherited.push(...requests.map(({ url }) => url).filter((url) => !HASHED.test(url)));
   }
-  await keep([SITE, ...named, ...UNNAMED, ...inherited]);
-  // A model that the server no longer has stays until the page has the one that replaces it.
+  await keep([SITE, ...named, ...UNNAMED, ...inherited.filter((url) => !isModel(url))]);
+  // Models are large, and the page itself replaces one that is out of date.
   const cache = await caches.open(CACHE);
   for (const url of inherited.filter(isModel)) {
     const old = (await cache.match(url)) ? undefined : await caches.match(url);
@@ -80,6 +81,12 @@ async function keep(paths) {
     if (response.ok) await cache.put(url, response);
   });
   await Promise.all(fetches);
+}
+
+/** @param {{ path: string, content: Uint8Array<ArrayBuffer> }} model As the page has downloaded it. */
+async function keepModel({ path, content }) {
+  const cache = await caches.open(CACHE);
+  await cache.put(keyOf(new URL(path, SITE).href), new Response(content));
 }
 
 /** @param {string[]} paths The models that the site lists. */

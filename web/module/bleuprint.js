@@ -16,7 +16,17 @@ const WORKERS = {
     new URL("./scorer_bg.wasm", import.meta.url),
   ],
 };
-const defaultModel = () => new URL("./models/general.safetensors", import.meta.url);
+/** `scripts/build-package` sets this. The package has one model, and a site has a list of them. */
+const IS_PACKAGE = false;
+
+/** @param {AbortSignal} [signal] */
+async function defaultModel(signal) {
+  if (IS_PACKAGE) return new URL("./models/general.safetensors", import.meta.url);
+  // Spelt out, this address would make a bundler look for the file in the package.
+  const index = new URL(["./models", "index.json"].join("/"), import.meta.url);
+  const { models } = JSON.parse(new TextDecoder().decode(await read(index, undefined, signal)));
+  return new URL(models[0].file, index);
+}
 
 /** The extension by which a worker knows each format. */
 const EXTENSIONS = { text: "txt", html: "html", markdown: "md" };
@@ -70,16 +80,16 @@ export class Translator {
   #closing = new AbortController();
 
   /**
-   * Of two models, the second translates what the first writes. With none, the default model
-   * translates between German and English.
+   * Of two models, the second translates what the first writes. With none, it is the package's
+   * model for German and English, or the one that the site opens on.
    * @param {ModelSource | [ModelSource, ModelSource]} [model]
    * @param {LoadOptions} [options]
    * @returns {Promise<Translator>}
    */
-  static async load(model = defaultModel(), { engine = "auto", onProgress, signal } = {}) {
+  static async load(model, { engine = "auto", onProgress, signal } = {}) {
     if (!["auto", "cpu", "webgpu"].includes(engine)) throw new TypeError(`no engine is ${engine}`);
     const translator = new Translator();
-    for (const source of Array.isArray(model) ? model : [model]) {
+    for (const source of Array.isArray(model) ? model : [model ?? (await defaultModel(signal))]) {
       translator.#files.push(await read(source, onProgress, signal));
     }
     translator.#engine = engine === "webgpu" ? "webgpu" : "cpu";
@@ -109,14 +119,13 @@ export class Translator {
     const { from, to, format = "text", glossary = {}, onProgress, onWarning } = options;
     if (typeof text !== "string") throw new TypeError("the text must be a string");
     if (!Object.hasOwn(EXTENSIONS, format)) throw new TypeError(`no format is ${format}`);
-    const fits = (/** @type {Direction} */ it) =>
-      (from ?? it.from) === it.from && (to ?? it.to) === it.to;
-    // The engine knows other names for some languages, and explains a pair that it lacks.
-    const usual = this.#directions.find(fits) ?? this.#directions[0];
     const TranslateFile = {
       name: `text.${EXTENSIONS[format]}`,
       content: new TextEncoder().encode(text),
-      direction: { from: from ?? usual.from, to: to ?? usual.to },
+      from,
+      to,
+      may_follow_file: false,
+      reverse_terms: [],
       terms: Object.entries(glossary).map((entry) => entry.map(String)),
     };
     const signal = AbortSignal.any([this.#closing.signal, options.signal ?? []].flat());

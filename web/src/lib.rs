@@ -5,6 +5,8 @@
 
 #[cfg(any(feature = "page", test))]
 pub mod history;
+#[cfg(any(feature = "page", feature = "cpu"))]
+mod language_names;
 #[cfg(feature = "page")]
 pub mod page;
 #[cfg(any(feature = "cpu", feature = "scorer"))]

@@ -61,8 +61,14 @@ pub struct Description {
 pub struct FileJob {
     pub name: String,
     pub content: Bytes,
-    pub direction: Direction,
+    /// The languages to translate between. Either is enough, and with neither it is the model's first pair.
+    pub from: Option<String>,
+    pub to: Option<String>,
+    /// Whether they give way to the languages that the file declares, or is plainly in.
+    pub may_follow_file: bool,
     pub terms: Vec<Term>,
+    /// The terms for the opposite direction.
+    pub reverse_terms: Vec<Term>,
 }
 
 /// How many of a text's lines, or of a document's paragraphs, are translated.
@@ -89,6 +95,8 @@ pub struct TranslatedFile {
     /// The name to save it under.
     pub name: String,
     pub content: Bytes,
+    /// The languages, and what was translated and what left, as a sentence.
+    pub summary: String,
     /// The translator's reasons to distrust it, as clauses.
     pub warnings: Vec<String>,
 }

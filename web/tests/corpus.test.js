@@ -5,12 +5,13 @@ import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { BINARY, folder } from "./support/models.js";
+import { BINARY, bleuprint, folder } from "./support/models.js";
 import {
   button,
   copied,
   downloaded,
   drop,
+  dropAll,
   labelled,
   rows,
   says,
@@ -120,12 +121,34 @@ test("two candidates have the p-values of their command, by either test", async 
     );
     assert.match(metrics[0][4], /^[+−][\d.]+ to \+[\d.]+$/);
   }
-  assert.match(
-    await page.locator("#verdict").innerText(),
-    /^The second candidate is [\d.]+ BLEU ahead/,
-  );
+  assert.match(await page.locator("#verdict").innerText(), /^Candidate 2 is [\d.]+ BLEU ahead/);
   await says(page, "#caveat", "the test set is too small (40 segments");
   assert.equal(await copied(page, "Copy the command"), await page.locator("#command").innerText());
+});
+
+test("two candidates differ where the command says that they do", async (t) => {
+  const page = await withFiles(t, true);
+  const files = ["ref.txt", "./-old.txt", "it's $new.txt"].map((name) => join(folder, name));
+  const printed = bleuprint(["score", files[0], "-i", ...files.slice(1), "--explain"]);
+  await page.locator("#differences .win").first().waitFor();
+  const [, ...parts] = await rows(page, "Parts of the difference");
+  const differences = parts.map((cells) => cells[3].replace("−", "-"));
+  for (const difference of differences) assert.ok(printed.includes(difference), printed);
+  const [total, ...terms] = differences.map(Number).reverse();
+  assert.ok(Math.abs(terms.reduce((sum, term) => sum + term) - total) < 0.03);
+  assert.equal(await page.locator("#differences .chart").count(), 2);
+  await page.locator("#differences .win mark", { hasText: "wrong" }).first().waitFor();
+});
+
+test("files that are dropped together each get a box, in UTF-16 too", async (t) => {
+  const { page } = await visit(t, { view });
+  await labelled(page, "Candidate").fill("Der Bär ist da.");
+  await dropAll(labelled(page, "Reference 1"), [
+    ["one.txt", "Ein Tier kam."],
+    ["two.txt", Buffer.from("\ufeffDer Bär ist da.", "utf16le")],
+  ]);
+  await says(page, "#bleu", "100.00");
+  assert.deepEqual(await page.locator(".file b").allInnerTexts(), ["one.txt", "two.txt"]);
 });
 
 test("at any width, the command's lines break between its words", async (t) => {
@@ -148,20 +171,22 @@ test("at any width, the command's lines break between its words", async (t) => {
 
 test("segments are sorted, paged and opened by keyboard", async (t) => {
   const page = await withFiles(t, true);
-  const { segments } = JSON.parse(await downloaded(page, "Download JSON"));
+  const { segments, candidates, resampling } = JSON.parse(await downloaded(page, "Download JSON"));
+  assert.deepEqual(candidates, ["-old.txt", "it's $new.txt"]);
+  assert.deepEqual(resampling, { test: "bootstrap", samples: 1000, seed: "12345" });
   /** @type {number[]} */
   const gains = segments.map((/** @type {{ bleu: number[] }} */ it) => it.bleu[1] - it.bleu[0]);
   const wins = gains.filter((gain) => gain > 0).length;
-  await says(page, "#wins", `the second wins ${wins},`);
+  await says(page, "#wins", `Candidate 2 wins ${wins},`);
 
-  await button(page, "Gain").press("Enter");
+  await button(page, "Difference").press("Enter");
   await page.locator("[aria-sort=ascending] button").press("Enter");
   const best = gains.indexOf(Math.max(...gains));
   const [, top] = await rows(page, "Segments");
   assert.deepEqual([top[0], top[4]], [String(best + 1), `+${gains[best].toFixed(2)}`]);
 
   await button(page, `Working of line ${best + 1}`).press("Enter");
-  await labelled(page, "Show the second candidate's working").check();
+  await page.getByLabel(/^Show .*working/).check();
   await says(
     page,
     "#segment-score",
@@ -195,7 +220,7 @@ test("a long paste is kept like a file, and can be edited", async (t) => {
   for (const name of ["Candidate", "Reference 1"]) await labelled(page, name).press("Control+v");
   await says(page, ".file:has(#candidate)", "800 lines");
   await says(page, "#bleu", "100.00");
-  await says(page, ".part .note", "A link holds up to");
+  await says(page, ".note", "A link holds up to");
   await button(page, "Edit candidate").click();
   assert.equal(await labelled(page, "Candidate").inputValue(), text);
 });
@@ -207,7 +232,7 @@ test("a file that cannot be scored gets a message, and the text stays", async (t
   await drop(labelled(page, "Candidate"), "latin.txt", Buffer.from("Bär", "latin1"));
   await says(page, "[role=alert]", "latin.txt is not text in UTF-8");
   await drop(labelled(page, "Reference 1"), "mac.txt", "a\rb\r");
-  await button(page, /^Take the carriage returns in Reference 1/).click();
+  await button(page, /^Take the carriage returns/).click();
   await says(page, ".summary [role=alert]", "could not be downloaded");
   assert.equal(await labelled(page, "Candidate").inputValue(), "a\nb");
 });

@@ -18,6 +18,7 @@ import {
   button,
   downloaded,
   drop,
+  dropAll,
   labelled,
   SITE,
   says,
@@ -59,8 +60,37 @@ test("a text file is translated line for line, and downloaded", async (t) => {
   );
   assert.equal(await translation(page), ENGLISH);
 
-  await drop(page.locator("h1"), "b.txt", Buffer.from(GERMAN, "utf16le"));
-  await says(page, "[role=alert]", "b.txt could not be translated: it has NUL characters");
+  await drop(page.locator("h1"), "b.txt", Buffer.from(`\ufeff${GERMAN}`, "utf16le"));
+  assert.equal(await downloaded(page, "Download b.en.txt"), `${ENGLISH}\n`);
+  await drop(page.locator("h1"), "c.txt", Buffer.from(GERMAN, "utf16le"));
+  await says(page, "[role=alert]", "c.txt could not be translated: it has NUL characters");
+});
+
+test("of files that are dropped together or in a row, each is used or named", async (t) => {
+  const { page } = await visit(t, { files: offering(model) });
+  await translate(page, GERMAN);
+  await dropAll(page.locator("h1"), [
+    ["a.txt", `${GERMAN}\n`.repeat(300)],
+    ["b.pdf", "%PDF-1.7\n"],
+    ["c.txt.gz", gzipSync(GERMAN)],
+    ["d.md", GERMAN],
+  ]);
+  await drop(page.locator("h1"), "e.txt", GERMAN);
+  for (const name of ["e.en.txt", "d.en.md", "a.en.txt"])
+    assert.ok((await downloaded(page, `Download ${name}`)).startsWith(ENGLISH), name);
+  await says(page, "[role=alert]", /b\.pdf is .*PDF/);
+  await says(page, "[role=alert]", "c.txt.gz is compressed");
+});
+
+test("models that are dropped together are all listed", async (t) => {
+  const { page } = await visit(t, { files: offering(model) });
+  await translate(page, GERMAN);
+  await dropAll(page.locator("h1"), [
+    ["one.safetensors", readFileSync(importedModel("marian"))],
+    ["two.safetensors", readFileSync(importedModel("t5"))],
+  ]);
+  await says(page, "#about", "Origin: t5");
+  assert.equal(await page.locator("#model option", { hasText: /^(one|two) / }).count(), 2);
 });
 
 test("a document comes back as the command writes it, or its fault is named", async (t) => {
@@ -102,7 +132,7 @@ test("a dropped model is listed and remembered until it is removed, on plain HTT
   await translate(page, GERMAN);
   const file = importedModel("marian");
   await drop(page.locator("h1"), "<i>mine.safetensors", readFileSync(file));
-  await says(page, "#about", "Origin: marian. Terms: mit.");
+  await says(page, "#about", /Origin: marian\..*Terms: mit\./);
   assert.match(await chosen(page), /^<i>mine · \d+\skB$/);
 
   await page.reload();

@@ -81,22 +81,38 @@ test("a reload keeps the model and each tab's own text, until they are cleared",
   assert.equal(await page.evaluate(() => localStorage.length + sessionStorage.length), 0);
 });
 
-test("the input that a release stored still opens", async (t) => {
-  const stored = readFileSync("trainer/tests/released/page-input-1.json", "utf8");
-  const { page } = await visit(t);
-  await page.evaluate((stored) => {
-    for (const [name, value] of Object.entries(JSON.parse(stored)))
-      localStorage.setItem(`bleuprint ${location.pathname} ${name}`, JSON.stringify(value));
-  }, stored);
-  await page.reload();
-  await says(page, "#terms summary", "1 term");
-  assert.deepEqual([await source(page), await languages(page)], ["A dog.", ["English", "German"]]);
-  await button(page, "Undo the swap").click();
-  assert.equal(await source(page), "Ein Hund.");
+for (const version of [1, 2]) {
+  test(`page input ${version} still opens`, async (t) => {
+    const stored = readFileSync(`trainer/tests/released/page-input-${version}.json`, "utf8");
+    const { page } = await visit(t);
+    await page.evaluate((stored) => {
+      for (const [name, value] of Object.entries(JSON.parse(stored)))
+        localStorage.setItem(`bleuprint ${location.pathname} ${name}`, JSON.stringify(value));
+    }, stored);
+    await page.reload();
+    await says(page, "#terms summary", "1 term");
+    assert.deepEqual(
+      [await source(page), await languages(page)],
+      ["A dog.", ["English", "German"]],
+    );
+    await button(page, "Undo the swap").click();
+    assert.equal(await source(page), "Ein Hund.");
 
-  await page.getByRole("link", { name: "Score" }).click();
-  await says(page, "#signature", "case:lc");
-  assert.deepEqual(await boxes(page), ["a b c d", "ref.txt"]);
+    await page.getByRole("link", { name: "Score" }).click();
+    await says(page, "#signature", "case:lc");
+    assert.deepEqual(await boxes(page), ["a b c d", "ref.txt"]);
+  });
+}
+
+test("a swap sets the user's own translation aside, and Undo brings it back", async (t) => {
+  const { page } = await visit(t);
+  await translate(page, GERMAN);
+  await labelled(page, "Your own translation").fill(ENGLISH);
+  await button(page, "Swap the languages").click();
+  await button(page, "Undo the swap").waitFor();
+  assert.equal(await labelled(page, "Your own translation").inputValue(), "");
+  await button(page, "Undo the swap").click();
+  assert.equal(await labelled(page, "Your own translation").inputValue(), ENGLISH);
 });
 
 test("a choice belongs to one sentence, and outlasts edits and a reload", async (t) => {
@@ -149,6 +165,14 @@ test("in Score, each removal, example and fix can be undone", async (t) => {
   for (const change of ["the example", "my edits", "the fix", "the fix", "the removal"])
     await button(page, `Undo ${change}`).click();
   assert.deepEqual(await boxes(page), [candidate, "one", "two", "ref.txt"]);
+});
+
+test("a change of convention can be undone, with the settings that it reset", async (t) => {
+  const { page } = await visit(t, { view: "#score" });
+  await labelled(page, "Tokeniser").selectOption("intl");
+  await labelled(page, "Convention").selectOption("NLTK");
+  await button(page, "Undo the change of convention").click();
+  assert.equal(await labelled(page, "Tokeniser").inputValue(), "intl");
 });
 
 test("an edit of a link's text outlasts Back, a reload and another link", async (t) => {

@@ -114,3 +114,26 @@ test("the files that a model is published as can be dropped together", async (t)
   await dropAll(page.locator("h1"), publishedFiles("marian"));
   assert.equal(await translationBy(page, /^English to German \(2\)/), GERMAN);
 });
+
+test("a model that is dropped in answer to an offer translates the pair that was asked for", async (t) => {
+  const files = offering(intoEnglish);
+  const { published } = JSON.parse(readFileSync("trainer/models/index.json", "utf8"));
+  const models = [{ file: "firefox-deen.safetensors", name: "First", from: "de", to: "en" }];
+  files["models/index.json"] = () => JSON.stringify({ models, published });
+  const { page } = await visit(t, { files });
+  await translate(page, GERMAN);
+  await labelled(page, "Target language").selectOption("fr");
+  await button(page, /^Download T5 small/).waitFor();
+  await drop(page.locator("h1"), "mine.safetensors", readFileSync(importedModel("t5")));
+  assert.equal(await translationBy(page, /First, then mine/), FRENCH);
+});
+
+test("a document is translated in the direction that it declares", async (t) => {
+  const { page } = await visit(t);
+  await says(page, "#status", "Ready");
+  const catalogue = 'msgid ""\nmsgstr "Language: de\\n"\n\nmsgid "Thank you."\nmsgstr ""\n';
+  await drop(page.locator("h1"), "app.po", catalogue);
+  const translated = await downloaded(page, "Download app.de.po");
+  assert.match(translated, /Language: de/);
+  assert.match(translated, /msgstr ".*Dank/i);
+});

@@ -2,10 +2,11 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
+import { createServer } from "vite";
 import { serve } from "../harness.js";
 import { bleuprint, folder, importedModel, microModel } from "./support/models.js";
 import { SITE, visitor } from "./support/visit.js";
@@ -74,6 +75,39 @@ test("it runs after Vite has bundled it", async (t) => {
   const vite = join(process.cwd(), "web/node_modules/.bin/vite");
   run(vite, ["build", "--base", "./", "--logLevel", "error"], folder);
   assert.match(await printedBy(t, { root: join(folder, "dist") }), PRINTED);
+});
+
+test("it runs under Vite's dev server", async (t) => {
+  writeFileSync(join(folder, "index.html"), '<script type="module" src="./example.js"></script>');
+  const server = await createServer({
+    root: folder,
+    logLevel: "error",
+    server: { host: "127.0.0.1", port: 0, ws: false },
+  });
+  await server.listen();
+  t.after(() => server.close());
+  const allowed = String(server.resolvedUrls?.local[0]);
+  const files = { "index.html": () => `<script>location = "${allowed}"</script>` };
+  assert.match(await printedBy(t, { root: folder, files, allowed }), PRINTED);
+});
+
+test("on a site it loads the first model, and an address does not depend on the order", async (t) => {
+  const models = [microModel(), importedModel("t5")];
+  const names = [models, models.toReversed()].map((order, at) => {
+    bleuprint(["site", ...order, "--page", SITE, "--out", join(folder, `site-${at}`)]);
+    return readdirSync(join(folder, `site-${at}/models`)).sort();
+  });
+  assert.deepEqual(names[0], names[1]);
+  const script = `import { Translator } from "./bleuprint.js";
+    console.log(await (await Translator.load()).translate("${GERMAN}", { to: "en-GB" }));`;
+  const files = { "index.html": () => `<script type=module>${script}</script>` };
+  assert.equal(await printedBy(t, { root: join(folder, "site-0"), files }), ENGLISH);
+});
+
+test("one language code with a region chooses the direction", async () => {
+  const translator = await Translator.load();
+  for (const options of [{ to: "de-DE" }, { from: "en-US" }])
+    assert.match(await translator.translate("Thank you.", options), /Dank/i);
 });
 
 test("lines keep their endings, and calls are answered in turn", async () => {

@@ -99,3 +99,14 @@ test("a replaced model translates until its successor arrives, and then goes", {
     await page.waitForTimeout(100);
   assert.equal(await page.locator("#model-note").innerText(), "");
 });
+
+test("a later visit does not download the default model again", { timeout: 300_000 }, async (t) => {
+  let downloads = 0;
+  const count = (/** @type {Buffer | null} */ file) => (++downloads ? file : null);
+  const { page } = await visit(t, { files: { "models/general.safetensors": count }, device });
+  const first = await translate(page, GERMAN);
+  await kept(page, "general.safetensors");
+  await page.reload();
+  assert.equal(await translation(page), first);
+  assert.equal(downloads, 1);
+});

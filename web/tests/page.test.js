@@ -43,20 +43,31 @@ test("the Tab key goes through the translator in the order of reading", async (t
   await translate(page, "Ein Hund.");
   await page.getByRole("link", { name: "Score" }).focus();
   const stops = [];
-  while (stops.at(-1) !== "engine" && stops.length < 12) {
+  while (stops.at(-1) !== "Copy" && stops.length < 12) {
     await page.keyboard.press("Tab");
     const focused = page.locator(":focus");
     stops.push(await focused.evaluate((it) => it.id || it.ariaLabel || it.textContent));
   }
   const source = ["Source language", "Swap the languages", "source", "Translate a file"];
-  assert.deepEqual(stops, [...source, "Target language", "word-0-0-0", "Copy", "model", "engine"]);
+  assert.deepEqual(stops, [...source, "Target language", "word-0-0-0", "Copy"]);
 });
+
+/**
+ * Opens the parts that start folded away on a phone.
+ * @param {import("playwright-core").Page} page
+ */
+async function unfold(page) {
+  const folded = page.locator(".fold:not([open]) > summary:visible");
+  assert.notEqual(await folded.count(), 0);
+  while (await folded.count()) await folded.first().click();
+}
 
 /** @type {Record<string, (page: import("playwright-core").Page) => Promise<void>>} */
 const WITH_ALL_OPEN = {
   "#translate": async (page) => {
     await page.locator(".examples button").first().click();
     await translation(page);
+    await unfold(page);
     await labelled(page, "Your own translation").fill("Can you help me?");
     await page.getByText("Use terms of your own").click();
     await labelled(page, "Glossary").fill("Schlüssel = keys\nno term");
@@ -74,6 +85,8 @@ const WITH_ALL_OPEN = {
     await drop(labelled(page, "Reference 1"), "reference.txt", "the cat is on it\nThe dog barks.");
     await page.getByText("More settings").click();
     await page.getByRole("rowheader", { name: "TER" }).waitFor();
+    await page.locator("#differences").waitFor();
+    await unfold(page);
   },
 };
 
@@ -99,7 +112,7 @@ for (const [view, openAll] of Object.entries(WITH_ALL_OPEN)) {
 
 /** @type {[string, number, (page: import("playwright-core").Page) => Promise<unknown>][]} */
 const BUDGETS = [
-  ["#score", 650e3, (page) => labelled(page, "Candidate").waitFor()],
+  ["#score", 780e3, (page) => labelled(page, "Candidate").waitFor()],
   ["#translate", 41e6, (page) => translate(page, "Ein Hund.")],
 ];
 for (const [view, budget, use] of BUDGETS) {

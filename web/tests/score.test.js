@@ -77,7 +77,10 @@ test("each keystroke rescores", async (t) => {
   const { page } = await visit(t, { view });
   assert.equal(await score(page, "The cat is on", "The cat is on the mat"), "60.65");
   assert.match(await page.locator(".summary").innerText(), /penalty is exp\(1 − 6\/4\)/);
-  assert.match(await page.locator(".formula").innerText(), /^= 0.607 × \(100.0 × 100.0 × /);
+  assert.match(
+    await page.locator(".formula").innerText(),
+    /^BLEU of Candidate = 0.607 × \(100.0 × 100.0 × /,
+  );
   assert.equal(
     await page.getByRole("img", { name: "ratio is 0.67 and the penalty 0.607" }).count(),
     1,
@@ -184,6 +187,16 @@ test("tokens are marked by their longest match, and linked to the tables", async
 
 for (const [candidate, reference, warning, fix, mended] of [
   ["猫坐在垫子上。", "猫正坐在垫子上。", /is Chinese/, "Use the zh tokeniser", "72.90"],
+  ["我喜欢猫", "我喜欢狗", /is Chinese/, "Use the zh tokeniser", "59.46"],
+  [
+    "2023 年，该公司在 12 个国家有 300 名员工。",
+    "2023 年，这家公司在 12 个国家拥有 300 名员工。",
+    /is Chinese/,
+    "Use the zh tokeniser",
+    "63.17",
+  ],
+  ["Der ĠB Ã¤ r Ġist Ġda .", "Der Bär ist da.", /subword/, "Join the subwords", "100.00"],
+  ["a b c d\n\ne f g h", "a b c d\ne f g h", /has 3 lines/, "Remove the blank lines", "100.00"],
   ["The cat sat@@ s on it.", "The cat sats on it.", /subword marks/, "Join the subwords", "100.00"],
   ["▁The ▁cat ▁s at ▁on ▁it .", "The cat sat on it.", /subword/, "Join the subwords", "100.00"],
   ["Der Ba\u0308r ist da.", "Der Bär ist da.", /decomposed/, "Compose the accents", "100.00"],
@@ -209,6 +222,38 @@ for (const [candidate, reference, warning, fix, mended] of [
     assert.equal(await bleu(page), before);
   });
 }
+
+test("where a line is missing, the page says where, and offers nothing that hides it", async (t) => {
+  const { page } = await visit(t, { view });
+  const lines = Array.from({ length: 10 }, (_, at) => `w${at} x${at} y${at} z${at}`);
+  await score(page, lines.filter((_, at) => at !== 6).join("\n"), lines.join("\n"));
+  await says(page, ".summary [role=alert]", /line 7\b/);
+  assert.equal(await page.locator(".summary [role=alert] button").count(), 0);
+});
+
+test("a warning stands under its score, which stays in view among the settings", async (t) => {
+  for (const width of [360, 1280]) {
+    const { page } = await visit(t, { view, device: { viewport: { width, height: 640 } } });
+    await score(page, "我喜欢猫", "我喜欢狗");
+    const figures = await page.locator(".figures").boundingBox();
+    const warning = await page.locator(".warnings .remark").boundingBox();
+    assert.ok(figures && warning && Math.abs(warning.y - figures.y - figures.height) < 40);
+
+    await page.getByText("More settings").click();
+    await button(page, "Reset all settings").scrollIntoViewIfNeeded();
+    const box = await page.locator("#bleu").boundingBox();
+    assert.ok(box && box.y >= 0 && box.y + box.height <= 640, `${width}: ${box?.y}`);
+  }
+});
+
+test("a number that is no BLEU says so", async (t) => {
+  const { page } = await visit(t, { view });
+  await labelled(page, "Convention").selectOption("NLTK");
+  await page.getByText("More settings").click();
+  await labelled(page, "Smoothing method").selectOption("6");
+  assert.equal(await score(page, "a x b y", "a b c d"), "–");
+  await says(page, ".warnings .remark", /^Candidate: /);
+});
 
 test("a setting that is out of range gets a message", async (t) => {
   const { page } = await visit(t, { view });

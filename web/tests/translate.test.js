@@ -31,7 +31,7 @@ const AWKWARD = [
   "👩‍👩‍👧 🇩🇪 𝔘𝔫𝔦 猫が好き مرحبا नमस्ते",
   "a\u200bb\u00adc\u2028d\u0085e\ufeff",
   "<b>Hund</b> <s> </s> &amp; ▁ <0x41>",
-].join("\n");
+].join("\n\n");
 
 /** Records in `globalThis.sent` each line that the page sends to a worker. */
 function recordJobs() {
@@ -57,7 +57,10 @@ for (const architecture of ["transformer", "gru"]) {
       const translated = await translate(page, text);
       assert.equal(translated, nativeTranslation(file, text));
       assert.equal(translated.split("\n")[0], ENGLISH);
-      assert.match(await page.locator("#status").innerText(), /^[\d.]+\sm?s on the CPU$/);
+      assert.match(
+        await page.locator("#status").innerText(),
+        /^Translated in [\d.]+\sm?s on the CPU$/,
+      );
     });
   }
 }
@@ -108,7 +111,7 @@ test("text that is typed over while the worker is busy is never translated", asy
     }
   }, GERMAN);
   assert.equal(await translation(page), ENGLISH);
-  assert.deepEqual(await page.evaluate("sent"), ["D", GERMAN]);
+  assert.deepEqual(await page.evaluate("sent"), [GERMAN]);
 });
 
 test("an edit translates only its own line again", async (t) => {
@@ -153,7 +156,7 @@ test("text and a file that come before the model are translated when it arrives"
   const files = { ...offering(model), [modelPath]: () => opened.then(() => readFileSync(model)) };
   const { page } = await visit(t, { files });
   await labelled(page, "Source text").fill(GERMAN);
-  await says(page, "#status", "Downloading the model");
+  await says(page, "#download", "Fetching the model");
   await drop(page.locator("h1"), "a.txt", GERMAN);
   await says(page, "#document", "Translating a.txt");
   gate.dispatchEvent(new Event("open"));
@@ -218,5 +221,30 @@ test("without an adapter the CPU translates, and WebGPU is not downloaded", asyn
 test("plain HTTP translates too", async (t) => {
   const { page } = await visit(t, { files: offering(model), host: INSECURE_HOST });
   assert.equal(await translate(page, GERMAN), ENGLISH);
+  assert.equal((await page.locator("#engine-note").innerText()).trim(), "");
+  await labelled(page, "Engine").selectOption("WebGPU");
   assert.match(await says(page, "#engine-note", "not in use"), /only over HTTPS/);
+});
+
+test("a browser that saves data is asked before the model is downloaded", async (t) => {
+  const prelude = () =>
+    Object.defineProperty(navigator, "connection", { value: { saveData: true } });
+  const { page, requests } = await visit(t, { files: offering(model), prelude });
+  await labelled(page, "Source text").fill(GERMAN);
+  await button(page, /^Download the model/).waitFor();
+  assert.ok(!requests.some((url) => url.endsWith(modelPath)));
+  await button(page, /^Download the model/).click();
+  assert.equal(await translation(page), ENGLISH);
+});
+
+test("a model that has left the site gives way to one that is listed", async (t) => {
+  const other = microModel("gru");
+  const files = offering(model, other);
+  const { page } = await visit(t, { files });
+  await translate(page, GERMAN);
+  Object.assign(files, offering(model), { [`models/${basename(other)}`]: () => null });
+  await labelled(page, "Model").selectOption(basename(other));
+  await button(page, "Try again").click();
+  await says(page, "#model-note", "no longer on this site");
+  assert.equal(await translation(page), ENGLISH);
 });

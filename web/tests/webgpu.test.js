@@ -57,8 +57,8 @@ for (const kind of ["t5", "marian", "firefox-ende"]) {
 
 test("auto does not even download the engine for a software adapter", async (t) => {
   const { page, requests } = await visit(t, { files: offering(model) });
-  assert.match(await says(page, "#engine-note", "not in use"), /only a software adapter/);
   assert.equal(await translate(page, GERMAN), ENGLISH);
+  assert.equal((await page.locator("#engine-note").innerText()).trim(), "");
   assert.ok(!requests.some((url) => url.includes("webgpu")));
 });
 

@@ -1,13 +1,13 @@
 // What the Translate view offers beyond the translation, with the shipped models.
 
 import assert from "node:assert/strict";
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
 import { bleuprint, nativeTranslation } from "./support/models.js";
 import {
   button,
   copied,
-  downloaded,
   drop,
   labelled,
   languages,
@@ -21,12 +21,15 @@ const visit = await visitor();
 const shipped = (/** @type {string} */ name) => `trainer/models/${name}.safetensors`;
 const GENERAL = shipped("general");
 
-test("the picker states each model's size, domain and score as its file has them", async (t) => {
+test("the index has each model's size, checksum and scores as its file does", async (t) => {
   const { page } = await visit(t);
-  await says(page, "#model option", /General · 39\sMB · general text · BLEU 35.7/);
+  await says(page, "#model option", /^General · 39\sMB$/);
   const { models } = JSON.parse(readFileSync("trainer/models/index.json", "utf8"));
-  for (const { file, bytes, scores } of models) {
-    assert.equal(bytes, statSync(`trainer/models/${file}`).size);
+  for (const { file, bytes, checksum, scores } of models) {
+    const content = readFileSync(`trainer/models/${file}`);
+    // A gzip file ends with the CRC-32 of its content, and then its length.
+    const packed = gzipSync(content, { level: 0 });
+    assert.deepEqual([bytes, checksum], [content.length, packed.readUInt32LE(packed.length - 8)]);
     const { card } = JSON.parse(bleuprint(["inspect", `trainer/models/${file}`, "--json"]));
     for (const { set, from, bleu } of scores) {
       // The card's scores are of the weights before they were rounded.
@@ -36,7 +39,7 @@ test("the picker states each model's size, domain and score as its file has them
   }
 });
 
-test("swapping translates back, and a hint notices the other language", async (t) => {
+test("swapping translates back, and text in the other language turns the direction round", async (t) => {
   const { page } = await visit(t);
   const english = String(await translate(page, "Ich habe keine Zeit.\nDas Haus ist groß."));
   assert.equal(await copied(page, "Copy"), english);
@@ -47,10 +50,39 @@ test("swapping translates back, and a hint notices the other language", async (t
   assert.equal(await page.locator("#hint").innerText(), "");
   await button(page, "Can you help me find my keys?").waitFor();
 
-  await translate(page, "Wo ist der Bahnhof?");
-  await says(page, "#hint", "This looks like German");
-  await button(page, "Translate from German").click();
+  await page.locator("#about summary", { hasText: "More about this model" }).click();
+  await says(page, "#about", "From English to German it scores");
+
+  await labelled(page, "Source text").fill("Wo ist der Bahnhof?");
+  await says(page, "#hint", "This is German");
+  assert.deepEqual(await languages(page), ["German", "English"]);
   assert.equal(await translation(page), nativeTranslation(GENERAL, "Wo ist der Bahnhof?"));
+
+  await translate(page, "Nous ne savons pas où est la gare, mais elle est dans la ville.");
+  await says(page, "#hint", /French.*German/);
+});
+
+test("an e-mail with hard line breaks is translated by its sentences", async (t) => {
+  const { page } = await visit(t);
+  const mail =
+    "Leider kann ich den Termin am Montag nicht|wahrnehmen, weil ich noch verreist bin.\n\nAnna";
+  const translated = await translate(page, mail.replace("|", "\n"));
+  assert.equal(translated, nativeTranslation(GENERAL, mail.replace("|", " ")));
+});
+
+test("a word in brackets lights up its source, and can be reworded", async (t) => {
+  const { page } = await visit(t);
+  const first = await translate(page, "Der Arzt (ein guter Freund meiner Mutter) kommt morgen.");
+  await button(page, "mother").hover();
+  await says(page, ".highlights mark", "Mutter");
+  await button(page, "good").click();
+  await page.locator("#alternative-0").waitFor();
+  const previews = await page.locator(".alternatives button").allTextContents();
+  assert.equal(new Set(previews).size, previews.length);
+  await page.locator("#alternative-0").click();
+  const reworded = String(await translation(page));
+  assert.notEqual(reworded, first);
+  assert.match(reworded, /^The doctor \(.+\) .*tomorrow/);
 });
 
 test("a word lights up its source, by mouse and by keyboard", async (t) => {
@@ -70,7 +102,7 @@ test("a word lights up its source, by mouse and by keyboard", async (t) => {
   );
   const map = labelled(page, "Attention");
   assert.deepEqual(await map.locator("thead th").allInnerTexts(), [
-    "mein",
+    "Mein",
     "Hund",
     "trinkt",
     "Wasser",
@@ -108,30 +140,10 @@ test("a doubtful sentence is marked, and a sound one is not", async (t) => {
   await says(page, "#confidence", "high");
   const odd = "Derlei Schabernack frommt dem Griesgram mitnichten, raunte der Kauz verdrießlich.";
   await translate(page, `Ich habe keine Zeit.\n${odd}`);
-  await says(page, "#confidence", "low in 1 of 2");
+  await says(page, "#confidence", "Check 1 of 2 sentences");
   assert.equal(await page.locator(".doubtful #word-1-0-0").count(), 1);
   await page.locator("#word-0-0-0").hover();
   await says(page, "#confidence", "high");
-});
-
-test("a glossary is typed or dropped, and holds for its direction and for files", async (t) => {
-  const { page } = await visit(t);
-  const text = "Der Hund sieht die Katze.";
-  await translate(page, text);
-  await page.getByText("Use terms of your own").click();
-  await labelled(page, "Glossary").fill("Hund = hound\nKatze");
-  assert.match(String(await translation(page)), /hound.* cat/);
-  await says(page, "#terms .remark", "Line 2 is not used");
-
-  await drop(labelled(page, "Glossary"), "terms.csv", "\ufeffen;de\r\n<i>tabby;Katze\r\n");
-  await button(page, "Undo the glossary").waitFor();
-  const translated = String(await translation(page));
-  assert.match(translated, /dog.* <i>tabby/);
-  await drop(page.locator("h1"), "a.txt", text);
-  assert.equal(await downloaded(page, "Download a.en.txt"), `${translated}\n`);
-
-  await button(page, "Swap the languages").click();
-  assert.equal(await labelled(page, "Glossary").inputValue(), "");
 });
 
 test("words of a low probability are marked, and no others", async (t) => {
@@ -161,7 +173,7 @@ test("an alternative keeps what comes before it, and the rest is translated anew
   await page.locator("#alternative-0:focus").press("ArrowDown");
   const others = await page.locator(".alternatives b").allInnerTexts();
   assert.ok(others.length >= 2 && !others.includes(old), String(others));
-  const preview = await page.locator("#alternative-1:focus span").innerText();
+  const preview = await page.locator("#alternative-1:focus").textContent();
   await page.keyboard.press("Enter");
 
   const [before, after] = [

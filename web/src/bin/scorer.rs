@@ -1,5 +1,5 @@
 use web::post::{listen, send};
-use web::scoring::{Input, Reply, Request, score};
+use web::scoring::{Input, Reply, Request, Stage, differences, score};
 
 fn main() {
     std::panic::set_hook(Box::new(|panic| {
@@ -18,7 +18,12 @@ fn score_in_stages(input: &Input) -> Result<(), String> {
     if let Some(read) = &read {
         send(&Reply::Read(read.clone()));
     }
-    score(read.as_ref().unwrap_or(input), |stage| {
-        send(&Reply::Stage(stage))
+    let input = read.as_ref().unwrap_or(input);
+    score(input, |stage| {
+        let is_first = matches!(stage, Stage::Bleu(_));
+        send(&Reply::Stage(stage));
+        if let Some(stage) = is_first.then(|| differences(input)).flatten() {
+            send(&Reply::Stage(stage));
+        }
     })
 }

@@ -1,7 +1,10 @@
 //! Text and files on their way into the page and out of it.
 
+use encoding_rs::{Encoding, UTF_8};
 use js_sys::{Array, Reflect, Uint8Array};
 use leptos::{html, prelude::*};
+use text::document::Format;
+use text::file_kind::{Family, FileKind, extension_of};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
@@ -16,7 +19,7 @@ use super::task::{Task, until};
 const MAX_FILE_BYTES: f64 = 20e6;
 
 /// The content of a file to translate or score. An error is a whole sentence.
-pub async fn read_bytes(file: &File) -> Result<Uint8Array, String> {
+async fn read_bytes(file: &File) -> Result<Uint8Array, String> {
     let name = file.name();
     if file.size() > MAX_FILE_BYTES {
         return Err(format!(
@@ -30,15 +33,54 @@ pub async fn read_bytes(file: &File) -> Result<Uint8Array, String> {
     Ok(Uint8Array::new(&buffer))
 }
 
-/// The text of a UTF-8 file, without its byte-order mark. An error is a whole sentence.
+/// The text of a file, without its byte-order mark. An error is a whole sentence.
 pub async fn read_text(file: &File) -> Result<String, String> {
-    let name = file.name();
+    decode(&file.name(), &read_bytes(file).await?)
+}
+
+/// A docx as it is, and any other file in UTF-8. An error is a whole sentence.
+pub async fn read_document(file: &File) -> Result<Uint8Array, String> {
     let bytes = read_bytes(file).await?;
+    let start = bytes.subarray(0, 3).to_vec();
+    if Format::of_extension(&extension_of(&file.name())) == Some(Format::Docx) {
+        return Ok(bytes);
+    }
+    let text = decode(&file.name(), &bytes)?;
+    let is_utf8 = Encoding::for_bom(&start).is_none_or(|(encoding, _)| encoding == UTF_8);
+    Ok(if is_utf8 {
+        bytes
+    } else {
+        text.as_bytes().into()
+    })
+}
+
+/// Reads UTF-8, or what a byte-order mark says, as the command does.
+fn decode(name: &str, bytes: &Uint8Array) -> Result<String, String> {
+    let start = bytes.subarray(0, 512).to_vec();
+    match FileKind::of(&extension_of(name), &start).filter(|kind| kind.is_binary) {
+        Some(_) if start.starts_with(b"\x1f\x8b") => {
+            return Err(format!("{name} is compressed: unpack it first."));
+        }
+        Some(kind) if let Family::Wrapper(advice) = kind.family => {
+            return Err(format!("{name} is {}: {advice}.", kind.name));
+        }
+        Some(kind) => {
+            return Err(format!(
+                "{name} is {}, which the page cannot read.",
+                kind.name
+            ));
+        }
+        None => {}
+    }
+    let encoding = Encoding::for_bom(&start).map_or(UTF_8, |(encoding, _)| encoding);
     let options = TextDecoderOptions::new();
     options.set_fatal(true);
-    TextDecoder::new_with_label_and_options("utf-8", &options)
-        .and_then(|decoder| decoder.decode_with_buffer_source(&bytes))
-        .map_err(|_| format!("{name} is not text in UTF-8. Save it in that encoding."))
+    TextDecoder::new_with_label_and_options(encoding.name(), &options)
+        .and_then(|decoder| decoder.decode_with_buffer_source(bytes))
+        .map_err(|_| match start.contains(&0) {
+            true => format!("{name} is not text."),
+            false => format!("{name} is not text in UTF-8. Save it in that encoding."),
+        })
 }
 
 /// Hands `content`, a string or an array of bytes, to the browser as a download.
@@ -78,20 +120,9 @@ fn listed(files: Option<FileList>) -> Vec<File> {
     files.into_iter().flat_map(items).collect()
 }
 
-/// What dropping a file does, for the keyboard and for phones.
+/// What dropping files does, for the keyboard and for phones. `open` gets at least one.
 #[component]
-pub fn OpenButton(open: impl Fn(File) + 'static, children: Children) -> impl IntoView {
-    let open = move |files: Vec<File>| files.into_iter().for_each(&open);
-    view! { <OpenFilesButton open multiple=false>{children()}</OpenFilesButton> }
-}
-
-/// The same for files that belong together. `open` gets at least one.
-#[component]
-pub fn OpenFilesButton(
-    open: impl Fn(Vec<File>) + 'static,
-    multiple: bool,
-    children: Children,
-) -> impl IntoView {
+pub fn OpenButton(open: impl Fn(Vec<File>) + 'static, children: Children) -> impl IntoView {
     let input = NodeRef::<html::Input>::new();
     let chosen = move |event| {
         let input: HtmlInputElement = event_target(&event);
@@ -106,7 +137,7 @@ pub fn OpenFilesButton(
         <button class="link" on:click=move |_| input.get().iter().for_each(|input| input.click())>
             {children()}
         </button>
-        <input type="file" hidden multiple=multiple node_ref=input on:change=chosen />
+        <input type="file" hidden multiple node_ref=input on:change=chosen />
     }
 }
 
@@ -137,7 +168,7 @@ pub fn CopyButton(
             );
         });
     };
-    view! { <button class="link" aria-live="polite" on:click=click>{shown}</button> }
+    view! { <button class="button" aria-live="polite" on:click=click>{shown}</button> }
 }
 
 async fn copy(text: &str) -> Option<()> {

@@ -25,6 +25,7 @@ pub fn mount() {
     if let Some(placeholder) = document().get_element_by_id("placeholder") {
         placeholder.remove();
     }
+    translate::Glossaries::take_over_from_input();
     mount_to_body(Page);
     offline::install();
 }
@@ -34,6 +35,9 @@ fn focus(id: String) {
     let give = move || {
         let element = document().get_element_by_id(&id);
         if let Some(element) = element {
+            if let Ok(Some(fold)) = element.closest("details") {
+                _ = fold.set_attribute("open", "");
+            }
             _ = element.unchecked_into::<web_sys::HtmlElement>().focus();
         }
     };
@@ -60,6 +64,38 @@ fn once(action: impl Fn()) -> impl Fn(MouseEvent) {
         if click.detail() < 2 {
             action();
         }
+    }
+}
+
+/// One option of a list to choose from.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Choice {
+    value: String,
+    label: String,
+    is_chosen: bool,
+}
+
+/// The options of a `select`. One that changes is made anew, as a browser ignores `selected` on an
+/// option that has once been chosen.
+fn choices(all: impl Fn() -> Vec<Choice> + Send + 'static) -> impl IntoView {
+    let option =
+        |it: Choice| view! { <option value=it.value selected=it.is_chosen>{it.label}</option> };
+    view! { <For each=all key=Choice::clone children=option /> }
+}
+
+/// A part of a view under a heading, which starts folded away on a phone.
+#[component]
+fn Fold(
+    title: &'static str,
+    #[prop(optional)] id: Option<&'static str>,
+    children: Children,
+) -> impl IntoView {
+    let width = window().inner_width().ok().and_then(|it| it.as_f64());
+    view! {
+        <details class="fold" open=width.is_none_or(|it| it >= 640.0)>
+            <summary id=id><h2>{title}</h2></summary>
+            <div>{children()}</div>
+        </details>
     }
 }
 

@@ -1,11 +1,13 @@
 //! Asks the service worker to keep the site for use without a connection.
 
-use js_sys::Reflect;
+use js_sys::{Reflect, Uint8Array};
 use leptos::{prelude::*, task::spawn_local};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{ServiceWorkerContainer, ServiceWorkerRegistration};
+use web_sys::{Response, ServiceWorkerContainer, ServiceWorkerRegistration};
+
+use crate::protocol::Bytes;
 
 /// The browser's service workers, which plain HTTP lacks.
 fn container() -> Option<ServiceWorkerContainer> {
@@ -42,6 +44,35 @@ async fn register() -> Option<()> {
 #[derive(Serialize)]
 struct Listed {
     models: Vec<String>,
+}
+
+/// A model that has just been downloaded.
+#[derive(Serialize)]
+struct Downloaded {
+    path: String,
+    content: Bytes,
+}
+
+/// Keeps a model of the site, without a second download.
+pub fn keep_model(path: String, content: Uint8Array) {
+    tell(&Downloaded {
+        path,
+        content: Bytes(content),
+    });
+}
+
+/// The file that is kept for `path`, if it has this CRC-32.
+pub async fn kept(path: &str, checksum: u32) -> Option<Uint8Array> {
+    const PIECE: u32 = 1 << 20;
+    container()?;
+    let found = JsFuture::from(window().caches().ok()?.match_with_str(path)).await;
+    let response: Response = found.ok()?.dyn_into().ok()?;
+    let file = Uint8Array::new(&JsFuture::from(response.array_buffer().ok()?).await.ok()?);
+    let mut hasher = crc32fast::Hasher::new();
+    for start in (0..file.length()).step_by(PIECE as usize) {
+        hasher.update(&file.subarray(start, start + PIECE).to_vec());
+    }
+    (hasher.finalize() == checksum).then_some(file)
 }
 
 /// Keeps these files of the site too.

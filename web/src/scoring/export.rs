@@ -1,15 +1,29 @@
 //! The scores as the files that the page offers: CSV and JSON.
 
 use serde::Serialize;
-use shared::metrics::{Interval, MetricReport};
+use shared::metrics::differences::Differences;
+use shared::metrics::{Interval, MetricReport, Resampling};
 
 use super::{Scored, Slot};
 
 #[derive(Serialize)]
 struct JsonExport<'a> {
+    /// The name of each one's file, or else of its box.
+    candidates: Vec<String>,
+    references: Vec<String>,
+    /// What the intervals and p-values come from, if there are any.
+    resampling: Option<JsonResampling>,
+    differences: Option<&'a Differences>,
     metrics: Vec<JsonMetric<'a>>,
     segments: Vec<JsonSegment<'a>>,
     warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct JsonResampling {
+    test: &'static str,
+    samples: usize,
+    seed: String,
 }
 
 #[derive(Serialize)]
@@ -73,7 +87,36 @@ impl Scored {
             references: text.references_of(at),
         };
         let metrics = self.results.report.metrics.iter();
+        let name = |slot: Slot| {
+            self.input
+                .get(slot)
+                .and_then(|it| it.name.clone())
+                .unwrap_or(slot.label())
+        };
+        let config = self.config();
+        let tests = [
+            ("randomisation", config.randomization),
+            ("bootstrap", config.bootstrap),
+        ];
+        let mut tests = tests.into_iter().filter_map(|(test, resampling)| {
+            let Resampling { samples, seed, .. } = resampling?;
+            // JavaScript's numbers would round a large seed.
+            Some(JsonResampling {
+                test,
+                samples,
+                seed: seed.to_string(),
+            })
+        });
         JsonExport {
+            candidates: (0..self.candidates())
+                .map(Slot::Candidate)
+                .map(name)
+                .collect(),
+            references: text.reference_slots.iter().copied().map(name).collect(),
+            resampling: tests
+                .next()
+                .filter(|_| self.bleu().systems[0].interval.is_some()),
+            differences: self.results.differences.as_deref(),
             metrics: metrics.map(|metric| self.json_metric(metric)).collect(),
             segments: (0..text.segments()).map(segment).collect(),
             warnings: self.warnings().map(|remark| remark.text).collect(),

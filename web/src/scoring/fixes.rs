@@ -8,6 +8,8 @@ use super::{Input, Origin, ParallelText, Scored, Setting, Settings, Slot, Text};
 /// The longest box, in bytes, that may be one segment broken into lines and not a corpus.
 const LONGEST_JOINED: usize = 5_000;
 
+const RETURNS_AS_BREAKS: &str = "Take the carriage returns for line breaks";
+
 /// A sentence about the input, with the button that follows it.
 pub struct Remark {
     pub text: String,
@@ -21,6 +23,8 @@ pub enum Fix {
     Rewrite(Slot, fn(&str) -> String),
     /// Normalises a box to NFC.
     Compose(Slot),
+    /// Rewrites every box.
+    RewriteAll(fn(&str) -> String),
     /// Makes each box one line.
     JoinLines,
     /// Shows the segment with this index, where only the user can tell what is right.
@@ -51,6 +55,16 @@ impl Fix {
                 );
             }
             Self::Compose(slot) => Self::Rewrite(slot, nfc).apply(input, read, nfc),
+            Self::RewriteAll(rewrite) => {
+                for (slot, _) in read.filled() {
+                    let so_far = if slot == Slot::Candidate(0) {
+                        read.clone()
+                    } else {
+                        input.clone()
+                    };
+                    Self::Rewrite(slot, rewrite).apply(input, &so_far, nfc);
+                }
+            }
             Self::JoinLines => {
                 *input = read.clone();
                 for (slot, text) in read.filled() {
@@ -68,16 +82,26 @@ impl Input {
         if !self.is_complete() || ParallelText::of(self).is_ok() {
             return None;
         }
-        let has_only_returns = |text: &str| text.contains('\r') && !text.contains('\n');
-        if let Some((slot, _)) = self.filled().find(|(_, it)| has_only_returns(&it.text)) {
-            let label = format!(
-                "Take the carriage returns in {} for line breaks",
-                slot.label()
-            );
-            return Some((label, Fix::Rewrite(slot, with_line_feeds)));
-        }
-        let is_short = self.filled().all(|(_, it)| it.text.len() <= LONGEST_JOINED);
-        is_short.then(|| ("Score each box as one segment".into(), Fix::JoinLines))
+        let mends = |(_, fix): &(&str, Fix)| {
+            let mut mended = self.clone();
+            fix.apply(&mut mended, self, str::to_owned);
+            ParallelText::of(&mended).is_ok()
+        };
+        // Joining lines would hide that one is missing, unless a box has only the one.
+        let is_one_segment = self
+            .filled()
+            .any(|(_, it)| it.content().trim().lines().count() == 1)
+            && self.filled().all(|(_, it)| it.text.len() <= LONGEST_JOINED);
+        let fixes = [
+            Some((RETURNS_AS_BREAKS, Fix::RewriteAll(with_line_feeds))),
+            Some((
+                "Remove the blank lines",
+                Fix::RewriteAll(without_blank_lines),
+            )),
+            is_one_segment.then_some(("Score each box as one segment", Fix::JoinLines)),
+        ];
+        let (label, fix) = fixes.into_iter().flatten().find(mends)?;
+        Some((label.into(), fix))
     }
 }
 
@@ -102,6 +126,14 @@ impl Scored {
         })
     }
 
+    /// Whether the boxes still have equally many lines if each carriage return ends one.
+    fn has_lines_between_returns(&self) -> bool {
+        let lines =
+            |(_, text): (Slot, &Text)| with_line_feeds(text.content()).trim_end().lines().count();
+        let counts = Vec::from_iter(self.input.filled().map(lines));
+        counts.iter().all(|&count| count == counts[0])
+    }
+
     fn remark(&self, warning: &Warning, slot: Slot) -> Remark {
         let Warning { problem, line, .. } = *warning;
         let mut text = format!("{}, line {line}: {problem}.", slot.label());
@@ -122,7 +154,12 @@ impl Scored {
             }
             Problem::Decomposed => ("Compose the accents".into(), Fix::Compose(slot)),
             Problem::NulCharacters => rewrite("Remove them", |text| text.replace('\0', "")),
-            Problem::CarriageReturns => rewrite("Make them line breaks", with_line_feeds),
+            Problem::CarriageReturns if self.has_lines_between_returns() => {
+                (RETURNS_AS_BREAKS.into(), Fix::RewriteAll(with_line_feeds))
+            }
+            Problem::CarriageReturns => rewrite("Make it a space", |text| {
+                by_line(text, |it| it.replace('\r', " "))
+            }),
             _ => {
                 text += &format!(" Fix: {}.", problem.fix());
                 (format!("Show line {line}"), Fix::Show(line - 1))
@@ -144,11 +181,34 @@ fn with_line_feeds(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
+fn without_blank_lines(text: &str) -> String {
+    let lines = text.lines().filter(|line| !line.trim().is_empty());
+    lines.flat_map(|line| [line, "\n"]).collect()
+}
+
+/// The text that byte-level BPE has spelt with a printable character for each byte. The bytes that
+/// are none in Latin-1 get the characters from U+0100 on, in their order.
+fn from_byte_level(line: &str) -> Option<String> {
+    let is_printable = |byte: &u8| matches!(byte, b'!'..=b'~' | 0xa1..=0xac | 0xae..);
+    let byte = |character: char| match u32::from(character).checked_sub(0x100) {
+        Some(index) => (0..=u8::MAX)
+            .filter(|it| !is_printable(it))
+            .nth(index as usize),
+        None => u8::try_from(character).ok(),
+    };
+    String::from_utf8(line.chars().map(byte).collect::<Option<_>>()?).ok()
+}
+
 /// Undoes SentencePiece and byte-level BPE, which mark spaces, and the tools that mark joints.
 fn with_whole_words(line: &str) -> String {
     const SPACES: [char; 2] = ['▁', 'Ġ'];
     if line.contains(SPACES) {
-        return line.replace(' ', "").replace(SPACES, " ").trim().into();
+        let joined = line.replace(' ', "");
+        let decoded = from_byte_level(&joined).filter(|_| line.contains('Ġ'));
+        return decoded
+            .unwrap_or_else(|| joined.replace(SPACES, " "))
+            .trim()
+            .into();
     }
     let joints = ["@@ ", " ##", " ￭", "￭ "].into_iter();
     let joined = joints.fold(line.to_owned(), |line, joint| line.replace(joint, ""));
@@ -174,6 +234,8 @@ mod tests {
             "Der Bär (ein Ti ##er) schläft.\n",
             "Der Bär (￭ ein Tier ￭) schläft.\n",
             "▁Der ▁Bär ▁( ein ▁Tier ) ▁schl äft.\n",
+            "Der ĠB Ã¤ r Ġ( ein ĠTier ) Ġschl Ã¤ft .\n",
+            "Der Bär (ein\rTier) schläft.\n",
             "Der Ba\u{308}r (ein Tier) schla\u{308}ft.\n",
             "Der\0 Bär (ein Tier) schläft.\n",
         ] {
@@ -200,12 +262,17 @@ mod tests {
 
     #[test]
     fn unequal_line_counts_are_mended() {
-        for (candidate, segments) in [("a\rb\r", 2), ("a b", 1)] {
+        for (candidate, segments) in [("a\rb\r", 2), ("a\n\nb\n\n", 2), ("a b", 1)] {
             let input = Input::of(&[candidate], &["a\nb"]);
             let (_, fix) = input.fix_for_line_counts().unwrap();
             let mended = mended(fix, &input);
             assert!(mended.fix_for_line_counts().is_none());
             assert_eq!(Scored::of(mended).segments(), segments);
         }
+        assert!(
+            Input::of(&["a\nc"], &["a\nb\nc"])
+                .fix_for_line_counts()
+                .is_none()
+        );
     }
 }

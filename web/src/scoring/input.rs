@@ -128,6 +128,21 @@ impl Input {
         }
     }
 
+    /// Puts `text` in an empty or a new box of the same kind as `slot`, or gives it back if there
+    /// can be no more.
+    pub fn add_beside(&mut self, slot: Slot, text: Text) -> Result<(), Text> {
+        let (boxes, limit) = match slot {
+            Slot::Candidate(_) => (&mut self.candidates, 2),
+            Slot::Reference(_) => (&mut self.references, usize::MAX),
+        };
+        match boxes.iter().position(|it| *it == Text::default()) {
+            Some(empty) => boxes[empty] = text,
+            None if boxes.len() < limit => boxes.push(text),
+            None => return Err(text),
+        }
+        Ok(())
+    }
+
     /// The candidates that are not blank, and then the references that are not.
     pub fn filled(&self) -> impl Iterator<Item = (Slot, &Text)> {
         let candidates = (0..).map(Slot::Candidate).zip(&self.candidates);

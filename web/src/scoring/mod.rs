@@ -29,7 +29,7 @@ pub use parallel_text::ParallelText;
 pub use scored::Scored;
 pub use setting::{Control, Group, Setting};
 pub use settings::Settings;
-pub use stages::{Results, Stage, score, score_bleu};
+pub use stages::{Results, Stage, differences, score, score_bleu};
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {

@@ -1,5 +1,7 @@
 //! How the boxes' texts line up as segments.
 
+use std::collections::HashSet;
+
 use shared::metrics::Side;
 
 use super::{Input, Slot};
@@ -34,11 +36,10 @@ impl<'a> ParallelText<'a> {
         for (slot, text) in input.filled() {
             let lines = Vec::from_iter(text.content().lines().take(segments));
             if lines.len() < segments {
-                return Err(format!(
-                    "{} has {segments} lines, and {} has {}. Each line is a segment, so all need equally many.",
-                    longest.label(),
-                    slot.label(),
-                    lines.len(),
+                let longer = input.get(longest).expect("it is filled").content();
+                return Err(unequal(
+                    (longest, longer.lines().take(segments).collect()),
+                    (slot, lines),
                 ));
             }
             if slot.is_candidate() {
@@ -66,6 +67,42 @@ impl<'a> ParallelText<'a> {
             Side::Reference(index) => self.reference_slots[index],
         }
     }
+}
+
+/// Why two boxes cannot be scored together, and where they go out of step, as sentences.
+fn unequal((long_slot, long): (Slot, Vec<&str>), (short_slot, short): (Slot, Vec<&str>)) -> String {
+    let [long_name, short_name] = [long_slot, short_slot].map(Slot::label);
+    let missing = long.len() - short.len();
+    let blank = |lines: &[&str]| lines.iter().filter(|line| line.trim().is_empty()).count();
+    let cause = if blank(&long) == blank(&short) + missing {
+        format!("{} of the lines of {long_name} are blank.", blank(&long))
+    } else {
+        // The gap is where the lines before it agree best as they stand, and those after it once moved.
+        let mut gain = 0.0;
+        let mut gap = (gain, 0);
+        for (at, line) in short.iter().enumerate() {
+            gain += agreement(line, long[at]) - agreement(line, long[at + missing]);
+            if gain >= gap.0 {
+                gap = (gain, at + 1);
+            }
+        }
+        format!("They go out of step at about line {}.", gap.1 + 1)
+    };
+    format!(
+        "{long_name} has {} lines, and {short_name} has {}. Each line is a segment, so all need equally many. {cause}",
+        long.len(),
+        short.len()
+    )
+}
+
+/// The share of their pairs of neighbouring characters that two lines start with in common.
+fn agreement(one: &str, other: &str) -> f32 {
+    let pairs = |line: &str| {
+        let pairs = line.chars().zip(line.chars().skip(1));
+        HashSet::<_>::from_iter(pairs.take(100))
+    };
+    let (one, other) = (pairs(one), pairs(other));
+    2.0 * one.intersection(&other).count() as f32 / (one.len() + other.len()).max(1) as f32
 }
 
 #[cfg(test)]
@@ -99,6 +136,22 @@ mod tests {
     fn unequal_lengths_name_both_boxes() {
         let error = segments("a", "b\nc\n\n").unwrap_err();
         assert!(error.starts_with("Reference 1 has 2 lines, and Candidate has 1."));
+    }
+
+    #[test]
+    fn a_missing_line_is_found_and_blank_ones_are_counted() {
+        let reference = "It rains today.\nThe dog barks.\nWe go home.\nShe reads a book.";
+        let error = segments(
+            "It is raining today.\nWe are going home.\nShe reads.",
+            reference,
+        );
+        assert!(error.unwrap_err().ends_with("out of step at about line 2."));
+        let error = segments(&reference.replace('\n', "\n\n"), reference);
+        assert!(
+            error
+                .unwrap_err()
+                .ends_with("3 of the lines of Candidate are blank.")
+        );
     }
 
     #[test]

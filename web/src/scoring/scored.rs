@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use shared::metrics::{Bleu, BleuTerms, MetricReport, ScoreConfig};
 
-use super::{Input, ParallelText, Results};
+use super::{Input, ParallelText, Results, Slot};
 use crate::as_sentence;
 
 /// A report, and the input that it is of.
@@ -47,6 +47,24 @@ impl Scored {
         self.results.report.segments
     }
 
+    /// A candidate's label, with the name of its file if it has one.
+    pub fn name_of(&self, candidate: usize) -> String {
+        let label = Slot::Candidate(candidate).label();
+        match &self.input.candidates[candidate].name {
+            Some(name) => format!("{label} ({name})"),
+            None => label,
+        }
+    }
+
+    /// Why a candidate's figure is no BLEU or is missing, as a sentence.
+    pub fn oddity(&self, candidate: usize) -> Option<String> {
+        let system = &self.bleu().systems[candidate];
+        let is_beyond = system.score > 100.0 + 1e-6;
+        let beyond = "this smoothing has raised a precision above 100%, so the number is no BLEU";
+        let undefined = system.bleu.as_ref()?.undefined.as_deref();
+        undefined.or(is_beyond.then_some(beyond)).map(as_sentence)
+    }
+
     /// Each candidate's BLEU on one segment.
     pub fn sentence_scores(&self, segment: usize) -> impl Iterator<Item = f64> + Clone {
         (self.bleu().systems.iter()).map(move |system| system.sentences[segment])
@@ -61,8 +79,8 @@ impl Scored {
         if gain == 0.0 {
             return Some("Both candidates have the same BLEU.".into());
         }
-        let leader = if gain > 0.0 { "second" } else { "first" };
-        let lead = format!("The {leader} candidate is {:.2} BLEU ahead", gain.abs());
+        let leader = Slot::Candidate(usize::from(gain > 0.0)).label();
+        let lead = format!("{leader} is {:.2} BLEU ahead", gain.abs());
         let Some(test) = second.paired else {
             return Some(match self.segments() {
                 1 => format!("{lead}. One segment is too little to tell that from chance."),
@@ -92,6 +110,7 @@ impl Scored {
         let mut results: Option<Results> = None;
         let scored = super::score(&input, |stage| match stage {
             super::Stage::Bleu(first) => results = Some(first),
+            super::Stage::Differences(_) => unreachable!("only the worker looks for them"),
             super::Stage::Another(next) => results.as_mut().unwrap().report.metrics.push(next),
         });
         scored.unwrap();

@@ -123,6 +123,18 @@ impl Setting {
         TABLE[self as usize].label
     }
 
+    /// What a setting that is always in sight means.
+    pub fn explanation(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Convention => "Whose BLEU to compute. Papers report sacreBLEU's.",
+            Self::Tokenizer => {
+                "How text is cut into words. 13a is the usual one, and zh is for Chinese."
+            }
+            Self::EffectiveOrder => "Leaves out n-grams that are longer than the text.",
+            _ => return None,
+        })
+    }
+
     pub fn group(self) -> Group {
         TABLE[self as usize].group
     }

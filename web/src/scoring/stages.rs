@@ -1,6 +1,7 @@
 //! Scores an input one metric at a time, so that BLEU shows while TER is still at work.
 
 use serde::{Deserialize, Serialize};
+use shared::metrics::differences::Differences;
 use shared::metrics::{MetricKind, MetricReport, ScoreConfig, ScoreReport};
 
 use super::{Input, ParallelText};
@@ -18,6 +19,8 @@ pub struct Results {
     pub not_resampled: Option<String>,
     /// Whether a line is too long for TER.
     pub lacks_ter: bool,
+    /// Of two candidates, on several segments.
+    pub differences: Option<Box<Differences>>,
 }
 
 impl Results {
@@ -34,6 +37,17 @@ pub enum Stage {
     Bleu(Results),
     /// The next of the report's metrics.
     Another(MetricReport),
+    Differences(Box<Differences>),
+}
+
+/// Where two candidates differ, if there are two and they have several segments.
+pub fn differences(input: &Input) -> Option<Stage> {
+    let Plan { text, config, .. } = Plan::of(input).ok()?;
+    let [first, second] = &text.candidates[..] else {
+        return None;
+    };
+    let found = Differences::between(config.bleu.build().ok()?, [first, second], &text.references);
+    (text.segments() > 1).then(|| Stage::Differences(found.into()))
 }
 
 /// Hands each metric to `deliver` as soon as it is known. An error is a sentence.
@@ -85,6 +99,7 @@ impl<'a> Plan<'a> {
             report: self.report(MetricKind::Bleu)?,
             not_resampled: self.not_resampled.clone(),
             lacks_ter: self.lacks_ter,
+            differences: None,
         })
     }
 

@@ -10,7 +10,6 @@ use super::Sentence;
 /// space around this one, do not change it. Another model does, as its token ids differ.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SentenceKey {
-    source: Vec<String>,
     /// The model's best translation, as text and as ids.
     text: String,
     tokens: Vec<u32>,
@@ -22,10 +21,9 @@ impl SentenceKey {
     /// The key of the sentence whose best translation is `best`, and that follows `earlier`.
     pub(super) fn new<'a>(best: &Sentence, earlier: impl Iterator<Item = &'a Self>) -> Self {
         let text = best.text().trim().to_owned();
-        let is_same = |it: &&Self| it.source == best.source && it.text == text;
+        let is_same = |it: &&Self| it.tokens == best.tokens && it.text == text;
         Self {
             occurrence: earlier.filter(is_same).count(),
-            source: best.source.clone(),
             tokens: best.tokens.clone(),
             text,
         }
@@ -62,6 +60,10 @@ impl Choices {
         let Some(mut chosen) = self.chosen(key).cloned() else {
             return best.clone();
         };
+        chosen.source_ranges.clear();
+        if chosen.source.len() == best.source.len() {
+            chosen.source_ranges.clone_from(&best.source_ranges);
+        }
         let text = best.text();
         if let Some(first) = chosen.words.first_mut() {
             let indent = &text[..text.len() - text.trim_start().len()];

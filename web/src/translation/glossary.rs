@@ -31,6 +31,33 @@ impl Glossary {
         }
     }
 
+    /// The text of a glossary that has the terms of `old` and then those of `new`.
+    pub fn joined(old: &str, new: &str, direction: &Direction) -> String {
+        let terms = |text: &str| Self::read(text, direction).terms;
+        let as_lines = |terms: &[Term]| {
+            let cell = |text: &String| match text.contains(['"', '\t']) {
+                true => format!("\"{}\"", text.replace('"', "\"\"")),
+                false => text.clone(),
+            };
+            String::from_iter(
+                terms
+                    .iter()
+                    .map(|it| it.each_ref().map(cell).join("\t") + "\n"),
+            )
+        };
+        if old.trim().is_empty() {
+            return new.to_owned();
+        }
+        let all = [terms(old), terms(new)].concat();
+        // The old text stays as it was typed, unless its heading or separator would spoil the new terms.
+        let joined = format!("{}\n{}", old.trim_end(), as_lines(&terms(new)));
+        if terms(&joined) == all {
+            joined
+        } else {
+            as_lines(&all)
+        }
+    }
+
     /// The terms that `line` may have, so that a change to any other leaves its translation alone.
     /// The translator decides which it has.
     pub fn terms_for(&self, line: &str) -> Vec<Term> {
@@ -53,6 +80,26 @@ mod tests {
     fn read(text: &str) -> Glossary {
         let [from, to] = ["de", "en"].map(String::from);
         Glossary::read(text, &Direction { from, to })
+    }
+
+    #[test]
+    fn two_glossaries_are_joined_whatever_their_forms() {
+        let [from, to] = ["de", "en"].map(String::from);
+        let direction = Direction { from, to };
+        for old in ["# mine\nHund = hound", "English;German\nhound;Hund\n"] {
+            let joined = Glossary::joined(
+                old,
+                "en,de\n\"5\"\" disk\",Diskette\npuss,Katze",
+                &direction,
+            );
+            let due = [
+                ["Hund", "hound"],
+                ["Diskette", "5\" disk"],
+                ["Katze", "puss"],
+            ];
+            assert_eq!(read(&joined).terms, due);
+            assert_eq!(joined.contains("# mine"), old.contains("# mine"));
+        }
     }
 
     #[test]

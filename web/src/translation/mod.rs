@@ -5,9 +5,8 @@ mod chain;
 mod choices;
 mod glossary;
 mod input;
-mod locate;
 mod output;
-mod pivot;
+mod paragraphs;
 mod plain_text;
 mod sentence;
 
@@ -18,10 +17,10 @@ pub use chain::Chain;
 pub use choices::{Choices, SentenceKey};
 pub use glossary::{Glossary, MAX_GLOSSARY_BYTES, Term};
 pub use input::Input;
-pub use locate::{locate, locate_decomposed};
 pub use output::{Highlight, Line, Output, Results, Timing, WordPosition};
+pub use paragraphs::unwrapped_lines;
 pub use plain_text::{batches, lines_of};
-pub use sentence::{Confidence, Sentence, Token, Word};
+pub use sentence::{Confidence, Sentence, Word};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Direction {
@@ -78,6 +77,8 @@ pub struct Translated {
 pub struct Rewording {
     pub job: Job,
     pub sentence: usize,
+    /// The sentence's own segment, which is 0, or that of one of its asides.
+    pub segment: usize,
     pub tokens: Vec<u32>,
     pub at: usize,
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Choices, Job, Sentence, SentenceKey, Translated, Warnings, locate_decomposed};
+use super::{Choices, Job, Sentence, SentenceKey, Translated, Warnings, unwrapped_lines};
 
 /// What a worker has answered to each job. An error is a clause.
 pub type Results = HashMap<Job, Result<Translated, String>>;
@@ -43,7 +43,7 @@ pub struct Highlight {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Output {
-    /// One for each line of the source. A line that is not done yet keeps what stood in its place.
+    /// One for each of [`unwrapped_lines`]. A line that is not done yet keeps what stood in its place.
     pub lines: Vec<Arc<Line>>,
     pub is_pending: bool,
     /// The timing of the last whole translation.
@@ -151,31 +151,23 @@ impl Output {
     }
 
     /// The words of `source` that the word at `position` attended to, in order. `None` if its line
-    /// has been edited since. `decompose` gives a character's NFD.
-    pub fn highlights(
-        &self,
-        source: &str,
-        position: WordPosition,
-        decompose: fn(char) -> String,
-    ) -> Option<Vec<Highlight>> {
-        let attention = &self.sentence(position)?.words.get(position.word)?.attention;
-        let line = &self.lines[position.line];
-        let earlier_lines = source.split_inclusive('\n').take(position.line);
-        let start: usize = earlier_lines.map(str::len).sum();
-        let typed = source[start..].lines().next()?;
-        if typed != line.job.as_ref()?.line {
+    /// has been edited since.
+    pub fn highlights(&self, source: &str, position: WordPosition) -> Option<Vec<Highlight>> {
+        let sentence = self.sentence(position)?;
+        let lines = unwrapped_lines(source);
+        if *lines.get(position.line)? != self.lines[position.line].job.as_ref()?.line {
             return None;
         }
-        let words = Vec::from_iter(line.sentences.iter().flat_map(|it| &it.source));
-        let earlier_sentences = line.sentences[..position.sentence].iter();
-        let earlier_words = earlier_sentences.map(|it| it.source.len()).sum();
-        let spans = locate_decomposed(typed, &words, decompose)
-            .into_iter()
-            .skip(earlier_words);
-        let highlights = spans.zip(attention).filter_map(|(span, &share)| {
-            let bytes = span.map(|span| start + span.start..start + span.end)?;
-            Some(Highlight { bytes, share })
-        });
+        let start: usize = lines[..position.line].iter().map(|it| it.len() + 1).sum();
+        let shares = &sentence.words.get(position.word)?.attention;
+        let highlights = sentence
+            .source_ranges
+            .iter()
+            .zip(shares)
+            .map(|(range, &share)| Highlight {
+                bytes: start + range.start..start + range.end,
+                share,
+            });
         Some(highlights.collect())
     }
 }
@@ -197,10 +189,10 @@ mod tests {
     }
 
     fn results() -> Results {
-        let dog = vec![Sentence::of("Dog", "Hund", "dog")];
+        let dog = vec![Sentence::of("", "Dog", "", 0..4)];
         let yes = vec![
-            Sentence::of("* Yes.", "ja|.", "yes|."),
-            Sentence::of(" <i>Yes!</i>", "ja|!", "yes|!"),
+            Sentence::of("* ", "Yes", ".", 2..4),
+            Sentence::of(" <i>", "Yes", "!</i>", 9..11),
         ];
         let translated = [dog, yes].map(|sentences| Translated {
             sentences,
@@ -222,7 +214,7 @@ mod tests {
         assert!(output.is_whole());
         assert_eq!(output.timing.unwrap().milliseconds, 4.0);
         assert_eq!(output.warnings.clauses("line"), ["line 1: it is cut"]);
-        assert_eq!(output.positions().count(), 5);
+        assert_eq!(output.positions().count(), 3);
     }
 
     #[test]
@@ -245,7 +237,9 @@ mod tests {
         let output = |lines: &[&[&str]], choices: &Choices| {
             let source = Vec::from_iter(lines.iter().map(|line| line.concat())).join("\n");
             let translated = lines.iter().map(|line| {
-                let sentences = line.iter().map(|text| Sentence::of(text, "ja|.", "yes|."));
+                let halves = line.iter().map(|text| text.split_once("Yes").unwrap());
+                let sentences =
+                    halves.map(|(before, after)| Sentence::of(before, "Yes", after, 0..1));
                 Ok(Translated {
                     sentences: sentences.collect(),
                     warnings: Vec::new(),
@@ -258,7 +252,7 @@ mod tests {
         };
         let mut choices = Choices::default();
         let first = output(&[&["Yes."], &["Yes."]], &choices);
-        let sure = Sentence::of("Sure.", "ja|.", "sure|.");
+        let sure = Sentence::of("", "Sure", ".", 0..1);
         choices.choose(&first.lines[1].keys[0], sure, first.keys());
 
         assert_eq!(
@@ -271,12 +265,12 @@ mod tests {
 
     #[test]
     fn a_word_highlights_the_source_of_its_own_sentence() {
-        let position = whole().positions().nth(3).unwrap();
-        let strongest = &whole().highlights(SOURCE, position, String::from).unwrap()[0];
+        let position = whole().positions().nth(2).unwrap();
+        let strongest = &whole().highlights(SOURCE, position).unwrap()[0];
         assert_eq!(strongest.bytes.start, SOURCE.rfind("Ja").unwrap());
         assert_eq!(strongest.share, 1.0);
         assert_eq!(
-            whole().highlights(&SOURCE.replace('!', "?"), position, String::from),
+            whole().highlights(&SOURCE.replace('!', "?"), position),
             None
         );
     }

@@ -1,39 +1,34 @@
-//! From a model's tokens to the words that a reader points at.
+//! A translated sentence as the words that a reader points at.
 
 use std::fmt;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::locate;
-
-/// One token that the model wrote.
-pub struct Token<'a> {
-    pub id: u32,
-    /// Starts with a space if the token starts a word.
-    pub text: &'a str,
-    pub probability: f32,
-    /// A weight for each source token.
-    pub attention: &'a [f32],
-}
-
-/// A translated sentence, cut into words with nothing lost between them.
+/// A translated sentence, cut into words with nothing lost between them. The browser stores those
+/// that the user has chosen, so a new field needs a default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sentence {
-    /// The words that the model read.
+    /// The words of its source.
     pub source: Vec<String>,
+    /// The bytes of each of those in the job's line.
+    #[serde(default)]
+    pub source_ranges: Vec<Range<usize>>,
     pub words: Vec<Word>,
     /// The layout and markup after the last word.
     pub after: String,
     /// The ids that the model wrote.
     pub tokens: Vec<u32>,
-    /// The geometric mean of their probabilities.
+    /// The same for each text in brackets that was translated by itself.
+    #[serde(default)]
+    pub asides: Vec<Vec<u32>>,
+    /// The geometric mean of the probabilities of `tokens`.
     pub probability: f32,
 }
 
-/// The bounds of [`Confidence::Medium`], as a sentence's probability for each token. Over half of
-/// the default model's translations of FLORES lie between them.
-const MEDIUM_CONFIDENCE: Range<f32> = 0.45..0.6;
+/// The bounds of [`Confidence::Medium`], as a sentence's probability for each token. They were
+/// chosen for the default model on FLORES dev.
+const MEDIUM_CONFIDENCE: Range<f32> = 0.68..0.8;
 
 /// How sure the model is of a whole sentence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,52 +54,47 @@ pub struct Word {
     /// The white space, layout and markup before it.
     pub before: String,
     pub text: String,
-    /// Where it starts in [`Sentence::tokens`].
+    /// 0 for a word of [`Sentence::tokens`], and from 1 for one of [`Sentence::asides`].
+    #[serde(default)]
+    pub segment: usize,
+    /// Where it starts among those tokens.
     pub token: usize,
     pub probability: f32,
     /// A share for each of [`Sentence::source`].
     pub attention: Vec<f32>,
 }
 
-/// Consecutive tokens that spell one word.
-struct Group {
-    text: String,
-    tokens: Range<usize>,
-}
-
 impl Sentence {
-    /// Cuts `text` at the words that the `target` tokens spell. `source` has the text of each
-    /// source token, and `is_unspaced` knows the scripts in which each token is a word.
-    pub fn new(
-        text: &str,
-        source: &[String],
-        target: &[Token],
-        is_unspaced: fn(char) -> bool,
-    ) -> Self {
-        let source = group(source.iter().map(String::as_str), is_unspaced);
-        let groups = group(target.iter().map(|token| token.text), is_unspaced);
-        let spans = locate(text, &Vec::from_iter(groups.iter().map(|it| &it.text)));
+    /// A sentence of the translation of `line`.
+    #[cfg(feature = "cpu")]
+    pub fn new(line: &str, sentence: &shared::translator::Sentence) -> Self {
+        let (text, alignment) = (&sentence.text, &sentence.words);
         let mut words = Vec::new();
         let mut done = 0;
-        for (group, span) in groups.iter().zip(spans) {
-            let Some(span) = span else { continue };
-            let tokens = &target[group.tokens.clone()];
+        for word in &alignment.target {
             words.push(Word {
-                before: text[done..span.start].to_owned(),
-                text: text[span.clone()].to_owned(),
-                token: group.tokens.start,
-                probability: tokens.iter().map(|token| token.probability).product(),
-                attention: attention(tokens, &source),
+                before: text[done..word.range.start].to_owned(),
+                text: text[word.range.clone()].to_owned(),
+                segment: word.segment,
+                token: word.token,
+                probability: word.probability,
+                attention: word.attention.clone(),
             });
-            done = span.end;
+            done = word.range.end;
         }
-        let log_probability: f32 = target.iter().map(|token| token.probability.ln()).sum();
+        let mut segments = alignment.segments.iter().cloned();
         Self {
-            probability: (log_probability / target.len().max(1) as f32).exp(),
-            source: source.into_iter().map(|word| word.text).collect(),
+            source: alignment
+                .source
+                .iter()
+                .map(|it| line[it.clone()].into())
+                .collect(),
+            source_ranges: alignment.source.clone(),
             words,
             after: text[done..].to_owned(),
-            tokens: target.iter().map(|token| token.id).collect(),
+            tokens: segments.next().unwrap_or_default(),
+            asides: segments.collect(),
+            probability: alignment.probability,
         }
     }
 
@@ -130,138 +120,43 @@ impl Sentence {
         let words = self.words.iter().flat_map(|it| [&*it.before, &it.text]);
         words.chain([&*self.after]).collect()
     }
-}
 
-/// The share of the attention of `tokens` that falls on each `source` word. What falls on the end
-/// token, or on a task's prefix, is about no word and is left out.
-fn attention(tokens: &[Token], source: &[Group]) -> Vec<f32> {
-    let on_word = |word: &Group| -> f32 {
-        let weights = tokens
-            .iter()
-            .map(|it| it.attention.get(word.tokens.clone()));
-        weights.flatten().flatten().sum()
-    };
-    let total = source.iter().map(on_word).sum::<f32>();
-    let share = |word| on_word(word) / total.max(f32::MIN_POSITIVE);
-    source.iter().map(share).collect()
-}
-
-/// The words that `tokens` spell, without the layout and tags that they carry.
-fn group<'a>(tokens: impl Iterator<Item = &'a str>, is_unspaced: fn(char) -> bool) -> Vec<Group> {
-    let is_letter = |c: char| (c.is_alphanumeric() && !is_unspaced(c)) || "'’-".contains(c);
-    let mut words: Vec<Group> = Vec::new();
-    for (at, token) in tokens.enumerate().filter(|(_, token)| !token.is_empty()) {
-        let continues = |word: &&mut Group| {
-            word.text.trim().is_empty()
-                || (word.text.ends_with(is_letter) && token.starts_with(is_letter))
-        };
-        match words.last_mut().filter(continues) {
-            Some(word) => {
-                word.text.push_str(token);
-                word.tokens.end = at + 1;
-            }
-            None => words.push(Group {
-                text: token.to_owned(),
-                tokens: at..at + 1,
-            }),
-        }
+    /// The ids of the segment that a word is in.
+    pub fn tokens_around(&self, word: &Word) -> Option<&Vec<u32>> {
+        [&self.tokens]
+            .into_iter()
+            .chain(&self.asides)
+            .nth(word.segment)
     }
-    words.retain_mut(|word| {
-        word.text = without_marks(&word.text).to_owned();
-        !word.text.is_empty()
-    });
-    words
-}
 
-/// `word` without the white space, tags and list markers around it, unless they are all of it.
-fn without_marks(word: &str) -> &str {
-    let mut word = word.trim();
-    loop {
-        let after_tag = || Some(word.strip_prefix('<')?.split_once('>')?.1);
-        let before_tag = || Some(word.strip_suffix('>')?.rsplit_once('<')?.0);
-        let after_marker = || {
-            let (marker, rest) = word.split_once(char::is_whitespace)?;
-            (!marker.contains(char::is_alphanumeric)).then_some(rest)
-        };
-        match after_tag()
-            .or_else(before_tag)
-            .or_else(after_marker)
-            .map(str::trim)
-        {
-            Some(shorter) if !shorter.is_empty() => word = shorter,
-            _ => return word,
-        }
+    /// The words from the first in which this differs from `other`.
+    pub fn words_unlike(&self, other: &Self) -> &[Word] {
+        let pairs = self.words.iter().zip(&other.words);
+        let same = pairs
+            .take_while(|(ours, theirs)| ours.text == theirs.text)
+            .count();
+        &self.words[same.min(self.words.len().saturating_sub(1))..]
     }
 }
 
 #[cfg(test)]
 impl Sentence {
-    /// A sentence whose tokens are given between `|`. Each attends to the source token in its place.
-    pub(super) fn of(text: &str, source: &str, target: &str) -> Self {
-        let source = Vec::from_iter(source.split('|').map(String::from));
-        let row = |at| Vec::from_iter((0..source.len()).map(|on| f32::from(on == at)));
-        let rows = Vec::from_iter((0..target.split('|').count()).map(row));
-        let tokens = (0..).zip(target.split('|')).map(|(id, text)| Token {
-            id,
-            text,
+    /// A sentence of one word, which translates the bytes `source` of its line.
+    pub(super) fn of(before: &str, word: &str, after: &str, source: Range<usize>) -> Self {
+        let word = Word {
+            before: before.into(),
+            text: word.into(),
+            segment: 0,
+            token: 0,
             probability: 0.5,
-            attention: &rows[id as usize],
-        });
-        Self::new(text, &source, &Vec::from_iter(tokens), |c| c > '\u{2fff}')
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn tokens_are_grouped_into_words_with_their_probability_and_attention() {
-        let text = "\t- I'd like <b>apples</b>. ";
-        let sentence = Sentence::of(
-            text,
-            " ich| mö|chte| Äpf|el|.|",
-            "\t- I|'d| like| <b>app|les</b>|. |",
-        );
-        assert_eq!(sentence.text(), text);
-        assert_eq!(sentence.source, ["ich", "möchte", "Äpfel", "."]);
-        let words = sentence
-            .words
-            .iter()
-            .map(|it| (&*it.before, &*it.text, it.token));
-        assert!(words.eq([
-            ("\t- ", "I'd", 0),
-            (" ", "like", 2),
-            (" <b>", "apples", 3),
-            ("</b>", ".", 5)
-        ]));
-        assert_eq!(sentence.words[0].probability, 0.25);
-        assert!((sentence.probability - 0.5).abs() < 1e-6);
-        assert_eq!(sentence.confidence(), Some(Confidence::Medium));
-        assert_eq!(Sentence::verbatim("---").confidence(), None);
-        assert_eq!(sentence.words[0].attention, [0.5, 0.5, 0.0, 0.0]);
-    }
-
-    #[test]
-    fn a_script_without_spaces_has_a_word_for_each_token() {
-        assert_eq!(Sentence::of("猫が好き", "a", "猫|が|好き").words.len(), 3);
-    }
-
-    #[test]
-    fn the_text_is_the_translator_s_whatever_the_tokens_spell() {
-        let pieces = [
-            "", " ", "a", " a", "A", "<a>", "İ", "ß", "猫", "1,5", "\u{a0}", ".",
-        ];
-        let triples = |join: &'static str| {
-            let pairs = pieces
-                .iter()
-                .flat_map(move |a| pieces.map(|b| [a, b].join(join)));
-            pairs.map(move |pair| [&pair, "a"].join(join))
+            attention: vec![1.0],
         };
-        for text in triples("") {
-            for tokens in triples("|") {
-                assert_eq!(Sentence::of(&text, "a", &tokens).text(), text, "{tokens}");
-            }
+        Self {
+            source: vec![String::new()],
+            source_ranges: vec![source],
+            words: vec![word],
+            after: after.into(),
+            ..Self::default()
         }
     }
 }

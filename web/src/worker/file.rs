@@ -1,11 +1,12 @@
 //! Translates a whole file: a document as the same kind of file, and anything else line for line.
 
-use shared::translator::{Options, Translator};
-use text::document::{Document, Format, Languages, Selection};
+use shared::translator::{Direction, Options, Translator};
+use text::document::{self, Declared, Document, Format, Languages, Section, Selection, Tally};
 use text::file_kind::FileKind;
 use text::{Inline, MarkedText};
 
-use super::{Result, options};
+use super::{Result, in_words, with_terms};
+use crate::language_names::language;
 use crate::post::send;
 use crate::protocol::{Bytes, FileJob, FileProgress, Reply, TranslatedFile};
 use crate::translation::{Warnings, batches, lines_of};
@@ -14,49 +15,96 @@ use crate::translation::{Warnings, batches, lines_of};
 pub async fn translate(translator: &Translator, job: &FileJob) -> Result<TranslatedFile> {
     let (stem, extension) = job.name.rsplit_once('.').unwrap_or((&job.name, ""));
     let format = Format::of_extension(extension);
-    let bytes = job.content.0.to_vec();
+    let mut bytes = job.content.0.to_vec();
     if let (None, Some(kind)) = (format, FileKind::of(&extension.to_lowercase(), &bytes)) {
         return Err(format!("it is {}", kind.refusal()).into());
     }
+    let (declared, sample) = match format {
+        Some(format) => Document::read(&bytes, format).map(|it| (it.languages(), it.sample()))?,
+        None => (Declared::of(None), lines_of(&bytes)?.join("\n")),
+    };
+    let mut options = translator.default_options();
+    (options.from, options.to) = (job.from.clone(), job.to.clone());
+    let asked = translator.check(&options)?;
+    // A file that leaves its direction open gets the first that fits.
+    let mut offered = translator.directions().to_vec();
+    offered.sort_by_key(|direction| direction != asked);
+    let wanted = match job.may_follow_file {
+        true => Languages::default(),
+        false => Languages {
+            source: Some(asked.from.clone()),
+            target: Some(asked.to.clone()),
+        },
+    };
+    let other_language = |assumed: &Direction| translator.other_source(&sample, assumed);
+    let sections = declared.choose_by_text(&offered, &wanted, other_language);
+    let sections = sections.map_err(|_| lacking(&declared))?;
+
     let mut run = Run {
         translator,
-        options: options(translator, &job.direction, &job.terms),
         progress: FileProgress {
-            done: 0,
-            total: 0,
             is_document: format.is_some(),
+            ..FileProgress::default()
         },
-        language_warning: None,
+        tally: Tally::default(),
         warnings: Warnings::default(),
     };
-    let to = &job.direction.to;
-    let content = match format {
-        Some(format) => run.document(&bytes, format).await?,
-        None => run.lines(&lines_of(&bytes)?).await?,
-    };
+    for section in &sections {
+        let terms = match section.direction {
+            it if it == asked => &job.terms[..],
+            it if it.from == asked.to && it.to == asked.from => &job.reverse_terms,
+            _ => &[],
+        };
+        let options = with_terms(options.in_direction(section.direction), terms);
+        bytes = match format {
+            Some(format) => run.document(&bytes, format, section, &options).await?,
+            None => run.lines(&lines_of(&bytes)?, &options).await?,
+        };
+    }
+
+    let direction = sections[0].direction;
+    let doubt = translator.language_warning(&sample, &options.in_direction(direction))?;
     let warnings = run.warnings.clauses(run.progress.unit());
     Ok(TranslatedFile {
-        name: format!("{stem}.{to}.{}", format.map_or("txt", |_| extension)),
-        content: Bytes(content[..].into()),
-        warnings: run.language_warning.into_iter().chain(warnings).collect(),
+        name: format!(
+            "{stem}.{}.{}",
+            direction.to,
+            format.map_or("txt", |_| extension)
+        ),
+        content: Bytes(bytes[..].into()),
+        summary: run.summary(direction),
+        warnings: doubt.iter().map(in_words).chain(warnings).collect(),
     })
+}
+
+/// Why a file that declares these languages is not translated, as a clause.
+fn lacking(declared: &Declared) -> String {
+    let describe = |Languages { source, target }: &Languages| {
+        let named = [("from", source), ("into", target)].into_iter();
+        let named =
+            named.filter_map(|(role, code)| Some(format!("{role} {}", language(code.as_ref()?))));
+        Vec::from_iter(named).join(" ")
+    };
+    let pairs = Vec::from_iter(declared.sections.iter().map(describe)).join(", and ");
+    format!(
+        "it says that it is to be translated {pairs}. Choose those languages above, and try again"
+    )
 }
 
 /// One file on its way through the translator.
 struct Run<'a> {
     translator: &'a Translator,
-    options: Options,
     progress: FileProgress,
-    language_warning: Option<String>,
+    tally: Tally,
     warnings: Warnings,
 }
 
 impl Run<'_> {
-    async fn lines(&mut self, lines: &[&str]) -> Result<Vec<u8>> {
-        self.start(lines.len(), &lines.join("\n"))?;
+    async fn lines(&mut self, lines: &[&str], options: &Options) -> Result<Vec<u8>> {
+        self.expect(lines.len());
         let mut text = String::new();
         for batch in batches(lines, |line| line.len()) {
-            for translation in self.translator.translate(batch, &self.options).await? {
+            for translation in self.translator.translate(batch, options).await? {
                 self.progress.done += 1;
                 self.warnings.add(self.progress.done, &translation.warnings);
                 text.extend([&translation.text, "\n"]);
@@ -66,33 +114,29 @@ impl Run<'_> {
         Ok(text.into_bytes())
     }
 
-    async fn document(&mut self, bytes: &[u8], format: Format) -> Result<Vec<u8>> {
-        let direction = self.translator.check(&self.options)?;
-        let to = &direction.to;
-        // The visitor's choice overrides a page's language, but not what a catalogue is meant for.
-        let declared = Document::read(bytes, format)?.languages();
-        let wanted = match declared.has_target() {
-            true => Languages::default(),
-            false => Languages {
-                source: Some(direction.from.clone()),
-                target: Some(to.clone()),
-            },
-        };
-        let sections = declared.choose(std::slice::from_ref(direction), &wanted)?;
+    async fn document(
+        &mut self,
+        bytes: &[u8],
+        format: Format,
+        section: &Section<'_>,
+        options: &Options,
+    ) -> Result<Vec<u8>> {
         let selection = Selection {
-            section: sections.first(),
+            section: Some(section),
             memory: None,
         };
         let document = Document::read_selected(bytes, format, selection)?;
-        document.check_target(to)?;
+        let to = &section.direction.to;
+        if let Err(document::Error::OtherLanguage { found, .. }) = document.check_target(to) {
+            return Err(format!("it holds translations into {} already", language(&found)).into());
+        }
+        self.tally.add_untouched(&document);
         let paragraphs = document.paragraphs();
-        let text = |paragraph: &&[Inline]| MarkedText::from_inlines(paragraph).text;
-        let texts = Vec::from_iter(paragraphs.iter().map(text));
-        self.start(paragraphs.len(), &texts.join("\n"))?;
+        self.expect(paragraphs.len());
+        let length = |paragraph: &&[Inline]| MarkedText::from_inlines(paragraph).text.len();
         let mut translations = Vec::new();
-        for batch in batches(&paragraphs, |paragraph| text(paragraph).len()) {
-            let translated = self.translator.translate_paragraphs(batch, &self.options);
-            for paragraph in translated.await? {
+        for batch in batches(&paragraphs, length) {
+            for paragraph in self.translator.translate_paragraphs(batch, options).await? {
                 self.progress.done += 1;
                 self.warnings.add(self.progress.done, &paragraph.warnings);
                 translations.push(paragraph.inlines);
@@ -102,12 +146,22 @@ impl Run<'_> {
         Ok(document.write(&translations, to)?)
     }
 
-    /// Checks the language of `text`, which has `total` lines or paragraphs.
-    fn start(&mut self, total: usize, text: &str) -> Result<()> {
-        let warning = self.translator.language_warning(text, &self.options)?;
-        self.language_warning = warning.map(|warning| warning.to_string());
-        self.progress.total = total;
+    /// Counts this many more lines or paragraphs as due.
+    fn expect(&mut self, count: usize) {
+        self.progress.total += count;
         send(&Reply::Progress(self.progress));
-        Ok(())
+    }
+
+    fn summary(&self, direction: &Direction) -> String {
+        let [from, to] = [&direction.from, &direction.to].map(|code| language(code));
+        let (count, unit) = (self.progress.total, self.progress.unit());
+        let plural = if count == 1 { "" } else { "s" };
+        match (count, self.tally.left) {
+            (0, 0) => "The file has no text to translate.".into(),
+            (_, 0) => format!("Translated {count} {unit}{plural} from {from} to {to}."),
+            (_, left) => format!(
+                "Translated {count} {unit}{plural} from {from} to {to}, and left {left} as they were."
+            ),
+        }
     }
 }

@@ -8,16 +8,15 @@ pub mod webgpu;
 use std::{cell::OnceCell, error::Error, rc::Rc};
 
 use shared::model_index::Score;
-use shared::translator::{self, Options, Translation, Translator, Warning};
-use text::{Glossary, is_unspaced};
+use shared::translator::{self, Options, Translator, Warning};
+use text::Glossary;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::console;
 
+use crate::language_names::language;
 use crate::post::{listen, scope, send};
 use crate::protocol::{Bytes, Description, Reply, Request};
-use crate::translation::{
-    Direction, Job, LanguageWarning, Rewording, Sentence, Term, Token, Translated,
-};
+use crate::translation::{Direction, Job, LanguageWarning, Rewording, Sentence, Term, Translated};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -96,17 +95,16 @@ fn describe(translator: &Translator) -> Description {
     }
 }
 
-fn options(translator: &Translator, direction: &Direction, terms: &[Term]) -> Options {
-    let mut options = translator.default_options();
-    options.from = Some(direction.from.clone());
-    options.to = Some(direction.to.clone());
+fn with_terms(mut options: Options, terms: &[Term]) -> Options {
     let glossary = Glossary::new(terms.iter().map(|[source, target]| (source, target)));
     options.glossary = (!glossary.is_empty()).then(|| glossary.into());
     options
 }
 
-fn options_with_attention(translator: &Translator, job: &Job) -> Options {
-    let mut options = options(translator, &job.direction, &job.terms);
+fn options(translator: &Translator, job: &Job) -> Options {
+    let mut options = with_terms(translator.default_options(), &job.terms);
+    options.from = Some(job.direction.from.clone());
+    options.to = Some(job.direction.to.clone());
     options.attention = true;
     options
 }
@@ -114,13 +112,13 @@ fn options_with_attention(translator: &Translator, job: &Job) -> Options {
 async fn translate(translator: &Translator, job: &Job) -> Result<Translated> {
     let clock = scope().performance().expect("workers have a clock");
     let start = clock.now();
-    let options = options_with_attention(translator, job);
+    let options = options(translator, job);
     let translation = translator
         .translate(&[&job.line], &options)
         .await?
         .remove(0);
-    let sentences = translation.sentences.iter().enumerate();
-    let mut sentences = Vec::from_iter(sentences.map(|(at, it)| as_shown(it, at, &translation)));
+    let sentences = translation.sentences.iter();
+    let mut sentences = Vec::from_iter(sentences.map(|it| Sentence::new(&job.line, it)));
     if sentences.is_empty() {
         sentences.push(Sentence::verbatim(&translation.text));
     }
@@ -139,57 +137,39 @@ async fn reword(translator: &Translator, asked: &Rewording) -> Result<Vec<Senten
     let rewording = translator::Rewording {
         line: &asked.job.line,
         sentence: asked.sentence,
+        segment: asked.segment,
         written: &asked.tokens,
         at: asked.at,
     };
-    let options = options_with_attention(translator, &asked.job);
+    let options = options(translator, &asked.job);
     let others = translator.rewordings(rewording, &options).await?;
-    if !translator.has_pivot() {
-        return Ok(others.iter().map(in_words).collect());
-    }
-    let line = translator
-        .translate(&[&asked.job.line], &options)
-        .await?
-        .remove(0);
     Ok(others
         .iter()
-        .map(|it| as_shown(it, asked.sentence, &line))
+        .map(|it| Sentence::new(&asked.job.line, it))
         .collect())
-}
-
-/// A sentence that stands at `index` in `line`.
-fn as_shown(sentence: &translator::Sentence, index: usize, line: &Translation) -> Sentence {
-    let Some(pivot) = &line.pivot else {
-        return in_words(sentence);
-    };
-    // The second model may have found other sentences than the first wrote.
-    let is_in_step = pivot.sentences.len() == line.sentences.len();
-    let halfway = pivot.sentences.get(index).filter(|_| is_in_step);
-    in_words(sentence).through(halfway.map(in_words).as_ref())
-}
-
-fn in_words(sentence: &translator::Sentence) -> Sentence {
-    let tokens = sentence.target.iter().map(|token| Token {
-        id: token.id,
-        text: &token.text,
-        probability: token.probability,
-        attention: &token.attention,
-    });
-    let tokens = Vec::from_iter(tokens);
-    Sentence::new(&sentence.text, &sentence.source, &tokens, is_unspaced)
 }
 
 /// A direction that the model lacks gets no warning here: translating reports it.
 fn check_language(translator: &Translator, job: &Job) -> Option<LanguageWarning> {
-    let options = options(translator, &job.direction, &[]);
-    Some(
-        match translator.language_warning(&job.line, &options).ok()?? {
-            Warning::WrongLanguage { found, .. } if found == job.direction.to => {
-                LanguageWarning::Reversed
-            }
-            other => LanguageWarning::Other(other.to_string()),
-        },
-    )
+    let warning = translator.language_warning(&job.line, &options(translator, job));
+    Some(match warning.ok()?? {
+        Warning::WrongLanguage { found, .. } if found == job.direction.to => {
+            LanguageWarning::Reversed
+        }
+        other => LanguageWarning::Other(in_words(&other)),
+    })
+}
+
+/// A warning as a clause, with names in place of the codes of languages.
+fn in_words(warning: &Warning) -> String {
+    match warning {
+        Warning::WrongLanguage { expected, found } => format!(
+            "the text looks like {}, and is being translated from {}",
+            language(found),
+            language(expected)
+        ),
+        other => other.to_string(),
+    }
 }
 
 /// Gives up. The page gets the first line of `reason`; the console gets all, which may be a shader.

@@ -63,7 +63,7 @@ export function untrainedModel(preset) {
  * @param {string[]} flags
  */
 export function nativeTranslation(file, text, ...flags) {
-  const args = ["translate", "--model", file, "--device", "cpu", "--beam", "5", ...flags];
+  const args = ["translate", "--model", file, "--device", "cpu", ...flags];
   return bleuprint(args, `${text}\n`).replace(/\n$/, "");
 }
 

@@ -36,6 +36,7 @@ pub fn Comparison(scoring: Scoring) -> impl IntoView {
                         </table>
                     </div>
                     {caveat}
+                    <p class="note">"p estimates how often two equally good systems would be this far apart by chance."</p>
                 </section>
             })
         })

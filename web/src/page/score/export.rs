@@ -7,7 +7,7 @@ use wasm_bindgen::JsValue;
 use super::link;
 use super::live::Scoring;
 use crate::page::files::{CopyButton, save};
-use crate::page::format;
+use crate::page::{Fold, format};
 use crate::scoring::{SavedFile, Scored};
 
 /// The most bytes of text in a link. Much of the software that a link passes through cuts longer ones.
@@ -43,17 +43,17 @@ pub fn Export(scoring: Scoring) -> impl IntoView {
         let click = move |_| save(&name, "text/plain", &content.as_str().into());
         view! { <button class="link" on:click=click>{label}</button> }
     };
-    let files = move || {
-        let files = scoring.with_bleu(Scored::files_to_save)?;
-        (!files.is_empty()).then(|| view! {
+    let files =
+        move || {
+            let files = scoring.with_bleu(Scored::files_to_save)?;
+            (!files.is_empty()).then(|| view! {
             <p id="command-files" class="row note">
-                "It reads the text as it was scored here:" {files.into_iter().map(file).collect_view()}
+                "The command needs these files:" {files.into_iter().map(file).collect_view()}
             </p>
         })
-    };
+        };
     view! {
-        <section class="part" hidden=move || scoring.with_bleu(|_| ()).is_none()>
-            <h2>"Take it with you"</h2>
+        <div hidden=move || scoring.with_bleu(|_| ()).is_none()><Fold title="Take it with you">
             <div class="row">
                 {download("Download CSV", "scores.csv", "text/csv", Scored::to_csv)}
                 {download("Download JSON", "scores.json", "application/json", json)}
@@ -65,7 +65,7 @@ pub fn Export(scoring: Scoring) -> impl IntoView {
                 <CopyButton label="Copy the command" text=move || (!scoring.is_busy.get()).then(command) />
             </div>
             {files}
-        </section>
+        </Fold></div>
     }
 }
 

@@ -1,11 +1,10 @@
 //! The boxes in which candidates and references are typed, pasted or dropped.
 
-use leptos::{prelude::*, task::spawn_local};
+use leptos::{ev, prelude::*, task::spawn_local};
 use web_sys::{ClipboardEvent, File, HtmlTextAreaElement};
 
-use super::settings::SettingsForm;
 use crate::page::files::{OpenButton, dropped_files, read_text};
-use crate::page::{draft::Draft, focus, format, once, reveal, text_box::TextBox};
+use crate::page::{Route, draft::Draft, focus, format, once, reveal, text_box::TextBox};
 use crate::scoring::{Input, Origin, Setting, Settings, Slot, Text};
 
 /// The longest paste that a box shows, in bytes. A longer one is kept like a file.
@@ -47,8 +46,25 @@ pub fn Form(draft: Draft<Input>) -> impl IntoView {
         let take = move |_| draft.act("the example", |input| *input = textbook(candidate));
         view! { <li><button on:click=take>{candidate}</button></li> }
     };
+    let stray = RwSignal::new(None);
+    window_event_listener(ev::drop, move |event| {
+        let names = Vec::from_iter(dropped_files(&event).iter().map(File::name));
+        if Route::current() == Route::Score && !names.is_empty() {
+            stray.set(Some(format!(
+                "Drop {} on the box of a candidate or a reference.",
+                names.join(", ")
+            )));
+            reveal("stray".into());
+        }
+    });
+    Effect::watch(
+        move || draft.present.track(),
+        move |_, _, _: Option<()>| stray.set(None),
+        false,
+    );
     view! {
         <div class="form">
+            {move || stray.get().map(|text| view! { <p id="stray" class="problem" role="alert">{text}</p> })}
             {boxes(candidates, Slot::Candidate)}
             {boxes(references, Slot::Reference)}
             <div class="row">
@@ -58,7 +74,6 @@ pub fn Form(draft: Draft<Input>) -> impl IntoView {
                 </button>
                 {draft.buttons()}
             </div>
-            <SettingsForm draft />
             <section>
                 <h2 class="label">"Textbook examples"</h2>
                 <ul class="examples">{TEXTBOOK_CANDIDATES.map(example)}</ul>
@@ -87,21 +102,34 @@ fn InputBox(draft: Draft<Input>, place: Slot, count: Memo<usize>) -> impl IntoVi
         problem.set(None);
     };
     let problem_id = move || format!("{}-problem", place.id());
-    let open = move |file: File| {
+    // Each file after the first gets the next box of this kind that is empty, or a new one.
+    let open = move |files: Vec<File>| {
         spawn_local(async move {
-            match read_text(&file).await {
-                Ok(text) => {
-                    let text = Text {
+            let (mut texts, mut problems) = (Vec::new(), Vec::new());
+            for file in files {
+                match read_text(&file).await {
+                    Ok(text) => texts.push(Text {
                         text: text.into(),
                         name: Some(file.name()),
                         origin: Origin::File,
-                    };
-                    replace("the file", text);
+                    }),
+                    Err(why) => problems.push(why),
                 }
-                Err(why) => {
-                    problem.try_set(Some(why));
-                    reveal(problem_id());
-                }
+            }
+            let mut texts = texts.into_iter();
+            texts
+                .next()
+                .into_iter()
+                .for_each(|text| replace("the file", text));
+            draft.edit(|input| {
+                let unused = texts.filter_map(|text| input.add_beside(place, text).err()?.name);
+                problems.extend(unused.map(|name| {
+                    format!("{name} is not used: the page compares two candidates at most.")
+                }));
+            });
+            if !problems.is_empty() {
+                problem.try_set(Some(problems.join(" ")));
+                reveal(problem_id());
             }
         });
     };
@@ -184,7 +212,7 @@ fn InputBox(draft: Draft<Input>, place: Slot, count: Memo<usize>) -> impl IntoVi
         .into_any(),
     };
     view! {
-        <div class="field" on:drop=move |event| dropped_files(&event).into_iter().take(1).for_each(open)>
+        <div class="field" on:drop=move |event| { event.stop_propagation(); open(dropped_files(&event)) }>
             <label for=place.id()>{place.label()}</label>
             {content}
             <div class="actions">

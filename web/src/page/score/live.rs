@@ -5,7 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 
 use crate::page::{draft::Draft, task::Task, worker::WorkerCall};
-use crate::scoring::{Input, ParallelText, Reply, Request, Scored, Stage, score};
+use crate::scoring::{Input, ParallelText, Reply, Request, Results, Scored, Stage, score};
 
 /// The most bytes in a single segment that is scored within the keystroke, without a worker.
 const AT_ONCE: usize = 1_500;
@@ -94,11 +94,14 @@ impl Scoring {
                 let input = Arc::clone(input);
                 self.replace(Some(Scored { input, results }));
             }
-            Stage::Another(metric) => {
-                if let Some(scored) = &mut *self.scored.write() {
-                    scored.results.report.metrics.push(metric);
-                }
-            }
+            Stage::Another(metric) => self.amend(|results| results.report.metrics.push(metric)),
+            Stage::Differences(found) => self.amend(|results| results.differences = Some(found)),
+        }
+    }
+
+    fn amend(self, change: impl FnOnce(&mut Results)) {
+        if let Some(scored) = &mut *self.scored.write() {
+            change(&mut scored.results);
         }
     }
 

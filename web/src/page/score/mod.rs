@@ -2,6 +2,7 @@
 
 mod clipping;
 mod comparison;
+mod differences;
 mod export;
 mod form;
 pub mod link;
@@ -15,11 +16,13 @@ mod working;
 use leptos::prelude::*;
 
 use self::comparison::Comparison;
+use self::differences::WhereTheyDiffer;
 use self::export::Export;
 use self::form::Form;
 use self::live::Scoring;
 use self::segments::Segments;
-use self::summary::{Signature, Summary};
+use self::settings::SettingsForm;
+use self::summary::{Explanation, Figures, Signature};
 use self::warnings::Warnings;
 use self::working::Working;
 use super::draft::{Content, Draft};
@@ -43,18 +46,18 @@ pub fn Score() -> impl IntoView {
 
     view! {
         <h1>"Score"</h1>
-        <p class="lead">"BLEU as sacreBLEU computes it, with the working shown."</p>
-        <div class="sheet">
-            <div class="panes">
-                <Form draft />
-                <div class="target summary">
-                    <Summary scoring />
-                    <Warnings scoring segment />
-                </div>
+        <div class="sheet scorer">
+            <Form draft />
+            <div class="summary">
+                <Figures scoring />
+                <Warnings scoring segment />
+                <Explanation scoring />
             </div>
+            <SettingsForm draft />
             <Signature scoring />
         </div>
         <Comparison scoring />
+        <WhereTheyDiffer scoring />
         <Segments scoring segment />
         <Working scoring segment />
         <Export scoring />

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 
 use super::comparison::signed;
 use super::live::Scoring;
-use crate::page::{focus, format};
+use crate::page::{Fold, focus, format};
 use crate::scoring::Scored;
 
 /// How many segments the table shows at a time.
@@ -78,9 +78,9 @@ pub fn Segments(scoring: Scoring, segment: RwSignal<usize>) -> impl IntoView {
     };
     let scores = move || match is_pair.get() {
         true => vec![
-            heading(Column::Score(0), "First"),
-            heading(Column::Score(1), "Second"),
-            heading(Column::Difference, "Gain"),
+            heading(Column::Score(0), "Candidate"),
+            heading(Column::Score(1), "Candidate 2"),
+            heading(Column::Difference, "Difference"),
         ],
         false => vec![heading(Column::Score(0), "BLEU")],
     };
@@ -116,8 +116,7 @@ pub fn Segments(scoring: Scoring, segment: RwSignal<usize>) -> impl IntoView {
     };
     view! {
         <Show when=move || { count.get() > 1 }>
-            <section class="part">
-                <h2>"Segment by segment"</h2>
+            <Fold title="Segment by segment">
                 <p id="wins" class="prose">{move || scoring.with_bleu(wins)}</p>
                 <div class="sheet data segments">
                     <table>
@@ -129,7 +128,7 @@ pub fn Segments(scoring: Scoring, segment: RwSignal<usize>) -> impl IntoView {
                     </table>
                     <div class="row pages">{turn("Previous", -1)} <span class="note">{shown}</span> {turn("Next", 1)}</div>
                 </div>
-            </section>
+            </Fold>
         </Show>
     }
 }
@@ -146,7 +145,7 @@ fn wins(scored: &Scored) -> String {
         format::count(pairs.filter(|(a, b)| is(a, b)).count())
     };
     format!(
-        "The first candidate wins {}, the second wins {}, and {} are level. {advice}",
+        "Candidate wins {}, Candidate 2 wins {}, and {} are level. {advice}",
         count(f64::gt),
         count(f64::lt),
         count(f64::eq)
@@ -156,11 +155,7 @@ fn wins(scored: &Scored) -> String {
 fn rows(scored: &Scored, lines: impl Iterator<Item = usize>, segment: RwSignal<usize>) -> AnyView {
     let text = scored.text();
     let is_pair = scored.candidates() == 2;
-    let names = if is_pair {
-        &["Ref", "1st", "2nd"][..]
-    } else {
-        &["Ref", "Out"]
-    };
+    let names = ["Reference", "Candidate", "Candidate 2"];
     let row = |at: usize| {
         let texts = text.references[..1].iter().chain(&text.candidates);
         let texts = names.iter().zip(texts).map(|(&name, lines)| {

@@ -41,14 +41,14 @@ pub fn SettingsForm(draft: Draft<Input>) -> impl IntoView {
     };
     let reset = move |_| draft.act("the reset", |input| input.settings = Settings::default());
     view! {
-        <div class="controls">{controls(Group::Main)}</div>
-        <details>
-            <summary>"More settings" {changed}</summary>
-            {GROUPS.map(group)}
-            <button class="link" on:click=reset>
-                "Reset all settings"
-            </button>
-        </details>
+        <div class="settings">
+            <div class="controls">{controls(Group::Main)}</div>
+            <details>
+                <summary>"More settings" {changed}</summary>
+                {GROUPS.map(group)}
+                <button class="link" on:click=reset>"Reset all settings"</button>
+            </details>
+        </div>
     }
 }
 
@@ -57,14 +57,18 @@ fn control(draft: Draft<Input>, settings: Memo<Settings>, setting: Setting) -> A
     let value = move || in_force.get().unwrap_or_default();
     let hidden = move || in_force.read().is_none();
     let set = move |value: &str| {
-        draft.edit(|Input { settings, .. }| {
-            // A convention is a preset, so choosing one resets the other settings.
-            if setting == Setting::Convention {
-                *settings = Settings::default();
-            }
-            settings.set(setting, value);
+        if setting != Setting::Convention {
+            return draft.edit(|input| input.settings.set(setting, value));
+        }
+        // A convention is a preset, so choosing one resets the other settings.
+        draft.act("the change of convention", |input| {
+            input.settings = Settings::default();
+            input.settings.set(setting, value);
         });
     };
+    let explanation = setting
+        .explanation()
+        .map(|text| view! { <p class="note">{text}</p> });
     let take = move |event| set(&event_target_value(&event));
     let control = match setting.control() {
         Control::Switch => {
@@ -73,10 +77,13 @@ fn control(draft: Draft<Input>, settings: Memo<Settings>, setting: Setting) -> A
                 false => set(""),
             };
             return view! {
-                <label class="switch" hidden=hidden>
-                    <input type="checkbox" prop:checked=move || value() == Settings::ON on:change=toggle />
-                    {setting.label()}
-                </label>
+                <div hidden=hidden>
+                    <label class="switch">
+                        <input type="checkbox" prop:checked=move || value() == Settings::ON on:change=toggle />
+                        {setting.label()}
+                    </label>
+                    {explanation}
+                </div>
             }
             .into_any();
         }
@@ -96,6 +103,6 @@ fn control(draft: Draft<Input>, settings: Memo<Settings>, setting: Setting) -> A
                 .into_any()
         }
     };
-    view! { <div hidden=hidden><label for=setting.flag()>{setting.label()}</label> {control}</div> }
+    view! { <div hidden=hidden><label for=setting.flag()>{setting.label()}</label> {control} {explanation}</div> }
         .into_any()
 }

@@ -4,56 +4,85 @@ use leptos::prelude::*;
 use shared::metrics::{BleuScore, BleuTerms, MetricReport};
 
 use super::live::Scoring;
-use crate::page::format;
 use crate::scoring::Scored;
 
+/// Each candidate's scores, under its name.
 #[component]
-pub fn Summary(scoring: Scoring) -> impl IntoView {
-    let figure = move || scoring.with(|it| format!("{:.2}", it.bleu().systems[0].score));
-    let interval = move || {
-        scoring.with(|scored| {
-            let interval = scored.bleu().systems[0].interval;
-            let half_width = interval.filter(|_| scored.candidates() == 1)?.half_width;
-            let segments = format::count(scored.segments());
-            Some(format!(
-                "± {half_width:.2} over {segments} segments (95% interval)"
-            ))
-        })?
+pub fn Figures(scoring: Scoring) -> impl IntoView {
+    let count = Memo::new(move |_| scoring.with_bleu(Scored::candidates).unwrap_or(1));
+    let figures = move |index: usize| {
+        let id = if index == 0 { "bleu" } else { "bleu-2" };
+        let with = move |show: fn(&Scored, usize) -> Option<String>| {
+            scoring.with(|it| (index < it.candidates()).then(|| show(it, index)))??
+        };
+        let figure = move || {
+            with(|scored, index| {
+                let system = &scored.bleu().systems[index];
+                let is_defined = system.bleu.as_ref()?.undefined.is_none();
+                is_defined.then(|| format!("{:.2}", system.score))
+            })
+        };
+        let interval = move || {
+            with(|scored, index| {
+                let half_width = scored.bleu().systems[index].interval?.half_width;
+                Some(format!("± {half_width:.2} (95% interval)"))
+            })
+        };
+        let other = move |metric: &MetricReport| {
+            let score = format!("{:.2}", metric.systems.get(index)?.score);
+            Some(view! { <div><dt>{metric.name.clone()}</dt><dd>{score}</dd></div> })
+        };
+        let others = move || {
+            scoring.with(|it| {
+                it.results.report.metrics[1..]
+                    .iter()
+                    .map(other)
+                    .collect_view()
+            })
+        };
+        view! {
+            <div>
+                <label for=id>"BLEU score" {(index > 0).then(|| view! { <span class="unseen">" of Candidate 2"</span> })}</label>
+                <p class="owner">{move || with(|scored, index| Some(scored.name_of(index)))}</p>
+                <output id=id>{move || figure().unwrap_or_else(|| "–".to_owned())}</output>
+                <p id=(index == 0).then_some("interval") class="note">{interval}</p>
+                <dl>{others}</dl>
+            </div>
+        }
     };
-    let other = |metric: &MetricReport| {
-        let score = format!("{:.2}", metric.systems[0].score);
-        view! { <div><dt>{metric.name.clone()}</dt><dd>{score}</dd></div> }
-    };
-    let others = move || {
-        scoring.with(|it| {
-            it.results.report.metrics[1..]
-                .iter()
-                .map(other)
-                .collect_view()
-        })
-    };
+    view! {
+        <div class="figures" aria-busy=move || scoring.is_busy.get().to_string()>
+            <For each=move || 0..count.get() key=|index| *index children=figures />
+        </div>
+    }
+}
+
+/// What the scores mean, and how the first candidate's BLEU comes about.
+#[component]
+pub fn Explanation(scoring: Scoring) -> impl IntoView {
     let notes = move || {
         let note = |text| view! { <p class="note">{text}</p> };
         scoring.with_bleu(|it| it.results.notes().map(note).collect_view())
     };
-    let is_blank = move || figure().is_none() && scoring.problem.read().is_none();
+    let has_others = move || scoring.with(|it| it.results.report.metrics.len() > 1) == Some(true);
+    let is_blank = move || scoring.with_bleu(|_| ()).is_none() && scoring.problem.read().is_none();
     view! {
-        <div class="figures" aria-busy=move || scoring.is_busy.get().to_string()>
-            <div>
-                <label for="bleu">"BLEU score"</label>
-                <output id="bleu">{move || figure().unwrap_or_else(|| "–".to_owned())}</output>
-            </div>
-            <dl>{others}</dl>
+        <div class="explanation">
+            <p class="note">
+                "BLEU counts the runs of words (n-grams) that a translation shares with its references, from 0 to 100."
+                <span hidden=move || !has_others()>
+                    " chrF counts runs of characters. TER counts the edits that 100 words need, so lower is better."
+                </span>
+            </p>
+            {move || scoring.with_bleu(terms)}
+            {notes}
+            <p class="prose" hidden=move || !is_blank()>
+                {move || match scoring.is_busy.get() {
+                    true => "Scoring…",
+                    false => "Type or drop a candidate and at least one reference, or pick an example.",
+                }}
+            </p>
         </div>
-        {move || interval().map(|text| view! { <p id="interval" class="note">{text}</p> })}
-        {move || scoring.with_bleu(terms)}
-        {notes}
-        <p class="prose" hidden=move || !is_blank()>
-            {move || match scoring.is_busy.get() {
-                true => "Scoring…",
-                false => "Type or drop a candidate and at least one reference, or pick an example.",
-            }}
-        </p>
     }
 }
 
@@ -87,7 +116,7 @@ fn terms(scored: &Scored) -> impl IntoView + use<> {
 
     let summary = scored.bleu_metric().summary(counts);
     view! {
-        <p class="formula">{formula(score)}</p>
+        <p class="formula">{format!("BLEU of {} ", scored.name_of(0))} {formula(score)}</p>
         <p id="why">{summary}</p>
         <table class="terms">
             <caption class="unseen">"Terms of the score"</caption>
@@ -201,11 +230,9 @@ pub fn Signature(scoring: Scoring) -> impl IntoView {
             .split_inclusive('|')
             .map(|field| view! { {field.to_owned()} <wbr /> });
         Some(view! {
-            <div class="title-block">
-                <div class="cell">
-                    <span class="label">"Signature"</span>
+            <div class="signature">
+                    <span class="note">"Signature: the settings to publish beside the score"</span>
                     <code id="signature">{fields.collect_view()}</code>
-                </div>
             </div>
         })
     }

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use super::live::Scoring;
 use crate::page::{focus, once};
-use crate::scoring::{Fix, Remark};
+use crate::scoring::{Fix, Remark, Slot};
 
 #[component]
 pub fn Warnings(scoring: Scoring, segment: RwSignal<usize>) -> impl IntoView {
@@ -34,9 +34,21 @@ pub fn Warnings(scoring: Scoring, segment: RwSignal<usize>) -> impl IntoView {
         move |Remark { text, fix }| view! { <p class="remark">{text} " " {fix.map(button)}</p> };
     let remarks = move || {
         scoring.with_bleu(|scored| {
-            let remarks = scored.warnings().chain(scored.effective_order_advice());
+            let oddities = (0..scored.candidates()).filter_map(|index| {
+                let text = format!(
+                    "{}: {}",
+                    Slot::Candidate(index).label(),
+                    scored.oddity(index)?
+                );
+                Some(Remark { text, fix: None })
+            });
+            // Advice on short text would only hide what a warning is about.
+            let advice = scored
+                .effective_order_advice()
+                .filter(|_| scored.warnings().next().is_none());
+            let remarks = oddities.chain(scored.warnings()).chain(advice);
             remarks.map(remark).collect_view()
         })
     };
-    view! { {problem} {remarks} }
+    view! { <div class="warnings">{problem} {remarks}</div> }
 }

@@ -7,7 +7,7 @@ use shared::metrics::{Breakdown, Metric, NgramCounts};
 
 use super::clipping;
 use super::live::Scoring;
-use crate::page::{format, text_box::LIMIT};
+use crate::page::{Fold, format, text_box::LIMIT};
 use crate::scoring::{Scored, Slot};
 
 /// A token is underlined once for each order that it matches in, up to this many.
@@ -80,14 +80,13 @@ pub fn Working(scoring: Scoring, segment: RwSignal<usize>) -> impl IntoView {
         })
     };
     view! {
-        <section class="part" hidden=move || scoring.with_bleu(|_| ()).is_none()>
-            <h2 id="working" tabindex="-1">"How the n-grams were counted"</h2>
+        <div hidden=move || scoring.with_bleu(|_| ()).is_none()><Fold id="working" title="How the n-grams were counted">
             <label class="switch" hidden=move || !has_second.get()>
                 <input type="checkbox" on:change=move |event| shows_second.set(event_target_checked(&event)) />
-                "Show the second candidate's working"
+                "Show the working of Candidate 2"
             </label>
             {content}
-        </section>
+        </Fold></div>
     }
 }
 

@@ -11,6 +11,18 @@ use crate::translation::{Rewording, Sentence, Word, WordPosition};
 /// How many words of each alternative are shown.
 const PREVIEW: usize = 6;
 
+/// The first of `words`, and the few that follow it.
+fn preview(words: &[Word]) -> [String; 2] {
+    let after = words
+        .iter()
+        .take(PREVIEW)
+        .skip(1)
+        .map(|word| word.before.clone() + &word.text);
+    let more = if words.len() > PREVIEW { " …" } else { "" };
+    let first = words.first().map(|word| word.text.clone());
+    [first.unwrap_or_default(), String::from_iter(after) + more]
+}
+
 #[component]
 pub fn Alternatives(
     state: TranslateState,
@@ -20,11 +32,13 @@ pub fn Alternatives(
         let position = opened.get()?;
         let output = state.output.read();
         let sentence = output.sentence(position)?;
+        let word = sentence.words.get(position.word)?;
         Some(Rewording {
             job: output.lines[position.line].job.clone()?,
             sentence: position.sentence,
-            tokens: sentence.tokens.clone(),
-            at: sentence.words.get(position.word)?.token,
+            segment: word.segment,
+            tokens: sentence.tokens_around(word)?.clone(),
+            at: word.token,
         })
     });
     Effect::new(move || {
@@ -32,7 +46,23 @@ pub fn Alternatives(
             engine.reword(asked);
         }
     });
-    let found = Memo::new(move |_| state.engines.active()?.rewordings(asked.read().as_ref()?));
+    let found = Memo::new(move |_| {
+        let others = state.engines.active()?.rewordings(asked.read().as_ref()?)?;
+        let now = state.output.read().sentence(opened.get()?)?.clone();
+        let mut previews = vec![preview(
+            &now.words[opened.get()?.word.min(now.words.len())..],
+        )];
+        let shown = others
+            .into_iter()
+            .filter(|other| other.text().trim() != now.text().trim())
+            .filter_map(|other| {
+                let preview = preview(other.words_unlike(&now));
+                let is_new = !previews.contains(&preview);
+                previews.push(preview.clone());
+                is_new.then_some((preview, other))
+            });
+        Some(Vec::from_iter(shown))
+    });
 
     let close = move || {
         opened.set(None);
@@ -62,18 +92,7 @@ pub fn Alternatives(
             close();
             focus(position.id());
         };
-        let choice = move |(at, other): (usize, Sentence)| {
-            let changed = asked.read().as_ref()?.at;
-            let rest = &other.words[other.words.partition_point(|word| word.token < changed)..];
-            let (first, after) = rest[..rest.len().min(PREVIEW)].split_first()?;
-            let with_gap = |word: &Word| word.before.clone() + &word.text;
-            let mut after = String::from_iter(after.iter().map(with_gap));
-            after += if rest.len() > PREVIEW { " …" } else { "" };
-            let percent = match 100.0 * first.probability {
-                ..1.0 => "<1%".to_owned(),
-                percent => format!("{percent:.0}%"),
-            };
-            let first = first.text.clone();
+        let choice = move |(at, ([first, after], other)): (usize, ([String; 2], Sentence))| {
             let choose = move |_| {
                 let output = state.output.get_untracked();
                 let line = output.lines.get(position.line);
@@ -83,11 +102,7 @@ pub fn Alternatives(
                 }
                 leave();
             };
-            Some(view! {
-                <button id=format!("alternative-{at}") on:click=choose>
-                    <span><b>{first}</b>{after}</span> <small>{percent}</small>
-                </button>
-            })
+            view! { <button id=format!("alternative-{at}") on:click=choose><b>{first}</b>{after}</button> }
         };
         let choices = move || match found.get() {
             None => view! { <p class="note">"Looking for other words…"</p> }.into_any(),

@@ -19,15 +19,13 @@ pub fn ConfidenceNote(state: TranslateState) -> impl IntoView {
         let doubtful = all.iter().filter(|it| **it == Confidence::Low).count();
         let confidence = pointed.or(all.iter().copied().min())?;
         let text = match pointed.is_none() && all.len() > 1 && doubtful > 0 {
-            true => format!("{confidence} in {doubtful} of {}", all.len()),
-            false => confidence.to_string(),
+            true => format!("Check {doubtful} of {} sentences", all.len()),
+            false => format!("Confidence: {confidence}"),
         };
         Some((text, confidence == Confidence::Low))
     });
     move || {
         let (text, is_low) = note.get()?;
-        Some(
-            view! { <span id="confidence" class="note" class:low=is_low>"Confidence: " <b>{text}</b></span> },
-        )
+        Some(view! { <span id="confidence" class="note" class:low=is_low>{text}</span> })
     }
 }

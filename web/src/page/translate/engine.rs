@@ -66,7 +66,7 @@ pub struct Engine {
     pub latency: RwSignal<Option<f64>>,
     reworded: RwSignal<Option<(Rewording, Vec<Sentence>)>>,
     /// The last text whose language was checked, and what was found.
-    checked: RwSignal<Option<(Job, Option<LanguageWarning>)>>,
+    pub checked: RwSignal<Option<(Job, Option<LanguageWarning>)>>,
     connection: StoredValue<Option<Connection>, LocalStorage>,
 }
 
@@ -158,12 +158,6 @@ impl Engine {
         if self.state.get() == EngineState::Idle && !is_checked {
             self.send(&Request::CheckLanguage(text), EngineState::Busy);
         }
-    }
-
-    /// What the last check found, if it was of this direction.
-    pub fn language_warning(self, direction: &Direction) -> Option<LanguageWarning> {
-        let (text, warning) = self.checked.get()?;
-        warning.filter(|_| text.direction == *direction)
     }
 
     fn send(self, request: &Request, next: EngineState) {

@@ -102,37 +102,31 @@ impl Engines {
         self.wants_webgpu() && self.webgpu.failure().is_some()
     }
 
-    /// What the user should know about WebGPU, given their choice.
+    /// What the user should know about WebGPU. Without a GPU, that is nothing unless they chose it.
     pub fn explanation(self) -> Option<String> {
-        let not_in_use = |reason: &str| format!("WebGPU is not in use: {reason}.");
+        let instead =
+            |reason: &str| format!("WebGPU is not in use: {reason}. The CPU translates instead.");
         Some(match (self.choice.get(), self.adapter.get()?) {
-            (EngineChoice::Cpu, _) => return None,
+            (EngineChoice::Auto, _) if let Some((cpu, webgpu)) = self.latencies() => format!(
+                "A test sentence took {} on the CPU and {} on WebGPU.",
+                format::duration(cpu),
+                format::duration(webgpu)
+            ),
+            _ if let Some(reason) = self.webgpu.failure().filter(|_| self.wants_webgpu()) => {
+                instead(&reason)
+            }
+            (EngineChoice::Auto | EngineChoice::Cpu, _) => return None,
             (_, Adapter::Missing) if !window().is_secure_context() => {
-                not_in_use("browsers offer it only over HTTPS")
+                instead("browsers offer it only over HTTPS")
             }
-            (_, Adapter::Missing) => not_in_use("this browser offers no adapter for it"),
-            (EngineChoice::Auto, Adapter::Software) => {
-                not_in_use("this browser has only a software adapter, which is slower than the CPU")
-            }
-            _ if let Some(reason) = self.webgpu.failure() => {
-                not_in_use(&reason) + " The CPU translates instead."
-            }
-            _ if !self.cpu.is_ready() => return None,
+            (_, Adapter::Missing) => instead("this browser offers no adapter for it"),
             _ if !self.webgpu.is_ready() => {
                 "Loading and checking WebGPU. The CPU translates meanwhile.".to_owned()
             }
-            (EngineChoice::WebGpu, Adapter::Software) => {
+            (_, Adapter::Software) => {
                 "WebGPU runs on a software adapter in this browser, so it is slow.".to_owned()
             }
-            (EngineChoice::WebGpu, Adapter::Hardware) => return None,
-            (EngineChoice::Auto, Adapter::Hardware) => match self.latencies() {
-                None => "Timing both engines. The CPU translates meanwhile.".to_owned(),
-                Some((cpu, webgpu)) => format!(
-                    "A test sentence took {} on the CPU and {} on WebGPU.",
-                    format::duration(cpu),
-                    format::duration(webgpu)
-                ),
-            },
+            (_, Adapter::Hardware) => return None,
         })
     }
 

@@ -5,8 +5,8 @@ use web_sys::{DragEvent, File};
 
 use super::state::TranslateState;
 use crate::page::files::{OpenButton, dropped_files, read_text};
-use crate::page::{format, text_box::TextBox};
-use crate::translation::MAX_GLOSSARY_BYTES;
+use crate::page::{focus, format, task::until, text_box::TextBox};
+use crate::translation::{Glossary, MAX_GLOSSARY_BYTES};
 
 fn too_large(what: &str) -> String {
     format!(
@@ -18,47 +18,72 @@ fn too_large(what: &str) -> String {
 #[component]
 pub fn GlossaryBox(state: TranslateState) -> impl IntoView {
     let TranslateState {
-        draft,
         direction,
+        glossaries,
         glossary,
-        glossary_text,
         ..
     } = state;
-    let unopened = RwSignal::new(None);
+    let text = Memo::new(move |_| {
+        direction
+            .get()
+            .map(|it| glossaries.text(&it))
+            .unwrap_or_default()
+    });
+    let unopened = RwSignal::new(Vec::new());
     let edit = move |text: String| {
-        unopened.set(None);
+        unopened.write().clear();
         if let Some(direction) = direction.get_untracked() {
-            draft.edit(|input| input.set_glossary(direction, &text));
+            glossaries.set(direction, text);
         }
     };
-    let open = move |file: File| {
+    let add = async move |file: File| {
+        if file.size() > 2.0 * MAX_GLOSSARY_BYTES as f64 {
+            return Err(too_large(&file.name()));
+        }
+        let new = read_text(&file).await?;
+        let direction = until(move || direction.get()).await;
+        let old = untrack(|| glossaries.text(&direction));
+        let joined = Glossary::joined(&old, &new, &direction);
+        if joined.len() > MAX_GLOSSARY_BYTES {
+            return Err(too_large(&file.name()));
+        }
+        // Into an empty box a file goes as it is, and shows its own faults there.
+        let problem = Glossary::read(&new, &direction)
+            .problem
+            .filter(|_| joined != new);
+        glossaries.set(direction, joined);
+        problem.map_or(Ok(()), |problem| Err(format!("{}: {problem}", file.name())))
+    };
+    let open = move |files: Vec<File>| {
+        unopened.write().clear();
         spawn_local(async move {
-            let text = match file.size() <= MAX_GLOSSARY_BYTES as f64 {
-                true => read_text(&file).await,
-                false => Err(too_large(&file.name())),
-            };
-            unopened.set(text.clone().err());
-            if let (Ok(text), Some(direction)) = (text, direction.get_untracked()) {
-                draft.act("the glossary", |input| input.set_glossary(direction, &text));
+            for file in files {
+                let problem = add(file).await.err();
+                unopened.write().extend(problem);
             }
         });
     };
     let take_drop = move |event: DragEvent| {
         // Anywhere else a file is one to translate.
         event.stop_propagation();
-        dropped_files(&event).into_iter().take(1).for_each(open);
+        focus("glossary".into());
+        open(dropped_files(&event));
     };
-    let problem = move || {
-        let is_too_large = glossary_text.read().len() > MAX_GLOSSARY_BYTES;
-        let problem = (unopened.get())
-            .or_else(|| is_too_large.then(|| too_large("This")))
-            .or_else(|| glossary.read().problem.clone())?;
-        Some(view! { <p class="remark">{problem}</p> })
+    let problems = move || {
+        let mut problems = unopened.get();
+        problems.extend((text.read().len() > MAX_GLOSSARY_BYTES).then(|| too_large("This")));
+        problems.extend(glossary.read().problem.clone());
+        let unsaved = "The browser will not keep this glossary over a reload.";
+        problems.extend((!glossaries.is_saved()).then(|| unsaved.into()));
+        problems
+            .into_iter()
+            .map(|text| view! { <p class="remark">{text}</p> })
+            .collect_view()
     };
     let count = move || match glossary.read().terms.len() {
         0 => String::new(),
-        1 => " (1 term)".to_owned(),
-        count => format!(" ({} terms)", format::count(count)),
+        1 => " (1 term in use)".to_owned(),
+        count => format!(" ({} terms in use)", format::count(count)),
     };
     let explanation = move || {
         let direction = direction.get()?;
@@ -72,16 +97,17 @@ pub fn GlossaryBox(state: TranslateState) -> impl IntoView {
             <summary>"Use terms of your own" {count}</summary>
             <div class="field">
                 <p class="note">
-                    {explanation} "Type them, drop a CSV or TSV file here, or "
+                    {explanation} "Type them, drop a CSV, TSV or TBX file here, or "
                     <OpenButton open>"choose a glossary file"</OpenButton> "."
                 </p>
                 <TextBox
-                    text=Signal::derive(move || glossary_text.read().to_string())
+                    text
+                    attr:id="glossary"
                     edit
                     attr:aria-label="Glossary"
                     attr:placeholder="term = translation"
                 />
-                <div aria-live="polite">{problem}</div>
+                <div aria-live="polite">{problems}</div>
             </div>
         </details>
     }

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 
 use super::state::TranslateState;
+use crate::page::Fold;
 use crate::translation::{Sentence, Word, WordPosition};
 
 /// The most words in a map. More would be unreadable, and slow to draw at each keystroke.
@@ -25,13 +26,12 @@ pub fn Attention(state: TranslateState) -> impl IntoView {
     let sentence = Memo::new(move |_| state.output.read().sentence(shown.get()?).cloned());
     let pointed = Signal::derive(move || Some(state.pointed.get()?.word));
     view! {
-        <section>
-            <h2>"Where it looked"</h2>
+        <Fold title="Where it looked">
             <p class="note">
                 "A row for each word that the model wrote. The larger a square, the more it attended to that word of the source."
             </p>
             {move || sentence.get().map(|sentence| heat_map("Attention", &sentence, pointed))}
-        </section>
+        </Fold>
     }
 }
 

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use super::models::Adding;
 use super::state::TranslateState;
 use crate::as_sentence;
-use crate::page::{format, once};
+use crate::page::{Choice, choices, format, once};
 use crate::translation::{Direction, LanguageWarning};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -67,8 +67,11 @@ pub fn Language(state: TranslateState, adding: Adding, pane: Pane) -> impl IntoV
         if let Some(published) = state.download_for(&direction) {
             name += &format!(" · {} download", format::bytes(published.bytes));
         }
-        let is_chosen = Some(&code) == now().as_ref();
-        view! { <option value=code prop:selected=is_chosen>{name}</option> }
+        Choice {
+            is_chosen: Some(&code) == now().as_ref(),
+            value: code,
+            label: name,
+        }
     };
     let change = move |event| {
         let select: web_sys::HtmlSelectElement = event_target(&event);
@@ -91,7 +94,7 @@ pub fn Language(state: TranslateState, adding: Adding, pane: Pane) -> impl IntoV
     move || match has_choice.get() {
         true => view! {
             <select aria-label=label on:change=change>
-                {move || options.get().into_iter().map(option).collect_view()}
+                {choices(move || options.get().into_iter().map(option).collect())}
             </select>
         }
         .into_any(),
@@ -117,10 +120,16 @@ pub fn Swap(state: TranslateState) -> impl IntoView {
     }
 }
 
-/// Says so if the text seems not to be in the source language.
+/// Says so if the text seems not to be in the source language, or has turned the direction round.
 #[component]
 pub fn Hint(state: TranslateState) -> impl IntoView {
     let hint = move || {
+        if state.has_turned() {
+            let language = format::language(&state.direction.get()?.from);
+            return Some(
+                format!("This is {language}, so the languages have changed places.").into_any(),
+            );
+        }
         if let LanguageWarning::Other(clause) = state.language_warning.get()? {
             return Some(as_sentence(clause).into_any());
         }
@@ -136,5 +145,5 @@ pub fn Hint(state: TranslateState) -> impl IntoView {
         };
         Some(view! { {format!("This looks like {language}. ")} {advice} }.into_any())
     };
-    view! { <p id="hint" class="note" aria-live="polite">{hint}</p> }
+    view! { <p id="hint" class="note" class:quiet=move || state.has_turned() aria-live="polite">{hint}</p> }
 }

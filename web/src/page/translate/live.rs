@@ -7,22 +7,25 @@ use leptos::prelude::*;
 
 use super::engine::Engine;
 use crate::page::{format, text_box};
-use crate::translation::{Choices, Direction, Glossary, Job, Output};
+use crate::translation::{Choices, Direction, Glossary, Job, Output, unwrapped_lines};
 
 /// A job for each line that is not empty, or why there are none.
 type Jobs = Result<Vec<Option<Job>>, String>;
 
-/// Keeps the `active` engine working on `source`, and gives what it has so far.
+/// Keeps the `active` engine working on `source`, and gives what it has so far. `first` may give
+/// an engine something to do before that.
 pub fn follow(
     source: Memo<String>,
     direction: Memo<Option<Direction>>,
     glossary: Memo<Glossary>,
     active: impl Fn() -> Option<Engine> + Copy + Send + Sync + 'static,
+    first: impl Fn() + 'static,
     choices: Signal<Choices>,
 ) -> Memo<Output> {
     let jobs =
         Memo::new(move |_| jobs(&source.read(), direction.read().as_ref(), &glossary.read()));
     Effect::new(move || {
+        first();
         if let (Some(engine), Ok(jobs)) = (active(), &*jobs.read()) {
             engine.work_on(jobs.iter().flatten());
         }
@@ -57,11 +60,11 @@ fn jobs(source: &str, direction: Option<&Direction>, glossary: &Glossary) -> Job
     let Some(direction) = direction.filter(|_| !source.trim().is_empty()) else {
         return Ok(Vec::new());
     };
-    let job = |line: &str| {
+    let job = |line: &String| {
         (!line.is_empty()).then(|| Job {
             terms: glossary.terms_for(line),
             ..direction.job(line)
         })
     };
-    Ok(source.lines().map(job).collect())
+    Ok(unwrapped_lines(source).iter().map(job).collect())
 }

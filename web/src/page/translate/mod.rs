@@ -7,6 +7,7 @@ mod confidence;
 mod document;
 mod engine;
 mod engines;
+mod glossaries;
 mod glossary;
 mod heat_map;
 mod languages;
@@ -21,7 +22,8 @@ mod target;
 
 use leptos::{ev, prelude::*};
 
-use self::document::{Document, DocumentNotice};
+use self::document::{DocumentNotices, Documents};
+pub use self::glossaries::Glossaries;
 use self::glossary::GlossaryBox;
 use self::heat_map::Attention;
 use self::models::{About, Adding, AddingNotice, ModelPicker};
@@ -38,17 +40,11 @@ pub fn Translate() -> impl IntoView {
     let state = TranslateState::new();
     let catalog = state.catalog;
     let engines = state.engines;
-    let document = Document::new(state);
+    let documents = Documents::new(state);
     let adding = Adding::new(catalog);
     window_event_listener(ev::drop, move |event| {
-        let files = dropped_files(&event);
-        match files
-            .first()
-            .filter(|_| Route::current() == Route::Translate)
-        {
-            Some(_) if files.iter().any(Adding::is_weights) => adding.open_files(files),
-            Some(file) => document.open(file.clone()),
-            None => {}
+        if Route::current() == Route::Translate {
+            documents.open(adding.open_files(dropped_files(&event)));
         }
     });
     Effect::new(move || {
@@ -60,26 +56,22 @@ pub fn Translate() -> impl IntoView {
 
     view! {
         <h1>"Translate"</h1>
-        <p class="lead">"A neural translator, small enough to run in this tab."</p>
         <div class="sheet translator">
             <div class="panes">
-                <SourcePane state document adding />
-                <TargetPane state document adding />
-            </div>
-            <div class="title-block">
-                <ModelPicker catalog adding />
-                <EnginePicker choice=engines.choice />
-                <Timing state />
+                <SourcePane state documents adding />
+                <TargetPane state documents adding />
             </div>
         </div>
-        <EngineNote engines catalog />
         <AddingNotice adding />
-        <DocumentNotice document />
-        <div class="columns">
-            <Examples state />
-            <About catalog adding direction=state.direction>
-                <GlossaryBox state />
-            </About>
+        <DocumentNotices documents />
+        <div class="columns options">
+            <div><GlossaryBox state /><Examples state /></div>
+            <div>
+                <div class="pickers"><ModelPicker catalog adding /><EnginePicker choice=engines.choice /></div>
+                <Timing state />
+                <EngineNote engines catalog />
+                <About catalog adding direction=state.direction />
+            </div>
         </div>
         <div class="columns inside" hidden=is_blank>
             <Attention state />

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 
 use super::state::TranslateState;
+use crate::page::Fold;
 use crate::page::score::link;
 use crate::page::text_box::{LIMIT, TextBox};
 use crate::scoring::{Input, Scored, score_bleu};
@@ -32,24 +33,23 @@ pub fn ReferenceScore(state: TranslateState) -> impl IntoView {
         Some(view! {
             <p class="verdict">
                 <output aria-label="BLEU of the translation">{figure}</output>
-                " BLEU"
+                " BLEU, where 100 is the same words in the same order"
             </p>
             <p class="note">{summary} " " <a class="link" href=fragment>"See the full breakdown"</a></p>
         }.into_any())
     };
     view! {
-        <section>
-            <h2>"How good is it?"</h2>
+        <Fold title="How good is it?">
             <div class="field">
                 <label for="own-reference">"Your own translation"</label>
                 <TextBox
                     text=reference
                     edit=move |text| state.draft.edit(|input| input.reference = text)
                     attr:id="own-reference"
-                    attr:placeholder="Type one, and see the model's BLEU"
+                    attr:placeholder="Type one, and see how close the model came"
                 />
             </div>
             {verdict}
-        </section>
+        </Fold>
     }
 }

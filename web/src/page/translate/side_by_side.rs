@@ -8,7 +8,7 @@ use super::heat_map::heat_map;
 use super::live;
 use super::models::{Progress, fetch};
 use super::state::TranslateState;
-use crate::page::{format, task::Task};
+use crate::page::{Fold, format, task::Task};
 use crate::translation::Direction;
 
 #[component]
@@ -50,15 +50,14 @@ pub fn SideBySide(state: TranslateState) -> impl IntoView {
         )
     };
     view! {
-        <section class="side-by-side" hidden=move || models.read().len() < 2>
-            <h2>"Side by side"</h2>
+        <section class="side-by-side" hidden=move || models.read().len() < 2><Fold title="Two models side by side">
             <label class="switch">
                 <input type="checkbox" on:change=move |event| is_open.set(event_target_checked(&event)) />
                 {label}
             </label>
             {advice}
             {columns}
-        </section>
+        </Fold></section>
     }
 }
 
@@ -72,7 +71,7 @@ fn Column(state: TranslateState, model: Entry) -> impl IntoView {
     let fetching = Task::default();
     engine.start();
     fetching.start(async move {
-        match fetch(&model, |now| progress.set(now)).await {
+        match fetch(&model, async {}, |now| progress.set(now)).await {
             Ok(bytes) => file.set(Some(vec![bytes])),
             Err(why) => problem.set(Some(why)),
         }
@@ -91,6 +90,7 @@ fn Column(state: TranslateState, model: Entry) -> impl IntoView {
         direction,
         state.glossary,
         active,
+        || (),
         Signal::default(),
     );
     let note = move || {

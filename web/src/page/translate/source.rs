@@ -1,9 +1,8 @@
 //! The source pane: the text, with highlights on the words that the pointed word attended to.
 
-use js_sys::JsString;
 use leptos::prelude::*;
 
-use super::document::Document;
+use super::document::Documents;
 use super::languages::{Hint, Language, Pane, Swap};
 use super::models::Adding;
 use super::state::TranslateState;
@@ -16,7 +15,7 @@ use crate::translation::Highlight;
 const FAINTEST: f32 = 0.08;
 
 #[component]
-pub fn SourcePane(state: TranslateState, document: Document, adding: Adding) -> impl IntoView {
+pub fn SourcePane(state: TranslateState, documents: Documents, adding: Adding) -> impl IntoView {
     let source = state.source;
     let length = Memo::new(move |_| source.read().chars().count());
     let is_long = move || length.get() > LIMIT;
@@ -36,9 +35,9 @@ pub fn SourcePane(state: TranslateState, document: Document, adding: Adding) -> 
             </div>
             <Hint state />
             <div class="pane-foot">
-                <OpenButton open=move |file| document.open(file)>"Translate a file"</OpenButton>
+                <OpenButton open=move |files| documents.open(adding.open_files(files))>"Translate a file"</OpenButton>
                 {state.draft.buttons()}
-                <span class="counter" class:over=is_long>
+                <span class="counter" class:over=is_long hidden=move || { 2 * length.get() < LIMIT }>
                     {move || format::count(length.get())} " / " {format::count(LIMIT)}
                 </span>
             </div>
@@ -53,10 +52,7 @@ fn Highlights(state: TranslateState) -> impl IntoView {
     let marked = move || {
         let position = state.pointed.get()?;
         let source = state.source.read();
-        let highlights = state
-            .output
-            .read()
-            .highlights(&source, position, decompose)?;
+        let highlights = state.output.read().highlights(&source, position)?;
         let mut parts = Vec::new();
         let mut done = 0;
         for Highlight { bytes, share } in highlights.into_iter().filter(|it| it.share >= FAINTEST) {
@@ -69,12 +65,4 @@ fn Highlights(state: TranslateState) -> impl IntoView {
     };
     let copy = move || marked().map_or_else(|| state.source.get().into_any(), IntoAny::into_any);
     view! { <div class="highlights" dir="auto" aria-hidden="true">{copy}</div> }
-}
-
-/// The browser's NFD, which spares the page its tables.
-fn decompose(character: char) -> String {
-    match character.is_ascii() {
-        true => character.into(),
-        false => JsString::from(character).normalize("NFD").into(),
-    }
 }

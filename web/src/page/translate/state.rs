@@ -1,17 +1,17 @@
 //! The state that the parts of the Translate view share.
 
-use std::sync::Arc;
-
 use leptos::prelude::*;
 use shared::model_index::Published;
 
 use super::engines::Engines;
+use super::glossaries::Glossaries;
 use super::live;
 use super::models::Catalog;
 use crate::page::draft::{Content, Draft};
 use crate::page::task::{Task, until};
+use crate::page::text_box::LIMIT;
 use crate::translation::{
-    Choices, Direction, Glossary, Input, LanguageWarning, MAX_GLOSSARY_BYTES, Output, WordPosition,
+    Choices, Direction, Glossary, Input, Job, LanguageWarning, Output, WordPosition,
 };
 
 impl Content for Input {
@@ -30,8 +30,8 @@ pub struct TranslateState {
     pub catalog: Catalog,
     pub engines: Engines,
     pub direction: Memo<Option<Direction>>,
-    /// This direction's glossary as it was typed, and as it is read.
-    pub glossary_text: Memo<Arc<str>>,
+    pub glossaries: Glossaries,
+    /// This direction's glossary.
     pub glossary: Memo<Glossary>,
     pub output: Memo<Output>,
     /// The doubt, if any, that the source is in its language.
@@ -41,6 +41,10 @@ pub struct TranslateState {
     /// Why no text can be translated: the model did not arrive, or the CPU engine stopped.
     pub failure: Memo<Option<String>>,
     swapping: Task,
+    /// The source when the user last chose the languages. While it only grows, they stay.
+    settled_source: StoredValue<String>,
+    /// The source that last turned the direction round, and the direction that it led to.
+    turned: RwSignal<Option<(String, Direction)>>,
 }
 
 impl TranslateState {
@@ -49,7 +53,8 @@ impl TranslateState {
         let input = draft.present;
         let source = Memo::new(move |_| input.read().source.clone());
         let choices = Memo::new(move |_| input.read().choices.clone());
-        let catalog = Catalog::open();
+        let wanted = Memo::new(move |_| input.read().direction.clone());
+        let catalog = Catalog::open(wanted.into());
         let engines = Engines::new(catalog);
         let direction = Memo::new(move |_| {
             let listed = catalog.chosen.read().as_ref()?.directions();
@@ -60,33 +65,40 @@ impl TranslateState {
                 true => listed.contains(it) || *it == first.reversed(),
                 false => loaded.contains(it),
             };
-            let wanted = input.read().direction.clone();
-            Some(wanted.filter(is_offered).unwrap_or(first))
+            Some(wanted.get().filter(is_offered).unwrap_or(first))
         });
-        let glossary_text = Memo::new(move |_| match direction.get() {
-            Some(direction) => input.read().glossary(&direction),
-            None => Arc::default(),
+        let glossaries = Glossaries::new();
+        let glossary = Memo::new(move |_| {
+            direction
+                .get()
+                .map(|it| glossaries.read(&it))
+                .unwrap_or_default()
         });
-        let glossary = Memo::new(move |_| match (glossary_text.get(), direction.get()) {
-            (text, Some(direction)) if text.len() <= MAX_GLOSSARY_BYTES => {
-                Glossary::read(&text, &direction)
-            }
-            _ => Glossary::default(),
-        });
+        // The language is checked before the lines are translated, as it may change their direction.
         let active = move || engines.active();
-        let output = live::follow(source, direction, glossary, active, choices.into());
-        // The language is checked once the lines are done, so as not to hold them up.
-        Effect::new(move || {
-            let output = output.read();
-            if let Some(direction) = direction.get().filter(|_| output.is_whole()) {
-                engines.cpu.check_language(direction.job(&source.read()));
+        let check_language = move || {
+            let source = source.read();
+            if let Some(direction) = direction
+                .get()
+                .filter(|_| !source.is_empty() && source.len() <= 4 * LIMIT)
+            {
+                engines.cpu.check_language(direction.job(&source));
             }
-        });
+        };
+        let output = live::follow(
+            source,
+            direction,
+            glossary,
+            active,
+            check_language,
+            choices.into(),
+        );
         let language_warning = Memo::new(move |_| {
             let direction = direction
                 .get()
                 .filter(|_| !output.read().lines.is_empty())?;
-            engines.cpu.language_warning(&direction)
+            let (text, warning) = engines.cpu.checked.get()?;
+            warning.filter(|_| text.direction == direction)
         });
         let crash = move || {
             Some(format!(
@@ -97,7 +109,9 @@ impl TranslateState {
         let state = Self {
             draft,
             source,
-            glossary_text,
+            glossaries,
+            settled_source: StoredValue::default(),
+            turned: RwSignal::default(),
             glossary,
             swapping: Task::default(),
             catalog,
@@ -110,13 +124,48 @@ impl TranslateState {
             failure: Memo::new(move |_| catalog.problem.get().or_else(crash)),
         };
         // The models follow the languages however these change, through Undo too.
-        let wanted = Memo::new(move |_| input.read().direction.clone());
         Effect::watch(
             move || wanted.get(),
             move |_, _, _: Option<()>| state.find_models(),
             false,
         );
+        Effect::watch(
+            move || engines.cpu.checked.get(),
+            move |checked, _, _: Option<()>| {
+                if let Some((text, Some(LanguageWarning::Reversed))) = checked {
+                    untrack(|| state.turn_round(text));
+                }
+            },
+            false,
+        );
         state
+    }
+
+    /// Takes the other direction for a text that is in the target language.
+    fn turn_round(self, text: &Job) {
+        let settled = self.settled_source.get_value();
+        let is_settled = !settled.is_empty() && text.line.starts_with(&settled);
+        let is_current = self
+            .direction
+            .get()
+            .is_some_and(|it| *text == it.job(&self.source.read()));
+        let reverse = text.direction.reversed();
+        if is_current && !is_settled && self.has(&reverse) {
+            self.set_direction(Some(reverse.clone()));
+            self.settled_source.set_value(String::new());
+            self.turned.set(Some((text.line.clone(), reverse)));
+        }
+    }
+
+    /// Whether the direction is one that the text has turned to.
+    pub fn has_turned(self) -> bool {
+        self.turned
+            .read()
+            .as_ref()
+            .is_some_and(|(text, direction)| {
+                self.source.read().starts_with(text)
+                    && self.direction.read().as_ref() == Some(direction)
+            })
     }
 
     /// Whether the models in use translate in `direction`.
@@ -151,7 +200,20 @@ impl TranslateState {
     }
 
     pub fn set_direction(self, direction: Option<Direction>) {
-        self.draft.edit(|input| input.direction = direction);
+        self.settled_source.set_value(self.source.get_untracked());
+        let target = |direction: Option<Direction>| Some(direction?.to);
+        let has_reference = !self.draft.present.read_untracked().reference.is_empty();
+        // The user's own translation is in the old target language, and Undo brings it back.
+        if has_reference && target(direction.clone()) != target(self.direction.get_untracked()) {
+            let now = self.direction.get_untracked();
+            self.draft.edit(|input| input.direction = now);
+            self.draft.act("the change of language", |input| {
+                input.reference.clear();
+                input.direction = direction;
+            });
+        } else {
+            self.draft.edit(|input| input.direction = direction);
+        }
         // It may have been asked for before, and a model without it been picked since.
         self.find_models();
     }
@@ -189,8 +251,10 @@ impl TranslateState {
                 self.set_direction(Some(reverse.reversed()));
                 self.draft.act("the swap", |input| {
                     input.source = output.text();
+                    input.reference.clear();
                     input.direction = Some(reverse);
                 });
+                self.settled_source.set_value(output.text());
                 self.find_models();
             } else {
                 self.set_direction(Some(reverse));

@@ -7,10 +7,11 @@ use web_sys::KeyboardEvent;
 
 use super::alternatives::Alternatives;
 use super::confidence::ConfidenceNote;
-use super::document::Document;
+use super::document::Documents;
 use super::languages::{Language, Pane};
 use super::models::Adding;
 use super::state::TranslateState;
+use super::status::Download;
 use crate::as_sentence;
 use crate::page::{files::CopyButton, focus, text_box::LIMIT};
 use crate::translation::{Choices, Confidence, Line, Word, WordPosition};
@@ -26,7 +27,7 @@ impl WordPosition {
 }
 
 #[component]
-pub fn TargetPane(state: TranslateState, document: Document, adding: Adding) -> impl IntoView {
+pub fn TargetPane(state: TranslateState, documents: Documents, adding: Adding) -> impl IntoView {
     let output = state.output;
     let opened = RwSignal::new(None);
     // The words are one stop for the Tab key, and the arrows move between them.
@@ -58,6 +59,13 @@ pub fn TargetPane(state: TranslateState, document: Document, adding: Adding) -> 
             .act("the reset", |input| input.choices = Choices::default())
     };
     let whole_text = move || Some(state.settled_output()?.text());
+    let has_unsure = move || {
+        let output = output.read();
+        let sentences = output.lines.iter().flat_map(|line| &line.sentences);
+        sentences
+            .flat_map(|it| &it.words)
+            .any(|word| word.probability < UNSURE)
+    };
     let is_empty = move || stop.get().is_none();
     view! {
         <div class="pane target">
@@ -72,10 +80,14 @@ pub fn TargetPane(state: TranslateState, document: Document, adding: Adding) -> 
                 <For each=move || 0..output.read().lines.len() key=|index| *index children=line />
             </output>
             <Alternatives state opened />
-            <Problem state document />
+            <Problem state documents />
+            <Download state />
             <div id="warnings" aria-live="polite">{warnings}</div>
             <div class="pane-foot" class:idle=is_empty>
-                <p class="note">"Choose a word for others. " <span class="unsure">"Dotted"</span> " ones are unsure."</p>
+                <p class="note">
+                    "Click a word to reword it."
+                    <span hidden=move || !has_unsure()>" " <span class="unsure">"Dotted"</span> " words may be wrong."</span>
+                </p>
                 <button class="link" hidden=move || !has_choices(state) on:click=drop_choices>
                     "Undo my choices"
                 </button>
@@ -181,7 +193,7 @@ impl Words {
 }
 
 #[component]
-fn Problem(state: TranslateState, document: Document) -> impl IntoView {
+fn Problem(state: TranslateState, documents: Documents) -> impl IntoView {
     let problem = Memo::new(move |_| {
         state
             .failure
@@ -194,7 +206,10 @@ fn Problem(state: TranslateState, document: Document) -> impl IntoView {
         let is_long = state.source.read_untracked().chars().nth(LIMIT).is_some();
         let mend = move |_| match is_broken {
             true => state.catalog.reload(),
-            false => document.translate("text.txt".into(), state.source.read().as_bytes().into()),
+            false => documents.translate(
+                "text.txt".into(),
+                std::future::ready(Ok(state.source.read().as_bytes().into())),
+            ),
         };
         let label = if is_broken {
             "Try again"

@@ -4,23 +4,22 @@
 use js_sys::Uint8Array;
 use leptos::prelude::*;
 use shared::model_index::{Entry, Published};
+use text::document::Format;
+use text::file_kind::extension_of;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{File, Url};
 
 use super::Catalog;
 use super::download::{MAX_MODEL_BYTES, Progress, download, too_large};
 use crate::page::translate::batch_worker::BatchWorker;
-use crate::page::{format, reveal, task::Task};
+use crate::page::{format, reveal, task::Queue};
 use crate::translation::Direction;
 
 /// What a model that comes as several files is called until its languages are known.
 const UNNAMED: &str = "Your model";
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 enum AddingStatus {
-    Idle,
-    /// The user has still to agree to the download, which they may need for a direction.
-    Offered(Box<Published>, Option<Direction>),
     Downloading(String),
     Opening(String),
     /// Why the model was not added or not stored, as a sentence.
@@ -30,9 +29,10 @@ enum AddingStatus {
 #[derive(Clone, Copy)]
 pub struct Adding {
     catalog: Catalog,
-    status: RwSignal<AddingStatus>,
+    queue: Queue<AddingStatus>,
     progress: RwSignal<Progress>,
-    task: Task,
+    /// A download that the user has still to agree to, and the direction that they need it for.
+    offered: RwSignal<Option<(Published, Option<Direction>)>>,
     /// The direction that the last model was added for.
     pub added_for: RwSignal<Option<Direction>>,
 }
@@ -41,52 +41,50 @@ impl Adding {
     pub fn new(catalog: Catalog) -> Self {
         Self {
             catalog,
-            status: RwSignal::new(AddingStatus::Idle),
+            queue: Queue::new(),
             progress: RwSignal::default(),
-            task: Task::default(),
+            offered: RwSignal::default(),
             added_for: RwSignal::default(),
         }
     }
 
-    /// Whether a dropped file is a model's weights, and not a text to translate.
-    pub fn is_weights(file: &File) -> bool {
-        let name = file.name();
-        [".safetensors", ".bin", ".bin.gz"]
-            .iter()
-            .any(|end| name.ends_with(end))
-    }
-
-    /// Adds a model file, or imports the files that a model is published as.
-    pub fn open_files(self, files: Vec<File>) {
-        let has_config = files.iter().any(|file| file.name() == "config.json");
-        let is_ours = |file: &&File| file.name().ends_with(".safetensors") && !has_config;
-        if let Some(file) = files.iter().find(is_ours).cloned() {
+    /// Adds each model among `files`, and gives back the files that belong to none.
+    pub fn open_files(self, files: Vec<File>) -> Vec<File> {
+        let ends = |file: &File, ends: &[&str]| ends.iter().any(|end| file.name().ends_with(end));
+        let is_published = files.iter().any(|it| ends(it, &[".bin", ".bin.gz"]))
+            || files.iter().any(|it| it.name() == "config.json")
+                && files.iter().any(|it| ends(it, &[".safetensors"]));
+        let is_ours = |file: &File| {
+            ends(file, &[".safetensors"]) && !(is_published && file.name() == "model.safetensors")
+        };
+        // A model is published with files of all sorts, but with none of these.
+        let is_document = |file: &File| {
+            let format = Format::of_extension(&extension_of(&file.name()));
+            format.is_some_and(|it| !matches!(it, Format::Json | Format::Markdown))
+        };
+        let (ours, others): (Vec<_>, Vec<_>) = files.into_iter().partition(is_ours);
+        let (published, others): (Vec<_>, _) = others
+            .into_iter()
+            .partition(|it| is_published && !is_document(it));
+        for file in ours {
             let name = file.name();
-            return self.add(named(&name, &name), None, AddingStatus::Opening, read(file));
+            self.add(named(&name, &name), AddingStatus::Opening, read(file));
         }
-        self.add(
-            named(UNNAMED, UNNAMED),
-            None,
-            AddingStatus::Opening,
-            async move {
-                let origin = files
-                    .iter()
-                    .find(|file| Self::is_weights(file) && file.name().starts_with("model."));
-                let origin = origin.map(File::name).unwrap_or_default();
-                let mut contents = Vec::new();
-                for file in files {
-                    contents.push((file.name(), read(file).await?));
-                }
-                BatchWorker::import(origin, contents).await
-            },
-        );
+        if is_published {
+            self.add(
+                named(UNNAMED, UNNAMED),
+                AddingStatus::Opening,
+                import(published),
+            );
+        }
+        others
     }
 
     pub fn open_url(self, address: &str) {
         let url = Url::new(address.trim()).ok();
         let Some(url) = url.filter(|url| matches!(&*url.protocol(), "http:" | "https:")) else {
             let advice = "A model's address starts with https://.";
-            return self.end(AddingStatus::Failed(advice.into()));
+            return self.refuse(advice.into());
         };
         let path = url.pathname();
         let href = url.href();
@@ -94,14 +92,22 @@ impl Adding {
         let name = js_sys::decode_uri_component(name).map_or_else(|_| name.into(), String::from);
         self.add(
             named(&(url.origin() + &path), &name),
-            None,
             AddingStatus::Downloading,
             async move { download(&href, |progress| self.progress.set(progress)).await },
         );
     }
 
     pub fn offer(self, published: Published, wanted: Option<Direction>) {
-        self.end(AddingStatus::Offered(Box::new(published), wanted));
+        self.offered.set(Some((published, wanted)));
+        reveal("adding".into());
+    }
+
+    /// Shows why something is not added, as a sentence.
+    pub fn refuse(self, reason: String) {
+        let failure = AddingStatus::Failed(reason);
+        self.queue
+            .dismiss_all(|it| matches!(it, AddingStatus::Failed(_)));
+        self.queue.push(failure.clone(), async |_| Some(failure));
     }
 
     fn import(
@@ -112,11 +118,9 @@ impl Adding {
             files,
             bytes,
         }: Published,
-        wanted: Option<Direction>,
     ) {
         let origin = model.file.clone();
-        let name = model.name.clone();
-        self.add(model, wanted, AddingStatus::Downloading, async move {
+        self.add(model, AddingStatus::Downloading, async move {
             let mut fetched = Vec::new();
             let mut before = 0.0;
             for file in files {
@@ -130,42 +134,42 @@ impl Adding {
                 before += f64::from(content.length());
                 fetched.push((file, content));
             }
-            self.status.set(AddingStatus::Opening(name));
             BatchWorker::import(origin, fetched).await
         });
     }
 
+    /// A model that comes while another is offered is taken for the answer to that offer.
     fn add(
         self,
         model: Entry,
-        wanted: Option<Direction>,
         status: fn(String) -> AddingStatus,
         file: impl Future<Output = Result<Uint8Array, String>> + 'static,
     ) {
         let name = model.name.clone();
-        self.progress.set(Progress::default());
-        self.status.set(status(name.clone()));
-        self.task.start(async move {
-            let outcome = self.open_and_store(model, file).await;
+        let wanted = self.offered.write().take().and_then(|(_, wanted)| wanted);
+        self.queue
+            .dismiss_all(|it| matches!(it, AddingStatus::Failed(_)));
+        self.queue.push(status(name.clone()), async move |number| {
+            self.progress.set(Progress::default());
+            let outcome = async {
+                let file = file.await?;
+                self.queue.set(number, AddingStatus::Opening(name.clone()));
+                self.open_and_store(model, file).await
+            };
+            let outcome = outcome.await;
             self.added_for.set(wanted.filter(|_| outcome.is_ok()));
-            self.status.set(match outcome {
-                Ok(true) => AddingStatus::Idle,
-                Ok(false) => AddingStatus::Failed(format!(
+            Some(AddingStatus::Failed(match outcome {
+                Ok(true) => return None,
+                Ok(false) => format!(
                     "{name} is open, but this browser would not store it for your next visit."
-                )),
-                Err(why) => AddingStatus::Failed(format!("{name} could not be added: {why}.")),
-            });
+                ),
+                Err(why) => format!("{name} could not be added: {why}."),
+            }))
         });
     }
 
     /// Checks that the file loads, and lists it. Tells whether the browser stored it.
-    async fn open_and_store(
-        self,
-        mut model: Entry,
-        file: impl Future<Output = Result<Uint8Array, String>>,
-    ) -> Result<bool, String> {
-        let file = file.await?;
-        self.status.set(AddingStatus::Opening(model.name.clone()));
+    async fn open_and_store(self, mut model: Entry, file: Uint8Array) -> Result<bool, String> {
         let (_, mut description) = BatchWorker::load(vec![file.clone()]).await?;
         let direction = description.directions.remove(0);
         let others = description.directions.into_iter();
@@ -189,11 +193,19 @@ impl Adding {
         };
         Ok(self.catalog.add(model, file).await)
     }
+}
 
-    fn end(self, status: AddingStatus) {
-        self.task.cancel();
-        self.status.set(status);
+/// Makes a model file of the files that a model is published as.
+async fn import(files: Vec<File>) -> Result<Uint8Array, String> {
+    let origin = files
+        .iter()
+        .map(File::name)
+        .find(|name| name.starts_with("model."));
+    let mut contents = Vec::new();
+    for file in files {
+        contents.push((file.name(), read(file).await?));
     }
+    BatchWorker::import(origin.unwrap_or_default(), contents).await
 }
 
 async fn read(file: File) -> Result<Uint8Array, String> {
@@ -216,10 +228,19 @@ fn named(key: &str, file_name: &str) -> Entry {
 
 #[component]
 pub fn AddingNotice(adding: Adding) -> impl IntoView {
-    let end = move |label: &'static str| {
-        view! { <button class="link" on:click=move |_| adding.end(AddingStatus::Idle)>{label}</button> }
-    };
-    let busy = move |text: String, share: Signal<Option<f64>>| {
+    let notice = move |(number, status): (usize, AddingStatus)| {
+        let end = move |label: &'static str| {
+            view! { <button class="link" on:click=move |_| adding.queue.dismiss(number)>{label}</button> }
+        };
+        let (text, is_download) = match status {
+            AddingStatus::Downloading(name) => (format!("Downloading {name}…"), true),
+            AddingStatus::Opening(name) => (format!("Opening {name}…"), false),
+            AddingStatus::Failed(text) => {
+                return view! { <p class="problem" role="alert">{text} " " {end("Dismiss")}</p> }
+                    .into_any();
+            }
+        };
+        let share = move || adding.progress.get().share().filter(|_| is_download);
         view! {
             <div class="notice">
                 <p>{text}</p>
@@ -229,43 +250,34 @@ pub fn AddingNotice(adding: Adding) -> impl IntoView {
         }
         .into_any()
     };
-    let notice = move || match adding.status.get() {
-        AddingStatus::Idle => ().into_any(),
-        AddingStatus::Downloading(name) => {
-            let share = Signal::derive(move || adding.progress.get().share());
-            busy(format!("Downloading {name}…"), share)
-        }
-        AddingStatus::Opening(name) => busy(format!("Opening {name}…"), Signal::stored(None)),
-        AddingStatus::Failed(text) => {
-            view! { <p class="problem" role="alert">{text} " " {end("Dismiss")}</p> }.into_any()
-        }
-        AddingStatus::Offered(published, wanted) => {
-            let host = Url::new(&published.url)
-                .map(|url| url.host())
-                .unwrap_or_default();
-            let text = format!(
-                "{} It is downloaded from {host} once, and kept in this browser.",
-                published.model.about
-            );
-            let label = format!(
-                "Download {} ({})",
-                published.model.name,
-                format::bytes(published.bytes)
-            );
-            view! {
-                <div class="notice">
-                    <p>{text}</p>
-                    <button class="button" on:click=move |_| adding.import((*published).clone(), wanted.clone())>{label}</button>
-                    {end("Not now")}
-                </div>
-            }
-            .into_any()
-        }
-    };
-    Effect::new(move || {
-        if *adding.status.read() != AddingStatus::Idle {
+    let notices = move || {
+        let all = adding.queue.all();
+        if !all.is_empty() {
             reveal("adding".into());
         }
-    });
-    view! { <div id="adding" aria-live="polite">{notice}</div> }
+        all.into_iter().map(notice).collect_view()
+    };
+    let offer = move || {
+        let (published, _) = adding.offered.get()?;
+        let host = Url::new(&published.url)
+            .map(|url| url.host())
+            .unwrap_or_default();
+        let text = format!(
+            "{} It is downloaded from {host} once, and kept in this browser.",
+            published.model.about
+        );
+        let label = format!(
+            "Download {} ({})",
+            published.model.name,
+            format::bytes(published.bytes)
+        );
+        Some(view! {
+            <div class="notice">
+                <p>{text}</p>
+                <button class="button" on:click=move |_| adding.import(published.clone())>{label}</button>
+                <button class="link" on:click=move |_| adding.offered.set(None)>"Not now"</button>
+            </div>
+        })
+    };
+    view! { <div id="adding" aria-live="polite">{offer} {notices}</div> }
 }

@@ -1,12 +1,13 @@
 //! Which models there are, which is chosen, and its file.
 
-use js_sys::Uint8Array;
+use js_sys::{Reflect, Uint8Array};
 use leptos::{prelude::*, task::spawn_local};
 use shared::model_index::{Entry, Index, Published};
 
 use super::download::{Progress, download};
 use super::{index, store};
-use crate::page::{offline, storage, task::Task};
+use crate::page::task::{Task, until};
+use crate::page::{offline, storage};
 use crate::translation::{Chain, Direction};
 
 /// The names under which the browser keeps the keys of the models that the user picked, and the entry
@@ -28,6 +29,10 @@ pub struct Catalog {
     pub problem: RwSignal<Option<String>>,
     /// Why another model is in use than was due, as a sentence.
     pub remark: RwSignal<Option<String>>,
+    /// The bytes of a download that waits for the user's consent, as the browser is set to save data.
+    pub unagreed: RwSignal<Option<u64>>,
+    /// The direction that the user last asked for.
+    wanted: Signal<Option<Direction>>,
     /// The files of own models that the browser would not store.
     unstored: StoredValue<Vec<(Entry, Uint8Array)>, LocalStorage>,
     fetching: Task,
@@ -35,8 +40,10 @@ pub struct Catalog {
 
 impl Catalog {
     /// Downloads the index, and then the model that the user last picked, or else its first.
-    pub fn open() -> Self {
+    pub fn open(wanted: Signal<Option<Direction>>) -> Self {
         let catalog = Self {
+            wanted,
+            unagreed: RwSignal::default(),
             models: RwSignal::default(),
             published: RwSignal::default(),
             chosen: RwSignal::default(),
@@ -51,11 +58,8 @@ impl Catalog {
         catalog
     }
 
-    /// Downloads the chosen model again, or the index if there is none yet.
+    /// Reads the index again, as the site may have changed, and then downloads the model.
     pub fn reload(self) {
-        if let Some(chain) = self.chosen.get_untracked() {
-            return self.choose(chain);
-        }
         self.problem.set(None);
         spawn_local(async move {
             // A browser that forbids storage has nothing stored.
@@ -63,16 +67,20 @@ impl Catalog {
             let Index {
                 mut models,
                 published,
+                ..
             } = index.clone().unwrap_or_default();
             models.extend(stored.unwrap_or_default());
             models.extend(self.unstored.read_value().iter().map(|it| it.0.clone()));
-            let [first, second] = [PICKED, PICKED_SECOND].map(|name| {
-                let key = storage::load::<String>(name);
-                models.iter().find(|it| Some(it.key()) == key).cloned()
-            });
+            let keys = [PICKED, PICKED_SECOND]
+                .map(|name| storage::load::<String>(name).filter(|it| !it.is_empty()));
+            let find = |key: &String| models.iter().find(|it| it.key() == *key).cloned();
+            let is_gone = keys.iter().flatten().any(|key| find(key).is_none());
+            let [first, second] = keys.map(|key| find(&key?));
             let picked = first.map(|first| Chain { first, second });
-            let picked = picked.filter(|chain| !chain.directions().is_empty());
-            let chain = picked.or(models.first().cloned().map(Chain::from));
+            let picked = picked.filter(|chain| !is_gone && !chain.directions().is_empty());
+            let chain = picked
+                .or_else(|| Chain::find(&models, &self.wanted.get_untracked()?))
+                .or(models.first().cloned().map(Chain::from));
             self.models.set(models);
             self.published.set(published);
 
@@ -81,8 +89,12 @@ impl Catalog {
                 .map(|why| not_loaded("The list of models", &why));
             match chain {
                 Some(chain) => {
-                    self.choose(chain);
-                    self.remark.set(problem);
+                    let gone = "The model that you had chosen is no longer on this site, so another translates.";
+                    match is_gone && problem.is_none() {
+                        true => self.pick(chain),
+                        false => self.choose(chain),
+                    }
+                    self.remark.set(problem.or(is_gone.then(|| gone.into())));
                 }
                 None => self.problem.set(problem),
             }
@@ -146,6 +158,7 @@ impl Catalog {
         self.problem.set(None);
         self.remark.set(None);
         self.progress.set(Progress::default());
+        self.unagreed.set(None);
         self.chosen.set(Some(chain.clone()));
         self.fetching.start(async move {
             match self.fetch_all(&chain).await {
@@ -176,10 +189,23 @@ impl Catalog {
             let mut unstored = self.unstored.get_value().into_iter();
             files.push(match unstored.find(|it| it.0 == *model) {
                 Some((_, file)) => file,
-                None => fetch(model, report).await?,
+                None => fetch(model, self.consent(model), report).await?,
             });
         }
         Ok(files)
+    }
+
+    /// Waits until the user agrees to download `model`, if the browser is set to save data.
+    async fn consent(self, model: &Entry) {
+        let property = |object, name: &str| Reflect::get(&object, &name.into());
+        let connection = property(window().navigator().into(), "connection");
+        if connection
+            .and_then(|it| property(it, "saveData"))
+            .is_ok_and(|it| it.is_truthy())
+        {
+            self.unagreed.set(Some(model.bytes.unwrap_or(0)));
+            until(move || self.unagreed.read().is_none().then_some(())).await;
+        }
     }
 
     /// Once one of the site's models has arrived, those that the site no longer lists can go.
@@ -203,7 +229,7 @@ impl Catalog {
         if is_listed || new.is_own {
             return None;
         }
-        let file = fetch(&old, |_| ()).await.ok()?;
+        let file = fetch(&old, async {}, |_| ()).await.ok()?;
         let remark = format!(
             "{} The earlier model translates instead.",
             not_loaded(&new.name, why)
@@ -248,8 +274,9 @@ impl Catalog {
             // What cannot be removed was never stored.
             _ = store::remove(&model).await;
             self.unlist(&model);
-            let first = self.models.get_untracked().into_iter().next();
-            self.chosen.set(first.map(Chain::from));
+            for name in [PICKED, PICKED_SECOND] {
+                storage::save(name, &"");
+            }
             self.reload();
         });
     }
@@ -266,18 +293,28 @@ fn not_loaded(what: &str, why: &str) -> String {
     format!("{what} could not be loaded: {why}.")
 }
 
-/// A model's file, from the site or the browser's store.
-pub async fn fetch(model: &Entry, report: impl Fn(Progress)) -> Result<Uint8Array, String> {
+/// A model's file, from the browser, or from the site once `consent` is given.
+pub async fn fetch(
+    model: &Entry,
+    consent: impl Future,
+    report: impl Fn(Progress),
+) -> Result<Uint8Array, String> {
     if model.is_own {
         let file = store::file(model).await;
         return file.map_err(|_| "the browser no longer has it, so add it again".into());
     }
+    if let Some(checksum) = model.checksum
+        && let Some(file) = offline::kept(&model.path(), checksum).await
+    {
+        return Ok(file);
+    }
+    consent.await;
     // A server that compresses states another length than the file's.
     let report = |Progress { done, total }| {
         let total = model.bytes.map(|bytes| bytes as f64).or(total);
         report(Progress { done, total });
     };
     let file = download(&model.path(), report).await?;
-    offline::keep(vec![model.path()]);
+    offline::keep_model(model.path(), file.clone());
     Ok(file)
 }

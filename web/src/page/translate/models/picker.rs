@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use shared::model_index::Entry;
 
 use super::{Adding, Catalog};
-use crate::page::{files::OpenFilesButton, format, once};
+use crate::page::{Choice, choices, files::OpenButton, format, once};
 use crate::translation::{Chain, Direction};
 
 const PUBLISHED: &str = "published/";
@@ -45,7 +45,10 @@ pub fn ModelPicker(catalog: Catalog, adding: Adding) -> impl IntoView {
         models.extend(Vec::from_iter(first.filter(|it| !models.contains(it))));
         let chosen = chosen();
         let size = |model: &Entry| model.bytes.map(|bytes| format::bytes(bytes as f64));
-        let mut options = Vec::from_iter(models.iter().map(|it| (it.key(), label(it, size(it)))));
+        let label = |model: &Entry| {
+            Vec::from_iter([model.name.clone()].into_iter().chain(size(model))).join(" · ")
+        };
+        let mut options = Vec::from_iter(models.iter().map(|it| (it.key(), label(it))));
         if let Some(Chain {
             first,
             second: Some(second),
@@ -55,55 +58,50 @@ pub fn ModelPicker(catalog: Catalog, adding: Adding) -> impl IntoView {
             options.insert(0, (THROUGH_ENGLISH.into(), label));
         }
         for published in catalog.to_import() {
-            let size = format!("{} download", format::bytes(published.bytes));
-            let key = format!("{PUBLISHED}{}", published.model.file);
-            options.push((key, label(&published.model, Some(size))));
+            let label = format!(
+                "{} · {} download",
+                published.model.name,
+                format::bytes(published.bytes)
+            );
+            options.push((format!("{PUBLISHED}{}", published.model.file), label));
         }
-        let option = |(key, label): (String, String)| {
-            let is_chosen = Some(&key) == chosen.as_ref();
-            view! { <option value=key prop:selected=is_chosen>{label}</option> }
+        let choice = |(value, label): (String, String)| Choice {
+            is_chosen: Some(&value) == chosen.as_ref(),
+            value,
+            label,
         };
-        options.into_iter().map(option).collect_view()
+        options.into_iter().map(choice).collect()
     };
     view! {
-        <div class="cell wide">
-            <label for="model">"Model"</label>
-            <select id="model" on:change=choose>{options}</select>
-        </div>
+        <label for="model">"Model"</label>
+        <select id="model" on:change=choose>{choices(options)}</select>
     }
 }
 
-/// A model's name, with `size`, its domain and its score.
-fn label(model: &Entry, size: Option<String>) -> String {
-    let score = model.score(&model.from, &model.to);
-    let parts = [
-        Some(model.name.clone()),
-        size,
-        Some(model.domain.clone()).filter(|domain| !domain.is_empty()),
-        score.map(|score| format!("BLEU {:.1}", score.bleu)),
-    ];
-    Vec::from_iter(parts.into_iter().flatten()).join(" · ")
-}
-
+/// One sentence on the chosen model, with the rest and the way to add another behind it.
 #[component]
 pub fn About(
     catalog: Catalog,
     adding: Adding,
     direction: Memo<Option<Direction>>,
-    children: Children,
 ) -> impl IntoView {
     let about = move |model: Entry, is_one_of_two: bool| {
         let direction = direction.get()?;
         let score = model.score(&direction.from, &direction.to).map(|score| {
-            let from = format::language(&score.from);
-            let to = format::language(&score.to);
+            let [from, to] = [&score.from, &score.to].map(|code| format::language(code));
             format!(
                 " From {from} to {to} it scores {:.1} BLEU on {}.",
                 score.bleu, score.set
             )
         });
-        let name = is_one_of_two.then(|| view! { <b>{format!("{}. ", model.name)}</b> });
-        let text = model.about.clone();
+        let name = is_one_of_two.then(|| format!("{}: ", model.name));
+        let (first, rest) = model.about.split_at(
+            model
+                .about
+                .find(". ")
+                .map_or(model.about.len(), |at| at + 1),
+        );
+        let (first, rest) = (first.to_owned(), rest.to_owned());
         let remove = model.is_own.then(|| {
             view! {
                 <button class="link" on:click=once(move || catalog.remove(model.clone()))>
@@ -111,32 +109,42 @@ pub fn About(
                 </button>
             }
         });
-        Some(view! { <p class="prose">{name} {text} {score}</p> {remove} })
+        Some(view! {
+            <p class="note">{name} {first} " " {remove}</p>
+            <details hidden=rest.is_empty() && score.is_none()>
+                <summary>"More about this model"</summary>
+                <p class="note">{rest.clone()} {score.clone()}</p>
+            </details>
+        })
     };
     let about_each = move || {
         let chain = catalog.chosen.get()?;
-        let each = chain
-            .models()
-            .map(|it| about(it.clone(), chain.second.is_some()));
-        Some(each.collect_view())
+        Some(
+            chain
+                .models()
+                .map(|it| about(it.clone(), chain.second.is_some()))
+                .collect_view(),
+        )
     };
     let address = RwSignal::new(String::new());
     let submit = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
         adding.open_url(&address.get_untracked());
     };
+    let open = move |files| {
+        let others = Vec::from_iter(adding.open_files(files).iter().map(web_sys::File::name));
+        if !others.is_empty() {
+            adding.refuse(format!("No model's weights are in {}.", others.join(", ")));
+        }
+    };
     view! {
-        <section id="about">
-            <h2 class="label">"What this model knows"</h2>
+        <div id="about">
             {about_each}
-            {children()}
             <details>
                 <summary>"Use a model of your own"</summary>
                 <p class="note">
-                    "Drop a file from " <code>"bleuprint export"</code> " or " <code>"bleuprint import"</code>
-                    " on this page, or all the files of a Firefox, T5 or Marian model, or "
-                    <OpenFilesButton multiple=true open=move |files| adding.open_files(files)>"choose them"</OpenFilesButton>
-                    ". The model stays in this browser."
+                    "Drop a file from " <code>"bleuprint export"</code> " on this page, or all the files of a Firefox, T5 or Marian model, or "
+                    <OpenButton open>"choose them"</OpenButton> ". The model stays in this browser."
                 </p>
                 <form class="row" on:submit=submit>
                     <input
@@ -149,6 +157,6 @@ pub fn About(
                     <button class="button">"Fetch"</button>
                 </form>
             </details>
-        </section>
+        </div>
     }
 }
