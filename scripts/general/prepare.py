@@ -103,9 +103,10 @@ def main(data: Path, folder: Path) -> None:
 
     everyday = corpora["tatoeba"] + corpora["phrases"]
     write("typed", as_typed(everyday, random))
+    frames = read_pairs(RECIPES / "frames.tsv")
     generated = [
         *names.salutations(2_500, random),
-        *quantities.from_frames(read_pairs(RECIPES / "frames.tsv"), 12_000, random),
+        *quantities.from_frames(frames, 12_000, random),
         *quantities.with_other_number_words(everyday * 3, random),
     ]
     write("generated", generated)
@@ -115,6 +116,7 @@ def main(data: Path, folder: Path) -> None:
     dictionary = Dictionary(data / "general/dictionary", real, counts)
     write("english-words", dictionary.pairs(0, random))
     write("german-words", dictionary.pairs(1, random))
+    write("times", quantities.spoken_times(frames, 4_000, Random(2)))
 
 
 if __name__ == "__main__":

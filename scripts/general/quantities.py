@@ -141,6 +141,7 @@ SLOTS: dict[str, Callable[[Random], Pair]] = {
     "amount": amount,
     "time": lambda random: clock(random) if random.random() < 0.6 else spoken_time(random),
     "clock": clock,
+    "spoken": spoken_time,
     "date": date,
     "dates": dates,
     "day": lambda random: random.choice(WEEKDAYS),
@@ -164,6 +165,14 @@ def filled(frame: Pair, random: Random) -> Pair:
 
 def from_frames(frames: list[Pair], count: int, random: Random) -> Iterator[Pair]:
     return (filled(random.choice(frames), random) for _ in range(count))
+
+
+def spoken_times(frames: list[Pair], count: int, random: Random) -> Iterator[Pair]:
+    timed = [(en, de) for en, de in frames if "<time>" in en]
+    spoken = [
+        (en.replace("<time>", "<spoken>"), de.replace("<time>", "<spoken>")) for en, de in timed
+    ]
+    return from_frames(spoken, count, random)
 
 
 def with_other_number_words(pairs: list[Pair], random: Random) -> Iterator[Pair]:
