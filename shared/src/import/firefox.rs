@@ -313,6 +313,7 @@ mod tests {
     }
 
     /// The pieces are those that SentencePiece gives. The Czech vocabulary is of byte pairs.
+    /// The German one lacks ř, and the unknown token has no text.
     #[test]
     #[ignore = "needs public data"]
     fn the_vocabularies_in_the_public_data_cut_text_as_sentencepiece_does() {
@@ -323,7 +324,7 @@ mod tests {
             ),
             (
                 "vocab.deen.spm",
-                " P|ř|í|li|š| findet| die| Straßenbahn| 20|24|...",
+                " P||í|li|š| findet| die| Straßenbahn| 20|24|...",
             ),
         ] {
             let (vocabulary, _) = vocabulary([&published(name); 2], true).unwrap();

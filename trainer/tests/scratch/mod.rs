@@ -8,8 +8,8 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-/// A file or folder of the public data, for a test that is marked `#[ignore = "needs public data"]`
-/// and has `public_data` in its path. `scripts/test` runs those when it has the data.
+/// A file or folder of the public data, for a test that is marked `#[ignore = "needs public data"]`.
+/// `scripts/test` runs those when it has the data.
 #[track_caller]
 pub fn public_data(name: &str) -> PathBuf {
     let folder = std::env::var_os("BLEUPRINT_DATA").expect("BLEUPRINT_DATA names the public data");
