@@ -27,9 +27,10 @@ pub struct Entry {
     pub name: String,
     /// The source language of the direction to start in.
     pub from: String,
-    /// Its target language.
+    /// The model's target language.
     pub to: String,
-    /// Its other directions, each as source and target, so that the page can find it by them.
+    /// The model's other directions, each as source and target, so that the page can find it by
+    /// them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub other_directions: Vec<[String; 2]>,
     /// The size of the file.
@@ -43,7 +44,7 @@ pub struct Entry {
     pub domain: String,
     #[serde(default)]
     pub about: String,
-    /// Its BLEU scores. The page shows the first of each direction.
+    /// The model's BLEU scores. The page shows the first of each direction.
     #[serde(default)]
     pub scores: Vec<Score>,
     /// Sentences to offer in the language `from`.
@@ -52,7 +53,7 @@ pub struct Entry {
     /// Sentences to offer in the language `to`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reverse_examples: Vec<String>,
-    /// Whether it is among the models that the page compares.
+    /// Whether the model is among those that the page compares.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub side_by_side: bool,
     /// Whether the user added it, and the browser keeps it.

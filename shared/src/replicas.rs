@@ -17,7 +17,7 @@ const CHUNKS_PER_CORE: usize = 4;
 
 /// A replica is a thread with a device. In training it has its own fork of the parameters.
 pub struct Replicas {
-    /// One for each replica: the CPU once for each thread, or each GPU.
+    /// Each replica's device: the CPU once for each thread, or each GPU.
     devices: Vec<Device>,
     /// A thread for each replica.
     pool: ThreadPool,

@@ -73,7 +73,7 @@ impl Shortlist {
         [&self.always].into_iter().chain(&self.translations)
     }
 
-    /// As a model file holds it: each list after its length, starting with `always`.
+    /// The shortlist as a model file holds it: each list after its length, starting with `always`.
     pub fn to_words(&self) -> Vec<u16> {
         let mut words = Vec::new();
         for list in self.lists() {

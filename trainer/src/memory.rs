@@ -23,7 +23,7 @@ static ALLOCATOR: Watched = Watched;
 
 struct Watched;
 
-/// From now on the process ends with `remedy` before it outgrows the machine or its container.
+/// Makes the process end with `remedy` before it outgrows the machine or its container.
 #[cfg(feature = "models")]
 pub fn watch(remedy: &'static str) {
     let mut system = sysinfo::System::new();
@@ -46,7 +46,7 @@ pub fn watch(remedy: &'static str) {
     });
 }
 
-/// From now on freed memory stays with the process. Each update or batch needs what the last one
+/// Keeps freed memory with the process from now on. Each update or batch needs what the last one
 /// freed, and the system would clear it again first.
 #[cfg(feature = "models")]
 pub fn keep_freed() {

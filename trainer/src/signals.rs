@@ -21,8 +21,8 @@ pub fn install() -> Result<()> {
     system::listen().context("cannot handle signals")
 }
 
-/// From now on a signal sets the flag that is returned, and prints any `notice`. Only a Ctrl-C after
-/// that ends the process at once, since schedulers and `timeout` may send one SIGTERM twice.
+/// Makes a signal set the flag that is returned, and print any `notice`. Only a Ctrl-C after that
+/// ends the process at once, since schedulers and `timeout` may send one SIGTERM twice.
 #[cfg(feature = "models")]
 pub fn defer_stop(notice: Option<&'static str>) -> &'static AtomicBool {
     NOTICE.get_or_init(|| notice);

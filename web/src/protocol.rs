@@ -64,7 +64,7 @@ pub struct FileJob {
     /// The languages to translate between. Either is enough, and with neither it is the model's first pair.
     pub from: Option<String>,
     pub to: Option<String>,
-    /// Whether they give way to the languages that the file declares, or is plainly in.
+    /// Whether the chosen languages give way to those that the file declares, or is plainly in.
     pub may_follow_file: bool,
     pub terms: Vec<Term>,
     /// The terms for the opposite direction.

@@ -18,9 +18,9 @@ pub enum MetricError {
     InvalidOption {
         /// The setting, in words.
         name: &'static str,
-        /// What it may be.
+        /// The values that the option may have.
         expected: &'static str,
-        /// What it was.
+        /// The value that was given.
         found: String,
     },
     /// Two texts that must be parallel are not.

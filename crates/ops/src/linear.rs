@@ -19,9 +19,9 @@ pub struct Weight(Storage);
 )]
 enum Storage {
     Float(Tensor<2>, ProductPrecision),
-    /// On the CPU only.
+    /// Floats, packed for the CPU's product.
     Packed(Arc<PackedWeight>),
-    /// On the CPU only.
+    /// Int8 values, packed for the CPU's product.
     Int8(Arc<Int8Weight>),
     #[cfg(feature = "gpu")]
     GpuInt8(Arc<super::gpu::Int8Weight>),
@@ -48,7 +48,7 @@ impl Weight {
         })
     }
 
-    /// The same weight, prepared for many small products, such as one at each time step.
+    /// This weight, prepared for many small products, such as one at each time step.
     pub fn packed(&self) -> Self {
         match &self.0 {
             Storage::Float(matrix, precision) if is_cpu(&matrix.device()) => {

@@ -14,7 +14,8 @@ pub fn sum_gradients(replicas: Vec<Vec<Tensor<2>>>) -> (Vec<Tensor<2>>, Tensor<2
     dispatch!(replicas[0][0], sum_gradients(replicas))
 }
 
-/// To or from a GPU they travel together, as each copy waits for the device.
+/// Copies tensors to a device. They travel to or from a GPU together, as each copy waits for the
+/// device.
 pub fn copy_to_device(tensors: Vec<Tensor<2>>, device: &Device) -> Vec<Tensor<2>> {
     #[cfg(feature = "gpu")]
     if let Some(from) = tensors.first().map(Tensor::device)
@@ -106,7 +107,7 @@ impl Muon {
     }
 }
 
-/// As [`adam`].
+/// One step of Muon for each matrix. The arguments mean what those of [`adam`] do.
 pub fn muon(steps: Vec<MuonStep>, factor: &Tensor<2>) {
     dispatch!(factor, muon(steps, factor));
 }

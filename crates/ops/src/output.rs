@@ -23,9 +23,9 @@ pub fn cross_entropy(
     )
 }
 
-/// From `[rows, vocabulary]` logits to `[rows, 2 · k]`: the `k` highest log-probabilities, best
-/// first, then their ids. The ids are floats so that one read from the device brings both.
-/// burn needs `k` to be less than the vocabulary.
+/// Turns `[rows, vocabulary]` logits into `[rows, 2 · k]`: the `k` highest log-probabilities, best
+/// first, then their ids. The ids are floats so that one read from the device brings both. burn
+/// needs `k` to be less than the vocabulary.
 pub fn top_k(logits: Tensor<2>, k: usize) -> Tensor<2> {
     dispatch!(logits, top_k(logits, k))
 }

@@ -2,13 +2,13 @@
 
 /// A format, and what it is recognised by.
 pub struct FileKind {
-    /// As in "the file is …".
+    /// The format's name, as it follows "the file is".
     pub name: &'static str,
     pub family: Family,
     pub is_binary: bool,
     /// The bytes that it may start with.
     signatures: &'static [&'static [u8]],
-    /// Its extensions, with spaces between them.
+    /// The format's extensions, with spaces between them.
     extensions: &'static str,
     /// The names of its XML root, likewise.
     roots: &'static str,

@@ -42,8 +42,8 @@ pub struct InflectedTerm {
 }
 
 impl InflectedTerm {
-    /// Whether it is a form of the term, by what a model makes of the form and of the stem alone.
-    /// Two forms of one word have translations that start alike.
+    /// Whether the word is a form of the term, by what a model makes of the form and of the stem
+    /// alone. Two forms of one word have translations that start alike.
     pub fn is_confirmed_by(translations: [&str; 2]) -> bool {
         let [one, other] = translations.map(|text| {
             let last_word = text.split_whitespace().next_back().unwrap_or_default();
@@ -88,7 +88,7 @@ impl Glossary {
         }
     }
 
-    /// From pairs of a source term and its translation.
+    /// Makes a glossary from pairs of a source term and its translation.
     pub fn new(pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Self {
         Self {
             targets: entries(pairs),
@@ -100,7 +100,7 @@ impl Glossary {
         self.targets.len()
     }
 
-    /// Whether it has no term.
+    /// Whether the glossary has no term.
     pub fn is_empty(&self) -> bool {
         self.targets.is_empty()
     }

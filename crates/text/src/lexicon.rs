@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// The letters of this many of a language's commonest words are its alphabet.
 const ALPHABET_WORDS: usize = 5_000;
 
-/// By language code.
+/// A model's lexicons, by language code.
 pub type Lexicons = BTreeMap<String, Lexicon>;
 
 /// A lexicon as a model file stores it.
@@ -37,7 +37,7 @@ pub struct Language {
     /// The spellings of each word in capitals, commonest first. "MASSE" has "Maße" and "Masse".
     spellings: HashMap<String, Vec<String>>,
     question_words: HashSet<String>,
-    /// In lower case.
+    /// The letters of the commonest words, in lower case.
     alphabet: HashSet<char>,
 }
 
@@ -64,12 +64,12 @@ impl Language {
         }
     }
 
-    /// Whether it is known in exactly this case.
+    /// Whether the word is known in exactly this case.
     pub fn has(&self, word: &str) -> bool {
         self.words.contains_key(word)
     }
 
-    /// Whether it is unknown, and has a letter outside ASCII that no common word has.
+    /// Whether the word is unknown, and has a letter outside ASCII that no common word has.
     pub fn is_foreign(&self, word: &str) -> bool {
         let mut letters = word.chars().flat_map(char::to_lowercase);
         letters.any(|it| it.is_alphabetic() && !it.is_ascii() && !self.alphabet.contains(&it))
@@ -86,9 +86,9 @@ impl Language {
         Some(&self.spellings.get(&word.to_uppercase())?[0])
     }
 
-    /// The same, but keeping what small letters tell and capitals do not: "masse" is not "Maße",
-    /// nor Turkish "sık" "sik". Only where no word has these letters may "ß" and "ss" be swapped,
-    /// as in "daß" and "strasse".
+    /// Like [`Self::usual`], but keeps what small letters tell and capitals do not: "masse" is not
+    /// "Maße", nor Turkish "sık" "sik". Only where no word has these letters may "ß" and "ss" be
+    /// swapped, as in "daß" and "strasse".
     pub fn usual_case(&self, word: &str) -> Option<&str> {
         let spellings = self.spellings.get(&word.to_uppercase())?;
         let lower_case = word.to_lowercase();

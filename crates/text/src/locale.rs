@@ -14,7 +14,7 @@ pub struct Locale {
     pub quotes: Option<[&'static str; 2]>,
     /// Whether a number with a dot after it may be an ordinal, as in "am 3. Mai".
     pub has_ordinal_dot: bool,
-    /// Those of more than one letter that a capital or a number often follows.
+    /// Abbreviations whose dot ends no sentence. Single letters need not be listed.
     abbreviations: &'static str,
     /// Common words that are never names. With a capital, one starts a sentence.
     function_words: &'static str,
@@ -221,7 +221,7 @@ impl Locale {
         is_among(letters, self.number_endings)
     }
 
-    /// Whether this, right after digits, makes an ordinal of them.
+    /// Whether `mark`, right after digits, makes an ordinal of them.
     pub fn is_ordinal_mark(&self, mark: &str) -> bool {
         match mark {
             "." => self.has_ordinal_dot,

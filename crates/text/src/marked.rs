@@ -18,7 +18,8 @@ pub enum MarkKind {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mark {
-    /// In bytes. An atom's is that of its [`OBJECT`], so it is the last mark at that offset.
+    /// The mark's offset in bytes. An atom's is that of its [`OBJECT`], so it is the last mark at
+    /// that offset.
     pub offset: usize,
     pub kind: MarkKind,
     pub number: usize,
@@ -27,7 +28,7 @@ pub struct Mark {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct MarkedText {
     pub text: String,
-    /// In order.
+    /// The marks, in order.
     pub marks: Vec<Mark>,
 }
 
@@ -125,7 +126,8 @@ impl MarkedText {
         start..end.max(start)
     }
 
-    /// The same, and the marks at the edges whose partners are within.
+    /// The indices of the marks within `range`, and of those at its edges whose partners are
+    /// within.
     pub fn marks_tied_to(&self, range: &Range<usize>) -> Range<usize> {
         let mut tied = self.marks_within(range);
         let mut unpaired = Unpaired::among(&self.marks[tied.clone()]);

@@ -21,7 +21,7 @@ pub const CONTEXT_END: char = '\u{4}';
 /// one the last counts.
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
-    /// By the skeleton of their source, in the order that they were given.
+    /// The entries by the skeleton of their source, in the order that they were given.
     entries: HashMap<String, Vec<Entry>>,
 }
 
@@ -35,14 +35,15 @@ struct Entry {
 
 /// An approved translation of a segment.
 pub struct Recalled {
-    /// With the segment's atoms.
+    /// The approved translation, with the segment's atoms.
     pub translation: MarkedText,
-    /// Whether it has the segment's pairs of marks too. Otherwise they are yet to be placed.
+    /// Whether the translation has the segment's pairs of marks too. Otherwise they are yet to be
+    /// placed.
     pub has_pairs: bool,
 }
 
 impl Memory {
-    /// From pairs of a segment and its approved translation.
+    /// Makes a memory from pairs of a segment and its approved translation.
     pub fn new(pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Self {
         let mut memory = Self::default();
         for (source, target) in pairs {
@@ -69,7 +70,7 @@ impl Memory {
         self.entries.values().map(Vec::len).sum()
     }
 
-    /// Whether it has no segment.
+    /// Whether the memory has no segment.
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }

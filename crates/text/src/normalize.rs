@@ -55,7 +55,8 @@ pub fn split_words(mut text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Whether it is of a script that puts no spaces between words: Thai, Lao, Myanmar, Khmer, kana or Han.
+/// Whether the character's script puts no spaces between words: Thai, Lao, Myanmar, Khmer, kana or
+/// Han.
 pub fn is_unspaced(character: char) -> bool {
     matches!(u32::from(character), 0x0E00..=0x0EFF | 0x1000..=0x109F | 0x1780..=0x17FF | 0x3041..=0x30FA | 0x3400..=0x9FFF | 0x20000..=0x3FFFF)
 }

@@ -8,7 +8,7 @@ use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCa
 use super::normalize::is_unspaced;
 use super::punctuation::{STOPS, is_abbreviation, plain_quote};
 
-/// In bytes. A longer run of letters is no word.
+/// The longest word, in bytes. A longer run of letters is no word.
 const LONGEST_WORD: usize = 64;
 const EMOTICONS: [&str; 10] = [
     ":)", ":-)", ":(", ":-(", ";)", ";-)", ":D", ":-D", ":P", "<3",
@@ -16,7 +16,7 @@ const EMOTICONS: [&str; 10] = [
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// In a script with capitals.
+    /// A word in a script with capitals.
     Word,
     /// A word that may be a name. Only a lexicon can tell.
     Unfamiliar,
@@ -28,9 +28,9 @@ pub enum Kind {
     Symbol,
     /// Anything else that cannot be translated: an address, a code, a script that is not known.
     Opaque,
-    /// In translation only: a glossary's term, whose text is its approved translation.
+    /// A glossary's term, whose text is its approved translation. Training has none.
     Term,
-    /// In translation only: text in brackets, which is translated apart from its sentence.
+    /// Text in brackets, which is translated apart from its sentence. Training has none.
     Aside,
 }
 
@@ -52,10 +52,10 @@ impl Kind {
 pub struct Piece<'a> {
     /// Whether a space comes before it.
     pub is_spaced: bool,
-    /// As the model is to read it.
+    /// The text as the model is to read it.
     pub text: Cow<'a, str>,
     pub kind: Kind,
-    /// Where it was found, in bytes.
+    /// The piece's bytes in the text that it was found in.
     pub range: Range<usize>,
 }
 
@@ -168,7 +168,7 @@ pub fn is_unit_sign(c: char) -> bool {
     "%‰°".contains(c) || c.general_category() == GeneralCategory::CurrencySymbol
 }
 
-/// The same, without the accents and joiners that follow it.
+/// The length and kind of the first piece, without the accents and joiners that follow it.
 fn scan(text: &str, is_spaced: bool, is_known: impl Fn(char) -> bool) -> (usize, Kind) {
     let first = text
         .chars()

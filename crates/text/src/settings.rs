@@ -31,11 +31,11 @@ pub enum Version {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum PlaceholderMode {
-    /// It was trained to copy placeholder tokens.
+    /// The model was trained to copy placeholder tokens.
     Trained,
-    /// It reads and writes its unknown token for whatever its vocabulary lacks.
+    /// The model reads and writes its unknown token for whatever its vocabulary lacks.
     Unknown,
-    /// It has no token that it copies.
+    /// The model has no token that it copies.
     None,
 }
 

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use crate::document::{Error, tbx};
 use crate::language::{Heading, Tag};
 
-/// Of two that part as many lines, the earlier is the less likely to be in a term.
+/// The separators of a glossary. In a tie the earlier wins, as it is less likely to be in a term.
 const SEPARATORS: [u8; 5] = *b"\t=;,|";
 /// A heading is among this many rows, and what is above it is a title.
 const HEADING_ROWS: usize = 4;
@@ -93,7 +93,7 @@ fn is_comment(line: &str) -> bool {
     line.starts_with("# ") || (line.starts_with("sep=") && line.trim_end().len() <= 5)
 }
 
-/// The one that the most lines have outside quotation marks.
+/// The separator that the most lines have outside quotation marks.
 fn separator(text: &str) -> u8 {
     let lines_with = |separator: u8| {
         let has_it = |line: &&str| {

@@ -141,7 +141,8 @@ impl Tokenizer {
         self.scripts.contains(&script(letter))
     }
 
-    /// The same, but a letter that several scripts share, as the kana share `ー`, is known only with one of them.
+    /// Whether the model knows a letter's script. A letter of several scripts, as `ー` is, needs one
+    /// of them.
     pub(super) fn knows_any_script_of(&self, letter: char) -> bool {
         let mut scripts = (!letter.is_ascii()).then(|| letter.script_extension().iter());
         match &mut scripts {
@@ -166,7 +167,7 @@ impl Tokenizer {
         self.encode_normalized(&normalize(text, Version::NEWEST), side)
     }
 
-    /// The same for text that is normalized already, and may hold placeholders.
+    /// Encodes text that is normalized already, and may hold placeholders.
     pub(super) fn encode_normalized(&self, text: &str, side: Side) -> Vec<u32> {
         let tokens = self.tokenize(text, side).into_iter();
         tokens.map(|token| token.id).chain([END]).collect()

@@ -132,7 +132,7 @@ pub fn truecase(word: &mut Piece, language: &Language) {
     }
 }
 
-/// The same for a text's first word, which is the one that a translation is given a capital for.
+/// Truecases a text's first word, which is the one that a translation is given a capital for.
 pub fn truecase_first(pieces: &mut [Piece], language: &Language) {
     let first = pieces
         .iter_mut()
@@ -153,7 +153,7 @@ pub fn truecased(text: &str, language: &Language) -> String {
         .collect()
 }
 
-/// Without a lexicon, the case that takes fewer tokens is the one that the model saw more of.
+/// A word's case for a model without a lexicon. It saw more of the one that takes fewer tokens.
 fn likeliest_case(word: &str, is_initial: bool, tokenizer: &Tokenizer) -> String {
     let lower = word.to_lowercase();
     let mut cases = [capitalised(&lower), lower];

@@ -24,7 +24,8 @@ pub type PieceModel = Box<dyn Fn(&str) -> tokenizers::Result<Vec<Token>> + Send 
 
 pub struct Segmenter {
     pub model: PieceModel,
-    /// By text and not by piece: a character that this side's pieces lack may still be a token.
+    /// The ids by text and not by piece, as a character that this side's pieces lack may still be a
+    /// token.
     pub ids: HashMap<String, u32>,
     /// The ids of the bytes, if they spell what is no token.
     pub bytes: Range<u32>,
@@ -32,7 +33,7 @@ pub struct Segmenter {
 }
 
 pub enum Normalization {
-    /// As SentencePiece's `nmt_nfkc`, whose older editions make U+200C a space.
+    /// SentencePiece's `nmt_nfkc`, whose older editions make U+200C a space.
     Nfkc {
         keeps_non_joiner: bool,
     },

@@ -9,7 +9,7 @@ use unicode_script::{Script, UnicodeScript};
 use super::unigram::Scored;
 use super::{CharacterRules, UNKNOWN};
 
-/// In bytes. It bounds the text that one decoding step can produce.
+/// The longest token, in bytes. It bounds the text that one decoding step can produce.
 pub(super) const MAX_TOKEN_LEN: usize = 256;
 pub(super) const BYTES: u32 = 256;
 /// A script is known if it has at least one in this many of the vocabulary's letters.
@@ -76,7 +76,8 @@ pub enum Side {
 }
 
 impl Vocabulary {
-    /// Whether it came with a published model. Training from nothing learns words or subwords.
+    /// Whether the vocabulary came with a published model. Training from nothing learns words or
+    /// subwords.
     pub fn is_imported(&self) -> bool {
         matches!(self, Self::Unigram { .. })
     }

@@ -34,7 +34,7 @@ pub struct EarlyStopping {
 }
 
 impl EarlyStopping {
-    /// With all its patience left at `update`, and a model to beat.
+    /// A state that has all its patience left at `update`, and a model to beat.
     pub fn after(best: Quality, update: u64) -> Self {
         Self {
             best: Some(best),

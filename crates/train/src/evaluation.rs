@@ -49,7 +49,7 @@ impl Evaluator<'_> {
         self.evaluate_with(pairs, &[], options)
     }
 
-    /// The same where BLEU and chrF count further references, each with a line for every pair.
+    /// Evaluates with further references for BLEU and chrF, each with a line for every pair.
     pub fn evaluate_with(
         self,
         pairs: &[TextPair],

@@ -145,7 +145,7 @@ impl Objective<'_> {
 pub struct Gradients {
     /// `[1, 1]`: the negative log-likelihood, without label smoothing.
     pub nll: Tensor<2>,
-    /// One for each trainable parameter, in order.
+    /// The gradient of each trainable parameter, in order.
     pub tensors: Vec<Tensor<2>>,
     /// `[1, 1]`: the global norm of `tensors`.
     pub norm: Tensor<2>,

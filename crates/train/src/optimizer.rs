@@ -27,7 +27,7 @@ enum ParameterState {
 
 #[derive(Clone)]
 pub struct Optimizer {
-    /// One for each trainable parameter, in order.
+    /// The state of each trainable parameter, in order.
     states: Vec<ParameterState>,
     /// What the learning rate is multiplied by for each of them. `None` unless steps are relative.
     step_scales: Option<Vec<f32>>,

@@ -19,7 +19,7 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// Whether it has reached one of the limits.
+    /// Whether the run has reached one of its limits.
     pub fn is_past(&self, config: &TrainingConfig) -> bool {
         let time = config.max_time.map(|limit| limit.0.as_secs_f64());
         time.is_some_and(|limit| self.seconds >= limit)

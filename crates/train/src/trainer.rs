@@ -26,7 +26,7 @@ pub struct Trainer {
     dataset: Arc<Dataset>,
     /// The present epoch's. `state.batches` is always the index of one of them.
     batches: Vec<Batch>,
-    /// In order of name, wherever they came from, so that a resumed run sums in the same order.
+    /// The parameters, sorted by name so that a resumed run sums in the same order.
     parameters: Parameters,
     optimizer: Optimizer,
     ema: Ema,
@@ -58,7 +58,7 @@ impl Trainer {
         self.step_at(self.share_done(), executor)
     }
 
-    /// The same at this share of the schedule, for a process that follows another's clock.
+    /// Makes an update at this share of the schedule, for a process that follows another's clock.
     pub fn step_at(&mut self, share_done: f64, executor: &impl Executor) -> Step {
         let examples = self.next_batch();
         let batch = Vec::from_iter(examples.iter().map(Example::as_pair));

@@ -73,7 +73,7 @@ impl Evaluation {
 pub struct Validation {
     /// The model that was measured, with its scores on its card.
     pub model: ModelFile,
-    /// One for each direction.
+    /// The result in each direction.
     pub results: Vec<ValidationResult>,
     /// For each result, the warnings that it is the first to call for.
     pub warnings: Vec<Vec<String>>,
@@ -87,7 +87,7 @@ pub struct ValidationResult {
     pub evaluation: Evaluation,
     /// The loss when the model is fed its own tokens. Only for a model that is trained that way too.
     pub free_running_loss: Option<f64>,
-    /// The same measures on some training pairs.
+    /// The BLEU and the loss on some training pairs.
     pub on_training: Option<Quality>,
     pub samples: Vec<Sample>,
     #[serde(skip)]
@@ -99,7 +99,7 @@ pub struct Sample {
     pub source: String,
     pub reference: String,
     pub translation: String,
-    /// Of the translation's first sentence, unless that is too long to draw.
+    /// The attention of the translation's first sentence, unless that is too long to draw.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attention: Option<AttentionMap>,
 }

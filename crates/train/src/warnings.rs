@@ -10,7 +10,7 @@ use super::{Dataset, TextPair};
 
 /// The parameters that a target token can support, in text that repeats itself as captions do.
 const PARAMETERS_PER_REPETITIVE_TOKEN: usize = 80;
-/// The same in text as varied as news.
+/// The parameters that one target token can support in text as varied as news.
 const PARAMETERS_PER_VARIED_TOKEN: usize = 3;
 /// The [`trigram_novelty`] above which text is varied. Multi30k has about 0.4, toy-ende 0.67.
 const VARIED: f64 = 0.55;

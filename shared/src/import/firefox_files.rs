@@ -16,7 +16,7 @@ const MAX_BYTES: u64 = 512 << 20;
 pub enum FirefoxFile {
     Model,
     Shortlist,
-    /// Of both languages.
+    /// A vocabulary that both languages share.
     Vocabulary,
     SourceVocabulary,
     TargetVocabulary,

@@ -37,7 +37,7 @@ impl<'a> Cursor<'a> {
 struct Item<'a> {
     kind: u64,
     shape: Vec<usize>,
-    /// It may have padding at its end.
+    /// The item's bytes, which may end in padding.
     data: &'a [u8],
 }
 

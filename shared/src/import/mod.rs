@@ -49,7 +49,7 @@ impl Importer {
         Self::with_languages(origin, files, Languages::default())
     }
 
-    /// As [`new`](Self::new), with `languages` in place of those that the files name.
+    /// Like [`new`](Self::new), with `languages` in place of those that the files name.
     pub fn with_languages(
         origin: &str,
         files: &Files,

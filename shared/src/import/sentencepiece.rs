@@ -103,7 +103,7 @@ impl SentencePiece {
         })
     }
 
-    /// Whether it has text, finite scores, and with byte fallback every byte in order.
+    /// Whether the model has text, finite scores, and with byte fallback every byte in order.
     fn is_complete(&self) -> bool {
         let bytes = self.pieces.iter().filter(|piece| piece.kind == BYTE);
         let due = (0..=u8::MAX).filter(|_| self.has_byte_fallback);
@@ -149,7 +149,7 @@ impl SentencePiece {
 }
 
 impl Piece {
-    /// Whether it stands for text, and is no special token.
+    /// Whether the piece stands for text, and is no special token.
     fn is_text(&self) -> bool {
         matches!(self.kind, NORMAL | USER_DEFINED)
     }

@@ -11,9 +11,9 @@ use crate::error::Error;
 /// A tensor of any floating-point type, widened to `f32`.
 pub struct Floats {
     pub shape: Vec<usize>,
-    /// In row-major order.
+    /// The values, in row-major order.
     pub values: Vec<f32>,
-    /// If it was published in int8: what each row's integers were multiplied by.
+    /// What each row's integers were multiplied by, if the matrix was published in int8.
     pub scales: Option<Vec<f32>>,
 }
 

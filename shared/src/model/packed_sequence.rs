@@ -54,7 +54,7 @@ impl PackedSequence {
         }
     }
 
-    /// From sentence order to the order of the time steps.
+    /// Reorders rows from sentence order to the order of the time steps.
     pub fn pack(&self, rows: Tensor<2>) -> Tensor<2> {
         ops::gather_rows(rows, &self.sentence_rows)
     }
@@ -77,7 +77,7 @@ impl PackedSequence {
         self.unpack(states)
     }
 
-    /// From one matrix for each time step to sentence order.
+    /// Joins one matrix for each time step into one in sentence order.
     pub fn unpack(&self, steps: Vec<Tensor<2>>) -> Tensor<2> {
         ops::gather_rows(Tensor::cat(steps, 0), &self.packed_rows)
     }

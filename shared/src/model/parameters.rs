@@ -46,7 +46,7 @@ impl Parameters {
             .sum()
     }
 
-    /// On the same device no values are copied.
+    /// The parameters on `device`. If they are there already, no values are copied.
     #[cfg(any(test, feature = "train"))]
     pub fn to_device(&self, device: &burn::tensor::Device) -> Self {
         let tensors = self.0.iter().map(|parameter| parameter.values.clone());

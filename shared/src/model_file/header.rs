@@ -29,7 +29,7 @@ pub struct Header {
     /// The first is the default.
     pub directions: Vec<Direction>,
     pub card: Card,
-    /// In a checkpoint only: how far the trainer had come.
+    /// How far the trainer had come. Only a checkpoint has it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checkpoint: Option<serde_json::Value>,
 }
@@ -169,7 +169,7 @@ impl Header {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Card {
-    /// Of an imported model: the name that it was published under.
+    /// The name that an imported model was published under.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub origin: String,
     /// The training data, its credit and its terms.

@@ -8,7 +8,8 @@ use text::END;
 
 /// The most tokens in a phrase that is kept from repeating.
 const LONGEST_LOOP: usize = 12;
-/// In nats. A token that repeats too much is taken only if every other candidate does too.
+/// What a token that repeats too much costs, in nats. It is taken only if every other candidate
+/// repeats too.
 const LOOP_PENALTY: f32 = 1_000.0;
 /// How many of the likeliest tokens a hypothesis may branch to.
 const BRANCHES_SEEN: usize = 24;
@@ -27,7 +28,7 @@ pub struct Search {
 
 #[derive(Clone, Debug)]
 pub struct Hypothesis {
-    /// Without the end token.
+    /// The tokens that were chosen, without the end token.
     pub choices: Vec<Choice>,
     pub score: f32,
 }
@@ -45,7 +46,7 @@ pub struct Choice {
 struct Beam {
     sentence: usize,
     log_probability: f32,
-    /// Its last choice in the [`Tree`].
+    /// The beam's last choice in the [`Tree`].
     node: Option<usize>,
 }
 

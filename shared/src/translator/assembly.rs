@@ -18,7 +18,7 @@ pub(super) struct Part<'a> {
     /// The translations of its asides, and what they warn of.
     asides: Vec<MarkedText>,
     aside_warnings: Vec<Warning>,
-    /// Its best translation.
+    /// The segment's best translation.
     pub best: Draft,
 }
 

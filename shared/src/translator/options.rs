@@ -58,7 +58,7 @@ impl Options {
         }
     }
 
-    /// The same options, for one of a translator's directions.
+    /// These options, for one of a translator's directions.
     #[must_use]
     pub fn in_direction(&self, direction: &Direction) -> Self {
         Self {

@@ -12,7 +12,7 @@ use text::language::is_same_language;
 /// The second half of the way.
 pub(super) struct Pivot {
     second: Translator,
-    /// From the first model's sources to the second's targets.
+    /// The directions from the first model's sources to the second's targets.
     pub directions: Vec<Direction>,
     /// For each of `directions`, the first model's and the second's.
     legs: Vec<[Direction; 2]>,

@@ -9,7 +9,7 @@ use text::{Inline, UNKNOWN, Warning};
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Translation {
-    /// It holds no line break. A line with no word comes back as it is.
+    /// The translated line, which holds no line break. A line with no word comes back as it is.
     #[serde(rename = "translation")]
     pub text: String,
     /// The parts that were translated one by one.
@@ -22,7 +22,7 @@ pub struct Translation {
     pub alternatives: Vec<Translation>,
     /// Reasons to distrust it, each named once.
     pub warnings: Vec<Warning>,
-    /// If two models translated in turn, the first one's translation. It is the source of `sentences`.
+    /// The first model's translation, if two translated in turn. It is the source of `sentences`.
     #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pivot: Option<Box<Translation>>,
@@ -32,7 +32,7 @@ pub struct Translation {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Sentence {
-    /// Its share of [`Translation::text`], with the layout around it. Joined, they are that text.
+    /// The sentence's share of [`Translation::text`], with the layout around it.
     pub text: String,
     /// The text of each source token, with its case and quotation marks normalized. One that starts
     /// a word starts with a space. Some are empty, as the last, the end token, always is.
@@ -42,7 +42,7 @@ pub struct Sentence {
     /// What the search ranked it by: see [`Options::length_penalty`](super::Options::length_penalty).
     #[serde(serialize_with = "rounded")]
     pub score: f32,
-    /// Its words, if [`Options::attention`](super::Options::attention) is on.
+    /// The sentence's words, if [`Options::attention`](super::Options::attention) is on.
     #[serde(skip)]
     pub words: WordAlignment,
     /// The ids that the model read.
@@ -196,7 +196,7 @@ pub(super) fn distinct<'a>(warnings: impl Iterator<Item = &'a Warning>) -> Vec<W
     distinct
 }
 
-/// To six places, beyond which an `f32` has little to say.
+/// Rounds to six places, beyond which an `f32` has little to say.
 fn round(value: f32) -> f64 {
     (f64::from(value) * 1e6).round() / 1e6
 }

@@ -29,7 +29,7 @@ pub struct WordAlignment {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Word {
-    /// Its bytes in the sentence's text.
+    /// The word's bytes in the sentence's text.
     pub range: Range<usize>,
     /// An index of [`WordAlignment::segments`].
     pub segment: usize,

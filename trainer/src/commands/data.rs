@@ -19,7 +19,7 @@ pub struct DataFlags {
     /// Validation pairs [default: the first named corpus's, or some held out]
     #[arg(long, value_name = "FILE", num_args = 1..=2, action = ArgAction::Set)]
     valid: Option<Vec<PathBuf>>,
-    /// With --init: pairs of general text, on which to check that the model has not forgotten it
+    /// Pairs of general text, to check that fine-tuning has not made the model forget it
     #[arg(long, value_name = "FILE", num_args = 1..=2, action = ArgAction::Set)]
     valid_general: Option<Vec<PathBuf>>,
     /// Test pairs [default: the first named corpus's]

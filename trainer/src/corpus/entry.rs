@@ -25,7 +25,7 @@ pub struct Entry {
     pub files: Vec<PathBuf>,
     /// How many times an epoch holds each pair.
     pub weight: f64,
-    /// With `both_ways`, the weight from the target to the source, if it is another.
+    /// The weight from the target to the source under `both_ways`, if it is another.
     pub reverse_weight: Option<f64>,
     /// The side that a machine wrote. Such pairs are never held out for validation.
     pub synthetic: Option<Side>,

@@ -40,7 +40,7 @@ pub struct InputStats {
 #[derive(Clone, Copy)]
 pub struct Misalignment {
     pub line: u32,
-    /// By how many lines the targets are late there. It is negative if they are early.
+    /// The number of lines by which the targets are late there. It is negative if they are early.
     pub offset: isize,
 }
 

@@ -45,7 +45,7 @@ struct InputSummary {
     drift_line: Option<u32>,
 }
 
-/// In characters.
+/// The lengths of one side's sentences, in characters.
 #[derive(Serialize)]
 struct Lengths {
     median: u32,

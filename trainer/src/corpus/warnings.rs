@@ -12,7 +12,7 @@ const LOOKED_AT: usize = 2_000;
 
 /// Something in a sentence that is not language.
 struct Residue {
-    /// As in "the text has …".
+    /// The residue's name, as it follows "the text has".
     name: &'static str,
     is_in: fn(&str) -> bool,
     /// The share of one side's sentences from which it is reported. Manuals mention tags, and a few
@@ -40,7 +40,7 @@ impl Residue {
 
 const REMOVE: &str = "Remove them, or a model will learn to write them.";
 
-/// Of those with one name, only the first that is found is reported.
+/// The signs of text that is not raw. Of those with one name, only the first found is reported.
 #[rustfmt::skip]
 const RESIDUES: [Residue; 9] = [
     Residue { name: "markup tags", is_in: has_tag, share: 0.1, remedy: REMOVE },

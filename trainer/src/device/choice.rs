@@ -12,7 +12,8 @@ pub enum DeviceChoice {
     #[default]
     Auto,
     Cpu,
-    /// These cards, untried. With none named, those of the best make, or else a software adapter.
+    /// These cards, without a trial. With none named: the fastest kind of card, or else a software
+    /// adapter.
     Gpu(Cards),
 }
 

@@ -22,7 +22,7 @@ pub struct Hardware {
 }
 
 impl Hardware {
-    /// With all the cores, unless `threads` says how many.
+    /// The CPU with all its cores, unless `threads` says how many.
     pub fn cpu(threads: Option<NonZero<usize>>) -> Result<Self> {
         let threads = threads
             .or(std::thread::available_parallelism().ok())

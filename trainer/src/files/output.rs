@@ -155,7 +155,8 @@ fn create_beside(target: &Path) -> io::Result<(File, Unfinished)> {
     Ok((file, unfinished))
 }
 
-/// As far as the user's rights and the file system allow.
+/// Gives a new file the old one's permissions, as far as the user's rights and the file system
+/// allow.
 fn copy_permissions(old: &Metadata, new: &File) {
     #[cfg(unix)]
     {

@@ -20,9 +20,9 @@ pub const PREFIX: &str = "firefox:";
 const REGISTRY: &str = "https://storage.googleapis.com/moz-fx-translations-data--303e-prod-translations-data/db/models.json";
 /// Names a mirror of the registry.
 const REGISTRY_VARIABLE: &str = "BLEUPRINT_FIREFOX_REGISTRY";
-/// In order of preference. The first is what Firefox ships, where a pair has it.
+/// The architectures in order of preference. The first is what Firefox ships, where a pair has it.
 const ARCHITECTURES: [&str; 3] = ["base-memory", "base", "tiny"];
-/// It is written last, and so marks a folder of the cache as whole.
+/// The file that is written last, and so marks a folder of the cache as whole.
 const METADATA: &str = "metadata.json";
 
 /// Whether `folder` holds a model in Marian's binary format.
@@ -147,7 +147,7 @@ impl<'a> ModelName<'a> {
         write_atomically(&folder.join(METADATA), metadata.to_string().as_bytes())
     }
 
-    /// Of the pair's models, one that has been released if there is any.
+    /// Chooses among the pair's models, and prefers one that has been released.
     fn choose<'r>(&self, registry: &'r Registry) -> Result<&'r Model> {
         let spelt = |pair: &str| pair.replace('_', "-").to_lowercase();
         let mut pairs = registry.models.iter();

@@ -17,7 +17,7 @@ const HUB: &str = "https://huggingface.co";
 const COMMIT_HEADER: &str = "X-Repo-Commit";
 
 pub struct Repository {
-    /// As in `google-t5/t5-small`.
+    /// The repository's name, such as `google-t5/t5-small`.
     name: String,
     /// The server's address, with no slash at the end.
     endpoint: String,

@@ -21,7 +21,7 @@ const ENDING_KEYS: [&str; 4] = [
 
 /// A setting that a run had, and that has another value now.
 pub struct Change {
-    /// With its section, as in `training.steps`.
+    /// The key with its section, as in `training.steps`.
     key: String,
     before: Option<Value>,
     now: Option<Value>,

@@ -106,7 +106,7 @@ impl Recipe {
         Corpus::load(data, &[data.from.as_str(), &data.to].into())
     }
 
-    /// With paths that mean the same from any working folder.
+    /// This recipe, with paths that mean the same from any working folder.
     pub fn with_absolute_paths(&self) -> Result<Self> {
         let mut recipe = self.clone();
         let Data {

@@ -36,7 +36,7 @@ pub struct Record {
     pub learning_rate: f64,
     pub train_loss: f64,
     pub validation: ValidationResult,
-    /// On the second validation set, before the first update only.
+    /// The BLEU on the second validation set. Only the record before the first update has it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub general_bleu: Option<f64>,
     pub best: bool,

@@ -33,7 +33,7 @@ impl Gain {
         })
     }
 
-    /// One for each direction, or none if the run did not validate before its first update.
+    /// The gain in each direction, or none if the run did not validate before its first update.
     pub fn on_validation(set: &str, records: &[Record]) -> Vec<Self> {
         let best = records.iter().rfind(|it| it.best).map(|it| it.update);
         let kept = records.iter().filter(|it| Some(it.update) == best);

@@ -40,13 +40,13 @@ const STOPPING: &str =
     "\nSaving a checkpoint, and stopping after one more validation. Ctrl-C again stops at once.";
 
 pub enum Start {
-    /// In this folder, or in a new one in `runs/`.
+    /// A new run in this folder, or in a new one in `runs/`.
     New(Option<PathBuf>),
-    /// From the beginning, as the run ended before it had saved anything but its recipe.
+    /// The run starts over, as it ended before it had saved anything but its recipe.
     Again(RunFolder),
-    /// From the folder's checkpoint.
+    /// The run goes on from the folder's checkpoint.
     Resume(RunFolder, Box<ModelFile>),
-    /// From the best model of a run that is over.
+    /// The run is over, and is extended from its best model.
     Extend(RunFolder, Box<Finished>),
 }
 
@@ -64,7 +64,7 @@ pub struct Outcome {
     #[serde(skip)]
     pub folder: PathBuf,
     pub ending: Ending,
-    /// Of a fine-tuning run.
+    /// What a fine-tuning run has gained.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub gains: Vec<Gain>,
     pub test: Option<TestResult>,

@@ -177,7 +177,7 @@ struct Pending<'a> {
     input: &'a Input,
     line: usize,
     pair: TextPair,
-    /// One for each direction.
+    /// The pair's weight in each direction.
     weights: [f64; 2],
     /// Why the corpus's checks drop it, if they do.
     reason: Option<DropReason>,

@@ -19,7 +19,7 @@ pub struct SavedRun {
 
 /// What an extension takes over from a run that is over.
 pub struct Finished {
-    /// Its best model.
+    /// The run's best model.
     pub model: ModelFile,
     pub best: Quality,
     pub end: Progress,

@@ -296,7 +296,7 @@ pub enum Format {
     Latex,
     /// LaTeX for \input: short names, the best in bold, and significance marked
     Paper,
-    /// That table as CSV
+    /// The table for a paper, as CSV
     Csv,
 }
 

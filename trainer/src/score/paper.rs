@@ -59,7 +59,7 @@ pub fn latex(style: &Style, names: &[String], metrics: &[MetricReport]) -> Strin
     text + "\\bottomrule\n\\end{tabular}\n"
 }
 
-/// With the columns `M`, `M p`, `M significant` and `M best` for each metric `M`.
+/// The table as CSV, with the columns `M`, `M p`, `M significant` and `M best` for each metric `M`.
 pub fn csv(style: &Style, names: &[String], metrics: &[MetricReport]) -> String {
     let suffixes = &["", " p", " significant", " best"][..if names.len() > 1 { 4 } else { 1 }];
     let mut rows = vec![vec!["System".to_owned()]];

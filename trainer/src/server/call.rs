@@ -18,7 +18,7 @@ pub type Answer = Result<Response<Full<Bytes>>, Refusal>;
 pub struct Call {
     pub method: Method,
     pub path: String,
-    /// Those of the address, and over them those of a form or a JSON object.
+    /// The parameters of the address, and over them those of a form or a JSON object.
     pub parameters: Map<String, Value>,
     /// The body, if it is JSON and no object.
     pub other_json: Value,

@@ -7,14 +7,14 @@ use text::language::{Tag, is_same_language};
 
 use super::call::Refusal;
 
-/// With fewer bytes, whatlang's trigrams are no match for a model's own words.
+/// In fewer bytes than this, whatlang's trigrams are no match for a model's own words.
 const ENOUGH_FOR_TRIGRAMS: usize = 100;
 
 /// One direction, by one model or by two in turn.
 pub struct Route {
     pub direction: Direction,
     pub translator: Translator,
-    /// With the direction, its glossary and its memory.
+    /// The options, with the direction, its glossary and its memory.
     pub options: Options,
 }
 
@@ -26,7 +26,7 @@ pub struct Routes {
 
 pub struct Detected {
     pub language: String,
-    /// From 0 to 1.
+    /// The confidence, from 0 to 1.
     pub confidence: f64,
 }
 

@@ -6,9 +6,9 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::{focus, storage};
 use crate::history::History;
 
-/// In bytes of text. No browser's web storage holds more.
+/// The most text that is saved, in bytes. No browser's web storage holds more.
 const LARGEST_SAVED: usize = 5_000_000;
-/// In bytes of text: how much of the history is saved with the present.
+/// The most text of the history that is saved with the present, in bytes.
 const SAVED_HISTORY: usize = 200_000;
 
 /// What a view has as its input.

@@ -127,7 +127,7 @@ fn saved_name(slot: Slot) -> String {
     slot.id() + ".txt"
 }
 
-/// Whether it is from a test set that another box stands for already.
+/// Whether the text is from a test set that another box stands for already.
 fn is_further_reference(text: &Text) -> bool {
     matches!(text.origin, Origin::TestSet { index: 1.. })
 }

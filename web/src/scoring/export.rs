@@ -31,7 +31,7 @@ struct JsonMetric<'a> {
     name: &'a str,
     signature: String,
     lower_is_better: bool,
-    /// One for each candidate.
+    /// Each candidate's score.
     scores: Vec<f64>,
     /// The confidence interval of a single candidate's score.
     interval: Option<Interval>,

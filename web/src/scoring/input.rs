@@ -19,12 +19,12 @@ pub struct Text {
 /// Whether the user has a file that holds a box's text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Origin {
-    /// It was typed, pasted or changed in the page.
+    /// The text was typed, pasted or changed in the page.
     #[default]
     Page,
-    /// It is the content of the file of its name.
+    /// The text is the content of the file of its name.
     File,
-    /// It is the text with this index in that file, which is a test set.
+    /// The text is the one with this index in that file, which is a test set.
     TestSet { index: usize },
 }
 
@@ -81,7 +81,7 @@ impl Slot {
 pub struct Input {
     /// One or two.
     pub candidates: Vec<Text>,
-    /// One for each box, blank or not. Never empty.
+    /// The text of each reference's box, blank or not. Never empty.
     pub references: Vec<Text>,
     pub settings: Settings,
 }
@@ -152,7 +152,7 @@ impl Input {
             .filter(|(_, text)| !text.content().trim().is_empty())
     }
 
-    /// Whether it has a first candidate and a reference.
+    /// Whether the input has a first candidate and a reference.
     pub fn is_complete(&self) -> bool {
         let has = |is_wanted: fn(Slot) -> bool| self.filled().any(|(slot, _)| is_wanted(slot));
         has(|slot| slot == Slot::Candidate(0)) && has(|slot| !slot.is_candidate())

@@ -13,7 +13,7 @@ pub struct Lines {
 
 #[derive(Serialize, Deserialize)]
 pub struct Scores {
-    /// One for each metric.
+    /// The score by each metric.
     scores: Vec<Score>,
     warnings: Vec<String>,
 }

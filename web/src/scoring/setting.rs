@@ -48,7 +48,7 @@ pub enum Group {
 
 #[derive(Clone, Copy)]
 pub enum Control {
-    /// Its value is [`Settings::ON`](super::Settings::ON) or empty.
+    /// A checkbox, whose value is [`Settings::ON`](super::Settings::ON) or empty.
     Switch,
     Choice(&'static [&'static str]),
     Text,
@@ -114,7 +114,7 @@ impl Setting {
         TABLE.iter().map(|row| row.setting)
     }
 
-    /// Its name in a link. But for the significance settings, also its flag in `bleuprint score`.
+    /// The setting's name in a link. For most, it is also the flag of `bleuprint score`.
     pub fn flag(self) -> &'static str {
         TABLE[self as usize].flag
     }

@@ -19,7 +19,7 @@ pub struct Results {
     pub not_resampled: Option<String>,
     /// Whether a line is too long for TER.
     pub lacks_ter: bool,
-    /// Of two candidates, on several segments.
+    /// Where two candidates differ, if there are two and several segments.
     pub differences: Option<Box<Differences>>,
 }
 

@@ -55,7 +55,7 @@ impl Chain {
         [&self.first].into_iter().chain(&self.second)
     }
 
-    /// As far as the entries tell, starting with the one to start in. An entry from an earlier
+    /// The directions that the entries tell of, first the one to start in. An entry from an earlier
     /// release tells only that one.
     pub fn directions(&self) -> Vec<Direction> {
         let first = directions_of(&self.first);

@@ -65,7 +65,7 @@ pub struct Job {
 /// The translation of a job's line.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Translated {
-    /// Their texts, joined, are the translator's text.
+    /// The sentences. Their texts, joined, are the translator's text.
     pub sentences: Vec<Sentence>,
     /// The translator's reasons to distrust it, as clauses.
     pub warnings: Vec<String>,
@@ -86,7 +86,7 @@ pub struct Rewording {
 /// The translator's doubt that a text is in the source language.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub enum LanguageWarning {
-    /// It seems to be in the target language.
+    /// The text seems to be in the target language.
     Reversed,
     /// Any other, as a clause.
     Other(String),

@@ -22,7 +22,7 @@ pub struct Line {
     /// `None` for an empty line.
     pub job: Option<Job>,
     pub sentences: Vec<Sentence>,
-    /// One for each sentence.
+    /// The key of each sentence.
     pub keys: Vec<SentenceKey>,
 }
 
@@ -43,7 +43,8 @@ pub struct Highlight {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Output {
-    /// One for each of [`unwrapped_lines`]. A line that is not done yet keeps what stood in its place.
+    /// The translation of each of [`unwrapped_lines`]. A line that is not done yet keeps what stood
+    /// there.
     pub lines: Vec<Arc<Line>>,
     pub is_pending: bool,
     /// The timing of the last whole translation.

@@ -19,7 +19,7 @@ pub struct Sentence {
     pub after: String,
     /// The ids that the model wrote.
     pub tokens: Vec<u32>,
-    /// The same for each text in brackets that was translated by itself.
+    /// The ids that the model wrote for each text in brackets that was translated by itself.
     #[serde(default)]
     pub asides: Vec<Vec<u32>>,
     /// The geometric mean of the probabilities of `tokens`.
@@ -57,7 +57,7 @@ pub struct Word {
     /// 0 for a word of [`Sentence::tokens`], and from 1 for one of [`Sentence::asides`].
     #[serde(default)]
     pub segment: usize,
-    /// Where it starts among those tokens.
+    /// The index of the word's first token.
     pub token: usize,
     pub probability: f32,
     /// A share for each of [`Sentence::source`].

@@ -23,7 +23,7 @@ pub struct NgramCounts {
     pub clipped_count: usize,
     /// The index of its first token at each place in the hypothesis, ascending.
     pub positions: Vec<usize>,
-    /// The same for each reference.
+    /// The n-gram's positions in each reference.
     pub reference_positions: Vec<Vec<usize>>,
 }
 

@@ -129,7 +129,7 @@ impl Bleu {
         self.options
     }
 
-    /// The same BLEU as it scores single sentences: sacreBLEU's with the effective order.
+    /// This metric for single sentences: sacreBLEU's BLEU with the effective order.
     #[must_use]
     pub fn for_sentences(&self) -> Self {
         let mut bleu = self.clone();

@@ -25,7 +25,7 @@ pub enum NltkSmoothing {
     Method2,
     /// Orders without a match get half a match, a quarter, and so on.
     Method3,
-    /// As method 3, scaled by the logarithm of the hypothesis's length over `k`.
+    /// Method 3's smoothing, scaled by the logarithm of the hypothesis's length over `k`.
     Method4,
     /// Each precision is averaged with its two neighbours.
     Method5,
@@ -58,7 +58,7 @@ pub struct NltkOptions {
     pub tokenizer: Tokenizer,
     /// Whether case is ignored.
     pub lowercase: bool,
-    /// One for each order, unigrams first. They are used as given, even if their sum is not 1.
+    /// The weight of each order, unigrams first. The weights need not add up to 1.
     pub weights: Vec<f64>,
     /// What an order without a match is worth.
     pub smoothing: NltkSmoothing,

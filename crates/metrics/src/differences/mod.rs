@@ -28,7 +28,7 @@ pub struct Differences {
     pub parts: Vec<Part>,
     /// The words that each system gets right more often than the other, the clearest first.
     pub right_words: [Vec<NgramDifference>; 2],
-    /// The same for n-grams of two to four tokens.
+    /// The n-grams of two to four tokens that each system gets right more often.
     pub right_ngrams: [Vec<NgramDifference>; 2],
     /// The words and n-grams that each writes without a match more often than the other.
     pub surplus: [Vec<NgramDifference>; 2],
@@ -36,7 +36,7 @@ pub struct Differences {
     pub has_forgotten: bool,
     pub by_frequency: Vec<FrequencyRange>,
     pub by_length: Vec<LengthRange>,
-    /// In how many segments each has the higher sentence BLEU.
+    /// The number of segments in which each system has the higher sentence BLEU.
     pub segments_won: [usize; 2],
     /// The segments that each wins by most.
     pub wins: [Vec<Win>; 2],
@@ -133,7 +133,7 @@ impl DifferenceFinder {
 }
 
 impl Differences {
-    /// Of two whole systems, where `references[k][i]` is reference `k` of segment `i`.
+    /// Compares two whole systems, where `references[k][i]` is reference `k` of segment `i`.
     ///
     /// # Panics
     ///

@@ -28,7 +28,7 @@ pub struct NgramDifference {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FrequencyRange {
-    /// That number, as in "5–9".
+    /// The range of counts, as in "5–9".
     pub frequencies: String,
     /// How often the reference has those words in all.
     pub words: u64,
@@ -46,14 +46,14 @@ struct Counts {
 struct WordCounts {
     in_reference: u64,
     written: [u64; 2],
-    /// By the first reference alone, so that the recall is at most 1.
+    /// Each system's matches with the first reference alone, so that the recall is at most 1.
     matched: [u64; 2],
 }
 
 #[derive(Default)]
 pub(super) struct NgramTable {
     numbers: FxHashMap<Box<str>, u32>,
-    /// By a word's number less one.
+    /// The words and their counts. Word number `n` is at index `n - 1`.
     words: Vec<(Box<str>, WordCounts)>,
     ngrams: FxHashMap<Ngram, Counts>,
     /// An n-gram of several tokens that was seen no more often than this may have been forgotten.

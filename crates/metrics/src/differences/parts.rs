@@ -12,11 +12,11 @@ use crate::BleuScore;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Part {
-    /// As in "2-gram precision" or "brevity penalty".
+    /// The part's name, such as "2-gram precision" or "brevity penalty".
     pub name: String,
-    /// Its value for each system, in per cent.
+    /// The part's value for each system, in per cent.
     pub values: [f64; 2],
-    /// What it adds to the second BLEU less the first.
+    /// The part's share of the second BLEU less the first.
     pub difference: f64,
 }
 

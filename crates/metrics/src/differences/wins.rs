@@ -25,7 +25,7 @@ pub struct Win {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct MarkedWord {
-    /// With the space after it.
+    /// The word, with the space after it.
     pub text: String,
     /// Whether the other system has no such word in this place.
     pub differs: bool,

@@ -36,7 +36,7 @@ struct Totals {
     order: usize,
     /// How many distinct n-grams came before it.
     arrival: usize,
-    /// Its counts in the segments where both sides have it.
+    /// The n-gram's counts in the segments where both sides have it.
     count: usize,
     reference_counts: Vec<usize>,
     max_reference_count: usize,

@@ -21,7 +21,7 @@ pub(super) trait Accumulator: Send + Sync {
 pub(super) trait Reported: Metric + 'static {
     const LOWER_IS_BETTER: bool = false;
 
-    /// The same metric as it scores a single segment.
+    /// This metric as it scores a single segment.
     fn sentence_level(&self) -> Self {
         self.clone()
     }

@@ -26,15 +26,15 @@ pub enum MetricKind {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum BleuConfig {
-    /// As in [`Bleu::new`].
+    /// sacreBLEU's BLEU. See [`Bleu::new`].
     SacreBleu(BleuOptions),
-    /// As in [`Bleu::multi_bleu`].
+    /// The BLEU of Moses's script. See [`Bleu::multi_bleu`].
     #[serde(rename = "multi-bleu")]
     MultiBleu {
         /// Whether ASCII case is ignored.
         lowercase: bool,
     },
-    /// As in [`Bleu::nltk`].
+    /// NLTK's BLEU. See [`Bleu::nltk`].
     Nltk(NltkOptions),
 }
 

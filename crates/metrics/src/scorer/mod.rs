@@ -24,9 +24,9 @@ pub struct Segment<'a> {
 /// Scores a corpus that arrives in pieces. Its memory does not grow with the corpus, unless it
 /// resamples or keeps sentence scores. [`ScoreConfig::score`] takes a corpus whole.
 pub struct Scorer {
-    /// One for each metric.
+    /// An accumulator for each metric.
     accumulators: Vec<Box<dyn Accumulator>>,
-    /// One for each system, or none if warnings are off.
+    /// A checker for each system, or none if warnings are off.
     checkers: Vec<Checker>,
     bleu: Option<Bleu>,
     segments: usize,

@@ -20,7 +20,7 @@ const MIN_DIFFERING: usize = 20;
 pub struct ScoreReport {
     /// How many segments were scored.
     pub segments: usize,
-    /// One for each of [`ScoreConfig::metrics`](super::ScoreConfig::metrics).
+    /// A report for each of [`ScoreConfig::metrics`](super::ScoreConfig::metrics).
     pub metrics: Vec<MetricReport>,
     /// What looks wrong with the text.
     pub warnings: Vec<Warning>,
@@ -44,7 +44,7 @@ pub struct MetricReport {
     pub signature: Signature,
     /// True of TER, which counts errors.
     pub lower_is_better: bool,
-    /// One for each system, in the order given.
+    /// Each system's score, in the order given.
     pub systems: Vec<SystemScore>,
 }
 
@@ -52,7 +52,7 @@ pub struct MetricReport {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SystemScore {
-    /// On the scale of 0 to 100.
+    /// The score, from 0 to 100.
     pub score: f64,
     /// The terms of the score, if the metric is BLEU.
     pub bleu: Option<BleuTerms>,

@@ -19,7 +19,7 @@ use rows::Rows;
 pub struct Resampling {
     /// The number of samples, from 1 to 1,000,000.
     pub samples: usize,
-    /// The same seed draws the same samples.
+    /// The generator's seed. The same seed draws the same samples.
     pub seed: u64,
 }
 
@@ -29,7 +29,7 @@ impl Resampling {
     /// sacreBLEU's default for approximate randomisation.
     pub const RANDOMIZATION: Self = Self::new(10_000, 12345);
 
-    /// That many samples from that seed.
+    /// Settings that draw `samples` samples from `seed`.
     pub const fn new(samples: usize, seed: u64) -> Self {
         Self { samples, seed }
     }
@@ -86,7 +86,7 @@ pub struct Comparison {
     /// How often chance alone would give a larger difference, in either direction. As in
     /// sacreBLEU, ties are not counted, so identical systems get the smallest value possible.
     pub p_value: f64,
-    /// The same with the ties counted, which is 1 for identical systems.
+    /// The p-value with the ties counted, which is 1 for identical systems.
     #[doc(hidden)]
     #[serde(default)]
     pub p_value_with_ties: f64,
@@ -183,7 +183,7 @@ impl Bootstrap {
         Interval::of(self.samples.clone(), self.precision)
     }
 
-    /// The same interval as `sacrebleu --confidence` gives it, which rounds its mean only once.
+    /// The interval as sacreBLEU gives it for a single system, whose mean is rounded only once.
     #[doc(hidden)]
     pub fn unpaired_interval(&self) -> Interval {
         let mean = self

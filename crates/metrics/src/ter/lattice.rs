@@ -37,7 +37,7 @@ impl Lattice {
         Self::with_beam(reference.to_vec(), beam)
     }
 
-    /// The same paths walked from the far corner, for the hypothesis read backwards.
+    /// The lattice walked from the far corner, for the hypothesis read backwards.
     pub fn mirrored(&self) -> Self {
         let columns = self.work.len();
         let beam = self

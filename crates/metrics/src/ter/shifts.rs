@@ -107,7 +107,7 @@ struct Alignment {
 }
 
 impl Alignment {
-    /// On a tie it pairs two words, or else deletes the hypothesis's.
+    /// Traces the cheapest path. On a tie it pairs two words, or else deletes the hypothesis's.
     fn trace(lattice: &Lattice, words: &[u32], reference: &[u32]) -> Self {
         let mut row = words.len();
         let mut column = reference.len();

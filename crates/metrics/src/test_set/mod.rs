@@ -138,7 +138,7 @@ pub enum TestSetError {
 pub struct Text {
     /// The translator or the system; empty if the file names none.
     pub name: String,
-    /// As the file writes it: `de` in WMT's, `german` in IWSLT's.
+    /// The language as the file writes it: `de` in WMT's, `german` in IWSLT's.
     pub language: Option<String>,
     pub lines: Vec<String>,
 }

@@ -26,7 +26,7 @@ pub(super) fn root_name(start: &str) -> Option<String> {
 struct Context {
     /// `None` outside any source, reference or system.
     label: Option<Label>,
-    /// In mteval, the name for documents that have no `sysid` of their own.
+    /// The system's name for mteval documents that have no `sysid` of their own.
     set_name: String,
     document: Arc<str>,
     is_test_suite: bool,

@@ -6,21 +6,21 @@ use crate::tokenizer::has_any;
 /// Something that a line can show.
 #[derive(Clone, Copy)]
 pub(super) enum Clue {
-    /// It ends with a full stop that stands apart.
+    /// The line ends with a full stop that stands apart.
     LooseStop,
-    /// It has `@@`, `##`, `Ġ`, `▁` or `￭` as a subword tool leaves them.
+    /// The line has `@@`, `##`, `Ġ`, `▁` or `￭` as a subword tool leaves them.
     SubwordMark,
-    /// It has an accent, voicing mark or Hangul vowel as a character of its own.
+    /// The line has an accent, voicing mark or Hangul vowel as a character of its own.
     CombiningMark,
-    /// It has a letter that might hold such a mark, and no loose mark.
+    /// The line has a letter that might hold such a mark, and no loose mark.
     Composed,
     /// Most of it is in a script that has no spaces between words.
     Unspaced,
-    /// It is unspaced, and more than Chinese characters make it so.
+    /// The line is unspaced, and not only because of Chinese characters.
     NotChinese,
-    /// It has a NUL.
+    /// The line has a NUL.
     Nul,
-    /// It has a carriage return before its end.
+    /// The line has a carriage return before its end.
     CarriageReturn,
 }
 

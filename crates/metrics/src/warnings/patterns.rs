@@ -16,7 +16,7 @@ const SPECIAL_NAMES: [&str; 11] = [
     "inst",
     "endoftext",
 ];
-/// The same for names that are also words, which a writer may put in square brackets.
+/// Special tokens whose names are also words, which a writer may put in square brackets.
 const SPECIAL_WORDS: [&str; 7] = ["s", "blank", "mask", "think", "start", "end", "go"];
 /// How the names of whole families of special tokens start: `<|im_end|>`, `<0x41>`, `<2de>`.
 const SPECIAL_STARTS: [&str; 8] = [

@@ -20,7 +20,7 @@ const ENOUGH: f32 = 1.0;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Slip {
     pub line: usize,
-    /// By how many lines the translation is late from there.
+    /// The number of lines by which the translation is late from there on.
     pub offset: isize,
 }
 

@@ -44,7 +44,7 @@ impl Head {
         self.key_rows.len().next_multiple_of(MAX_LANES)
     }
 
-    /// Its part of the queries, or of a matrix shaped like them.
+    /// The head's part of the queries, or of a matrix shaped like them.
     fn queries<'a>(&self, matrix: View<'a>) -> View<'a> {
         matrix.block(self.query_rows.clone(), self.columns.clone())
     }

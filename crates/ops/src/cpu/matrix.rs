@@ -135,7 +135,7 @@ impl Matrix {
         ViewMut::new(self.values_mut(), dims)
     }
 
-    /// This one row, `rows` times.
+    /// A matrix that has this single row `rows` times.
     pub fn repeat(&self, rows: usize) -> Self {
         Self::new(self.values().repeat(rows), [rows, self.columns])
     }

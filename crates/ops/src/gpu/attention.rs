@@ -12,7 +12,7 @@ use super::{Lists, Matrix, Operand, any_tracked, fused};
 use crate::operands::{Attended, AttentionMask, Heads, KeyRows, PositionBias};
 use crate::reference;
 
-/// These kernels use many registers, so their cubes are small.
+/// The units in a cube. They are few, since these kernels use many registers.
 const CUBE_UNITS: usize = 64;
 /// A wider head does not fit the registers, and its loops are not unrolled.
 const MAX_UNROLLED_WIDTH: usize = 128;
@@ -181,7 +181,7 @@ struct Scoring {
 
 #[cube]
 impl Scoring {
-    /// From the dot product of a query and a key that stand at these places in one sentence.
+    /// The score of a query and a key with this dot product, at these places in one sentence.
     fn score(&self, product: f32, head: usize, query: usize, key: usize) -> f32 {
         let mut score = product * self.scale;
         if self.reach > 0 {
@@ -275,7 +275,8 @@ fn blend<N: Size>(
     }
 }
 
-/// In a step the keys are listed, and the query stands at the last. Otherwise they are spans.
+/// Attention's forward pass. In a decoding step the keys are listed, and the query stands at the
+/// last. Otherwise they are spans.
 #[cube(launch_unchecked)]
 fn forward<N: Size>(
     queries: &[Vector<f32, N>],

@@ -70,7 +70,7 @@ fn already_joined(parts: &[Matrix]) -> Option<Matrix> {
     Some(parts[0].beside(handle, [1, (end - start) as usize / 4]))
 }
 
-/// As [`join`], but always a copy, and with zeros between the parts.
+/// Copies the parts into one buffer, with zeros between them. [`join`] avoids the copy if it can.
 pub(super) fn gather(parts: &[Matrix]) -> Matrix {
     let length = |parts: &[Matrix]| parts.iter().map(|it| aligned_len(it.dims())).sum::<usize>();
     let joined = parts[0].empty([1, length(parts)]);

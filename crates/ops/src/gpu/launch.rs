@@ -11,7 +11,7 @@ pub const LOWEST: f32 = -3.0e38;
 /// WebGPU promises 65,535 cubes along an axis.
 const MAX_CUBES_ACROSS: usize = 1 << 15;
 
-/// At least `cubes`, and perhaps many more.
+/// A grid of at least `cubes` cubes, and perhaps many more.
 pub fn grid(cubes: usize) -> CubeCount {
     let down = cubes.div_ceil(MAX_CUBES_ACROSS).max(1);
     CubeCount::Static(cubes.div_ceil(down).max(1) as u32, down as u32, 1)
@@ -41,7 +41,7 @@ pub fn team_sum(value: f32, #[comptime] team: usize) -> f32 {
     combine(value, team, false)
 }
 
-/// As [`team_sum`].
+/// The largest value in a team of units, found as [`team_sum`] finds their sum.
 #[cube]
 pub fn team_max(value: f32, #[comptime] team: usize) -> f32 {
     combine(value, team, true)

@@ -11,7 +11,7 @@ use cubecl::server::Handle;
 
 use super::Operand;
 
-/// In values. A buffer is bound at a multiple of 256 bytes, so that is where a part of one may start.
+/// The alignment of a part of a buffer, in values. A buffer is bound at a multiple of 256 bytes.
 pub const ALIGNMENT: usize = 64;
 
 /// Row-major values of four bytes each, shared with the tensor they came from.
@@ -23,7 +23,7 @@ pub struct Matrix {
 }
 
 impl Matrix {
-    /// On the same device as this one.
+    /// A matrix in `handle`, on the same device as this one.
     pub fn beside(&self, handle: Handle, dims @ [rows, columns]: [usize; 2]) -> Self {
         let CubeTensor { client, device, .. } = self.tensor.clone();
         Self {

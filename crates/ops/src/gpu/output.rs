@@ -94,7 +94,7 @@ fn scale(values: &mut [f32], factor: &[f32]) {
     }
 }
 
-/// Of the logits from `start` to `end`. Every unit of the cube must call it.
+/// The log-sum-exp of the logits from `start` to `end`. Every unit of the cube must call it.
 #[cube]
 fn log_sum_exp(logits: &[f32], start: usize, end: usize) -> f32 {
     let first = start + UNIT_POS as usize;

@@ -28,7 +28,7 @@ pub struct View<'a> {
     dims: [usize; 2],
     /// The values from one row to the next, and from one column to the next.
     strides: [usize; 2],
-    /// The same from one matrix of a stack to the next.
+    /// The distance from one matrix of a stack to the next.
     stack_stride: usize,
 }
 
@@ -37,7 +37,7 @@ impl Matrix {
         self.view_as(self.dims())
     }
 
-    /// With these sizes, which for int8 values are not the buffer's.
+    /// A view with these sizes, which for int8 values are not the buffer's.
     pub fn view_as(&self, dims: [usize; 2]) -> View<'_> {
         View {
             buffer: self,
@@ -56,7 +56,7 @@ impl Matrix {
         }
     }
 
-    /// This one row, as often as is needed.
+    /// A view that repeats this single row as often as is needed.
     pub fn repeated(&self) -> View<'_> {
         View {
             strides: [0, 1],
@@ -85,7 +85,7 @@ pub struct Product<'a> {
     right: View<'a>,
     factor: f32,
     addend: Option<(f32, View<'a>)>,
-    /// If `right` is int8: the scale of each of its columns.
+    /// The scale of each column of `right`, if that is int8.
     scales: Option<&'a Matrix>,
 }
 
@@ -154,7 +154,7 @@ impl<'a> Product<'a> {
         self.sliced(false).part(0, self.dims())
     }
 
-    /// The same, and the sum of each row of `left`, which is a bias's gradient.
+    /// The product, and the sum of each row of `left`, which is a bias's gradient.
     pub fn compute_with_row_sums(self) -> [Matrix; 2] {
         let both = self.sliced(true);
         let sums = both.part(self.aligned_len(), [1, self.dims()[0]]);
@@ -235,7 +235,7 @@ struct Sizes {
 /// A unit's share in bringing one factor's strips to shared memory: four rows at one depth.
 #[derive(CubeType)]
 struct Fetcher {
-    /// In the buffer, at the depth 0.
+    /// The operand's offset in the buffer, at the depth 0.
     start: usize,
     /// The first of the four.
     row: usize,

@@ -5,7 +5,7 @@ use burn::tensor::{DType, Int, Tensor, activation};
 use crate::operands::{DropoutMask, ProductPrecision};
 
 pub const LAYER_NORM_EPSILON: f32 = 1e-5;
-/// As in T5.
+/// The epsilon of T5's norm.
 pub const RMS_NORM_EPSILON: f32 = 1e-6;
 
 pub fn linear(

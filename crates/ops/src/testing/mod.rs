@@ -26,7 +26,8 @@ pub enum Engine {
 }
 
 impl Engine {
-    /// Those that users run: the CPU tier on this machine's best instruction set, and the GPU tier.
+    /// The engines that users run: the CPU tier on this machine's best instruction set, and the GPU
+    /// tier.
     pub fn in_use() -> impl Iterator<Item = Self> {
         [Self::Cpu(Level::new())].into_iter().chain(Self::gpu())
     }

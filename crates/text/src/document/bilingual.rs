@@ -5,10 +5,11 @@ use super::Languages;
 /// What becomes of the inline codes and the contexts of a file's pairs.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Markup {
-    /// They are left out, as a model learns from plain text.
+    /// Inline codes are left out, as a model learns from plain text.
     #[default]
     Dropped,
-    /// They are kept for a [`Memory`](crate::Memory). A code is spelt `<g id="1">`, `</g>` or `<x id="2"/>`.
+    /// Inline codes are kept for a [`Memory`](crate::Memory), spelt `<g id="1">`, `</g>` or `<x
+    /// id="2"/>`.
     Kept,
 }
 

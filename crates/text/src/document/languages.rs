@@ -14,7 +14,7 @@ pub struct Languages {
 /// All that a file says of its languages.
 #[derive(Debug, Default)]
 pub struct Declared {
-    /// Those of the whole file or, in XLIFF, of each `<file>` that has others. There is at least one.
+    /// The languages of the whole file or, in XLIFF, of each `<file>` that has others. Never empty.
     pub sections: Vec<Languages>,
     /// The other languages that it has passages in.
     pub quoted: Vec<String>,
@@ -41,14 +41,14 @@ impl Declared {
         }
     }
 
-    /// Whether it names a language that it is to be translated into, as PO and XLIFF may.
+    /// Whether the file names a language to be translated into, as PO and XLIFF may.
     pub fn has_target(&self) -> bool {
         self.sections.iter().any(|it| it.target.is_some())
     }
 
-    /// The same as [`Self::choose`], where the file's text has a say: after the user's choice and a
-    /// target that the file declares, and before a source that it declares. `other_language` gives
-    /// the language that the text is plainly in, if that is not the source of a direction.
+    /// Like [`Self::choose`], but the file's text has a say: after the user's choice and a target
+    /// that the file declares, and before a source that it declares. `other_language` gives the
+    /// language that the text is plainly in, if that is not the source of a direction.
     pub fn choose_by_text<'a>(
         &self,
         offered: &'a [Direction],

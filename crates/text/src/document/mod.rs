@@ -89,12 +89,12 @@ pub struct Document<'a>(Box<dyn Layout + 'a>);
 /// How many of a document's messages, segments or blocks are not among its paragraphs.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Untouched {
-    /// Those that got the memory's translation as the file was read.
+    /// The passages that got the memory's translation as the file was read.
     pub approved: usize,
-    /// Those that stay as they are: what is translated already, marked as not to be translated, or
-    /// not understood.
+    /// The passages that stay as they are: what is translated already, marked as not to be
+    /// translated, or not understood.
     pub left: usize,
-    /// Of those left, the fuzzy entries of a PO file that do not show whether they are stale.
+    /// The fuzzy PO entries among `left` that do not show whether they are stale.
     pub undecided: usize,
 }
 
@@ -143,7 +143,7 @@ pub struct Selection<'a> {
 
 /// What each format knows of a parsed file.
 trait Layout {
-    /// In the order in which they start.
+    /// The file's paragraphs, in the order in which they start.
     fn paragraphs(&self) -> &[Paragraph];
 
     fn languages(&self) -> Declared {

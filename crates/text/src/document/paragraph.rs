@@ -9,7 +9,8 @@ use crate::Inline;
 pub struct Paragraph {
     /// What a translation replaces.
     pub span: Span,
-    /// Its numbers are indices of `marks`, and rise in the order of the source.
+    /// The text and its markup. The numbers are indices of `marks`, and rise in the order of the
+    /// source.
     pub inlines: Vec<Inline>,
     pub marks: Vec<Mark>,
     /// The line breaks, which the translator reads as spaces.

@@ -64,7 +64,7 @@ pub fn directives(text: &str, span: &Span) -> Vec<Span> {
     found
 }
 
-/// Those that take the next argument, and not one that they name or number.
+/// The directives that take the next argument, and not one that they name or number.
 pub fn unnumbered(text: &str, span: &Span) -> Vec<Span> {
     let mut found = directives(text, span);
     found.retain(|span| {

@@ -10,7 +10,7 @@ use crate::{Inline, is_unspaced};
 
 /// How many characters a break moves to follow a sentence's end, if it did so in the source.
 const SENTENCE_PULL: usize = 24;
-/// The same for a comma or the like.
+/// The pull of a comma or the like on a line break.
 const CLAUSE_PULL: usize = 12;
 /// How many it moves to follow other punctuation, or so as not to cut a pair of marks in two.
 const WEAK_PULL: usize = 4;
@@ -23,8 +23,8 @@ pub struct Wrap {
     pub length_before: usize,
     pub length_after: usize,
     pub pause: Pause,
-    /// Whether it holds markup, such as a cue's timing. It is then never left out, and a pair of
-    /// marks is closed before it and opened again after it.
+    /// Whether the break holds markup, such as a cue's timing. It is then never left out, and a
+    /// pair of marks is closed before it and opened again after it.
     pub is_firm: bool,
 }
 

@@ -14,7 +14,7 @@ const MAX_DEPTH: usize = 256;
 const NONCHARACTERS: [char; 2] = ['\u{fffe}', '\u{ffff}'];
 
 pub struct Element<'a> {
-    /// With its prefix.
+    /// The element's name, with its prefix.
     pub name: &'a str,
     /// The start tag without its brackets: the name, then the attributes.
     tag: &'a str,
@@ -201,7 +201,7 @@ impl<'a> Element<'a> {
 }
 
 impl Node<'_> {
-    /// What it says, if it is text or a CDATA section.
+    /// The node's text, if it is text or a CDATA section.
     pub fn text(&self, source: &str) -> String {
         match self {
             Self::Text(span) => decode(&source[span.clone()]),

@@ -27,7 +27,7 @@ pub struct Heading {
     /// 0 for the source, 1 for the target.
     pub role: Option<usize>,
     pub loose_role: Option<usize>,
-    /// It names something that accompanies a pair, such as a comment.
+    /// Whether the heading names something that accompanies a pair, such as a comment.
     pub is_aside: bool,
     /// How many of its words are usual in headings, and how many are not.
     pub known_words: usize,
@@ -114,13 +114,13 @@ impl Heading {
         heading
     }
 
-    /// Whether it has only words that are usual in headings.
+    /// Whether the heading has only words that are usual in headings.
     pub fn is_plain(&self) -> bool {
         self.known_words > 0 && self.other_words == 0
     }
 
-    /// Of two headings for one side, the one with the lower rank is the likelier: it is no aside, and
-    /// says little else.
+    /// Orders the headings for one side, likeliest first: the likelier is no aside, and says little
+    /// else.
     pub fn rank(&self) -> impl Ord + use<> {
         (self.is_aside, self.other_words, self.known_words)
     }

@@ -32,9 +32,9 @@ pub struct Tag {
 /// How well a file's tag answers the one that was asked for. The better is the greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fit {
-    /// It says less: `de` for `de-AT`.
+    /// The offered tag says less: `de` for `de-AT`.
     Broader,
-    /// It says more: `de-AT` for `de`.
+    /// The offered tag says more: `de-AT` for `de`.
     Narrower,
     Exact,
 }

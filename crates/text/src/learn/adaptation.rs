@@ -24,9 +24,10 @@ const JOINING_BONUS: f32 = 0.01;
 /// How often a model reads each word of a corpus, and how often it writes it.
 #[derive(Default)]
 pub struct WordCounts {
-    /// By [`Side`]. Words are cut at spaces.
+    /// The count of each word, by [`Side`]. Words are cut at spaces.
     words: [HashMap<String, u64>; 2],
-    /// By [`Side`]. Symbols that a translation only copies are left out, as they need no token.
+    /// The count of each character, by [`Side`]. Symbols that are only copied need no token, and
+    /// are left out.
     characters: [BTreeMap<char, u64>; 2],
 }
 

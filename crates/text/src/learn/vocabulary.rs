@@ -14,8 +14,8 @@ use crate::vocabulary::{BYTES, MAX_TOKEN_LEN, Vocabulary};
 
 /// An alphabet of more characters than this adds the rest to the vocabulary's size.
 const SMALL_ALPHABET: usize = 200;
-/// In a script without spaces a token has at most this many characters. It could otherwise grow to
-/// a whole sentence, which teaches little and would publish that sentence with the model.
+/// The most characters of a token in a script without spaces. A token could otherwise grow to a
+/// whole sentence, which teaches little and would publish that sentence with the model.
 const UNSPACED_TOKEN: usize = 4;
 
 /// The word itself or, in a script without spaces, where it may be a whole clause, short chunks of it.

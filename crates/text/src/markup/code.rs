@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::pretokenize::span;
 
-/// In bytes. A template's tag that is longer is taken for text.
+/// The longest template tag, in bytes. A longer one is taken for text.
 const LONGEST_TAG: usize = 4_096;
 /// How the tags of templates start and end, and whether they write a value. The longer of two
 /// starts comes first. These serve Jinja, Django, Liquid, Handlebars, Hugo, ERB, ASP, JSP and PHP.
@@ -27,8 +27,8 @@ const TEMPLATE_TAGS: [(&str, &str, bool); 14] = [
 
 pub struct TemplateTag {
     pub range: Range<usize>,
-    /// Whether it stands for a word, as `{{ name }}` does. Any other tag is a statement, such as
-    /// `{% if a %}`, which no text may cross.
+    /// Whether the tag stands for a word, as `{{ name }}` does. Any other tag is a statement, such
+    /// as `{% if a %}`, which no text may cross.
     pub is_value: bool,
 }
 

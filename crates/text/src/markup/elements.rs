@@ -1,6 +1,6 @@
 //! What each HTML element is to a translator. Names are in lower case.
 
-/// Whether it stands within a sentence. An element that is not known is taken to stand apart.
+/// Whether the element stands within a sentence. An unknown one is taken to stand apart.
 pub fn is_inline(name: &str) -> bool {
     is_among(
         name,
@@ -9,7 +9,7 @@ pub fn is_inline(name: &str) -> bool {
     ) || is_code(name)
 }
 
-/// Whether it is known to stand apart from the text around it.
+/// Whether the element is known to stand apart from the text around it.
 pub fn is_block(name: &str) -> bool {
     ends_paragraph(name)
         || is_among(
@@ -20,7 +20,7 @@ pub fn is_block(name: &str) -> bool {
         )
 }
 
-/// Whether it stands within a sentence, and its content is not language.
+/// Whether the element stands within a sentence, and its content is not language.
 pub fn is_code(name: &str) -> bool {
     is_among(name, "code kbd math rp rt samp sub sup svg tt var")
 }
@@ -32,7 +32,7 @@ pub fn is_icon(class: &str) -> bool {
         .any(|font| class.starts_with(font))
 }
 
-/// Whether its content stays as it is.
+/// Whether the element's content stays untranslated.
 pub fn is_verbatim(name: &str) -> bool {
     is_code(name)
         || is_among(
@@ -41,7 +41,7 @@ pub fn is_verbatim(name: &str) -> bool {
         )
 }
 
-/// Whether it has no content and no end tag.
+/// Whether the element has no content and no end tag.
 pub fn is_void(name: &str) -> bool {
     is_among(
         name,

@@ -12,7 +12,7 @@ use crate::marked::{Mark, MarkKind, MarkedText, OBJECT, Unpaired};
 use crate::normalize::is_unspaced;
 use crate::pretokenize::is_unit_sign;
 
-/// In characters. A shorter run of letters beside a number or an atom is a symbol or an ending.
+/// The fewest letters of a word beside a number or an atom. A shorter run is a symbol or an ending.
 const SHORTEST_WORD: usize = 3;
 
 /// Stands between two marked words that touch, such as a struck one and its replacement. After a
@@ -32,7 +32,7 @@ pub struct Fused {
 
 /// What is done to a stretch of the paragraph.
 enum Change {
-    /// It becomes one mark of this kind.
+    /// The range becomes one mark of this kind.
     Fuse(Range<usize>, MarkKind),
     /// A space is put at this offset.
     Part(usize),

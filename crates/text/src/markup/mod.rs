@@ -27,7 +27,7 @@ const DEEPEST_STRAY: usize = 16;
 /// A line as a paragraph and the spelling of its marks.
 pub struct Line {
     pub paragraph: MarkedText,
-    /// By the marks' numbers.
+    /// How each mark was written, by the mark's number.
     spellings: Vec<Spelling>,
     /// The characters that the line wrote as entities. Its translation does too.
     entities: HashMap<char, String>,
@@ -127,7 +127,7 @@ impl Line {
         (self.steps.iter()).fold(range, |range, step| step.old_range(range))
     }
 
-    /// The same for a range of `marked`, in what [`Self::render`] makes of that.
+    /// The bytes that a range of `marked` has in what [`Self::render`] makes of `marked`.
     pub fn rendered_range(&self, marked: &MarkedText, range: Range<usize>) -> Range<usize> {
         let marks = marked.marks_within(&range);
         let start = self

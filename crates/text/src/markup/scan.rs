@@ -9,7 +9,7 @@ use super::tag::{PLAIN, Tag};
 use crate::marked::MarkKind;
 use crate::pretokenize::span;
 
-/// In bytes. Longer text is not taken for one entity, code span or subtitle tag.
+/// The longest entity, code span or subtitle tag, in bytes.
 const LONGEST: usize = 256;
 /// What may stand before Markdown's opening emphasis, beside white space.
 const BEFORE_EMPHASIS: &str = "([{>\"'„“‘«»*_~—–|";
@@ -17,7 +17,7 @@ const BEFORE_EMPHASIS: &str = "([{>\"'„“‘«»*_~—–|";
 pub struct Found {
     pub range: Range<usize>,
     pub role: Role,
-    /// What it is if it has no partner. `None` is plain text.
+    /// The kind of mark that this is if it has no partner. `None` is plain text.
     pub alone: Option<MarkKind>,
 }
 

@@ -20,9 +20,9 @@ const ENDS: [&str; 2] = [">", "&gt;"];
 const QUOTES: [&str; 4] = ["\"", "'", "&quot;", "&apos;"];
 
 pub struct Tag<'a> {
-    /// In bytes, with both brackets.
+    /// The tag's length in bytes, with both brackets.
     pub length: usize,
-    /// In lower case.
+    /// The tag's name, in lower case.
     pub name: String,
     /// What stands between the brackets.
     pub inside: &'a str,

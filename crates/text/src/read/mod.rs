@@ -37,7 +37,8 @@ use sentences::{Splitter, best_cut, closing_brackets, is_boundary, is_stop};
 
 /// A sentence of more tokens is translated in parts, since attention's cost is quadratic.
 const MAX_SOURCE_TOKENS: usize = 200;
-/// In characters. However short the training sentences were, one of this length is not cut.
+/// A sentence of up to this many characters is never cut, however short the training sentences
+/// were.
 const NEVER_CUT: usize = 100;
 /// What a placeholder adds to a sentence's length, in characters.
 const PLACEHOLDER_LENGTH: usize = 6;
@@ -50,7 +51,7 @@ pub struct Plan {
     pub range: Range<usize>,
     /// The indices of the paragraph's marks in it.
     pub marks: Range<usize>,
-    /// In order.
+    /// The blocks, in the order of the text.
     pub blocks: Vec<Block>,
 }
 
@@ -144,9 +145,9 @@ struct Planner<'a> {
     language: Option<&'a Language>,
     /// All the pieces between two tabs, as they were scanned.
     column: &'a [Piece<'a>],
-    /// In how many brackets and quotations the text at hand stands.
+    /// The number of brackets and quotations around the text at hand.
     depth: usize,
-    /// Whether it goes on from other text, so that it gets a capital only if it has one.
+    /// Whether the text at hand continues other text, and so gets a capital only if it has one.
     is_fragment: bool,
 }
 
@@ -374,6 +375,6 @@ impl<'a> Planner<'a> {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Casing {
     pub is_all_caps: bool,
-    /// Whether its first word gets a capital.
+    /// Whether the translation's first word gets a capital.
     pub is_capitalised: bool,
 }

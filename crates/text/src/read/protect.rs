@@ -12,7 +12,7 @@ use crate::normalize::clean;
 use crate::pretokenize::{Kind, Piece, is_address, may_be_in_address, next_piece, span, unbroken};
 use crate::settings::Version;
 
-/// In bytes. Longer text between braces or backticks is not taken for one piece.
+/// The longest text between braces or backticks that is taken for one piece, in bytes.
 const LONGEST_CODE: usize = 256;
 const MODIFIER_KEYS: [&str; 8] = [
     "Alt", "Cmd", "Ctrl", "Fn", "Shift", "Strg", "Super", "Umschalt",
@@ -196,7 +196,8 @@ fn is_address_or_code(run: &str) -> bool {
                 || run.ends_with('#'))
 }
 
-/// Whether it is a call such as `main()` or `rgb(255,128,100)`, and not a word such as "file(s)".
+/// Whether `run` is a call such as `main()` or `rgb(255,128,100)`, and not a word such as
+/// "file(s)".
 fn is_call(run: &str) -> bool {
     let arguments = run.strip_suffix(')').and_then(|it| it.split_once('('));
     arguments.is_some_and(|(_, it)| it.is_empty() || it.contains(|c: char| !c.is_alphabetic()))

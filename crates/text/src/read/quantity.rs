@@ -22,14 +22,14 @@ const OPERATORS: [char; 11] = ['<', '>', '≤', '≥', '=', '+', '−', '*', '×
 
 /// A quantity at the start of a text.
 pub struct Quantity {
-    /// In bytes.
+    /// The quantity's length, in bytes.
     pub length: usize,
     /// Where its digits are, from the first to the last.
     pub number: Range<usize>,
 }
 
 impl Quantity {
-    /// The one that `text` starts with. `before` is the character before it.
+    /// The quantity that `text` starts with. `before` is the character before it.
     pub fn find(text: &str, before: Option<char>, locale: &Locale) -> Option<Self> {
         let starts_word = before.is_none_or(|c| c.is_whitespace() || "([=~".contains(c));
         let mut rest = text;
@@ -73,7 +73,8 @@ impl Quantity {
         found
     }
 
-    /// What it says, however it is spaced and separated. `text` starts with it.
+    /// The quantity's digits and unit, however they are spaced and separated. `text` starts with
+    /// it.
     pub fn value(&self, text: &str) -> Value {
         let digits = text[self.number.clone()].matches(char::is_numeric);
         let around = [
@@ -207,9 +208,9 @@ fn after_unit(text: &str) -> Option<&str> {
 /// What the pieces around a number say of it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Usage {
-    /// It counts the word after it.
+    /// The number counts the word after it.
     Amount,
-    /// It is a version or another label, or a list in brackets, so its points and commas are no separators.
+    /// The number is a version, another label or a list in brackets, so its points and commas stay.
     Label,
     Unknown,
 }

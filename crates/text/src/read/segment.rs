@@ -18,7 +18,7 @@ use crate::{END, InflectedTerm, Version};
 
 #[derive(Debug)]
 pub struct Segment {
-    /// Its bytes in the paragraph.
+    /// The segment's bytes in the paragraph.
     pub range: Range<usize>,
     /// The indices of the paragraph's marks that go with it.
     pub marks: Range<usize>,
@@ -30,7 +30,7 @@ pub struct Segment {
     pub inflected_terms: Vec<InflectedTerm>,
     /// The text of each of `ids`, or of each piece if there are none. The last is empty.
     pub source_tokens: Vec<MarkedText>,
-    /// For each of those, its index in `pieces`.
+    /// For each of `source_tokens`, its index in `pieces`.
     pub(crate) token_pieces: Vec<Option<usize>>,
     pub(crate) pieces: Vec<SourcePiece>,
     pub(crate) slots: Vec<Slot>,

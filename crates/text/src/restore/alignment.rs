@@ -27,9 +27,9 @@ pub struct Alignment {
 pub struct Word {
     pub range: Range<usize>,
     pub is_punctuation: bool,
-    /// Whether it ends a sentence or a clause.
+    /// Whether the word ends a sentence or a clause.
     is_stop: bool,
-    /// Whether it came from the source, so that its piece is certain.
+    /// Whether the word was copied from the source, so that its piece is certain.
     is_placed: bool,
     /// For each source piece. What they lack of 1 is the chance that it stands for none.
     pub weights: Vec<f32>,

@@ -235,7 +235,7 @@ impl Draft {
     }
 }
 
-/// Whether it would make one word with a letter beside it.
+/// Whether the character would make one word with a letter beside it.
 fn is_glue(character: char) -> bool {
     (character.is_alphanumeric() && !is_unspaced(character)) || character == OBJECT
 }

@@ -8,7 +8,7 @@ use crate::placeholders::is_placeholder;
 use crate::pretokenize::Kind;
 use crate::read::{ExpectedOutput, Quantity, Segment, Slot, Time};
 
-/// In bytes. A term so long is also recognised as the end of a compound.
+/// A term of at least this many bytes is also recognised as the end of a compound.
 const COMPOUND_PART: usize = 5;
 
 pub struct Matches {

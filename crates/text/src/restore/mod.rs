@@ -24,9 +24,10 @@ use matching::Matches;
 
 /// A translation with less than this share of its source's words and letters has lost a clause.
 const SHORTEST_SHARE: f32 = 0.7;
-/// In words. A shorter sentence may rightly shrink so much.
+/// The fewest words of a sentence whose translation can be too short. A shorter one may rightly
+/// shrink.
 const LONG_SENTENCE: usize = 15;
-/// In pieces.
+/// The fewest pieces of a clause that is cut off to be translated alone.
 const SHORTEST_CLAUSE: usize = 3;
 
 /// What a model wrote for a segment.

@@ -9,7 +9,7 @@ use crate::read::{Content, Segment};
 
 /// A word or a punctuation mark, and the model's tokens that spell it.
 pub struct WordSpan {
-    /// Its bytes in the paragraph or, for a word of the translation, in the draft.
+    /// The word's bytes in the paragraph or, for a word of the translation, in the draft.
     pub range: Range<usize>,
     pub tokens: Range<usize>,
     /// For the whole translation of an aside, its index among [`Segment::asides`].

@@ -24,9 +24,9 @@ pub fn is_invented(score: f32) -> bool {
 pub enum Fault {
     /// See [`is_invented`].
     Invented,
-    /// It is empty, or much shorter than is usual.
+    /// The translation is empty, or much shorter than is usual.
     CutOff,
-    /// It is much longer than is usual, as one that repeats itself is.
+    /// The translation is much longer than is usual, as one that repeats itself is.
     TooLong,
     UnknownToken,
     Copied,

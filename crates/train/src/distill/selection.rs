@@ -17,7 +17,7 @@ const OVERHEAD: usize = 40;
 
 #[derive(Clone, Copy, Default)]
 struct Word {
-    /// Its relative frequencies in each text, summed.
+    /// The word's relative frequencies in each text, summed.
     frequency: f32,
     /// How often the student has met it.
     met: u32,

@@ -11,7 +11,7 @@ use text::{Side, Tokenizer, letter_runs};
 const UNKNOWN: char = '\u{fffd}';
 /// A word gives way to another form of it that is more than this many times as common.
 const MIN_LEAD: u32 = 10;
-/// In bytes: the shortest and the longest word that is recognised at the start of a compound.
+/// The shortest and the longest word that is recognised at the start of a compound, in bytes.
 const SHORTEST_STEM: usize = 5;
 const LONGEST_STEM: usize = 64;
 const VOWELS: [char; 8] = ['a', 'e', 'i', 'o', 'u', 'ä', 'ö', 'ü'];

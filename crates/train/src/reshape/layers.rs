@@ -19,7 +19,7 @@ const STACKS: [&str; 2] = ["encoder", "decoder"];
 pub struct DroppedLayer {
     /// `encoder` or `decoder`.
     pub stack: &'static str,
-    /// Its index in the model that the run starts from.
+    /// The layer's index in the model that the run starts from.
     pub index: usize,
 }
 

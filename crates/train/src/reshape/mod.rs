@@ -21,7 +21,7 @@ use shared::model::{Architecture, Normalisation, Parameter, Parameters, Role};
 use shared::model_file::{Header, ModelFile};
 use text::{START, Side, Vocabulary};
 
-/// The one vector that has a value for each token.
+/// The name of the only vector that has a value for each token.
 const OUTPUT_BIAS: &str = "output.bias";
 /// The embeddings whose rows are the source's tokens. All others have the target's.
 const SOURCE_EMBEDDINGS: [&str; 2] = ["source_embedding.weight", "encoder.embedding.weight"];

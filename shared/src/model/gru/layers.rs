@@ -104,7 +104,7 @@ impl DecoderCell {
     }
 }
 
-/// From the decoder's state and context to the vocabulary.
+/// The layers from the decoder's state and context to the vocabulary.
 pub struct OutputHead {
     /// A tanh layer down to the embedding's width, if the embeddings are tied.
     pub readout: Option<Linear>,

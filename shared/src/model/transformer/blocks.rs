@@ -77,7 +77,8 @@ impl FinalNorm {
 pub struct Attention {
     norm: Norm,
     query: Linear,
-    /// In cross-attention this is applied to the encoder's output, once for all decoding steps.
+    /// The projection to keys and values. Cross-attention applies it to the encoder's output, once
+    /// for all steps.
     pub key_value: Linear,
     output: Linear,
     heads: Heads,

@@ -81,7 +81,7 @@ pub enum Past<'a> {
     Attention {
         blocks: &'a [Attention],
         bias: Option<&'a PositionBias>,
-        /// One for each layer.
+        /// The keys and values of each layer.
         caches: Vec<KvCache>,
         /// How many rows each of the `caches` holds.
         cached_rows: u32,

@@ -29,7 +29,7 @@ struct EncoderLayer {
     feed_forward: FeedForward,
 }
 
-/// Its first block is in [`History`].
+/// A decoder layer, less its first block, which is in [`SelfAttentionOrSsru`].
 struct DecoderLayer {
     cross_attention: Attention,
     feed_forward: FeedForward,
@@ -44,7 +44,8 @@ struct Memory {
 
 pub struct Transformer {
     source_embedding: Embedding,
-    /// It shares its weight with `output`, and in most models with `source_embedding`.
+    /// The target's embedding. It shares its weight with `output`, and in most models with
+    /// `source_embedding`.
     target_embedding: Embedding,
     encoder: Vec<EncoderLayer>,
     encoder_bias: Option<PositionBias>,
@@ -220,7 +221,7 @@ struct DecoderState<'a> {
     past: Past<'a>,
     /// The steps so far.
     position: usize,
-    /// In place of the model's output layer.
+    /// The output layer's shortlisted rows, which are scored in place of the whole layer.
     shortlisted: Option<ShortlistedLinear>,
 }
 

@@ -13,7 +13,7 @@ use anyhow::{Context, Result, ensure};
 pub struct Journal {
     path: PathBuf,
     file: File,
-    /// By source. `None` where the teacher invented something else.
+    /// The translations by source. `None` where the teacher invented something else.
     pub translations: HashMap<String, Option<String>>,
 }
 

@@ -22,7 +22,7 @@ use crate::text_file::open_bytes;
 pub struct Source {
     /// What messages call it.
     pub name: String,
-    /// In UTF-8, unless it is a docx.
+    /// The file's bytes, in UTF-8 unless it is a docx.
     pub bytes: Vec<u8>,
     /// `None` for plain text.
     pub format: Option<Format>,
@@ -60,9 +60,9 @@ impl Source {
 /// Translations of a file's paragraphs, each under a hash of its source and its direction.
 #[derive(Default)]
 pub struct Paragraphs {
-    /// From the last run.
+    /// The paragraphs' translations from the last run.
     pub earlier: BTreeMap<String, Vec<Inline>>,
-    /// From this one.
+    /// The paragraphs' translations from this run.
     pub current: BTreeMap<String, Vec<Inline>>,
 }
 

@@ -63,7 +63,7 @@ impl Columns {
         }
     }
 
-    /// Their places, if at least one is a heading in `row` and any other is a number.
+    /// The columns' indices, if at least one is a heading in `row` and any other is a number.
     pub(super) fn among(&self, row: &Record) -> Option<[usize; 2]> {
         let place = |name: &String| {
             let position =
@@ -79,7 +79,7 @@ impl Columns {
         has_heading.then_some([place(&self.0[0])?, place(&self.0[1])?])
     }
 
-    /// Their places, if both are numbers or letters.
+    /// The columns' indices, if both are numbers or letters.
     pub(super) fn positions(&self) -> Option<[usize; 2]> {
         let place = |name: &str| number(name).or_else(|| letter(name));
         Some([place(&self.0[0])?, place(&self.0[1])?])

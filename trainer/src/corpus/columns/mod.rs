@@ -31,7 +31,7 @@ pub const SAMPLE_BYTES: usize = 2 << 20;
 /// A row of a table.
 #[derive(Clone, Debug, Default)]
 pub struct Record {
-    /// Where it starts, counted from 1.
+    /// The line on which the row starts, counted from 1.
     pub line: usize,
     pub cells: StringRecord,
 }
@@ -71,7 +71,7 @@ impl Width {
 /// Where a table's pairs are.
 #[derive(Debug)]
 pub struct Selection {
-    /// Of the source and the target.
+    /// The source's and the target's column.
     pub columns: [usize; 2],
     /// How many columns the table has.
     pub width: usize,
@@ -86,7 +86,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// These columns of every row.
+    /// A selection that reads these columns of every row.
     pub fn fixed(columns: [usize; 2]) -> Self {
         Self {
             columns,

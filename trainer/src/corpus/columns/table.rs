@@ -38,7 +38,7 @@ pub struct Table<'a> {
     pub header: Option<&'a Record>,
     pub rows: Vec<&'a Record>,
     pub columns: Vec<Profile<'a>>,
-    /// One for each column. They say nothing if there is no header.
+    /// Each column's heading. They say nothing if there is no header.
     pub headings: Vec<Heading>,
     pub wanted: [Option<Tag>; 2],
     languages: &'a Languages,
@@ -133,7 +133,8 @@ impl<'a> Table<'a> {
             && rivals.any(|rival| outranks([rival, other], [headed, other], &self.rows))
     }
 
-    /// Whether it is just two columns with no header, and neither holds labels or nested data.
+    /// Whether the table is just two columns with no header, and neither holds labels or nested
+    /// data.
     fn offers_no_choice(&self) -> bool {
         let varies = |column: &Profile| {
             2 * column.distinct > self.rows.len() && column.content != Content::Nested

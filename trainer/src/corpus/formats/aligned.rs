@@ -123,7 +123,7 @@ impl Reader for Aligned {
         "a file for each language".into()
     }
 
-    /// Those that the files' extensions name, if they are two.
+    /// The languages that the files' extensions name, if they are two.
     fn languages(&self) -> Result<Languages> {
         let codes = self.files.each_ref().map(|file| {
             Some(file.extension())

@@ -15,7 +15,7 @@ use crate::text_file::{Encoding, TextFile};
 #[derive(Clone, Copy, PartialEq)]
 struct Separator {
     text: &'static str,
-    /// In the plural.
+    /// The separator's name, in the plural.
     name: &'static str,
 }
 
@@ -23,12 +23,12 @@ const TAB: Separator = Separator {
     text: "\t",
     name: "tabs",
 };
-/// As in Moses and fast_align, which know no quoting.
+/// The separator of Moses and fast_align, which know no quoting.
 const TRIPLE_BAR: Separator = Separator {
     text: "|||",
     name: "triple bars",
 };
-/// In order of preference: a sentence is least likely to hold the first.
+/// The separators in order of preference. A sentence is least likely to hold the first.
 const SEPARATORS: [Separator; 5] = [
     TAB,
     TRIPLE_BAR,

@@ -113,7 +113,7 @@ fn xml_root(start: &str) -> Option<String> {
     }
 }
 
-/// Whether it starts with WebVTT's signature, or has a cue's times among its first lines.
+/// Whether the text starts with WebVTT's signature, or has a cue's times among its first lines.
 fn has_cues(start: &str) -> bool {
     let is_time = |text: &str| {
         text.contains(':')
@@ -138,7 +138,7 @@ fn is_po(start: &str) -> bool {
         .is_some_and(|line| line.starts_with("msgid \"") || line.starts_with("msgctxt \""))
 }
 
-/// Whether it opens an object with a key, or an array of objects, arrays or several strings.
+/// Whether the text opens an object with a key, or an array of objects, arrays or several strings.
 fn is_json(start: &str) -> bool {
     let opening = String::from_iter(start.chars().filter(|it| !it.is_whitespace()).take(3));
     let first_line = start.lines().next().unwrap_or_default();

@@ -46,7 +46,7 @@ impl CorpusFile {
         Ok(TextFile::open(&self.path, self.encoding)?.refuse_misread_text())
     }
 
-    /// Its first bytes, decompressed but not decoded.
+    /// The file's first bytes, decompressed but not decoded.
     pub fn first_bytes(&self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         let outcome = open_bytes(&self.path)?

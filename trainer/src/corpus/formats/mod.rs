@@ -69,7 +69,7 @@ type Sink<'a> = &'a mut dyn FnMut(Row) -> Result<()>;
 
 /// A file whose layout is known, so that its pairs can be read.
 trait Reader: Send + Sync {
-    /// How it is read, so that a wrong guess can be seen.
+    /// Describes how the file is read, so that a wrong guess can be seen.
     fn reading(&self) -> String;
 
     /// The source and the target, as far as the file names them.
@@ -167,7 +167,7 @@ impl Input {
         }
     }
 
-    /// How it is read, so that a wrong guess can be seen.
+    /// Describes how the input is read, so that a wrong guess can be seen.
     pub fn reading(&self) -> String {
         self.reader.reading()
     }
@@ -206,7 +206,7 @@ impl Input {
         Ok(self.read_whole()?.pairs)
     }
 
-    /// As [`Self::pairs`], with the warnings.
+    /// Reads all the pairs, as [`Self::pairs`] does, and returns the warnings too.
     pub(super) fn read_whole(&self) -> Result<Pairs> {
         let mut pairs = Vec::new();
         let warnings = self.for_each(|row| {

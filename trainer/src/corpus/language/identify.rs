@@ -6,9 +6,9 @@ use super::Tag;
 
 /// More text than this adds time and no certainty.
 const ENOUGH_BYTES: usize = 4_000;
-/// With less, only a script that one language has to itself tells anything.
+/// In fewer bytes than this, only a script that one language has to itself tells anything.
 const LITTLE_BYTES: usize = 100;
-/// From here on a text is long enough to be told from every other language, not just from one.
+/// A text of this many bytes can be told from every other language, not just from one.
 const PLENTY_BYTES: usize = 1_000;
 
 /// What a text shows of its language.

@@ -9,7 +9,7 @@ use crate::net::{Checksum, Client, Expected, READ_TIMEOUT};
 #[derive(Clone)]
 pub struct Remote {
     pub url: String,
-    /// In hexadecimal: the SHA-256, or the MD5 where only that is published.
+    /// The file's SHA-256 in hexadecimal, or its MD5 where only that is published.
     pub checksum: Option<&'static str>,
 }
 

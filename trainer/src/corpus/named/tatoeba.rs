@@ -16,7 +16,7 @@ pub const CORPUS: Named = Named {
     open,
 };
 
-/// Of every thousand English sentences, how many are held out for each of validation and test.
+/// The English sentences in a thousand that are held out for each of validation and test.
 const HELD_OUT: u64 = 8;
 
 fn open(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<Part>> {

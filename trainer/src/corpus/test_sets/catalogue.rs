@@ -13,7 +13,7 @@ const CATALOGUE: &str = include_str!("catalogue.jsonl");
 pub enum Kind {
     /// A file of lines for the source, and one for each reference.
     Text,
-    /// The same as SGML, as which IWSLT's XML is read too. A further reference may be plain text.
+    /// SGML, as which IWSLT's XML is read too. A further reference may be plain text.
     Sgml,
     /// One file of WMT's XML.
     Xml,
@@ -37,13 +37,13 @@ pub struct Listing {
 pub struct Pair {
     /// The index of each file's download, and its path in there, which is empty if that is the file.
     pub files: Vec<(usize, &'static str)>,
-    /// In XML, those whose references are scored against.
+    /// The translators of an XML set whose references are scored against.
     #[serde(default)]
     pub translators: Vec<&'static str>,
 }
 
 impl Listing {
-    /// In order of name.
+    /// Every set, in order of name.
     pub fn all() -> impl Iterator<Item = Self> {
         let parse = |line| serde_json::from_str(line).expect("the catalogue is well formed");
         CATALOGUE.lines().map(parse)

@@ -93,7 +93,7 @@ impl NamedSet {
         }
     }
 
-    /// Those that translations are scored against. There is at least one.
+    /// The references that translations are scored against. There is at least one.
     pub fn references(&self) -> Result<Vec<&[String]>> {
         let translators = &self.listing.pair(&self.pair)?.translators;
         let is_scored = |name: &&str| match self.listing.kind {

@@ -12,9 +12,9 @@ const MAX_DOTS: usize = 40;
 
 #[derive(Clone, Copy)]
 pub enum Scale {
-    /// From 0.
+    /// An axis that starts at 0.
     Linear,
-    /// From 1.
+    /// An axis that starts at 1.
     Logarithmic,
 }
 
@@ -30,7 +30,7 @@ pub struct Chart {
 
 pub struct Curve {
     pub name: String,
-    /// In the style sheet.
+    /// The curve's class in the style sheet.
     pub class: String,
     pub points: Vec<[f64; 2]>,
 }
@@ -57,7 +57,7 @@ impl Scale {
         }
     }
 
-    /// From 0 at the first of `ticks` to 1 at the last.
+    /// A value's place on the axis, from 0 at the first of `ticks` to 1 at the last.
     fn share(self, value: f64, ticks: &[f64]) -> f64 {
         let end = ticks[ticks.len() - 1];
         let share = match self {

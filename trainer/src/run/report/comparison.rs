@@ -20,7 +20,7 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    /// As many as the style sheet has colours.
+    /// The most runs in a report, which is as many as the style sheet has colours.
     pub const MAX_RUNS: usize = 8;
 
     pub fn read(folders: &[PathBuf]) -> Result<Self> {

@@ -63,7 +63,7 @@ impl Scoring {
         self.scored.read().as_ref().map(show)
     }
 
-    /// The same for what depends on BLEU alone.
+    /// Shows a part of the results that depends on BLEU alone.
     pub fn with_bleu<T>(self, show: impl FnOnce(&Scored) -> T) -> Option<T> {
         self.reports.track();
         self.scored.read_untracked().as_ref().map(show)

@@ -6,7 +6,7 @@ use super::engine::EngineKind;
 use crate::page::worker::WorkerCall;
 use crate::protocol::{Bytes, Description, FileJob, FileProgress, Reply, Request, TranslatedFile};
 
-/// Its errors are clauses.
+/// A worker that translates files. Its errors are clauses, to be put into a sentence.
 pub struct BatchWorker(WorkerCall<Reply>);
 
 impl BatchWorker {

@@ -26,7 +26,7 @@ enum DocumentStatus {
 pub struct Documents {
     state: TranslateState,
     queue: Queue<DocumentStatus>,
-    /// Of the file that is being translated.
+    /// The progress of the file that is being translated.
     progress: RwSignal<FileProgress>,
 }
 

@@ -17,7 +17,7 @@ pub enum EngineKind {
 }
 
 impl EngineKind {
-    /// Its name in a sentence such as "12 ms on the CPU".
+    /// The engine's name in a sentence such as "12 ms on the CPU".
     pub fn name(self) -> &'static str {
         match self {
             Self::Cpu => "the CPU",
@@ -25,7 +25,7 @@ impl EngineKind {
         }
     }
 
-    /// Its script and then what that loads, as trunk names them after the binary.
+    /// The engine's script and the files that it loads, as trunk names them after the binary.
     pub fn files(self) -> [String; 3] {
         let binary = match self {
             Self::Cpu => "engine-cpu",
@@ -50,7 +50,7 @@ pub enum EngineState {
     LoadingModel,
     Idle,
     Busy,
-    /// It has stopped, for the reason in this clause.
+    /// The engine has stopped, for the reason in this clause.
     Failed(String),
 }
 

@@ -227,7 +227,8 @@ pub fn weighted_sum<S: Simd>(
     }
 }
 
-/// The same for as many whole blocks of `VECTORS` as `output` has. Returns the values written.
+/// The weighted sum for as many whole blocks of `VECTORS` as `output` has. Returns the values
+/// written.
 #[inline(always)]
 fn weighted_blocks<S: Simd, const VECTORS: usize>(
     simd: S,

@@ -37,7 +37,7 @@ pub struct Docx<'a> {
 
 struct Member {
     part: Part,
-    /// Its share of [`Docx::paragraphs`].
+    /// The member's share of [`Docx::paragraphs`].
     paragraphs: Range<usize>,
 }
 

@@ -22,7 +22,7 @@ pub struct Part {
     /// The head of the run around each offset that lies between two children of a run.
     pub cuts: HashMap<usize, Span>,
     pub language_marks: Vec<LanguageMark>,
-    /// Those of the paragraphs and the runs that have text.
+    /// The direction switches of the paragraphs and the runs that have text.
     pub switches: Vec<Switch>,
 }
 

@@ -12,7 +12,7 @@ use crate::document::xml::{self, Element};
 
 /// A style whose id holds one of these is for code, as pandoc's and Word's own are.
 const CODE_STYLES: [&str; 3] = ["Code", "Verbatim", "Preformatted"];
-/// In these fonts a letter is a sign: `m` in Symbol is µ.
+/// The fonts in which a letter is a sign: `m` in Symbol is µ.
 const SYMBOL_FONTS: [&str; 6] = [
     "Symbol",
     "Wingdings",

@@ -39,11 +39,11 @@ pub struct Reader<'s> {
 
 struct OpenElement {
     name: String,
-    /// Whether its content stays as it is.
+    /// Whether the element's content stays untranslated.
     is_kept: bool,
-    /// Whether it stays only for its language, so that an element in it may be translated again.
+    /// Whether the element stays only for its language, so that a child may be translated again.
     is_foreign: bool,
-    /// Of an `<option>` without a value: where its name ends, and where its content starts.
+    /// For an `<option>` without a value: where its name ends, and where its content starts.
     option: Option<[usize; 2]>,
     /// Where its start tag starts, and how many pieces came before it.
     start: usize,

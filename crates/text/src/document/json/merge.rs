@@ -24,7 +24,7 @@ pub fn merge_messages(old: Option<&str>, edited: &str, new: &str) -> Result<Merg
 
 struct Merger<'a> {
     edited: &'a str,
-    /// Of the new translation.
+    /// The edits to make to the new translation.
     edits: Edits<'a>,
     conflicts: Vec<String>,
 }

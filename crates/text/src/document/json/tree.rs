@@ -21,7 +21,7 @@ pub enum Content {
 
 pub struct Member {
     pub key: String,
-    /// Where it starts, with its key.
+    /// The offset at which the member's key starts.
     pub start: usize,
     pub value: Node,
 }

@@ -6,7 +6,7 @@ use crate::document::paragraph::{Kind, Paragraph};
 
 /// The characters that can be markup anywhere in a line.
 const SPECIAL: &str = "`*_[]<|~$#{";
-/// Those that can start a block.
+/// The characters that can start a block.
 const BLOCK_STARTS: &str = "#>+-=:|~*_`";
 
 #[derive(Clone, Copy, PartialEq)]

@@ -17,7 +17,7 @@ const PROSE_STARTS: &str = "\"'(.*_`~[<&\\$#@/-+";
 /// Mathematics as LaTeX delimits it, which CommonMark would read as escaped brackets.
 const FORMULAS: [[&str; 2]; 2] = [["\\(", "\\)"], ["\\[", "\\]"]];
 
-/// In bytes. A longer formula or tag within a line is taken for text.
+/// The longest formula or tag within a line, in bytes. A longer one is taken for text.
 const LONGEST_CODE: usize = 512;
 
 fn is_directive(line: &str) -> bool {
@@ -153,7 +153,7 @@ fn content<'a>(
 
 struct Reader<'a, 's> {
     text: &'a str,
-    /// It holds the pieces, and knows which of them lie in an element that stays as it is.
+    /// The reader that holds the pieces, and knows which lie in an element that stays untranslated.
     html: html::Reader<'s>,
     /// The descriptions of images, each a paragraph within an atom.
     descriptions: Pieces,

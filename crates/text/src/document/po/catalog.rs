@@ -46,7 +46,7 @@ pub struct Entry<'a> {
 /// A string, which may go on over several lines.
 #[derive(Default)]
 pub struct Quoted {
-    /// From its first quotation mark to its last.
+    /// The string's span, from its first quotation mark to its last.
     pub span: Span,
     pub text: String,
 }

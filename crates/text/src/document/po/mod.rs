@@ -25,7 +25,7 @@ pub struct Po<'a> {
     catalog: Catalog<'a>,
     /// The decoded sources that need translating, end to end. The paragraphs lie in this text.
     sources: String,
-    /// One for each of the catalogue's entries.
+    /// What to do with each of the catalogue's entries.
     work: Vec<Work>,
     /// See [`Untouched::undecided`].
     undecided: usize,
@@ -35,15 +35,15 @@ pub struct Po<'a> {
 /// What is done to an entry.
 enum Work {
     Nothing,
-    /// It gets the memory's translation.
+    /// The entry gets the memory's translation.
     Approved(String),
-    /// It has a message for each of its sources.
+    /// The entry is translated, with a message for each of its sources.
     Translate(Vec<Message>),
 }
 
 /// A `msgid` or `msgid_plural` to translate.
 struct Message {
-    /// Where it lies in [`Po::sources`], which has it without the mark of its access key.
+    /// The message's span in [`Po::sources`], which has it without the mark of its access key.
     span: Span,
     access_key: Option<AccessKey>,
     paragraphs: std::ops::Range<usize>,

@@ -7,7 +7,7 @@ use crate::language::Tag;
 
 /// No language has more forms than Arabic's six.
 const MAX_FORMS: usize = 6;
-/// In tokens. It bounds how deep a rule can nest.
+/// The longest plural rule, in tokens. It bounds how deep a rule can nest.
 const LONGEST_RULE: usize = 256;
 /// Every rule repeats with each hundred, so the numbers up to this show all its forms.
 const HIGHEST_NUMBER: u64 = 200;

@@ -6,7 +6,7 @@ use crate::document::edits::{lines, span_of};
 const NO_TIMING: &str = "a cue's timing was expected, such as";
 
 pub struct Cue<'a> {
-    /// When it is shown and hidden, in seconds.
+    /// The times at which the cue is shown and hidden, in seconds.
     pub start: f64,
     pub end: f64,
     /// The lines of its text, as slices of the file.

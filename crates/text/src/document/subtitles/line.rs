@@ -7,7 +7,8 @@ use crate::document::pieces::{Piece, Role, partners};
 use crate::document::wrap::Pause;
 use crate::document::{Format, tags};
 
-/// At a line's start they mark a new speaker or a song, and at its end an interruption or a song.
+/// Marks for a new speaker or a song at a line's start, and for an interruption or a song at its
+/// end.
 const TURN_MARKS: [char; 7] = ['-', '–', '—', '‐', '♪', '♫', '♬'];
 
 pub struct Line {
@@ -89,7 +90,7 @@ impl Line {
         }
     }
 
-    /// Whether it goes on with the sentence of the line before. Unless `trusts_stops`, a capital
+    /// Whether this line continues the sentence of `previous`. Unless `trusts_stops`, a capital
     /// starts a sentence even where no stop has ended the last.
     pub fn continues(&self, previous: &Self, trusts_stops: bool) -> bool {
         let has_label = self

@@ -76,7 +76,7 @@ pub fn multiply<R: Bf16Registers>(simd: R, left: View, panels: &[f32], mut outpu
     WORDS.set(buffer);
 }
 
-/// The same for a left operand whose columns are contiguous. It is packed in groups of [`LANES`]
+/// The product for a left operand whose columns are contiguous. It is packed in groups of [`LANES`]
 /// rows, so that a strip reads one cache line at each step.
 #[inline(always)]
 fn multiply_transposed<R: Bf16Registers>(

@@ -38,7 +38,7 @@ pub struct PackedInt8 {
     kernel: Kernel,
     /// The outputs in a panel.
     width: usize,
-    /// One for each output, padded to whole panels.
+    /// The scale of each output, padded to whole panels.
     scales: Vec<f32>,
     pub outputs: usize,
     pub inputs: usize,

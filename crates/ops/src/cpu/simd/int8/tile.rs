@@ -60,7 +60,7 @@ pub struct Tile<'a> {
     pub rows: &'a [Row],
     pub panel: &'a [i8],
     pub scales: &'a [f32],
-    /// One for each real output, so shorter than `scales` in the last panel.
+    /// The bias of each real output, so shorter than `scales` in the last panel.
     pub bias: &'a [f32],
     pub output: &'a mut [f32],
     pub output_stride: usize,
