@@ -1,6 +1,7 @@
 //! Finding GPUs through burn, and hearing of their errors.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use anyhow::{Result, anyhow, bail};
 use burn::tensor::Device;
@@ -61,11 +62,26 @@ pub fn any() -> Result<Gpus> {
 }
 
 static FIRST_ERROR: OnceLock<String> = OnceLock::new();
+static ENDS_ON_ERROR: AtomicBool = AtomicBool::new(false);
 
 /// The first error that cubecl or burn has logged. That is all that they tell of a shader which the
 /// driver rejects (<https://github.com/tracel-ai/cubecl/issues/1641>).
 pub fn first_logged_error() -> Option<&'static str> {
     FIRST_ERROR.get().map(String::as_str)
+}
+
+/// Makes a logged error end the process, before the wrong numbers that follow it can be written.
+/// A trial does without this, since it can fall back to the CPU.
+pub fn end_on_logged_error() {
+    ENDS_ON_ERROR.store(true, SeqCst);
+    if first_logged_error().is_some() {
+        give_up();
+    }
+}
+
+fn give_up() {
+    crate::say!("error: the GPU's results cannot be trusted after that error: use --device cpu");
+    crate::files::remove_unfinished_and(|| crate::signals::exit(1))
 }
 
 fn show_logged_errors() {
@@ -88,8 +104,39 @@ impl log::Log for ErrorLog {
         // wgpu also logs the drivers that it tried and could not use, which harms no other.
         if !library.starts_with("wgpu") {
             FIRST_ERROR.get_or_init(|| message.to_string());
+            if ENDS_ON_ERROR.load(SeqCst) {
+                give_up();
+            }
         }
     }
 
     fn flush(&self) {}
+}
+
+/// The test runs itself as a child process, since the error ends the process that logs it.
+#[test]
+fn a_logged_error_ends_a_command_that_relies_on_the_gpu() {
+    const STEPS: &str = "BLEUPRINT_TEST_GPU_STEPS";
+    if let Ok(steps) = std::env::var(STEPS) {
+        show_logged_errors();
+        for step in steps.split(' ') {
+            match step {
+                "rely" => end_on_logged_error(),
+                library => log::error!(target: library, "the shader is rejected"),
+            }
+        }
+        return;
+    }
+    let thread = std::thread::current();
+    for (steps, status) in [
+        ("rely cubecl", 1),
+        ("cubecl rely", 1),
+        ("cubecl", 0),
+        ("wgpu_hal rely", 0),
+    ] {
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        child.args(["--exact", thread.name().unwrap()]);
+        let output = child.env(STEPS, steps).output().unwrap();
+        assert_eq!(output.status.code(), Some(status), "{steps}");
+    }
 }

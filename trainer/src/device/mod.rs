@@ -91,6 +91,7 @@ struct Gpus {
 
 impl Gpus {
     fn open(self) -> Result<Hardware> {
+        gpu::end_on_logged_error();
         Ok(Hardware {
             replicas: Replicas::on_gpus(self.devices)?,
             description: self.description,
@@ -115,6 +116,8 @@ mod gpu {
             "this build has no GPU support: build it with the feature `gpu`, or use --device cpu"
         )
     }
+
+    pub fn end_on_logged_error() {}
 
     pub fn first_logged_error() -> Option<&'static str> {
         None
