@@ -11,6 +11,11 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use shared::replicas::Replicas;
 
+/// The module holds the whole command, so it allocates as the binary does. Python's own objects are
+/// not affected.
+#[global_allocator]
+static ALLOCATOR: trainer::WatchedAllocator = trainer::WatchedAllocator;
+
 #[pymodule]
 mod _native {
     #[pymodule_export]

@@ -28,6 +28,7 @@ use std::io::{self, Write};
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+pub use crate::memory::WatchedAllocator;
 #[cfg(feature = "models")]
 pub use crate::models::open_translator;
 use crate::terminal::say;

@@ -1,3 +1,6 @@
+#[global_allocator]
+static ALLOCATOR: trainer::WatchedAllocator = trainer::WatchedAllocator;
+
 fn main() {
     trainer::main(std::env::args_os().collect())
 }

@@ -18,10 +18,8 @@ static IN_USE: AtomicUsize = AtomicUsize::new(0);
 /// The bytes that may be in use, and what to tell the user beyond them.
 static BUDGET: OnceLock<(usize, &str)> = OnceLock::new();
 
-#[global_allocator]
-static ALLOCATOR: Watched = Watched;
-
-struct Watched;
+/// mimalloc, with a count of the memory in use. A program that runs the command installs it.
+pub struct WatchedAllocator;
 
 /// Makes the process end with `remedy` before it outgrows the machine or its container.
 #[cfg(feature = "models")]
@@ -85,7 +83,7 @@ fn give_back(size: usize) {
 }
 
 // SAFETY: each method hands its arguments to mimalloc unchanged, and returns its answer or exits.
-unsafe impl GlobalAlloc for Watched {
+unsafe impl GlobalAlloc for WatchedAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's duties are the same.
         take(layout.size(), || unsafe { MiMalloc.alloc(layout) })

@@ -114,7 +114,7 @@ pub struct TextFile {
     rest: Rest,
     lines_read: usize,
     /// See [`Self::refuse_misread_text`].
-    is_wary: bool,
+    refuses_misread_text: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -151,7 +151,7 @@ impl TextFile {
             start: 0,
             rest: Rest::Unread,
             lines_read: 0,
-            is_wary: false,
+            refuses_misread_text: false,
         }
     }
 
@@ -160,7 +160,7 @@ impl TextFile {
     #[cfg(feature = "models")]
     pub fn refuse_misread_text(self) -> Self {
         Self {
-            is_wary: true,
+            refuses_misread_text: true,
             ..self
         }
     }
@@ -195,7 +195,7 @@ impl TextFile {
             }
         };
         let line = &self.text[self.start..][..length];
-        if self.is_wary && number == 1 {
+        if self.refuses_misread_text && number == 1 {
             ensure!(
                 line.len() < 8 || 3 * line.matches('\0').count() < line.len(),
                 "{} looks like UTF-16 without a byte-order mark: save it as UTF-8, or try --encoding utf-16le",
@@ -239,7 +239,7 @@ impl TextFile {
             bytes => bytes.map_err(|error| anyhow!("cannot read {}: {error}", self.name))?,
         };
         #[cfg(feature = "models")]
-        if self.is_wary
+        if self.refuses_misread_text
             && self.lines_read == 0
             && let Some(kind) = text::file_kind::FileKind::of("", bytes).filter(|it| it.is_binary)
         {

@@ -7,7 +7,9 @@ use js_sys::Uint8Array;
 use serde::{Deserialize, Serialize};
 use shared::model_index::Score;
 
-use crate::translation::{Direction, Job, LanguageWarning, Rewording, Sentence, Term, Translated};
+use crate::translation::{
+    Direction, LanguageWarning, LineJob, Rewording, Sentence, Term, Translated,
+};
 
 /// A file, which crosses to a worker without passing through the page's wasm memory.
 #[derive(Clone, Serialize, Deserialize)]
@@ -19,14 +21,14 @@ pub enum Request {
     Import(String, Vec<(String, Bytes)>),
     /// A model file, or two to translate one after the other. Comes once, before any request below.
     Load(Vec<Bytes>),
-    Translate(Job),
+    Translate(LineJob),
     /// Answered by any number of [`Reply::Progress`], and then [`Reply::TranslatedFile`].
     TranslateFile(FileJob),
     /// Asks whether a job's text, which may have many lines, is in its source language.
-    CheckLanguage(Job),
+    CheckLanguage(LineJob),
     Reword(Rewording),
     /// Measure how long this job takes once the engine is warm.
-    Time(Job),
+    Time(LineJob),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -35,10 +37,10 @@ pub enum Reply {
     Imported(Bytes),
     Loaded(Description),
     /// A job's translation, or an error that concerns this job alone.
-    Translated(Job, Result<Translated, String>),
+    Translated(LineJob, Result<Translated, String>),
     Progress(FileProgress),
     TranslatedFile(TranslatedFile),
-    LanguageChecked(Job, Option<LanguageWarning>),
+    LanguageChecked(LineJob, Option<LanguageWarning>),
     Reworded(Rewording, Vec<Sentence>),
     Timed {
         milliseconds: f64,

@@ -10,13 +10,13 @@ use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
 use burn::backend::{Autodiff, Backend, DispatchKindConversion, DispatchTensor};
 use burn::tensor::Tensor;
 
-use super::kernel::Operand;
-
 type Pullback<const N: usize> = Box<dyn FnOnce(Tensor<2>) -> [Tensor<2>; N] + Send>;
 
 /// Runs `forward` on `inputs`, which are on the backend `B`, and makes its output their child.
-pub fn record<B: Backend, M: Operand, const N: usize, Pull>(
+/// `operand` turns a tensor into the form that the kernel takes.
+pub fn record<B: Backend, M: Into<Tensor<2>> + 'static, const N: usize, Pull>(
     inputs: [Tensor<2>; N],
+    operand: fn(Tensor<2>) -> M,
     forward: impl FnOnce([M; N]) -> (M, Pull),
 ) -> Tensor<2>
 where
@@ -29,13 +29,13 @@ where
     });
     let parents = inputs.each_ref().map(|input| input.node());
     let values = inputs.map(|input| Tensor::from_primitive::<B>(input.into_primitive()));
-    let (output, backward) = forward(values.map(M::from_tensor));
+    let (output, backward) = forward(values.map(operand));
     let output = primitive::<B>(output.into());
 
     let node = Backward::<B, N>::prepare::<NoCheckpointing>(Fused, parents);
     let node = match node.compute_bound().stateful() {
         OpsKind::Tracked(node) => {
-            let pullback = |gradient| backward(M::from_tensor(gradient)).map(M::into);
+            let pullback = move |gradient| backward(operand(gradient)).map(M::into);
             node.finish(
                 Pending(Arc::new(Mutex::new(Some(Box::new(pullback))))),
                 output,

@@ -40,9 +40,9 @@ where
         use super::autodiff::record;
         #[cfg(feature = "gpu")]
         if super::Tier::of_backend(&inputs[0].device()) == super::Tier::Gpu {
-            return record::<burn::backend::Cube, _, N, _>(inputs, forward);
+            return record::<burn::backend::Cube, _, N, _>(inputs, M::from_tensor, forward);
         }
-        return record::<burn::backend::Flex, _, N, _>(inputs, forward);
+        return record::<burn::backend::Flex, _, N, _>(inputs, M::from_tensor, forward);
     }
     forward(inputs.map(M::constant)).0.into()
 }

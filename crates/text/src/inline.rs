@@ -17,3 +17,13 @@ pub enum Inline {
     /// Something between words that the sentence can do without, such as a comment or a bookmark.
     Anchor(usize),
 }
+
+/// Adds text, joined to any text that is last.
+#[cfg(feature = "documents")]
+pub(crate) fn push_text(inlines: &mut Vec<Inline>, text: &str) {
+    match inlines.last_mut() {
+        Some(Inline::Text(last)) => last.push_str(text),
+        _ if text.is_empty() => {}
+        _ => inlines.push(Inline::Text(text.to_owned())),
+    }
+}

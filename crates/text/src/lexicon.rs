@@ -28,7 +28,7 @@ pub struct Lexicon {
 
 /// A lexicon made ready for looking words up.
 #[derive(Clone)]
-pub struct Language {
+pub struct LexiconIndex {
     pub capitalises: bool,
     pub longest: usize,
     pub stop: String,
@@ -41,7 +41,7 @@ pub struct Language {
     alphabet: HashSet<char>,
 }
 
-impl Language {
+impl LexiconIndex {
     pub fn new(lexicon: &Lexicon) -> Self {
         let mut spellings = HashMap::<String, Vec<String>>::with_capacity(lexicon.words.len());
         for word in &lexicon.words {

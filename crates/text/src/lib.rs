@@ -3,7 +3,7 @@
 //! | Stage | Training | Translation |
 //! | --- | --- | --- |
 //! | `markup`: lift tags and entities out of a line | | yes |
-//! | `read`: keep layout and protected text from the model, and cut sentences | | yes |
+//! | `plan`: keep layout and protected text from the model, and cut sentences | | yes |
 //! | `normalize`: compose accents, drop invisible characters | yes | yes |
 //! | `pretokenize`: tell words from numbers, addresses and the like | yes | yes |
 //! | `truecase`: give words the case that the model knows | yes | yes |
@@ -30,10 +30,10 @@ pub mod markup;
 mod memory;
 mod normalize;
 mod placeholders;
+mod plan;
 mod preprocessor;
 mod pretokenize;
 mod punctuation;
-mod read;
 mod restore;
 mod settings;
 #[cfg(feature = "documents")]
@@ -52,13 +52,13 @@ pub use glossary::{Glossary, InflectedTerm};
 pub use inline::Inline;
 #[cfg(feature = "learn")]
 pub use learn::WordCounts;
-pub use lexicon::{Language, Lexicon, Lexicons};
+pub use lexicon::{Lexicon, LexiconIndex, Lexicons};
 pub use marked::MarkedText;
 pub use memory::{CONTEXT_END, Memory};
 pub use normalize::is_unspaced;
+pub use plan::{Block, FIRST_STAND_IN, Fallback, Plan, PlannedSegment, Request};
 pub use preprocessor::{EncodedPair, Preprocessor};
 pub use punctuation::{CLOSERS, FULL_WIDTH_STOPS, STOPS};
-pub use read::{Block, FIRST_STAND_IN, Fallback, Plan, Request, Segment};
 pub use restore::{Draft, ModelOutput};
 pub use settings::{PlaceholderMode, Preprocessing, Version};
 #[cfg(feature = "documents")]
@@ -68,6 +68,13 @@ pub use truecase::{capitalised, truecased};
 pub use unigram::Scored;
 pub use vocabulary::{InvalidVocabulary, Side, Vocabulary, VocabularySizes};
 pub use warning::Warning;
+
+/// A token, and where it ends in the text, in bytes. That may be within a character.
+#[derive(Clone, Copy, Debug)]
+struct TokenSpan {
+    id: u32,
+    end: usize,
+}
 
 /// Stands for text that the vocabulary lacks. (Id 0 is kept for padding.)
 pub const UNKNOWN: u32 = 1;

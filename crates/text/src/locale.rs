@@ -24,6 +24,8 @@ pub struct Locale {
     labels: &'static str,
     /// The words in which a model may spell out a currency or a unit.
     unit_names: &'static str,
+    /// The words in which a model may spell out the `m` or `bn` of an amount.
+    magnitudes: &'static str,
     /// What `&` says.
     pub and: Option<&'static str>,
     /// The marks of a twelve-hour clock, which stay with their time.
@@ -65,6 +67,7 @@ const UNLISTED: Locale = Locale {
     number_endings: "",
     labels: "version",
     unit_names: "dollar dollars euro euros",
+    magnitudes: "",
     and: None,
     clock_marks: &[],
     clock_word: None,
@@ -85,6 +88,7 @@ pub const ENGLISH: Locale = Locale {
     labels: "article chapter clause figure paragraph release rule section step table version",
     unit_names: "centimeters centimetres degrees dollar dollars euro euros grams kilograms kilometers \
         kilometres liters litres meters metres miles minutes percent pounds yen",
+    magnitudes: "billion million thousand trillion",
     and: Some("and"),
     clock_marks: &["a.m.", "p.m.", "am", "pm", "AM", "PM"],
     clock_word: None,
@@ -105,6 +109,7 @@ pub const GERMAN: Locale = Locale {
     labels: "abbildung abschnitt kapitel release tabelle version",
     unit_names: "dollar euro grad gramm kilo kilogramm kilometer kilometern liter meilen meter metern \
         minuten pfund prozent uhr us-dollar yen zentimeter",
+    magnitudes: "billion billionen milliarde milliarden million millionen mio mrd tausend",
     and: Some("und"),
     clock_word: Some("Uhr"),
     range_words: "bis oder und",
@@ -221,16 +226,12 @@ impl Locale {
         is_among(letters, self.number_endings)
     }
 
-    /// Whether `mark`, right after digits, makes an ordinal of them.
-    pub fn is_ordinal_mark(&self, mark: &str) -> bool {
-        match mark {
-            "." => self.has_ordinal_dot,
-            _ => self.code == ENGLISH.code && self.is_number_ending(mark),
-        }
-    }
-
     pub fn is_unit_name(&self, word: &str) -> bool {
         is_among(word, self.unit_names)
+    }
+
+    pub fn is_magnitude(&self, word: &str) -> bool {
+        is_among(word, self.magnitudes)
     }
 
     pub fn is_label(&self, word: &str) -> bool {
@@ -239,20 +240,6 @@ impl Locale {
 
     pub fn joins_range(&self, word: &str) -> bool {
         matches!(word, "-" | "–") || is_among(word, self.range_words)
-    }
-
-    /// The ordinal of these digits, or the digits alone where the language's is not known.
-    pub fn ordinal(&self, digits: &str) -> String {
-        let ending = match digits.as_bytes() {
-            _ if self.code != ENGLISH.code && self.code != GERMAN.code => "",
-            _ if self.code != ENGLISH.code => ".",
-            [.., b'1', _] => "th",
-            [.., b'1'] => "st",
-            [.., b'2'] => "nd",
-            [.., b'3'] => "rd",
-            _ => "th",
-        };
-        format!("{digits}{ending}")
     }
 }
 

@@ -10,7 +10,7 @@ use std::ops::Range;
 use crate::glossary::key;
 use crate::marked::{Mark, MarkKind, MarkedText, OBJECT, Unpaired};
 use crate::markup::code::{after_code_span, after_directive};
-use crate::markup::{Line, on_one_line};
+use crate::markup::{MarkedLine, on_one_line};
 
 /// Stands between a context and its source, as in gettext's catalogues.
 pub const CONTEXT_END: char = '\u{4}';
@@ -51,7 +51,7 @@ impl Memory {
                 Some((context, source)) => (Some(context.to_owned()), source),
                 None => (None, source.as_ref()),
             };
-            let skeleton = skeleton(&Line::lift(source).paragraph.text);
+            let skeleton = skeleton(&MarkedLine::lift(source).paragraph.text);
             if !skeleton.is_empty() && !on_one_line(target.as_ref()).trim().is_empty() {
                 let entries = memory.entries.entry(skeleton).or_default();
                 entries.retain(|it| it.context != context || key(&it.source) != key(source));
@@ -106,7 +106,7 @@ impl Memory {
     /// The translation of exactly this message in this context, with its own line breaks.
     #[cfg(feature = "documents")]
     pub(crate) fn find_message(&self, context: Option<&str>, source: &str) -> Option<String> {
-        let text = Line::lift(source).paragraph.text;
+        let text = MarkedLine::lift(source).paragraph.text;
         let find = |context: Option<&str>| {
             let mut entries = self.candidates(&text);
             entries.find(|it| it.context.as_deref() == context && it.source.trim() == source.trim())
@@ -120,7 +120,7 @@ impl Memory {
     /// The translation of a line that is an entry's source, markup and all.
     #[doc(hidden)]
     pub fn find_line(&self, line: &str) -> Option<String> {
-        let text = Line::lift(line).paragraph.text;
+        let text = MarkedLine::lift(line).paragraph.text;
         let found = self
             .candidates(&text)
             .find(|it| key(&it.source) == key(line));
@@ -147,8 +147,9 @@ impl Entry {
     /// The target with the placeholders and pairs of `segment`, whose skeleton is the source's.
     /// `None` if the target has other placeholders than the source.
     fn fill(&self, segment: &MarkedText) -> Option<Recalled> {
-        let [source, target] = [self.source.trim(), &self.target_on_one_line()].map(Line::lift);
-        let spellings = |line: &Line| {
+        let [source, target] =
+            [self.source.trim(), &self.target_on_one_line()].map(MarkedLine::lift);
+        let spellings = |line: &MarkedLine| {
             let paragraph = &line.paragraph;
             let spell = |it| unnumbered(&line.render(&paragraph.slice_with_atoms(it)));
             let pairs = inner_pairs(paragraph).into_iter();

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::direction::Direction;
-use super::lexicon::{Language, Lexicons};
+use super::lexicon::{LexiconIndex, Lexicons};
 use super::normalize::normalize;
 use super::placeholders::{assign, find_copies, mask};
 use super::pretokenize::{Kind, Piece, initials, pretokenize};
@@ -21,7 +21,7 @@ const MAX_PAIR_PIECES: usize = 4_096;
 pub struct Preprocessor {
     settings: Preprocessing,
     tokenizer: Tokenizer,
-    languages: HashMap<String, Language>,
+    languages: HashMap<String, LexiconIndex>,
     is_pretrained: bool,
 }
 
@@ -40,7 +40,7 @@ impl Preprocessor {
     ) -> Result<Self, InvalidVocabulary> {
         let languages = lexicons
             .iter()
-            .map(|(code, lexicon)| (code.clone(), Language::new(lexicon)));
+            .map(|(code, lexicon)| (code.clone(), LexiconIndex::new(lexicon)));
         Ok(Self {
             settings,
             tokenizer: Tokenizer::new(vocabulary)?,
@@ -62,7 +62,7 @@ impl Preprocessor {
         &self.tokenizer
     }
 
-    pub fn language(&self, code: &str) -> Option<&Language> {
+    pub fn language(&self, code: &str) -> Option<&LexiconIndex> {
         self.languages.get(code)
     }
 

@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::markup::Line;
+use super::markup::MarkedLine;
 use super::*;
 
 const GERMAN: [&str; 3] = [
@@ -73,7 +73,7 @@ impl Setting {
     /// The translation of one sentence without its layout, if the model writes these words. Each
     /// attends to the source token with the text after its `←`.
     fn restored(&self, line: &str, written: &str) -> String {
-        let line = Line::lift(line);
+        let line = MarkedLine::lift(line);
         let plan = self.plan(&line.paragraph);
         let segment = plan.segments()[0];
         let mut ids = Vec::new();
@@ -292,6 +292,16 @@ fn a_number_that_the_model_altered_or_glued_is_mended() {
             "The dog sees $5 there.",
         ),
         (
+            "Der Hund sieht $5bn da.",
+            " The dog sees 5 billion dollars there.",
+            "The dog sees $5bn there.",
+        ),
+        (
+            "Der Hund sieht $5 Millionen.",
+            " The dog sees 5 million dollars.",
+            "The dog sees $5 million.",
+        ),
+        (
             "Der Hund sieht $5 da.",
             " The dog sees 6 there.",
             "The dog sees $5 there.",
@@ -311,31 +321,6 @@ fn a_number_that_the_model_altered_or_glued_is_mended() {
 }
 
 #[test]
-fn a_sentence_is_cut_where_its_translation_lost_a_clause() {
-    let setting = Setting::subwords(false);
-    let line = "Der Hund sieht die Straße und ist da, und der Hund sieht die Straße und ist da.";
-    let plan = setting.plan(&MarkedText::plain(line));
-    let fallbacks = |translation| {
-        let tokens = setting
-            .preprocessor
-            .tokenizer()
-            .tokenize(translation, Side::Target);
-        let written = ModelOutput {
-            ids: tokens.iter().map(|token| token.id).collect(),
-            attention: Vec::new(),
-        };
-        plan.segments()[0].fallbacks(&written, &setting.vocabulary)
-    };
-    assert_eq!(
-        fallbacks(" the dog sees the road."),
-        [crate::Fallback::Cut(line.find(',').unwrap())]
-    );
-    assert!(
-        fallbacks(" the dog sees the road and is there, and the dog sees the road.").is_empty()
-    );
-}
-
-#[test]
 fn the_unknown_token_is_shown() {
     assert_eq!(
         Setting::words().restored("Der Hund ist da.", " The \u{1a} is there."),
@@ -346,7 +331,7 @@ fn the_unknown_token_is_shown() {
 #[test]
 fn a_small_letter_is_not_read_as_another() {
     let words = ["Maße", "Masse", "Straße", "sik"].map(String::from).into();
-    let language = Language::new(&Lexicon {
+    let language = LexiconIndex::new(&Lexicon {
         words,
         ..Lexicon::default()
     });

@@ -7,6 +7,7 @@ use tokenizers::Model;
 use tokenizers::models::bpe::{BPE, Vocab};
 use unicode_script::{Script, UnicodeScript};
 
+use super::TokenSpan;
 use super::normalize::{normalize, split_words};
 use super::settings::Version;
 use super::unigram::{Normalization, Scored, Segmenter, byte_pair_model, unigram_model};
@@ -20,13 +21,6 @@ pub struct Tokenizer {
     scripts: Vec<Script>,
     /// The ids of the bytes. A vocabulary of words has none.
     bytes: Range<u32>,
-}
-
-/// A token, and where it ends in the text, in bytes. That may be within a character.
-#[derive(Clone, Copy, Debug)]
-pub struct TokenSpan {
-    pub id: u32,
-    pub end: usize,
 }
 
 enum Lookup {

@@ -1,6 +1,6 @@
 //! Truecasing: giving each word the case that a model has seen it in, and finding those that it has not seen.
 
-use super::lexicon::Language;
+use super::lexicon::LexiconIndex;
 use super::normalize::normalize;
 use super::pretokenize::{Kind, Piece, initials, pretokenize};
 use super::settings::Version;
@@ -35,7 +35,7 @@ fn has_inner_capital(word: &str) -> bool {
 /// writer has used both cases, any case that the language allows is taken to be meant.
 pub fn recase(
     pieces: &mut [Piece],
-    language: Option<&Language>,
+    language: Option<&LexiconIndex>,
     tokenizer: &Tokenizer,
     version: Version,
 ) {
@@ -84,10 +84,10 @@ pub fn recase(
     }
 }
 
-/// Mends the words of a sentence for a model that reads text as it stands. One in capitals gets its
-/// usual case, and so does one in lower case that `language` never writes so. A name with a foreign
+/// Mends the words of a sentence for a model that reads text as it stands. A word in capitals gets
+/// its usual case, and so does one in lower case that `language` never writes so. A name with a foreign
 /// letter is protected, as the model has hardly seen that letter.
-pub fn mend_words(pieces: &mut [Piece], language: Option<&Language>, tokenizer: &Tokenizer) {
+pub fn mend_words(pieces: &mut [Piece], language: Option<&LexiconIndex>, tokenizer: &Tokenizer) {
     let is_all_caps = is_all_caps(pieces);
     let words = || pieces.iter().filter(|piece| piece.kind == Kind::Word);
     let is_caseless = words().count() >= SHORTEST_SENTENCE
@@ -123,7 +123,7 @@ pub fn mend_words(pieces: &mut [Piece], language: Option<&Language>, tokenizer: 
 
 /// Takes from a word the capital that it has only for starting a sentence. A small model then has
 /// one form to learn and not two, of which one is rare and split into many tokens.
-pub fn truecase(word: &mut Piece, language: &Language) {
+pub fn truecase(word: &mut Piece, language: &LexiconIndex) {
     let usual = language
         .usual(&word.text)
         .filter(|usual| capitalised(usual) == word.text);
@@ -133,7 +133,7 @@ pub fn truecase(word: &mut Piece, language: &Language) {
 }
 
 /// Truecases a text's first word, which is the one that a translation is given a capital for.
-pub fn truecase_first(pieces: &mut [Piece], language: &Language) {
+pub fn truecase_first(pieces: &mut [Piece], language: &LexiconIndex) {
     let first = pieces
         .iter_mut()
         .find(|piece| piece.kind != Kind::Punctuation);
@@ -143,7 +143,7 @@ pub fn truecase_first(pieces: &mut [Piece], language: &Language) {
 }
 
 /// A text as a model with lexicons writes it, to learn a vocabulary from.
-pub fn truecased(text: &str, language: &Language) -> String {
+pub fn truecased(text: &str, language: &LexiconIndex) -> String {
     let text = normalize(text, Version::NEWEST);
     let mut pieces = pretokenize(&text, |_| true);
     truecase_first(&mut pieces, language);

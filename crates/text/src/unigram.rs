@@ -10,8 +10,7 @@ use tokenizers::models::bpe::{BPE, Vocab};
 use tokenizers::models::unigram::Unigram;
 use unicode_normalization::UnicodeNormalization;
 
-use super::tokenizer::TokenSpan;
-use super::{CharacterRules, UNKNOWN};
+use super::{CharacterRules, TokenSpan, UNKNOWN};
 
 /// The library needs a piece for unknown text. Normalized text never holds this one.
 const UNKNOWN_PIECE: &str = "\0";
@@ -95,7 +94,7 @@ impl Normalization {
 impl Segmenter {
     /// The tokens of normalized text. Where the model's own normalisation changes a word's length,
     /// the ends of the tokens within it are only roughly right.
-    pub fn segment(&self, text: &str) -> Vec<TokenSpan> {
+    pub(crate) fn segment(&self, text: &str) -> Vec<TokenSpan> {
         let mut spans = Vec::new();
         let mut start = 0_usize;
         for word in text.split(' ') {

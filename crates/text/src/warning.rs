@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::direction::Direction;
-use super::lexicon::Language;
+use super::lexicon::LexiconIndex;
 use super::locale::{LOCALES, Locale};
 use super::preprocessor::Preprocessor;
 use super::vocabulary::script;
@@ -106,8 +106,8 @@ impl Preprocessor {
         let locale = Locale::of(&direction.from);
         let source = self.language(&direction.from);
         let target = self.language(&direction.to);
-        let knows = |language: &Language, word: &str| language.usual(word).is_some();
-        let belongs = |own: &Language, other: &Language, word: &str| {
+        let knows = |language: &LexiconIndex, word: &str| language.usual(word).is_some();
+        let belongs = |own: &LexiconIndex, other: &LexiconIndex, word: &str| {
             let is_rarer = |rank| other.rank(word).is_none_or(|it| it >= RANK_FACTOR * rank);
             own.rank(word).is_some_and(is_rarer)
         };

@@ -8,7 +8,7 @@ use super::augmentation::Augmenter;
 use super::{Error, TextPair, require};
 use shared::model::Pair;
 use shared::model_file::{Direction, Header};
-use text::{Language, Lexicon, Preprocessor};
+use text::{Lexicon, LexiconIndex, Preprocessor};
 
 /// A pair with a longer side is not trained on.
 pub const MAX_TOKENS: usize = 256;
@@ -239,7 +239,7 @@ impl<'a> DatasetBuilder<'a> {
             let codes = [&self.directions[0].from, &self.directions[0].to];
             let languages = [0, 1].map(|side| match self.preprocessor.language(codes[side]) {
                 Some(language) => language.clone(),
-                None => Language::new(&Lexicon::learn(sample.iter().map(|it| &*it[side]))),
+                None => LexiconIndex::new(&Lexicon::learn(sample.iter().map(|it| &*it[side]))),
             });
             let augmenter = Augmenter::new(sample, languages.each_ref(), has_placeholders);
             let extra = augmenter.extra_pairs();

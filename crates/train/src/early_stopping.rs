@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::config::TrainingConfig;
+use super::overfitting::overfitting;
 use super::validation::{Quality, Trigger, ValidationResult};
-use super::warnings::{WarningKind, overfitting};
+use super::warnings::WarningKind;
 
 /// However short its epochs, a run is given this many updates to make a gain.
 const MIN_UPDATES_WITHOUT_GAIN: u64 = 100;

@@ -17,6 +17,7 @@ mod evaluation;
 mod executor;
 mod fingerprint;
 mod optimizer;
+mod overfitting;
 mod ranks;
 mod reshape;
 mod sampled_softmax;
@@ -57,7 +58,7 @@ pub enum Error {
     Invalid(String),
     /// The loss or a weight is no longer a finite number.
     #[error(
-        "the loss is no longer a finite number, so the run has stopped. Its best model and last good checkpoint, if it had any, are untouched. Start again with a lower --lr, from that model with --init if you like"
+        "the loss is no longer a finite number, so the run has stopped. Its best model and last good checkpoint, if it had any, are untouched. Start again with a lower learning rate, from that model if you like"
     )]
     Diverged,
     #[error(transparent)]

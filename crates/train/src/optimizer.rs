@@ -6,7 +6,7 @@ use super::config::{OptimizerKind, TrainingConfig};
 use super::executor::Gradients;
 use super::{Error, read};
 use ops::{Adam, Moments, Muon};
-use shared::model::{Parameter, Parameters, Role};
+use shared::model::{Parameter, ParameterRole, Parameters};
 use shared::model_file::ModelFile;
 
 /// A checkpoint holds a parameter's state under its name with these added. Muon's momentum is a
@@ -78,7 +78,7 @@ impl Optimizer {
         let state = |parameter: &Parameter| {
             let first = tensor(parameter, FIRST_MOMENT)?;
             Ok(match (config.optimizer, parameter.role) {
-                (OptimizerKind::Muon, Role::Hidden) => ParameterState::Muon {
+                (OptimizerKind::Muon, ParameterRole::Hidden) => ParameterState::Muon {
                     momentum: Box::new(first),
                 },
                 _ => {
@@ -111,7 +111,7 @@ impl Optimizer {
         if let Some(scales) = &self.step_scales {
             let scales = TensorData::new(scales.clone(), [1, scales.len()]);
             let scales = Tensor::from_data(scales, &Device::flex());
-            saved.push(Parameter::new(STEP_SCALES, Role::Vector, scales));
+            saved.push(Parameter::new(STEP_SCALES, ParameterRole::Vector, scales));
         }
         saved
     }
@@ -151,8 +151,8 @@ impl Optimizer {
             let step_scale = self.step_scales.as_ref().map_or(1.0, |all| all[index]);
             let learning_rate = update.learning_rate as f32 * step_scale;
             let weight_decay = match parameter.role {
-                Role::Vector => 0.0,
-                Role::Embedding | Role::Hidden => config.weight_decay as f32,
+                ParameterRole::Vector => 0.0,
+                ParameterRole::Embedding | ParameterRole::Hidden => config.weight_decay as f32,
             };
             let weight = &mut parameter.values;
             match state {
@@ -183,7 +183,7 @@ impl Optimizer {
 
 /// The root mean square of a matrix's weights.
 fn step_scale(parameter: &Parameter) -> Result<f32, Error> {
-    if parameter.role == Role::Vector {
+    if parameter.role == ParameterRole::Vector {
         return Ok(VECTOR_SCALE);
     }
     let values = read(parameter.values.clone())?;

@@ -7,7 +7,7 @@ use super::dataset::MAX_VOCABULARY;
 use super::{Error, TextPair, require};
 use shared::model::Architecture;
 use shared::model_file::{Direction, Header};
-use text::{Language, Lexicon, Lexicons, SPECIALS, START, Vocabulary, is_unspaced, truecased};
+use text::{Lexicon, LexiconIndex, Lexicons, SPECIALS, START, Vocabulary, is_unspaced, truecased};
 
 /// The fewest subwords: the bytes and the special tokens, with some room for merges.
 const MIN_SUBWORDS: usize = 300;
@@ -92,7 +92,8 @@ pub fn new_header(
                 (MIN_SUBWORDS..=MAX_VOCABULARY).contains(&size),
                 "the vocabulary's size is {size}, and must be from {MIN_SUBWORDS} to {MAX_VOCABULARY}"
             );
-            let languages = [task.from, task.to].map(|code| lexicons.get(code).map(Language::new));
+            let languages =
+                [task.from, task.to].map(|code| lexicons.get(code).map(LexiconIndex::new));
             let texts = sample.iter().flat_map(|pair| pair.iter().zip(&languages));
             let texts = texts.map(|(text, language)| match language {
                 Some(language) => truecased(text, language),

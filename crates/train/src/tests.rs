@@ -10,7 +10,7 @@ use super::dataset::Example;
 use super::*;
 use ops::random::Key;
 use ops::{ProductPrecision, has_bf16};
-use shared::model::{Architecture, GruConfig, Pair, Parameters, Role, TransformerConfig};
+use shared::model::{Architecture, GruConfig, Pair, ParameterRole, Parameters, TransformerConfig};
 use shared::model_file::{Direction, Header, ModelFile};
 use text::{END, SPECIALS, START, Vocabulary};
 
@@ -251,7 +251,7 @@ fn a_frozen_parameter_keeps_its_values_and_all_the_others_move() {
         .initialise(sizes, Key::new(1), &Device::flex())
         .unwrap();
     for parameter in &mut before.0 {
-        parameter.trainable = parameter.role != Role::Embedding;
+        parameter.trainable = parameter.role != ParameterRole::Embedding;
     }
     let config = TrainingConfig {
         weight_decay: 0.1,
@@ -333,7 +333,7 @@ fn a_relative_step_is_a_share_of_each_matrix() {
     for (before, after) in before.0.iter().zip(&trainer.weights().0) {
         let [old, new] = [before, after].map(|it| read(it.values.clone()).unwrap());
         let size = match before.role {
-            Role::Vector => 0.05,
+            ParameterRole::Vector => 0.05,
             _ => (old.iter().map(|it| it * it).sum::<f32>() / old.len() as f32).sqrt(),
         };
         // AdamW's first step has the size of its rate, wherever there is a gradient.

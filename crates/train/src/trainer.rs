@@ -344,7 +344,7 @@ impl Trainer {
         };
         require!(
             is_unchanged,
-            "the training or validation data has changed since the run began, so it cannot be resumed: restore it, or start a new run from its model with --init"
+            "the training or validation data has changed since the run began, so it cannot be resumed: restore it, or start a new run from its model"
         );
         state.data_fingerprint = Some(found);
         Ok(())

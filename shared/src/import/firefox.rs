@@ -8,7 +8,7 @@ use super::firefox_files::{FirefoxFile, FirefoxFiles, NamedFile};
 use super::marian_binary::{MarianShortlist, MarianWeights};
 use super::sentencepiece::SentencePiece;
 use super::weights::Floats;
-use super::{Languages, header, unsupported};
+use super::{GivenLanguages, header, unsupported};
 use crate::error::Error;
 use crate::model::{Activation, HistoryKind, Normalisation, Positions, TransformerConfig, Variant};
 use crate::model_file::{Card, Direction, ModelFile, Precision};
@@ -39,7 +39,7 @@ impl FirefoxFiles {
     pub fn import(
         &self,
         origin: &str,
-        languages: Languages,
+        languages: GivenLanguages,
         precision: Precision,
     ) -> Result<ModelFile, Error> {
         let model = self.require(FirefoxFile::Model)?;

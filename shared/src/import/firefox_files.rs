@@ -5,7 +5,7 @@ use std::io::Read;
 use flate2::read::MultiGzDecoder;
 use serde::Deserialize;
 
-use super::{Languages, parse_json};
+use super::{GivenLanguages, parse_json};
 use crate::error::Error;
 use text::Direction;
 
@@ -126,7 +126,7 @@ impl FirefoxFiles {
 
     /// The source and the target language: as `given`, as the metadata states them, or as the
     /// model's name has them. In `model.enfr.bin` and every other such name, one is English.
-    pub(super) fn languages(&self, given: Languages) -> Result<[String; 2], Error> {
+    pub(super) fn languages(&self, given: GivenLanguages) -> Result<[String; 2], Error> {
         #[derive(Default, Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Metadata {
@@ -150,7 +150,7 @@ impl FirefoxFiles {
         let to = given.to.or(stated.target_language).or(to);
         let unnamed = || {
             Error::Import(format!(
-                "neither a metadata.json nor the name {name} tells the languages: give them with --from and --to"
+                "neither a metadata.json nor the name {name} tells the languages: give the source's and the target's code"
             ))
         };
         // The registry writes `zh_hant` for what browsers call `zh-hant`.

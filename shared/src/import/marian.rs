@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::converter::{Converter, MASKED_BIAS};
 use super::sentencepiece::{SentencePiece, spaced};
-use super::{Files, Importer, Languages, header, read_json, unsupported};
+use super::{Files, GivenLanguages, Importer, header, read_json, unsupported};
 use crate::error::Error;
 use crate::model::{Activation, Normalisation, Positions, TransformerConfig, Variant};
 use crate::model_file::Direction;
@@ -78,7 +78,7 @@ impl Config {
     }
 }
 
-pub fn importer(files: &Files, given: Languages) -> Result<Importer, Error> {
+pub fn importer(files: &Files, given: GivenLanguages) -> Result<Importer, Error> {
     let config: Config = read_json(files, "config.json")?;
     let transformer = config.transformer()?;
     let rows: BTreeMap<String, usize> = read_json(files, "vocab.json")?;
@@ -123,18 +123,18 @@ pub fn importer(files: &Files, given: Languages) -> Result<Importer, Error> {
 /// Every pair of a source and a target language. A model of several targets is told which to write
 /// by a token such as `>>fra<<`.
 fn directions(
-    given: Languages,
+    given: GivenLanguages,
     stated: TokenizerConfig,
     tokens: &[String],
 ) -> Result<Vec<Direction>, Error> {
     const MAX_SOURCES: usize = 100;
-    let unnamed = |side: &str, flag: &str| {
+    let unnamed = |side: &str| {
         Error::Import(format!(
-            "tokenizer_config.json does not name the {side} language: give its code with {flag}"
+            "tokenizer_config.json does not name the {side} language: give its code"
         ))
     };
     let sources = given.from.or(stated.source_lang);
-    let sources = sources.ok_or_else(|| unnamed("source", "--from"))?;
+    let sources = sources.ok_or_else(|| unnamed("source"))?;
 
     let tagged = (u32::from(SPECIALS)..)
         .zip(tokens)
@@ -145,10 +145,10 @@ fn directions(
     let mut targets = Vec::from_iter(tagged);
     if targets.is_empty() {
         let target = given.to.or(stated.target_lang);
-        targets.push((target.ok_or_else(|| unnamed("target", "--to"))?, Vec::new()));
+        targets.push((target.ok_or_else(|| unnamed("target"))?, Vec::new()));
     } else if given.to.is_some() {
         return Err(Error::Import(
-            "its vocabulary names its target languages: leave out --to".into(),
+            "its vocabulary names its target languages, so none can be given".into(),
         ));
     }
 

@@ -29,7 +29,7 @@ pub type Files<'a> = dyn Fn(&str) -> Result<Option<Vec<u8>>, Error> + 'a;
 
 /// The codes of a model's languages, for one whose files do not name them.
 #[derive(Clone, Default)]
-pub struct Languages {
+pub struct GivenLanguages {
     pub from: Option<String>,
     pub to: Option<String>,
 }
@@ -46,14 +46,14 @@ pub struct Importer {
 impl Importer {
     /// Reads the small files, so that a model is refused before its weights are downloaded.
     pub fn new(origin: &str, files: &Files) -> Result<Self, Error> {
-        Self::with_languages(origin, files, Languages::default())
+        Self::with_languages(origin, files, GivenLanguages::default())
     }
 
     /// Like [`new`](Self::new), with `languages` in place of those that the files name.
     pub fn with_languages(
         origin: &str,
         files: &Files,
-        languages: Languages,
+        languages: GivenLanguages,
     ) -> Result<Self, Error> {
         #[derive(Deserialize)]
         struct Config {
@@ -64,7 +64,8 @@ impl Importer {
         let mut importer = match model_type.as_str() {
             "t5" if languages.from.is_some() || languages.to.is_some() => {
                 return Err(Error::Import(
-                    "a T5 takes its languages from the tasks in config.json, and not from --from and --to".into(),
+                    "a T5 takes its languages from the tasks in config.json, so none can be given"
+                        .into(),
                 ));
             }
             "t5" => t5::importer(files)?,

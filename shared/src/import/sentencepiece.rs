@@ -17,7 +17,7 @@ const USER_DEFINED: i32 = 4;
 const BYTE: i32 = 6;
 
 pub struct SentencePiece {
-    pieces: Vec<Piece>,
+    pieces: Vec<VocabularyPiece>,
     model_type: i32,
     /// Whether text that is in no piece is spelt in bytes.
     pub has_byte_fallback: bool,
@@ -28,7 +28,7 @@ pub struct SentencePiece {
 #[derive(Message)]
 struct ModelProto {
     #[prost(message, repeated, tag = "1")]
-    pieces: Vec<Piece>,
+    pieces: Vec<VocabularyPiece>,
     #[prost(message, optional, tag = "2")]
     trainer: Option<TrainerSpec>,
     #[prost(message, optional, tag = "3")]
@@ -36,7 +36,7 @@ struct ModelProto {
 }
 
 #[derive(Message)]
-struct Piece {
+struct VocabularyPiece {
     #[prost(string, tag = "1")]
     text: String,
     #[prost(float, tag = "2")]
@@ -107,7 +107,7 @@ impl SentencePiece {
     fn is_complete(&self) -> bool {
         let bytes = self.pieces.iter().filter(|piece| piece.kind == BYTE);
         let due = (0..=u8::MAX).filter(|_| self.has_byte_fallback);
-        self.pieces.iter().any(Piece::is_text)
+        self.pieces.iter().any(VocabularyPiece::is_text)
             && self.pieces.iter().all(|piece| piece.score.is_finite())
             && bytes
                 .map(|piece| piece.text.clone())
@@ -126,7 +126,7 @@ impl SentencePiece {
 
     /// For each of our ids, the piece's own. Ours start with the padding, unknown, start and end tokens.
     pub fn rows(&self, start: Option<usize>, end: Option<usize>) -> Vec<Option<usize>> {
-        let of_kind = |is_wanted: fn(&Piece) -> bool| {
+        let of_kind = |is_wanted: fn(&VocabularyPiece) -> bool| {
             let ids = (0..self.pieces.len()).filter(move |&id| is_wanted(&self.pieces[id]));
             ids.map(Some)
         };
@@ -135,7 +135,7 @@ impl SentencePiece {
         let bytes = of_kind(|piece| piece.kind == BYTE);
         specials
             .chain(bytes)
-            .chain(of_kind(Piece::is_text))
+            .chain(of_kind(VocabularyPiece::is_text))
             .collect()
     }
 
@@ -148,7 +148,7 @@ impl SentencePiece {
     }
 }
 
-impl Piece {
+impl VocabularyPiece {
     /// Whether the piece stands for text, and is no special token.
     fn is_text(&self) -> bool {
         matches!(self.kind, NORMAL | USER_DEFINED)

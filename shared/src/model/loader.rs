@@ -2,7 +2,7 @@
 
 use burn::tensor::{Device, Tensor, TensorData};
 
-use super::{Parameter, Parameters, Role};
+use super::{Parameter, ParameterRole, Parameters};
 use crate::error::Error;
 use ops::random::Key;
 use ops::{LayerNorm, Linear, ProductPrecision, Weight};
@@ -21,7 +21,7 @@ pub enum Init {
 #[derive(Clone, Copy)]
 pub struct ParameterSpec<'a> {
     pub name: &'a str,
-    pub role: Role,
+    pub role: ParameterRole,
     /// `[outputs, inputs]`, or `[1, length]` for a vector.
     pub dims: [usize; 2],
     pub init: Init,
@@ -40,7 +40,7 @@ pub trait WeightLoader {
     fn embedding(&mut self, name: &str, dims: [usize; 2], init: Init) -> Result<Weight, Error> {
         self.weight(ParameterSpec {
             name,
-            role: Role::Embedding,
+            role: ParameterRole::Embedding,
             dims,
             init,
         })
@@ -50,7 +50,7 @@ pub trait WeightLoader {
     fn hidden(&mut self, name: &str, inputs: usize, outputs: usize) -> Result<Weight, Error> {
         self.weight(ParameterSpec {
             name,
-            role: Role::Hidden,
+            role: ParameterRole::Hidden,
             dims: [outputs, inputs],
             init: Init::FanIn(inputs),
         })
@@ -59,7 +59,7 @@ pub trait WeightLoader {
     fn vector(&mut self, name: &str, length: usize, init: Init) -> Result<Tensor<2>, Error> {
         self.tensor(ParameterSpec {
             name,
-            role: Role::Vector,
+            role: ParameterRole::Vector,
             dims: [1, length],
             init,
         })

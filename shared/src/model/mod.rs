@@ -18,7 +18,7 @@ use loader::{Init, Initialiser, ParameterLoader, Recorder};
 pub(crate) use loader::{ParameterSpec, WeightLoader};
 use ops::random::Key;
 use ops::{Linear, Loss, ProductPrecision, cross_entropy};
-pub use parameters::{Parameter, Parameters, Role};
+pub use parameters::{Parameter, ParameterRole, Parameters};
 pub use text::VocabularySizes;
 pub use transformer::{
     Activation, HistoryKind, Normalisation, Positions, TransformerConfig, Variant,

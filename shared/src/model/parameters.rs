@@ -4,7 +4,7 @@ use burn::tensor::Tensor;
 
 /// What a parameter is for, which decides how it is optimised and stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum ParameterRole {
     /// A matrix with a row for each token: an embedding table, an output layer, or both.
     Embedding,
     /// Any other matrix. It maps activations to activations.
@@ -16,7 +16,7 @@ pub enum Role {
 #[derive(Clone)]
 pub struct Parameter {
     pub name: String,
-    pub role: Role,
+    pub role: ParameterRole,
     /// False for a frozen parameter, which gets no gradient.
     pub trainable: bool,
     pub values: Tensor<2>,
@@ -24,7 +24,7 @@ pub struct Parameter {
 
 impl Parameter {
     /// A trainable parameter.
-    pub fn new(name: impl Into<String>, role: Role, values: Tensor<2>) -> Self {
+    pub fn new(name: impl Into<String>, role: ParameterRole, values: Tensor<2>) -> Self {
         Self {
             name: name.into(),
             role,

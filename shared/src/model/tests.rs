@@ -436,7 +436,11 @@ fn freezing_parameters_leaves_the_gradients_of_the_others() {
     for architecture in architectures().into_iter().chain(variants()) {
         let mut parameters = random_parameters(&architecture, SIZES);
         let unfrozen = gradients(&architecture, &parameters);
-        for role in [Role::Embedding, Role::Hidden, Role::Vector] {
+        for role in [
+            ParameterRole::Embedding,
+            ParameterRole::Hidden,
+            ParameterRole::Vector,
+        ] {
             for parameter in &mut parameters.0 {
                 parameter.trainable = parameter.role != role;
             }
@@ -457,9 +461,9 @@ fn a_matrix_is_an_embedding_if_it_has_a_row_for_each_token() {
     for architecture in architectures() {
         for parameter in random_parameters(&architecture, SIZES).0 {
             let expected = match parameter.values.dims() {
-                [1, _] => Role::Vector,
-                [rows, _] if rows == SIZES.target => Role::Embedding,
-                _ => Role::Hidden,
+                [1, _] => ParameterRole::Vector,
+                [rows, _] if rows == SIZES.target => ParameterRole::Embedding,
+                _ => ParameterRole::Hidden,
             };
             assert_eq!(parameter.role, expected, "{}", parameter.name);
         }

@@ -18,7 +18,7 @@ use safetensors::{Dtype, SafeTensorError, SafeTensors};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::model::{Model, ParameterSpec, Parameters, Role, WeightLoader};
+use crate::model::{Model, ParameterRole, ParameterSpec, Parameters, WeightLoader};
 use crate::shortlist::Shortlist;
 pub use header::{Card, Compute, Direction, Header, Score};
 use ops::Weight;
@@ -265,10 +265,10 @@ fn seal(json: String, raws: &[RawTensor]) -> Result<Vec<u8>, Error> {
 }
 
 /// A file holds a vector as `[length]`, where a model has `[1, length]`.
-fn stored_shape(role: Role, [rows, columns]: [usize; 2]) -> Vec<usize> {
+fn stored_shape(role: ParameterRole, [rows, columns]: [usize; 2]) -> Vec<usize> {
     match role {
-        Role::Vector => vec![columns],
-        Role::Embedding | Role::Hidden => vec![rows, columns],
+        ParameterRole::Vector => vec![columns],
+        ParameterRole::Embedding | ParameterRole::Hidden => vec![rows, columns],
     }
 }
 

@@ -130,9 +130,11 @@ fn optimiser_state_is_not_taken_for_parameters() {
         let (file, parameters) = random_file(architecture);
         let moment = Tensor::<2>::from_data([[1.0, 2.0]], &device);
         let mut state = parameters.clone();
-        state
-            .0
-            .push(Parameter::new("output.bias.mean", Role::Vector, moment));
+        state.0.push(Parameter::new(
+            "output.bias.mean",
+            ParameterRole::Vector,
+            moment,
+        ));
         let checkpoint = pollster::block_on(ModelFile::new(file.header, &state)).unwrap();
 
         let loaded = checkpoint.trainable_parameters(&device).unwrap();

@@ -7,7 +7,8 @@ use super::{Error, Options, Translator};
 use crate::search::{Hypothesis, Search, max_length};
 use ops::BatchSize;
 use text::{
-    Direction, Fallback, InflectedTerm, MarkedText, ModelOutput, Plan, Request, Segment, Vocabulary,
+    Direction, Fallback, InflectedTerm, MarkedText, ModelOutput, Plan, PlannedSegment, Request,
+    Vocabulary,
 };
 
 /// How often a sentence is translated at most. What the last attempt loses is put in by alignment.
@@ -147,7 +148,7 @@ impl<'a> Job<'a> {
     }
 
     /// A segment's hypotheses: first those that hold most of what they must, and then by score.
-    pub fn ranked(&self, segment: &Segment) -> Vec<&Hypothesis> {
+    pub fn ranked(&self, segment: &PlannedSegment) -> Vec<&Hypothesis> {
         if let Some((range, hypothesis)) = &self.rewording
             && *range == segment.range
         {
@@ -160,7 +161,7 @@ impl<'a> Job<'a> {
         ranked
     }
 
-    fn query(&self, segment: &Segment) -> Query {
+    fn query(&self, segment: &PlannedSegment) -> Query {
         Query {
             ids: segment.ids.clone(),
             is_detailed: segment.needs_detail()
@@ -170,7 +171,7 @@ impl<'a> Job<'a> {
     }
 
     /// What is yet to be searched, shortest first, as sentences of a length finish together.
-    fn new_queries<'s>(&self, segments: impl Iterator<Item = &'s Segment>) -> Vec<Query> {
+    fn new_queries<'s>(&self, segments: impl Iterator<Item = &'s PlannedSegment>) -> Vec<Query> {
         let unapproved = segments.filter(|segment| segment.approved.is_none());
         let mut queries = Vec::from_iter(unapproved.map(|segment| self.query(segment)));
         queries.retain(|query| !self.found.contains_key(query));

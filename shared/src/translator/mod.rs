@@ -17,7 +17,7 @@ mod options;
 mod pivot;
 mod rewording;
 mod translation;
-mod words;
+mod word_alignment;
 
 use std::sync::Arc;
 
@@ -30,12 +30,12 @@ use job::Job;
 pub use options::Options;
 use pivot::Pivot;
 pub use rewording::Rewording;
-use text::markup::{Fused, Line, on_one_line};
+use text::markup::{Fused, MarkedLine, on_one_line};
 pub use text::{Direction, Glossary, Memory, Warning};
 use text::{Inline, MarkedText, Plan, Preprocessor};
 use translation::distinct;
 pub use translation::{Sentence, Token, TranslatedParagraph, Translation};
-pub use words::{Word, WordAlignment};
+pub use word_alignment::{Word, WordAlignment};
 
 /// A model with its vocabulary. Threads may share it; each call runs on the calling thread.
 /// A clone shares the weights.
@@ -130,7 +130,7 @@ impl Translator {
         texts: &[&str],
         options: &Options,
     ) -> Result<Vec<Translation>, Error> {
-        let lines = Vec::from_iter(texts.iter().map(|text| Line::lift(text)));
+        let lines = Vec::from_iter(texts.iter().map(|text| MarkedLine::lift(text)));
         let mut job = Job::new(self, options)?;
         let plans = job
             .run(&Vec::from_iter(lines.iter().map(|it| &it.paragraph)))

@@ -79,7 +79,7 @@ impl Pivot {
         for (translation, halfway) in translations.iter_mut().zip(halfway) {
             translation.warnings = distinct(halfway.warnings.iter().chain(&translation.warnings));
             for sentence in &mut translation.sentences {
-                sentence.words.trace_through(&halfway);
+                sentence.words.trace_through(words_of(&halfway));
             }
             translation.pivot = Some(Box::new(halfway));
         }
@@ -120,8 +120,14 @@ impl Pivot {
         let rewording = Rewording { line, ..rewording };
         let mut sentences = self.second.direct_rewordings(rewording, &after).await?;
         for sentence in &mut sentences {
-            sentence.words.trace_through(&halfway[0]);
+            sentence.words.trace_through(words_of(&halfway[0]));
         }
         Ok(sentences)
     }
+}
+
+/// The length and the words of each sentence of a translation.
+fn words_of(translation: &Translation) -> impl Iterator<Item = (usize, &super::WordAlignment)> {
+    let sentences = translation.sentences.iter();
+    sentences.map(|sentence| (sentence.text.len(), &sentence.words))
 }

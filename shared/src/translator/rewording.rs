@@ -1,10 +1,10 @@
 //! Other ways to go on from a word of a translation.
 
+use super::assembly::with_asides;
 use super::job::Job;
-use super::words::with_asides;
 use super::{Error, Options, Sentence, Translator};
 use text::Side;
-use text::markup::Line;
+use text::markup::MarkedLine;
 
 const MAX_REWORDINGS: usize = 6;
 /// What the probability of a rewording's first token must be, for each that is offered before it.
@@ -47,7 +47,7 @@ impl Translator {
     ) -> Result<Vec<Sentence>, Error> {
         let Rewording { written, at, .. } = rewording;
         let vocabulary = &self.header.vocabulary;
-        let line = Line::lift(rewording.line);
+        let line = MarkedLine::lift(rewording.line);
         let mut job = Job::new(self, options)?;
         let plan = job.run(&[&line.paragraph]).await?.remove(0);
         let parts = job.parts(&line.paragraph, &plan);

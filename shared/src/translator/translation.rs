@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use super::words::WordAlignment;
+use super::word_alignment::WordAlignment;
 use text::{Inline, UNKNOWN, Warning};
 
 /// The translation of one line.

@@ -25,10 +25,10 @@ pub struct DataFlags {
     /// Test pairs [default: the first named corpus's]
     #[arg(long, value_name = "FILE", num_args = 1..=2, action = ArgAction::Set)]
     test: Option<Vec<PathBuf>>,
-    /// The source language [default: de, or that of --init]
+    /// The source language [default: de; with --init, the corpus's or the model's]
     #[arg(long, value_name = "CODE")]
     pub from: Option<String>,
-    /// The target language [default: en, or that of --init]
+    /// The target language [default: en; with --init, the corpus's or the model's]
     #[arg(long, value_name = "CODE")]
     pub to: Option<String>,
     /// Both directions, in one model

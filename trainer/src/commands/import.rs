@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use shared::import::Languages;
+use shared::import::GivenLanguages;
 
 use super::export::{Dtype, write_model};
 use crate::files::ensure_writable;
@@ -38,7 +38,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     ensure_writable(&args.out)?;
     let import = Import {
-        languages: Languages {
+        languages: GivenLanguages {
             from: args.from.clone(),
             to: args.to.clone(),
         },

@@ -7,8 +7,6 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use toml::Value;
 
-use super::settings::one_or_several;
-
 /// An epoch's list of examples grows with the weight, so it has a limit.
 const MAX_WEIGHT: f64 = 100.0;
 
@@ -123,4 +121,23 @@ pub(super) fn write_list<S: Serializer>(entries: &[Entry], out: S) -> Result<S::
         Some(name) if *entry == Entry::named(name) => Written::Name(name),
         _ => Written::Table(entry),
     }))
+}
+
+/// Reads a value, or a list of them.
+pub(super) fn one_or_several<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    value: D,
+) -> Result<Vec<T>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(
+        untagged,
+        expecting = "a name, or a list of files such as [\"text.de\", \"text.en\"], is due"
+    )]
+    enum Given<T> {
+        Several(Vec<T>),
+        One(T),
+    }
+    Ok(match Given::deserialize(value)? {
+        Given::Several(items) => items,
+        Given::One(item) => vec![item],
+    })
 }

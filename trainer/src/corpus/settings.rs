@@ -3,9 +3,9 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
-use super::entry::{self, Entry};
+use super::entry::{self, Entry, one_or_several};
 use super::{Columns, DropReason};
 use crate::text_file::Encoding;
 
@@ -42,24 +42,6 @@ pub struct Data {
     pub noise: f64,
     /// The most memory for the sample that the vocabulary, the lexicons and augmentation draw on.
     pub sample_megabytes: NonZero<u16>,
-}
-
-pub(super) fn one_or_several<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
-    value: D,
-) -> Result<Vec<T>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(
-        untagged,
-        expecting = "a name, or a list of files such as [\"text.de\", \"text.en\"], is due"
-    )]
-    enum Given<T> {
-        Several(Vec<T>),
-        One(T),
-    }
-    Ok(match Given::deserialize(value)? {
-        Given::Several(items) => items,
-        Given::One(item) => vec![item],
-    })
 }
 
 impl Default for Data {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use pytorch_reader::PytorchReader;
-use shared::import::{Floats, Importer, Languages, SafetensorsWeights, Weights};
+use shared::import::{Floats, GivenLanguages, Importer, SafetensorsWeights, Weights};
 use shared::model_file::{ModelFile, Precision};
 use shared::translator::Error;
 
@@ -15,7 +15,7 @@ use crate::files::ensure_distinct;
 /// How to import a model.
 pub struct Import<'a> {
     /// The languages, if they are not the ones that its files name.
-    pub languages: Languages,
+    pub languages: GivenLanguages,
     pub precision: Precision,
     pub with_shortlist: bool,
     /// The file that the model will be written to, which must be none of those that are read.
@@ -25,7 +25,7 @@ pub struct Import<'a> {
 impl Default for Import<'_> {
     fn default() -> Self {
         Self {
-            languages: Languages::default(),
+            languages: GivenLanguages::default(),
             precision: Precision::Int8,
             with_shortlist: false,
             out: None,

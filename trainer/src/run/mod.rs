@@ -22,7 +22,7 @@ use crate::corpus::Corpus;
 use crate::device::{self, DeviceChoice, Hardware};
 use crate::recipe::Recipe;
 use crate::terminal::grouped;
-pub use cluster::Job;
+pub use cluster::MpiJob;
 pub use folder::{REPORT, RunFolder};
 use gain::Gain;
 use main_loop::Run;
@@ -81,7 +81,12 @@ pub struct TestResult {
 }
 
 /// Trains until the recipe's limit, until nothing is gained, or until a signal asks it to stop.
-pub fn train(recipe: &Recipe, corpus: &Corpus, start: Start, job: Option<Job>) -> Result<Outcome> {
+pub fn train(
+    recipe: &Recipe,
+    corpus: &Corpus,
+    start: Start,
+    job: Option<MpiJob>,
+) -> Result<Outcome> {
     let began = Instant::now();
     job.map(|job| job.announce(recipe)).transpose()?;
     let mut warnings = corpus.summary.warnings.clone();

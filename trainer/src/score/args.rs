@@ -264,7 +264,7 @@ impl SignificanceArgs {
 pub struct ReportArgs {
     /// The form of the report [default: json]
     #[arg(short, long)]
-    pub format: Option<Format>,
+    pub format: Option<ReportFormat>,
     /// Print the number alone
     #[arg(short = 'b', long)]
     pub score_only: bool,
@@ -289,7 +289,7 @@ pub struct ReportArgs {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Format {
+pub enum ReportFormat {
     Json,
     Text,
     /// sacreBLEU's LaTeX, with a legend in plain text

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use shared::metrics::Tokenizer;
 
-use super::args::{Args, Format, Like, MetricName, NltkArgs};
+use super::args::{Args, Like, MetricName, NltkArgs, ReportFormat};
 
 /// Refuses flags that cannot go together, before any file is opened.
 pub fn check(args: &Args) -> Result<()> {
@@ -40,7 +40,10 @@ pub fn check(args: &Args) -> Result<()> {
         ensure!(!resamples, "-sl cannot go with a significance test");
         ensure!(!args.explain, "-sl cannot go with --explain");
     }
-    let is_table = matches!(args.report.format, Some(Format::Paper | Format::Csv));
+    let is_table = matches!(
+        args.report.format,
+        Some(ReportFormat::Paper | ReportFormat::Csv)
+    );
     ensure!(
         !args.sentence_level || !is_table && args.given_scores.is_empty(),
         "-sl cannot go with --given-scores, -f paper or -f csv"

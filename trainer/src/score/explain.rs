@@ -1,6 +1,8 @@
 //! The layout of `--explain`.
 
-use shared::metrics::explain::{ConventionScore, CostlyNgram, Explanation, WorstSegment};
+use shared::metrics::explain::{
+    Convention, ConventionScore, CostlyNgram, Explanation, WorstSegment,
+};
 
 use super::table::{Table, printable};
 
@@ -122,11 +124,25 @@ fn worst_segments(segments: &[WorstSegment]) -> String {
     text
 }
 
+/// The flags of `bleuprint score` that give a convention's BLEU.
+fn flags(convention: Convention) -> String {
+    let flags = match convention {
+        Convention::Tokenized(shared::metrics::Tokenizer::V13a) => "(no flags)",
+        Convention::Tokenized(tokenizer) => return format!("-tok {tokenizer}"),
+        Convention::Lowercased => "-lc",
+        Convention::MultiBleu { lowercase: false } => "--like multi-bleu",
+        Convention::MultiBleu { lowercase: true } => "--like multi-bleu -lc",
+        Convention::Nltk => "--like nltk",
+        Convention::MeanOfSentences => "-sl, averaged",
+    };
+    flags.to_owned()
+}
+
 fn conventions(scores: &[ConventionScore], decimals: usize) -> String {
-    let row = |convention: &ConventionScore| {
+    let row = |row: &ConventionScore| {
         vec![
-            format!("{:.decimals$}", convention.score),
-            format!("{:<22} {}", convention.flags, convention.meaning),
+            format!("{:.decimals$}", row.score),
+            format!("{:<22} {}", flags(row.convention), row.meaning),
         ]
     };
     let table = Table(scores.iter().map(row).collect());

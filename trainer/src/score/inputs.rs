@@ -4,13 +4,13 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use shared::metrics::test_set::{Order, Role};
+use shared::metrics::test_set::{Order, TextRole};
 
 use super::args::{Args, Like};
 use super::batch::Batch;
 use super::files::Files;
 use super::source::{Layout, Source};
-use super::warnings::warn;
+use crate::terminal::say;
 use crate::text_file::TextFile;
 
 /// What the inputs are called.
@@ -58,13 +58,13 @@ impl Inputs {
             1 => one_text,
             count => Layout::References(count.into()),
         };
-        let mut references = open_all(&files.references, layout, Role::Reference)?;
+        let mut references = open_all(&files.references, layout, TextRole::Reference)?;
         let texts = named.texts.into_iter();
         references.extend(texts.map(|lines| Source::of_lines(named.name.clone(), lines)));
-        let mut systems = open_all(&files.systems, one_text, Role::System)?;
+        let mut systems = open_all(&files.systems, one_text, TextRole::System)?;
         if systems.is_empty() {
             if io::stdin().is_terminal() {
-                warn("reading the translations from the keyboard; -i FILE reads a file");
+                say!("warning: reading the translations from the keyboard; -i FILE reads a file");
             }
             let is_sacrebleu = args.bleu.like == Like::Sacrebleu;
             let layout = if is_sacrebleu {
@@ -75,7 +75,7 @@ impl Inputs {
             systems = Source::open(
                 TextFile::stdin(args.encoding),
                 layout,
-                Role::System,
+                TextRole::System,
                 &mut order,
             )?;
         }

@@ -29,7 +29,7 @@ pub use args::{Args, rewrite_arguments};
 #[cfg(feature = "models")]
 pub use differences::render as render_differences;
 
-use args::Format;
+use args::ReportFormat;
 use batch::Batch;
 use files::Files;
 use given::Given;
@@ -77,7 +77,12 @@ pub fn run(args: &Args) -> Result<()> {
     }
 
     let given = Given::read_all(&args.given_scores, systems, args.encoding)?;
-    if systems > 1 && matches!(args.report.format, Some(Format::Paper | Format::Csv)) {
+    if systems > 1
+        && matches!(
+            args.report.format,
+            Some(ReportFormat::Paper | ReportFormat::Csv)
+        )
+    {
         config::add_paired_test(args, &mut config)?;
     }
 
@@ -120,8 +125,8 @@ pub fn run(args: &Args) -> Result<()> {
         warnings::about_p_values(&report, &names);
         check_defined(&report, &style)?;
         let table = match style.format {
-            Format::Paper => paper::latex(&style, &names.systems, &report.metrics),
-            Format::Csv => paper::csv(&style, &names.systems, &report.metrics),
+            ReportFormat::Paper => paper::latex(&style, &names.systems, &report.metrics),
+            ReportFormat::Csv => paper::csv(&style, &names.systems, &report.metrics),
             _ if systems == 1 => style.one_system(&report.metrics),
             _ => style.systems(&labels(args, &names), &report.metrics),
         };
@@ -145,13 +150,13 @@ fn with_differences(
     mut table: String,
     finders: &[DifferenceFinder],
     names: &[String],
-    format: Format,
+    format: ReportFormat,
 ) -> Result<String> {
     let found = finders
         .iter()
         .map(DifferenceFinder::differences)
         .zip(&names[1..]);
-    if format == Format::Json && !finders.is_empty() {
+    if format == ReportFormat::Json && !finders.is_empty() {
         let mut differences = Vec::new();
         for (found, name) in found {
             let mut object = serde_json::to_value(found)?;

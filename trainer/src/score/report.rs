@@ -5,7 +5,7 @@ use std::env;
 use clap::ValueEnum;
 use shared::metrics::{Interval, MetricReport, ScoreConfig, Signature, SystemScore};
 
-use super::args::{Args, Format, Like};
+use super::args::{Args, Like, ReportFormat};
 use super::config::has_random_seed;
 use super::json::Json;
 use super::table::{Table, printable};
@@ -15,7 +15,7 @@ use super::table::{Table, printable};
 pub struct Style<'a> {
     config: &'a ScoreConfig,
     has_random_seed: bool,
-    pub format: Format,
+    pub format: ReportFormat,
     decimals: usize,
     score_only: bool,
     short: bool,
@@ -27,14 +27,14 @@ impl<'a> Style<'a> {
     pub fn new(args: &Args, config: &'a ScoreConfig, systems: usize) -> Self {
         let flags = &args.report;
         let imposed = env::var("SACREBLEU_FORMAT").ok();
-        let imposed = imposed.and_then(|name| Format::from_str(&name, true).ok());
+        let imposed = imposed.and_then(|name| ReportFormat::from_str(&name, true).ok());
         let format = match (
             flags.format,
-            imposed.or(flags.format).unwrap_or(Format::Json),
+            imposed.or(flags.format).unwrap_or(ReportFormat::Json),
         ) {
-            (Some(ours @ (Format::Paper | Format::Csv)), _) => ours,
-            (Some(Format::Json), _) if args.explain && systems > 1 => Format::Json,
-            (_, Format::Json) if flags.detail || args.explain => Format::Text,
+            (Some(ours @ (ReportFormat::Paper | ReportFormat::Csv)), _) => ours,
+            (Some(ReportFormat::Json), _) if args.explain && systems > 1 => ReportFormat::Json,
+            (_, ReportFormat::Json) if flags.detail || args.explain => ReportFormat::Text,
             (_, format) => format,
         };
         Self {
@@ -137,7 +137,7 @@ impl<'a> Style<'a> {
 
     /// The report on a single system.
     pub fn one_system(&self, metrics: &[MetricReport]) -> String {
-        if self.format == Format::Json {
+        if self.format == ReportFormat::Json {
             let objects: Vec<_> = metrics.iter().map(|it| self.of(it).object(it)).collect();
             return match &objects[..] {
                 [object] => format!("{object}\n"),
@@ -157,7 +157,7 @@ impl<'a> Style<'a> {
 
     /// The report on several systems.
     pub fn systems(&self, names: &[String], metrics: &[MetricReport]) -> String {
-        if self.format == Format::Json {
+        if self.format == ReportFormat::Json {
             let systems = names.iter().enumerate().map(|(system, name)| {
                 let mut fields = vec![("system", Json::AsciiText(name.clone()))];
                 for metric in metrics {
@@ -181,7 +181,7 @@ impl<'a> Style<'a> {
             }
         }
         let table = Table(rows);
-        let mut text = if self.format == Format::Latex {
+        let mut text = if self.format == ReportFormat::Latex {
             table.latex()
         } else {
             table.grid()
@@ -214,7 +214,7 @@ impl<'a> Style<'a> {
             cell += &format!(" ({})", self.interval(interval));
         }
         if let Some(test) = system.paired {
-            let gap = if self.format == Format::Latex {
+            let gap = if self.format == ReportFormat::Latex {
                 ' '
             } else {
                 '\n'

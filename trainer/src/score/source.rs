@@ -6,7 +6,7 @@ use std::io::Read;
 
 use anyhow::{Context, Result};
 use shared::metrics::is_space;
-use shared::metrics::test_set::{self, Format, Order, Role, TestSet};
+use shared::metrics::test_set::{self, Format, Order, TestSet, TextRole};
 
 use super::batch::Batch;
 use crate::text_file::TextFile;
@@ -59,7 +59,7 @@ impl Source {
     pub fn open(
         mut file: TextFile,
         layout: Layout,
-        role: Role,
+        role: TextRole,
         order: &mut Order,
     ) -> Result<Vec<Self>> {
         let name = file.name().to_owned();
@@ -119,7 +119,7 @@ impl Source {
         name: &str,
         text: &str,
         format: Format,
-        role: Role,
+        role: TextRole,
         order: &mut Order,
     ) -> Result<Vec<Self>> {
         let texts = TestSet::parse(text, format)?.texts(role, order)?;

@@ -7,7 +7,7 @@ use shared::metrics::{Problem, ScoreReport, Side, Warning};
 use super::inputs::Names;
 use super::table::printable;
 
-pub fn warn(message: &str) {
+fn warn(message: &str) {
     // A closed standard error must not cost the user the score.
     let _ = writeln!(io::stderr(), "warning: {}", printable(message));
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hyper::Method;
 use serde_json::{Value, json};
 use text::Inline;
-use text::document::{Document, Format, Languages, Selection};
+use text::document::{DeclaredLanguages, Document, Format, Selection};
 use text::language::{Tag, is_same_language};
 
 use super::Server;
@@ -147,7 +147,7 @@ async fn translate_html(
 ) -> Result<Vec<Vec<String>>, Refusal> {
     let invalid = |error| Refusal::invalid(format!("Invalid request: {error}"));
     let direction = &route.direction;
-    let wanted = Languages {
+    let wanted = DeclaredLanguages {
         source: Some(direction.from.clone()),
         target: Some(direction.to.clone()),
     };

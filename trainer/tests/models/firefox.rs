@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use shared::import::{FirefoxFile, FirefoxFiles, Languages};
+use shared::import::{FirefoxFile, FirefoxFiles, GivenLanguages};
 use shared::model_file::{ModelFile, Precision};
 use shared::translator::{Error, Translator};
 
@@ -98,7 +98,7 @@ fn damaged_files_give_an_error_or_a_model_and_no_panic() {
             for (name, bytes) in &files {
                 read.add(name, &bytes[..])?;
             }
-            let model = read.import("damaged", Languages::default(), Precision::Int8)?;
+            let model = read.import("damaged", GivenLanguages::default(), Precision::Int8)?;
             let translator = Translator::load(&model.to_bytes()?)?;
             pollster::block_on(translator.translate(&["Der Hund"], &translator.default_options()))
         };

@@ -235,16 +235,24 @@ fn languages_that_the_files_do_not_name_come_from_flags() {
     let scratch = with_copy("marian", json!({}));
     let unnamed = json!({ "source_lang": null, "target_lang": null });
     scratch.write("marian/tokenizer_config.json", unnamed.to_string());
-    scratch.refuses("import marian --out model", 1, "code with --from");
+    scratch.refuses(
+        "import marian --out model",
+        1,
+        "the source language: give its code",
+    );
     scratch.refuses(
         "import marian --from en --to de --out model",
         1,
-        "leave out --to",
+        "none can be given",
     );
 
     let untagged = scratch.text("marian/vocab.json").replace(">>", "");
     scratch.write("marian/vocab.json", untagged);
-    scratch.refuses("import marian --from en --out model", 1, "code with --to");
+    scratch.refuses(
+        "import marian --from en --out model",
+        1,
+        "the target language: give its code",
+    );
     scratch.succeeds("import marian --from en --to nl --out model");
     let card = scratch.succeeds("inspect model").stdout;
     assert!(card.contains("en→nl"), "{card}");

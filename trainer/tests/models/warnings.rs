@@ -92,7 +92,7 @@ fn a_run_that_diverges_says_so_and_spoils_no_file() {
     scratch.refuses(
         "train wild.toml --train pairs --lr 1e4 --steps 50 --out run",
         1,
-        "a lower --lr",
+        "a lower learning rate",
     );
     for file in ["model", "checkpoint"] {
         scratch.succeeds(&format!("inspect run/{file}.safetensors"));

@@ -1,6 +1,6 @@
 //! Boxes that hold a test set in SGML or XML, which are read as the command reads such files.
 
-use shared::metrics::test_set::{Format, Order, Role, TestSet};
+use shared::metrics::test_set::{Format, Order, TestSet, TextRole};
 
 use super::{Input, Origin, Slot, Text};
 
@@ -51,8 +51,8 @@ fn texts_of(slot: Slot, boxed: &Text, order: &mut Order) -> Result<Vec<Text>, St
         return Ok(Vec::new());
     };
     let role = match slot {
-        Slot::Candidate(_) => Role::System,
-        Slot::Reference(_) => Role::Reference,
+        Slot::Candidate(_) => TextRole::System,
+        Slot::Reference(_) => TextRole::Reference,
     };
     let texts = TestSet::parse(&boxed.text, format).and_then(|set| set.texts(role, order));
     let texts =

@@ -17,7 +17,7 @@ pub use chain::Chain;
 pub use choices::{Choices, SentenceKey};
 pub use glossary::{Glossary, MAX_GLOSSARY_BYTES, Term};
 pub use input::Input;
-pub use output::{Highlight, Line, Output, Results, Timing, WordPosition};
+pub use output::{Highlight, Output, OutputLine, Results, Timing, WordPosition};
 pub use paragraphs::unwrapped_lines;
 pub use plain_text::{batches, lines_of};
 pub use sentence::{Confidence, Sentence, Word};
@@ -44,8 +44,8 @@ impl Direction {
         }
     }
 
-    pub fn job(&self, line: &str) -> Job {
-        Job {
+    pub fn job(&self, line: &str) -> LineJob {
+        LineJob {
             line: line.to_owned(),
             direction: self.clone(),
             terms: Vec::new(),
@@ -55,7 +55,7 @@ impl Direction {
 
 /// One line to translate.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Job {
+pub struct LineJob {
     pub line: String,
     pub direction: Direction,
     /// The glossary's terms that the line may have.
@@ -75,7 +75,7 @@ pub struct Translated {
 /// A request for other translations of one of a job's sentences, which keep `tokens[..at]`.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Rewording {
-    pub job: Job,
+    pub job: LineJob,
     pub sentence: usize,
     /// The sentence's own segment, which is 0, or that of one of its asides.
     pub segment: usize,

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Choices, Job, Sentence, SentenceKey, Translated, Warnings, unwrapped_lines};
+use super::{Choices, LineJob, Sentence, SentenceKey, Translated, Warnings, unwrapped_lines};
 
 /// What a worker has answered to each job. An error is a clause.
-pub type Results = HashMap<Job, Result<Translated, String>>;
+pub type Results = HashMap<LineJob, Result<Translated, String>>;
 
 /// Where a word stands in an [`Output`].
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -18,9 +18,9 @@ pub struct WordPosition {
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Line {
+pub struct OutputLine {
     /// `None` for an empty line.
-    pub job: Option<Job>,
+    pub job: Option<LineJob>,
     pub sentences: Vec<Sentence>,
     /// The key of each sentence.
     pub keys: Vec<SentenceKey>,
@@ -45,7 +45,7 @@ pub struct Highlight {
 pub struct Output {
     /// The translation of each of [`unwrapped_lines`]. A line that is not done yet keeps what stood
     /// there.
-    pub lines: Vec<Arc<Line>>,
+    pub lines: Vec<Arc<OutputLine>>,
     pub is_pending: bool,
     /// The timing of the last whole translation.
     pub timing: Option<Timing>,
@@ -66,7 +66,7 @@ impl Output {
     /// The output that follows this one, given a job for each line that is not empty.
     pub fn updated(
         &self,
-        jobs: &[Option<Job>],
+        jobs: &[Option<LineJob>],
         engine: &'static str,
         results: &Results,
         choices: &Choices,
@@ -84,9 +84,9 @@ impl Output {
                 Some((job, Some(Ok(translated)))) => {
                     milliseconds += translated.milliseconds;
                     output.warnings.add(number, &translated.warnings);
-                    let mut line = Line {
+                    let mut line = OutputLine {
                         job: Some(job.clone()),
-                        ..Line::default()
+                        ..OutputLine::default()
                     };
                     for best in &translated.sentences {
                         let key = SentenceKey::new(best, output.keys().chain(&line.keys));
@@ -121,7 +121,8 @@ impl Output {
     }
 
     pub fn text(&self) -> String {
-        let line = |line: &Arc<Line>| String::from_iter(line.sentences.iter().map(Sentence::text));
+        let line =
+            |line: &Arc<OutputLine>| String::from_iter(line.sentences.iter().map(Sentence::text));
         Vec::from_iter(self.lines.iter().map(line)).join("\n")
     }
 
@@ -180,7 +181,7 @@ mod tests {
 
     const SOURCE: &str = "Hund\n\n* Ja. <i>Ja!</i>";
 
-    fn jobs(source: &str) -> Vec<Option<Job>> {
+    fn jobs(source: &str) -> Vec<Option<LineJob>> {
         let direction = Direction {
             from: "de".into(),
             to: "en".into(),

@@ -1,7 +1,9 @@
 //! Translates a whole file: a document as the same kind of file, and anything else line for line.
 
 use shared::translator::{Direction, Options, Translator};
-use text::document::{self, Declared, Document, Format, Languages, Section, Selection, Tally};
+use text::document::{
+    self, Declared, DeclaredLanguages, Document, Format, Section, Selection, Tally,
+};
 use text::file_kind::FileKind;
 use text::{Inline, MarkedText};
 
@@ -30,8 +32,8 @@ pub async fn translate(translator: &Translator, job: &FileJob) -> Result<Transla
     let mut offered = translator.directions().to_vec();
     offered.sort_by_key(|direction| direction != asked);
     let wanted = match job.may_follow_file {
-        true => Languages::default(),
-        false => Languages {
+        true => DeclaredLanguages::default(),
+        false => DeclaredLanguages {
             source: Some(asked.from.clone()),
             target: Some(asked.to.clone()),
         },
@@ -79,7 +81,7 @@ pub async fn translate(translator: &Translator, job: &FileJob) -> Result<Transla
 
 /// Why a file that declares these languages is not translated, as a clause.
 fn lacking(declared: &Declared) -> String {
-    let describe = |Languages { source, target }: &Languages| {
+    let describe = |DeclaredLanguages { source, target }: &DeclaredLanguages| {
         let named = [("from", source), ("into", target)].into_iter();
         let named =
             named.filter_map(|(role, code)| Some(format!("{role} {}", language(code.as_ref()?))));

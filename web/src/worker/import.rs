@@ -1,7 +1,7 @@
 //! Makes a model file of the files that a model is published as.
 
 use js_sys::Uint8Array;
-use shared::import::{FirefoxFile, FirefoxFiles, Importer, Languages, SafetensorsWeights};
+use shared::import::{FirefoxFile, FirefoxFiles, GivenLanguages, Importer, SafetensorsWeights};
 use shared::model_file::{ModelFile, Precision};
 
 use super::Result;
@@ -24,7 +24,7 @@ fn firefox(origin: &str, files: &[(String, Bytes)]) -> Result<ModelFile> {
             read.add(name, &content.to_vec()[..])?;
         }
     }
-    Ok(read.import(origin, Languages::default(), Precision::Int8)?)
+    Ok(read.import(origin, GivenLanguages::default(), Precision::Int8)?)
 }
 
 fn transformers(origin: &str, files: &[(String, Bytes)]) -> Result<ModelFile> {

@@ -16,7 +16,9 @@ use web_sys::console;
 use crate::language_names::language;
 use crate::post::{listen, scope, send};
 use crate::protocol::{Bytes, Description, Reply, Request};
-use crate::translation::{Direction, Job, LanguageWarning, Rewording, Sentence, Term, Translated};
+use crate::translation::{
+    Direction, LanguageWarning, LineJob, Rewording, Sentence, Term, Translated,
+};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -101,7 +103,7 @@ fn with_terms(mut options: Options, terms: &[Term]) -> Options {
     options
 }
 
-fn options(translator: &Translator, job: &Job) -> Options {
+fn options(translator: &Translator, job: &LineJob) -> Options {
     let mut options = with_terms(translator.default_options(), &job.terms);
     options.from = Some(job.direction.from.clone());
     options.to = Some(job.direction.to.clone());
@@ -109,7 +111,7 @@ fn options(translator: &Translator, job: &Job) -> Options {
     options
 }
 
-async fn translate(translator: &Translator, job: &Job) -> Result<Translated> {
+async fn translate(translator: &Translator, job: &LineJob) -> Result<Translated> {
     let clock = scope().performance().expect("workers have a clock");
     let start = clock.now();
     let options = options(translator, job);
@@ -150,7 +152,7 @@ async fn reword(translator: &Translator, asked: &Rewording) -> Result<Vec<Senten
 }
 
 /// A direction that the model lacks gets no warning here: translating reports it.
-fn check_language(translator: &Translator, job: &Job) -> Option<LanguageWarning> {
+fn check_language(translator: &Translator, job: &LineJob) -> Option<LanguageWarning> {
     let warning = translator.language_warning(&job.line, &options(translator, job));
     Some(match warning.ok()?? {
         Warning::WrongLanguage { found, .. } if found == job.direction.to => {

@@ -2,23 +2,38 @@
 
 use crate::{Bleu, BleuCounts, BleuOptions, Metric, NltkOptions, Segment, Tokenizer, parallel};
 
+/// A way of computing BLEU that papers and tools use.
+#[derive(Clone, Copy, Debug)]
+pub enum Convention {
+    /// sacreBLEU with this tokeniser.
+    Tokenized(Tokenizer),
+    /// sacreBLEU's default, ignoring case.
+    Lowercased,
+    /// Moses's `multi-bleu.perl`.
+    MultiBleu { lowercase: bool },
+    /// NLTK's `corpus_bleu`.
+    Nltk,
+    /// The mean of sacreBLEU's sentence scores.
+    MeanOfSentences,
+}
+
 /// The corpus's score under one convention.
 pub struct ConventionScore {
-    /// The flags of `bleuprint score` that give it.
-    pub flags: &'static str,
+    pub convention: Convention,
     pub meaning: &'static str,
     pub score: f64,
 }
 
-struct Convention {
-    flags: &'static str,
+/// The corpus's counts so far under one convention.
+struct Tally {
+    convention: Convention,
     meaning: &'static str,
     bleu: Bleu,
     counts: BleuCounts,
 }
 
 pub(super) struct Conventions {
-    corpus_level: Vec<Convention>,
+    corpus_level: Vec<Tally>,
     sentence_bleu: Bleu,
     sum_of_sentences: f64,
     lines: usize,
@@ -32,49 +47,38 @@ fn sacrebleu(change: impl FnOnce(&mut BleuOptions)) -> Bleu {
 
 impl Conventions {
     pub fn new() -> Self {
-        let with = |tokenizer| sacrebleu(|options| options.tokenizer = tokenizer);
+        let with = |tokenizer, meaning| {
+            let bleu = sacrebleu(|options| options.tokenizer = tokenizer);
+            (Convention::Tokenized(tokenizer), meaning, bleu)
+        };
+        let moses = |lowercase, meaning| {
+            (
+                Convention::MultiBleu { lowercase },
+                meaning,
+                Bleu::multi_bleu(lowercase),
+            )
+        };
         let nltk = Bleu::nltk(NltkOptions::default()).expect("the defaults are valid");
         let corpus_level = [
+            with(Tokenizer::V13a, "sacreBLEU's default, as WMT reports it"),
             (
-                "(no flags)",
-                "sacreBLEU's default, as WMT reports it",
-                Bleu::default(),
-            ),
-            (
-                "-lc",
+                Convention::Lowercased,
                 "ignoring case",
                 sacrebleu(|options| options.lowercase = true),
             ),
-            (
-                "-tok intl",
+            with(
+                Tokenizer::International,
                 "splitting off all Unicode punctuation",
-                with(Tokenizer::International),
             ),
-            (
-                "-tok zh",
-                "splitting Chinese into characters",
-                with(Tokenizer::Chinese),
-            ),
-            ("-tok char", "on characters", with(Tokenizer::Character)),
-            (
-                "-tok none",
-                "splitting at spaces only",
-                with(Tokenizer::None),
-            ),
-            (
-                "--like multi-bleu",
-                "Moses's script, on the text as it is",
-                Bleu::multi_bleu(false),
-            ),
-            (
-                "--like multi-bleu -lc",
-                "the same, ignoring ASCII case",
-                Bleu::multi_bleu(true),
-            ),
-            ("--like nltk", "NLTK's corpus_bleu on text.split()", nltk),
+            with(Tokenizer::Chinese, "splitting Chinese into characters"),
+            with(Tokenizer::Character, "on characters"),
+            with(Tokenizer::None, "splitting at spaces only"),
+            moses(false, "Moses's script, on the text as it is"),
+            moses(true, "the same, ignoring ASCII case"),
+            (Convention::Nltk, "NLTK's corpus_bleu on text.split()", nltk),
         ];
-        let corpus_level = corpus_level.map(|(flags, meaning, bleu)| Convention {
-            flags,
+        let corpus_level = corpus_level.map(|(convention, meaning, bleu)| Tally {
+            convention,
             meaning,
             bleu,
             counts: BleuCounts::default(),
@@ -89,7 +93,7 @@ impl Conventions {
 
     pub fn add(&mut self, segments: &[Segment]) {
         let count = |bleu: &Bleu, one: &Segment| bleu.count(one.systems[0], one.references);
-        for Convention { bleu, counts, .. } in &mut self.corpus_level {
+        for Tally { bleu, counts, .. } in &mut self.corpus_level {
             *counts += parallel::map(segments, |one| count(bleu, one))
                 .iter()
                 .sum::<BleuCounts>();
@@ -101,13 +105,13 @@ impl Conventions {
     }
 
     pub fn scores(&self) -> Vec<ConventionScore> {
-        let corpus_level = self.corpus_level.iter().map(|convention| ConventionScore {
-            flags: convention.flags,
-            meaning: convention.meaning,
-            score: convention.bleu.value(&convention.counts),
+        let corpus_level = self.corpus_level.iter().map(|tally| ConventionScore {
+            convention: tally.convention,
+            meaning: tally.meaning,
+            score: tally.bleu.value(&tally.counts),
         });
         let averaged = ConventionScore {
-            flags: "-sl, averaged",
+            convention: Convention::MeanOfSentences,
             meaning: "the mean of the sentence scores",
             score: self.sum_of_sentences / self.lines as f64,
         };

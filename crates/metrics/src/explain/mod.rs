@@ -4,7 +4,7 @@
 mod conventions;
 mod ngrams;
 
-pub use conventions::ConventionScore;
+pub use conventions::{Convention, ConventionScore};
 pub use ngrams::{ClippedNgram, CostlyNgram};
 
 use super::{Bleu, BleuCounts, BleuScore, Breakdown, Metric, Segment, parallel};
@@ -17,7 +17,7 @@ const LISTED_ORDERS: usize = 4;
 /// How much text is broken down at once. A breakdown is hundreds of times the size of its text.
 const CHUNK_BYTES: usize = 32 << 10;
 
-/// All that `--explain` shows.
+/// Everything that explains one score.
 pub struct Explanation {
     pub segments: usize,
     /// One sentence on what decides the score.

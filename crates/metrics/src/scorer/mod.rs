@@ -80,7 +80,7 @@ impl Scorer {
         );
     }
 
-    /// Checks the next segments and scores each by itself, as `--sentence-level` does, without
+    /// Checks the next segments and scores each by itself, without
     /// adding them to the corpus. Gives `render` of each segment's report for each metric.
     #[doc(hidden)]
     pub fn sentences<T: Send>(

@@ -45,7 +45,7 @@ impl Format {
         let name = name.strip_suffix(".gz").unwrap_or(name);
         let start = start.trim_start_matches('\u{feff}').trim_start();
         let root = xml::root_name(start).unwrap_or_default().to_lowercase();
-        let is_set = Role::of_set(&root).is_some();
+        let is_set = TextRole::of_set(&root).is_some();
         if root == "dataset" {
             Some(Self::Wmt)
         } else if name.ends_with(".sgm") || name.ends_with(".sgml") {
@@ -70,13 +70,13 @@ impl fmt::Display for Format {
 
 /// What a text is to the test set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum TextRole {
     Source,
     Reference,
     System,
 }
 
-impl Role {
+impl TextRole {
     /// The role of the texts inside an SGML or mteval element with this name.
     fn of_set(element: &str) -> Option<Self> {
         [
@@ -89,7 +89,7 @@ impl Role {
     }
 }
 
-impl fmt::Display for Role {
+impl fmt::Display for TextRole {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {
             Self::Source => "source",
@@ -116,9 +116,9 @@ pub enum TestSetError {
     #[error("it has no <seg>")]
     NoSegments,
     #[error("it holds no {0}")]
-    NoText(Role),
+    NoText(TextRole),
     #[error("it holds a {0} in {1:?} and one in {2:?}: keep one language")]
-    SeveralLanguages(Role, String, String),
+    SeveralLanguages(TextRole, String, String),
     #[error("{text} lacks segment {id:?} of {document:?}")]
     MissingSegment {
         text: String,
@@ -146,7 +146,7 @@ pub struct Text {
 /// What tells one text of a file from another.
 #[derive(Clone, Debug, PartialEq)]
 struct Label {
-    role: Role,
+    role: TextRole,
     name: String,
     language: Option<String>,
 }
@@ -155,7 +155,7 @@ impl Label {
     /// The label of segments that stand in no set.
     fn unnamed() -> Self {
         Self {
-            role: Role::System,
+            role: TextRole::System,
             name: String::new(),
             language: None,
         }
@@ -163,7 +163,7 @@ impl Label {
 }
 
 #[derive(Debug)]
-struct Segment {
+struct SegmentEntry {
     key: Key,
     /// How many segments of any text come before it in the file.
     position: usize,
@@ -174,7 +174,7 @@ struct Segment {
 #[derive(Debug)]
 struct Stream {
     label: Label,
-    segments: Vec<Segment>,
+    segments: Vec<SegmentEntry>,
 }
 
 /// A parsed file.
@@ -220,7 +220,7 @@ impl TestSet {
     }
 
     /// Whether the file itself gives some text this role.
-    pub fn has(&self, role: Role) -> bool {
+    pub fn has(&self, role: TextRole) -> bool {
         self.streams.iter().any(|stream| stream.label.role == role)
     }
 
@@ -228,7 +228,7 @@ impl TestSet {
     ///
     /// An SGML or mteval file with one kind of set serves for any role, since the source of one
     /// direction is commonly the reference of the other.
-    pub fn texts(&self, role: Role, order: &mut Order) -> Result<Vec<Text>, TestSetError> {
+    pub fn texts(&self, role: TextRole, order: &mut Order) -> Result<Vec<Text>, TestSetError> {
         let first_role = self.streams[0].label.role;
         let serves_any_role = self.format != Format::Wmt
             && (self.streams.iter()).all(|stream| stream.label.role == first_role);
@@ -272,7 +272,7 @@ impl TestSet {
         let systems = self
             .streams
             .iter()
-            .filter(|it| it.label.role == Role::System);
+            .filter(|it| it.label.role == TextRole::System);
         systems.map(|it| (&*it.label.name, order.lines(it, self.format, false)))
     }
 
@@ -321,7 +321,7 @@ impl TestSet {
                 segments: Vec::new(),
             });
         }
-        self.streams[index].segments.push(Segment {
+        self.streams[index].segments.push(SegmentEntry {
             key: Key {
                 document: document.clone(),
                 id: id.to_owned(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Format, Role, Segment, Stream, TestSetError, Text};
+use super::{Format, SegmentEntry, Stream, TestSetError, Text, TextRole};
 
 /// What identifies a segment across files.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -25,8 +25,9 @@ impl Order {
         format: Format,
     ) -> Result<Vec<Text>, TestSetError> {
         // In WMT's XML, a second translator may have done only some of the documents.
-        let allows_gaps =
-            self.0.is_empty() && format == Format::Wmt && streams[0].label.role == Role::Reference;
+        let allows_gaps = self.0.is_empty()
+            && format == Format::Wmt
+            && streams[0].label.role == TextRole::Reference;
         if allows_gaps {
             self.0 = translated_keys(streams);
         } else if self.0.is_empty() {
@@ -94,7 +95,8 @@ fn keys(stream: &Stream) -> impl Iterator<Item = &Key> {
 
 /// The segments that some reference translates, in the order of the file.
 fn translated_keys(references: &[&Stream]) -> Vec<Key> {
-    let mut segments: Vec<&Segment> = references.iter().flat_map(|text| &text.segments).collect();
+    let mut segments: Vec<&SegmentEntry> =
+        references.iter().flat_map(|text| &text.segments).collect();
     let mut unlisted: FxHashSet<&Key> = (segments.iter())
         .filter(|segment| !segment.text.is_empty())
         .map(|segment| &segment.key)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Label, Role, TestSet, TestSetError, line_at};
+use super::{Label, TestSet, TestSetError, TextRole, line_at};
 
 /// Adds every `<seg>` of `text` to `set`. The documents that share a `sysid` make one text.
 pub(super) fn read(text: &str, set: &mut TestSet) -> Result<(), TestSetError> {
@@ -17,10 +17,10 @@ pub(super) fn read(text: &str, set: &mut TestSet) -> Result<(), TestSetError> {
     {
         rest = after;
         let given = |name| Some(attribute(tag, name)).filter(|value| !value.is_empty());
-        if let Some(role) = tag.split_whitespace().next().and_then(Role::of_set) {
+        if let Some(role) = tag.split_whitespace().next().and_then(TextRole::of_set) {
             let language = match role {
-                Role::Source => given("srclang"),
-                Role::Reference | Role::System => given("trglang"),
+                TextRole::Source => given("srclang"),
+                TextRole::Reference | TextRole::System => given("trglang"),
             };
             label.role = role;
             label.language = language.map(str::to_owned);

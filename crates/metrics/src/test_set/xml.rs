@@ -7,7 +7,7 @@ use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesRef, BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::{Format, Label, Role, TestSet, TestSetError, line_at};
+use super::{Format, Label, TestSet, TestSetError, TextRole, line_at};
 
 /// The name of the element that `start` opens with, past any declaration, DOCTYPE and comment.
 pub(super) fn root_name(start: &str) -> Option<String> {
@@ -107,9 +107,9 @@ impl Context {
                 self.is_test_suite = attribute(tag, "testsuite").is_some();
                 return;
             }
-            "src" => (Role::Source, None),
-            "ref" => (Role::Reference, attribute(tag, "translator")),
-            "hyp" => (Role::System, attribute(tag, "system")),
+            "src" => (TextRole::Source, None),
+            "ref" => (TextRole::Reference, attribute(tag, "translator")),
+            "hyp" => (TextRole::System, attribute(tag, "system")),
             _ => return,
         };
         self.label = (!self.is_test_suite).then(|| Label {
@@ -121,10 +121,10 @@ impl Context {
 
     fn open_mteval(&mut self, tag: &BytesStart) {
         let element = tag.local_name().into_inner();
-        if let Some(role) = Role::of_set(element) {
+        if let Some(role) = TextRole::of_set(element) {
             let language = match role {
-                Role::Source => attribute(tag, "srclang"),
-                Role::Reference | Role::System => attribute(tag, "trglang"),
+                TextRole::Source => attribute(tag, "srclang"),
+                TextRole::Reference | TextRole::System => attribute(tag, "trglang"),
             };
             let name = attribute(tag, "sysid").or_else(|| attribute(tag, "refid"));
             self.set_name = name.unwrap_or_default();

@@ -1,7 +1,6 @@
 //! Mistakes in the input that spoil a score without making it fail.
 
 mod clues;
-mod edge_words;
 mod excerpt;
 mod order;
 mod patterns;

@@ -30,7 +30,7 @@ const NOISE: f32 = 0.05;
 const ENOUGH_LEAD: f32 = 0.2;
 
 #[derive(Clone, Copy, Debug)]
-struct Line {
+struct SketchedLine {
     number: usize,
     sketch: Sketch,
 }
@@ -49,9 +49,9 @@ pub(super) struct OrderFinder {
     start: Vec<SketchPair>,
     previous_reference: Sketch,
     /// The references of the unmatched lines.
-    references: Vec<Line>,
+    references: Vec<SketchedLine>,
     /// The translations of one in every `1 << thinning` unmatched lines.
-    probes: Vec<Line>,
+    probes: Vec<SketchedLine>,
     thinning: u32,
 }
 
@@ -71,7 +71,7 @@ impl OrderFinder {
             return;
         }
         if self.references.len().trailing_zeros() >= self.thinning {
-            self.probes.push(Line {
+            self.probes.push(SketchedLine {
                 number,
                 sketch: pair.hypothesis,
             });
@@ -80,7 +80,7 @@ impl OrderFinder {
             self.probes = self.probes.iter().step_by(2).copied().collect();
             self.thinning += 1;
         }
-        self.references.push(Line {
+        self.references.push(SketchedLine {
             number,
             sketch: pair.reference,
         });
@@ -105,7 +105,7 @@ impl OrderFinder {
         found
     }
 
-    fn find(&self, probe: &Line) -> Option<Misplaced> {
+    fn find(&self, probe: &SketchedLine) -> Option<Misplaced> {
         let mut best = &self.references[0];
         let mut best_agreement = 0.0;
         let mut runner_up = 0.0_f32;

@@ -189,12 +189,3 @@ pub(super) fn prefix(line: &str) -> Option<&str> {
     let is_time = line[label.len()..].starts_with(|c: char| c.is_ascii_digit());
     (is_short && !is_time).then_some(label)
 }
-
-/// The id, score or tag that the line ends with: `(doc1_17)`, `-0.31`, `[de_DE]`.
-pub(super) fn suffix(line: &str) -> Option<&str> {
-    let rest = line.trim_end_matches(|c: char| c.is_ascii_graphic());
-    let word = &line[rest.len()..];
-    let has_digit = word.contains(|c: char| c.is_ascii_digit());
-    let is_id_or_score = has_digit && word.ends_with(|c: char| c.is_ascii_digit() || c == ')');
-    (!rest.is_empty() && (is_code(word) || is_id_or_score)).then_some(word)
-}

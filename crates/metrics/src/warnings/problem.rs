@@ -50,8 +50,6 @@ pub enum Problem {
     Quoted,
     /// The lines start with an id, a number or a label, such as this one.
     Prefix(Excerpt),
-    /// The lines end with an id, a score or a tag, such as this one.
-    Suffix(Excerpt),
     /// A model's special tokens, such as this one, were left in.
     SpecialTokens(Excerpt),
     /// Characters are written as HTML entities or backslash escapes, such as this one.
@@ -76,7 +74,7 @@ impl Problem {
             Self::Markup(_) | Self::Entries(_) => "give the text alone, a segment on each line",
             Self::Columns => "give just the column with the translations, as cut -f does",
             Self::Quoted => "remove the quotation marks and any escapes",
-            Self::Prefix(_) | Self::Suffix(_) => "keep only the translation of each line",
+            Self::Prefix(_) => "keep only the translation of each line",
             Self::SpecialTokens(_) => "decode without them (skip_special_tokens)",
             Self::Escapes(_) => "write the characters themselves",
         };
@@ -122,13 +120,6 @@ impl fmt::Display for Problem {
                     f,
                     "the lines start with a prefix, such as “{prefix}”: an id, score, tag or label \
                      of the kind that fairseq and other toolkits add, which is scored as words"
-                );
-            }
-            Self::Suffix(suffix) => {
-                return write!(
-                    f,
-                    "the lines end with a suffix, such as “{suffix}”: an id, score or tag, which is \
-                     scored as words"
                 );
             }
             Self::SpecialTokens(token) => {

@@ -3,7 +3,6 @@
 //! Any one line of running text may have a tag, a tab or a colon. What gives a file away is that
 //! most of its lines do.
 
-use super::edge_words::EdgeWords;
 use super::{Excerpt, Problem, patterns};
 
 /// How many lines are examined. A file's structure shows in its first lines, and special tokens,
@@ -52,9 +51,6 @@ pub(super) struct Structure {
     cells: Sign,
     quoted: Sign,
     prefix: Sign,
-    suffix: Sign,
-    first_words: EdgeWords,
-    last_words: EdgeWords,
 }
 
 impl Structure {
@@ -78,9 +74,6 @@ impl Structure {
         self.cells.note(number, whole(patterns::has_cell_boundary));
         self.quoted.note(number, whole(patterns::is_quoted));
         self.prefix.note(number, patterns::prefix(line));
-        self.suffix.note(number, patterns::suffix(line));
-        self.first_words.add_first(number, line);
-        self.last_words.add_last(number, line);
     }
 
     /// Each problem with the number of the first line that shows it. `other` is the text that this
@@ -96,12 +89,10 @@ impl Structure {
             problems.push(format);
             return problems;
         }
-        let table = self.table();
-        if !self.has_special_tokens() {
-            problems.extend(self.common_prefix(other));
-            problems.extend(self.common_suffix(other).filter(|_| table.is_none()));
+        if !self.has_special_tokens() && self.is_in_nearly_all(&self.prefix) {
+            problems.push(self.prefix.quoting(Problem::Prefix));
         }
-        problems.extend(table);
+        problems.extend(self.table());
         if self.escapes.lines > 0 && 100 * self.escapes.lines >= self.sampled() {
             problems.push(self.escapes.quoting(Problem::Escapes));
         }
@@ -132,22 +123,6 @@ impl Structure {
         } else {
             None
         }
-    }
-
-    fn common_prefix(&self, other: &Self) -> Option<(Problem, usize)> {
-        if self.is_in_nearly_all(&self.prefix) {
-            return Some(self.prefix.quoting(Problem::Prefix));
-        }
-        let label = self.first_words.label(&other.first_words)?;
-        Some((Problem::Prefix(label.word), label.line))
-    }
-
-    fn common_suffix(&self, other: &Self) -> Option<(Problem, usize)> {
-        if self.is_in_nearly_all(&self.suffix) {
-            return Some(self.suffix.quoting(Problem::Suffix));
-        }
-        let label = self.last_words.label(&other.last_words)?;
-        Some((Problem::Suffix(label.word), label.line))
     }
 
     fn sampled(&self) -> usize {

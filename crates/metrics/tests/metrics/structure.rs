@@ -37,7 +37,7 @@ fn each_structure_is_named() {
             r#"msgstr "@""#,
             Entries(r#"msgstr "The red door has been "#.into()),
         ),
-        ("Quelle\t@", Prefix("Quelle".into())),
+        ("Quelle\t@", Columns),
         ("@\t@", Columns),
         ("@ ||| -0.3", Columns),
         ("@,@", Columns),
@@ -52,15 +52,10 @@ fn each_structure_is_named() {
             "Here is the translation: @",
             Prefix("Here is the translation:".into()),
         ),
-        ("assistant @", Prefix("assistant".into())),
-        ("- @", Prefix("-".into())),
-        ("@ eos", Suffix("eos".into())),
         ("@;;", Columns),
         ("@\\n", Escapes("\\n".into())),
         ("[pad] @", SpecialTokens("[pad]".into())),
         ("@ UNK.", SpecialTokens("UNK.".into())),
-        ("@ (talk-№)", Suffix("(talk-1)".into())),
-        ("@ -0.№", Suffix("-0.1".into())),
         ("<s>@</s>", SpecialTokens("<s>".into())),
         ("@<|im_end|>", SpecialTokens("<|im_end|>".into())),
         ("[CLS] @ [SEP]", SpecialTokens("[CLS]".into())),
@@ -70,20 +65,6 @@ fn each_structure_is_named() {
         assert_eq!(found.first(), Some(&problem), "{form}");
     }
     assert_eq!(problems("@"), []);
-}
-
-#[test]
-fn a_label_that_both_sides_have_is_named() {
-    for form in ["de @", "DE @", "* @", "@ END"] {
-        let text = LINES.map(|line| form.replace('@', line));
-        let found = check(&text, &text, Tokenizer::V13a);
-        let is_label = |problem| matches!(problem, Problem::Prefix(_) | Problem::Suffix(_));
-        assert_eq!(found.len(), 2, "{form}: {found:?}");
-        assert!(found.iter().all(|it| is_label(it.0)), "{form}: {found:?}");
-    }
-    let nouns = ["Tür", "Uhr", "Tante", "Katze", "Sonne", "Lampe"];
-    let text = nouns.map(|noun| format!("Die {noun} ist alt."));
-    assert_eq!(check(&text, &text, Tokenizer::V13a), []);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Test sets in XML and SGML.
 
-use metrics::test_set::{Format, MAX_BYTES, Order, Role, TestSet, TestSetError, Text};
+use metrics::test_set::{Format, MAX_BYTES, Order, TestSet, TestSetError, Text, TextRole};
 
 fn parse(text: &str) -> Result<TestSet, TestSetError> {
     TestSet::parse(text, Format::detect("a", text).unwrap())
@@ -56,13 +56,13 @@ fn a_format_is_known_by_its_first_element() {
 fn wmt_xml_gives_the_segments_that_have_a_reference() {
     let set = parse(WMT).unwrap();
     let mut order = Order::default();
-    let references = set.texts(Role::Reference, &mut order).unwrap();
+    let references = set.texts(TextRole::Reference, &mut order).unwrap();
     assert_eq!(references[1].name, "B");
     assert_eq!(references[1].language.as_deref(), Some("de"));
     assert_eq!(lines(references), [["Eins", "Drei"], ["", "R&D & ä<b>"]]);
     let mut of = |role| lines(set.texts(role, &mut order).unwrap());
-    assert_eq!(of(Role::Source), [["One", "Three"]]);
-    assert_eq!(of(Role::System), [["1", "3"]]);
+    assert_eq!(of(TextRole::Source), [["One", "Three"]]);
+    assert_eq!(of(TextRole::System), [["1", "3"]]);
 }
 
 #[test]
@@ -84,11 +84,11 @@ fn mteval_sets_are_matched_by_document_and_id() {
         ),
     ]);
     let mut order = Order::default();
-    let texts = references.texts(Role::Reference, &mut order).unwrap();
+    let texts = references.texts(TextRole::Reference, &mut order).unwrap();
     assert_eq!(lines(texts), [["A1", "A2"], ["B1", "B2"]]);
 
     let mut system = |documents: &[String]| {
-        let texts = file(&[set("tstset", documents)]).texts(Role::System, &mut order);
+        let texts = file(&[set("tstset", documents)]).texts(TextRole::System, &mut order);
         texts.map(lines).map_err(|error| error.to_string())
     };
     let unrelated_names = system(&[document("y", "1"), document("x", "2")]);
@@ -102,7 +102,12 @@ fn mteval_sets_are_matched_by_document_and_id() {
 #[test]
 fn sgml_keeps_its_entities_until_asked() {
     let mut set = parse("<srcset srclang=en><seg>a < b &amp; R&D</seg></srcset>").unwrap();
-    let text = |set: &TestSet| lines(set.texts(Role::Reference, &mut Order::default()).unwrap());
+    let text = |set: &TestSet| {
+        lines(
+            set.texts(TextRole::Reference, &mut Order::default())
+                .unwrap(),
+        )
+    };
     assert_eq!(text(&set), [["a < b &amp; R&D"]]);
     set.decode_entities();
     assert_eq!(text(&set), [["a < b & R&D"]]);
@@ -119,6 +124,6 @@ fn what_cannot_be_read_is_refused() {
     assert!(error(&("<refset>".to_owned() + &many.collect::<String>())).contains("limit of 1000"));
 
     let mixed = parse(&WMT.replace(r#""de" translator="B""#, r#""fr" translator="B""#)).unwrap();
-    let texts = mixed.texts(Role::Reference, &mut Order::default());
+    let texts = mixed.texts(TextRole::Reference, &mut Order::default());
     assert!(matches!(texts, Err(TestSetError::SeveralLanguages(..))));
 }

@@ -4,7 +4,7 @@ use burn::tensor::{Device, Tensor, TensorData};
 use cubecl::prelude::*;
 
 use super::launch::launch;
-use super::product::Product;
+use super::product::{Product, signed_byte};
 use super::rows::upload_row_numbers;
 use super::{Matrix, Operand};
 
@@ -59,13 +59,6 @@ impl Int8Weight {
     pub fn dequantise(&self) -> Tensor<2> {
         self.embed(&Vec::from_iter(0..self.dims[0] as u32))
     }
-}
-
-/// WGSL has no type of one byte.
-#[cube]
-pub(super) fn signed_byte(words: &[u32], index: usize) -> f32 {
-    let byte = (words[index / 4] >> (8 * (index % 4) as u32)) & 255;
-    f32::cast_from(byte ^ 128) - 128.0
 }
 
 #[cube(launch_unchecked)]

@@ -4,7 +4,6 @@
 use cubecl::prelude::*;
 
 use super::Matrix;
-use super::int8_weight::signed_byte;
 use super::launch::{UNITS, launch};
 use super::matrix::ALIGNMENT;
 use super::rows::sum_rows;
@@ -407,4 +406,11 @@ fn product(
             }
         }
     }
+}
+
+/// The int8 value with this index among packed words, as WGSL has no type of one byte.
+#[cube]
+pub(super) fn signed_byte(words: &[u32], index: usize) -> f32 {
+    let byte = (words[index / 4] >> (8 * (index % 4) as u32)) & 255;
+    f32::cast_from(byte ^ 128) - 128.0
 }

@@ -1,6 +1,6 @@
 //! The translations that a PO or XLIFF file already holds, as a corpus.
 
-use super::Languages;
+use super::DeclaredLanguages;
 
 /// What becomes of the inline codes and the contexts of a file's pairs.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -32,7 +32,12 @@ pub struct Pair {
 }
 
 impl Pair {
-    pub(super) fn new(line: usize, source: String, target: String, declared: &Languages) -> Self {
+    pub(super) fn new(
+        line: usize,
+        source: String,
+        target: String,
+        declared: &DeclaredLanguages,
+    ) -> Self {
         Self {
             line,
             source,

@@ -4,7 +4,7 @@
 
 use super::edits::Span;
 use super::paragraph::Kind;
-use super::pieces::{Pieces, Role};
+use super::pieces::{PieceRole, Pieces};
 
 const KEYWORDS: [&str; 3] = ["plural", "selectordinal", "select"];
 
@@ -33,22 +33,22 @@ impl Reader {
                 _ if at < end => continue,
                 // In XML, `&#` starts a character's number.
                 "#" if self.open.last() == Some(&true) && !source[..at].ends_with('&') => {
-                    (after, Role::Atom(Kind::Plain))
+                    (after, PieceRole::Atom(Kind::Plain))
                 }
                 "{" => {
                     let rest = after_header(after).and_then(after_selector);
                     self.open.push(rest.is_some());
                     let Some(rest) = rest else { continue };
-                    (rest, Role::Break)
+                    (rest, PieceRole::Break)
                 }
                 "}" if self.open.pop() == Some(true) => match after_selector(after) {
                     Some(rest) => {
                         self.open.push(true);
-                        (rest, Role::Break)
+                        (rest, PieceRole::Break)
                     }
                     None => (
                         after.trim_start().strip_prefix('}').unwrap_or(after),
-                        Role::Break,
+                        PieceRole::Break,
                     ),
                 },
                 _ => continue,

@@ -6,7 +6,7 @@ use crate::language::{Tag, is_same_language};
 
 /// Language tags as a file spells them, such as `en-US` or `de_DE`.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Languages {
+pub struct DeclaredLanguages {
     pub source: Option<String>,
     pub target: Option<String>,
 }
@@ -15,7 +15,7 @@ pub struct Languages {
 #[derive(Debug, Default)]
 pub struct Declared {
     /// The languages of the whole file or, in XLIFF, of each `<file>` that has others. Never empty.
-    pub sections: Vec<Languages>,
+    pub sections: Vec<DeclaredLanguages>,
     /// The other languages that it has passages in.
     pub quoted: Vec<String>,
 }
@@ -24,7 +24,7 @@ pub struct Declared {
 #[derive(Clone, Debug)]
 pub struct Section<'a> {
     /// What the file declares for that text.
-    pub declared: Languages,
+    pub declared: DeclaredLanguages,
     pub direction: &'a Direction,
 }
 
@@ -33,7 +33,7 @@ impl Declared {
     pub fn of(source: Option<&str>) -> Self {
         let source = source.map(str::to_owned);
         Self {
-            sections: vec![Languages {
+            sections: vec![DeclaredLanguages {
                 source,
                 target: None,
             }],
@@ -52,18 +52,18 @@ impl Declared {
     pub fn choose_by_text<'a>(
         &self,
         offered: &'a [Direction],
-        wanted: &Languages,
+        wanted: &DeclaredLanguages,
         other_language: impl FnOnce(&Direction) -> Option<String>,
     ) -> Result<Vec<Section<'a>>, Error> {
         let sections = self.choose(offered, wanted)?;
-        if self.has_target() || *wanted != Languages::default() {
+        if self.has_target() || *wanted != DeclaredLanguages::default() {
             return Ok(sections);
         }
         match other_language(sections[0].direction) {
             None => Ok(sections),
             source => self.choose(
                 offered,
-                &Languages {
+                &DeclaredLanguages {
                     source,
                     target: None,
                 },
@@ -77,16 +77,16 @@ impl Declared {
     pub fn choose<'a>(
         &self,
         offered: &'a [Direction],
-        wanted: &Languages,
+        wanted: &DeclaredLanguages,
     ) -> Result<Vec<Section<'a>>, Error> {
         let agrees = |wanted: &Option<String>, declared: &Option<String>| {
             let both = wanted.as_deref().zip(declared.as_deref());
             both.is_none_or(|(wanted, declared)| is_same_language(wanted, declared))
         };
-        let is_wanted = |it: &&Languages| {
+        let is_wanted = |it: &&DeclaredLanguages| {
             agrees(&wanted.source, &it.source) && agrees(&wanted.target, &it.target)
         };
-        let quoted = Vec::from_iter(self.quoted.iter().map(|source| Languages {
+        let quoted = Vec::from_iter(self.quoted.iter().map(|source| DeclaredLanguages {
             source: Some(source.clone()),
             target: None,
         }));
@@ -98,7 +98,7 @@ impl Declared {
             chosen.extend(&self.sections);
         }
 
-        let section = |declared: &Languages| {
+        let section = |declared: &DeclaredLanguages| {
             // The region of a source hardly matters to a model, and the script of a target does.
             let source = declared.source.as_deref().map(Tag::new);
             let from = wanted.source.as_deref().or(source.as_ref().map(Tag::code));

@@ -2,7 +2,7 @@
 
 use super::edits::{Span, span_of};
 use super::paragraph::Kind;
-use super::pieces::{Pieces, Role};
+use super::pieces::{PieceRole, Pieces};
 use super::wrap::Pause;
 use super::{icu, printf, tags};
 
@@ -40,7 +40,7 @@ fn push_lines(pieces: &mut Pieces, sources: &str, span: Span, syntax: Syntax) {
             None => {}
             Some(previous) if continues(previous, line) => {
                 let gap = span_of(sources, previous).end..span_of(sources, line).start;
-                pieces.push(gap, Role::Wrap { is_firm: false });
+                pieces.push(gap, PieceRole::Wrap { is_firm: false });
             }
             _ => pieces.end_paragraph(),
         }
@@ -79,8 +79,8 @@ fn push_text(pieces: &mut Pieces, sources: &str, span: Span, syntax: Syntax) {
         Syntax::Web => web_placeholders(sources, &span),
     };
     let text = |span: &Span| match syntax {
-        Syntax::Printf => Role::text(sources[span.clone()].replace("%%", "%")),
-        _ => Role::text(&sources[span.clone()]),
+        Syntax::Printf => PieceRole::text(sources[span.clone()].replace("%%", "%")),
+        _ => PieceRole::text(&sources[span.clone()]),
     };
     let mut end = span.start;
     for placeholder in placeholders {
@@ -89,7 +89,7 @@ fn push_text(pieces: &mut Pieces, sources: &str, span: Span, syntax: Syntax) {
         pieces.push(before.clone(), text(&before));
         match &sources[placeholder.clone()] {
             "|" => pieces.end_paragraph(),
-            _ => pieces.push(placeholder, Role::Atom(Kind::Plain)),
+            _ => pieces.push(placeholder, PieceRole::Atom(Kind::Plain)),
         }
     }
     pieces.push(end..span.end, text(&(end..span.end)));

@@ -30,7 +30,7 @@ mod xml;
 
 pub use bilingual::{Bilingual, Markup, Pair};
 pub use error::Error;
-pub use languages::{Declared, Languages, Section};
+pub use languages::{Declared, DeclaredLanguages, Section};
 pub use merge::{Merged, merge_edits};
 use paragraph::{Paragraph, Translated};
 pub use po::po_pairs;

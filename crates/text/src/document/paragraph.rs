@@ -3,7 +3,7 @@
 use super::Error;
 use super::edits::{Edits, Span};
 use super::wrap::{self, Wrap};
-use crate::Inline;
+use crate::inline::{Inline, push_text};
 
 /// A stretch of running text in a file.
 pub struct Paragraph {
@@ -173,15 +173,6 @@ fn sort_anchors(inlines: &mut [Inline]) {
     marks.sort_unstable();
     for (place, mark) in places.into_iter().zip(marks) {
         *place = mark;
-    }
-}
-
-/// Adds text, joined to any text that is last.
-pub fn push_text(inlines: &mut Vec<Inline>, text: &str) {
-    match inlines.last_mut() {
-        Some(Inline::Text(last)) => last.push_str(text),
-        _ if text.is_empty() => {}
-        _ => inlines.push(Inline::Text(text.to_owned())),
     }
 }
 

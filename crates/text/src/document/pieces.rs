@@ -6,17 +6,18 @@
 use std::collections::BTreeMap;
 
 use super::edits::{Span, span_of};
-use super::paragraph::{Kind, Mark, Paragraph, push_text};
+use super::paragraph::{Kind, Mark, Paragraph};
 use super::wrap::{Pause, Wrap};
 use crate::Inline;
+use crate::inline::push_text;
 
 /// A span of a file, and what it is to the translator.
-pub struct Piece {
+pub struct DocumentPiece {
     pub span: Span,
-    pub role: Role,
+    pub role: PieceRole,
 }
 
-pub enum Role {
+pub enum PieceRole {
     /// Decoded text. Only docx has a character style other than 0.
     Text {
         text: String,
@@ -42,7 +43,7 @@ pub enum Role {
     Break,
 }
 
-impl Role {
+impl PieceRole {
     pub fn text(text: impl Into<String>) -> Self {
         Self::Text {
             text: text.into(),
@@ -76,15 +77,15 @@ impl Role {
 
 /// The pieces of a text, in order.
 #[derive(Default)]
-pub struct Pieces(pub Vec<Piece>);
+pub struct Pieces(pub Vec<DocumentPiece>);
 
 impl Pieces {
-    pub fn push(&mut self, span: Span, role: Role) {
-        self.0.push(Piece { span, role });
+    pub fn push(&mut self, span: Span, role: PieceRole) {
+        self.0.push(DocumentPiece { span, role });
     }
 
     pub fn end_paragraph(&mut self) {
-        self.push(0..0, Role::Break);
+        self.push(0..0, PieceRole::Break);
     }
 
     /// Adds `raw`, which starts at `offset` in the file and in which a line break is a space.
@@ -93,8 +94,8 @@ impl Pieces {
         let push_space = |pieces: &mut Self, space: Span| {
             let role = match &raw[space.clone()] {
                 "" => return,
-                space if space.contains(['\n', '\r']) => Role::Wrap { is_firm: false },
-                space => Role::text(decode(space)),
+                space if space.contains(['\n', '\r']) => PieceRole::Wrap { is_firm: false },
+                space => PieceRole::text(decode(space)),
             };
             pieces.push(offset + space.start..offset + space.end, role);
         };
@@ -104,7 +105,10 @@ impl Pieces {
                 let span = span_of(raw, line);
                 push_space(self, end..span.start);
                 end = span.end;
-                self.push(offset + span.start..offset + end, Role::text(decode(line)));
+                self.push(
+                    offset + span.start..offset + end,
+                    PieceRole::text(decode(line)),
+                );
             }
         }
         push_space(self, end..raw.len());
@@ -121,25 +125,25 @@ impl Pieces {
     }
 }
 
-fn is_break(piece: &Piece) -> bool {
-    matches!(piece.role, Role::Break)
+fn is_break(piece: &DocumentPiece) -> bool {
+    matches!(piece.role, PieceRole::Break)
 }
 
 /// For each `Open` and `Close` that is properly nested within a paragraph, its partner's index.
-pub fn partners(pieces: &[Piece]) -> Vec<Option<usize>> {
+pub fn partners(pieces: &[DocumentPiece]) -> Vec<Option<usize>> {
     let mut partners = vec![None; pieces.len()];
     let mut open = Vec::new();
     for (index, piece) in pieces.iter().enumerate() {
         match &piece.role {
-            Role::Open { name, .. } => open.push((index, name)),
-            Role::Close { name } => match open.pop() {
+            PieceRole::Open { name, .. } => open.push((index, name)),
+            PieceRole::Close { name } => match open.pop() {
                 Some((start, opened)) if opened == name => {
                     partners[start] = Some(index);
                     partners[index] = Some(start);
                 }
                 _ => open.clear(),
             },
-            Role::Break => open.clear(),
+            PieceRole::Break => open.clear(),
             _ => {}
         }
     }
@@ -147,35 +151,37 @@ pub fn partners(pieces: &[Piece]) -> Vec<Option<usize>> {
 }
 
 /// Makes a break of each `Open` and `Close` that has no partner, since it must not move.
-fn break_at_strays(mut pieces: Vec<Piece>) -> Vec<Piece> {
+fn break_at_strays(mut pieces: Vec<DocumentPiece>) -> Vec<DocumentPiece> {
     let partners = partners(&pieces);
     for (piece, partner) in pieces.iter_mut().zip(partners) {
-        if partner.is_none() && matches!(piece.role, Role::Open { .. } | Role::Close { .. }) {
-            piece.role = Role::Break;
+        if partner.is_none()
+            && matches!(piece.role, PieceRole::Open { .. } | PieceRole::Close { .. })
+        {
+            piece.role = PieceRole::Break;
         }
     }
     pieces
 }
 
 /// Makes one mark of each pair that encloses no text, such as a link around an image.
-fn merge_empty_pairs(pieces: Vec<Piece>) -> Vec<Piece> {
-    let mut merged = Vec::<Piece>::with_capacity(pieces.len());
+fn merge_empty_pairs(pieces: Vec<DocumentPiece>) -> Vec<DocumentPiece> {
+    let mut merged = Vec::<DocumentPiece>::with_capacity(pieces.len());
     let mut open = Vec::new();
     // The length of `merged` after the last piece that no mark may swallow.
     let mut text_end = 0;
     for piece in pieces {
         match piece.role {
-            Role::Open { .. } => open.push(merged.len()),
-            Role::Close { .. } => {
+            PieceRole::Open { .. } => open.push(merged.len()),
+            PieceRole::Close { .. } => {
                 if let Some(start) = open.pop().filter(|&start| start >= text_end) {
                     let span = merged[start].span.start..piece.span.end;
                     let role = merged_role(&merged.split_off(start));
-                    merged.push(Piece { span, role });
+                    merged.push(DocumentPiece { span, role });
                     continue;
                 }
             }
-            Role::Wrap { is_firm: true } => text_end = merged.len() + 1,
-            Role::Text { .. } if !piece.role.is_blank() => text_end = merged.len() + 1,
+            PieceRole::Wrap { is_firm: true } => text_end = merged.len() + 1,
+            PieceRole::Text { .. } if !piece.role.is_blank() => text_end = merged.len() + 1,
             _ => {}
         }
         merged.push(piece);
@@ -183,27 +189,32 @@ fn merge_empty_pairs(pieces: Vec<Piece>) -> Vec<Piece> {
     merged
 }
 
-fn merged_role(pieces: &[Piece]) -> Role {
+fn merged_role(pieces: &[DocumentPiece]) -> PieceRole {
     let kinds = pieces.iter().filter_map(|piece| match piece.role {
-        Role::Open { kind, .. } | Role::Atom(kind) | Role::Anchor(kind) => Some(kind),
+        PieceRole::Open { kind, .. } | PieceRole::Atom(kind) | PieceRole::Anchor(kind) => {
+            Some(kind)
+        }
         _ => None,
     });
     let kind = { kinds }.find(|kind| kind.is_exclusive());
     let kind = kind.unwrap_or(Kind::Plain);
-    if pieces.iter().any(|it| matches!(it.role, Role::Atom(_))) {
-        Role::Atom(kind)
+    if pieces
+        .iter()
+        .any(|it| matches!(it.role, PieceRole::Atom(_)))
+    {
+        PieceRole::Atom(kind)
     } else {
-        Role::Anchor(kind)
+        PieceRole::Anchor(kind)
     }
 }
 
 /// Makes a paragraph of each link, if there are no words outside links.
-fn split_menu(pieces: &mut [Piece]) {
+fn split_menu(pieces: &mut [DocumentPiece]) {
     let partners = partners(pieces);
     let mut link_ends = Vec::new();
     let mut index = 0;
     while let Some(piece) = pieces.get(index) {
-        if let Role::Open { kind, .. } = piece.role
+        if let PieceRole::Open { kind, .. } = piece.role
             && kind == Kind::Link
             && let Some(close) = partners[index]
         {
@@ -215,14 +226,15 @@ fn split_menu(pieces: &mut [Piece]) {
         index += 1;
     }
     for index in link_ends {
-        pieces[index].role = Role::Break;
+        pieces[index].role = PieceRole::Break;
     }
 }
 
 /// Leaves out what can stay in the file at both ends of a paragraph.
-fn trim(pieces: &[Piece]) -> &[Piece] {
+fn trim(pieces: &[DocumentPiece]) -> &[DocumentPiece] {
     let partners = partners(pieces);
-    let stays = |piece: &Piece| piece.role.is_blank() || matches!(piece.role, Role::Anchor(_));
+    let stays =
+        |piece: &DocumentPiece| piece.role.is_blank() || matches!(piece.role, PieceRole::Anchor(_));
     let mut start = 0;
     let mut end = pieces.len();
     while start < end {
@@ -240,7 +252,7 @@ fn trim(pieces: &[Piece]) -> &[Piece] {
     &pieces[start..end]
 }
 
-fn build(pieces: &[Piece]) -> Option<Paragraph> {
+fn build(pieces: &[DocumentPiece]) -> Option<Paragraph> {
     if !pieces.iter().any(|piece| piece.role.has_word()) {
         return None;
     }
@@ -264,10 +276,10 @@ fn build(pieces: &[Piece]) -> Option<Paragraph> {
     Some(builder.paragraph)
 }
 
-fn commonest_style(pieces: &[Piece]) -> usize {
+fn commonest_style(pieces: &[DocumentPiece]) -> usize {
     let mut lengths = BTreeMap::<usize, usize>::new();
     for piece in pieces {
-        if let Role::Text { text, style } = &piece.role {
+        if let PieceRole::Text { text, style } = &piece.role {
             *lengths.entry(*style).or_default() += text.len();
         }
     }
@@ -286,35 +298,37 @@ struct Builder {
 }
 
 impl Builder {
-    fn add(&mut self, piece: &Piece, next: Option<&Piece>) {
+    fn add(&mut self, piece: &DocumentPiece, next: Option<&DocumentPiece>) {
         let span = piece.span.clone();
         let inline = match piece.role {
-            Role::Text { ref text, style } => return self.add_text(text, style),
-            Role::Wrap { is_firm } => return self.add_wrap(span, is_firm),
-            Role::Open { kind, .. } => {
+            PieceRole::Text { ref text, style } => return self.add_text(text, style),
+            PieceRole::Wrap { is_firm } => return self.add_wrap(span, is_firm),
+            PieceRole::Open { kind, .. } => {
                 self.end_style();
                 let mark = self.new_mark(kind, span);
                 self.open.push(mark);
                 Inline::Open(mark)
             }
-            Role::Close { .. } => {
+            PieceRole::Close { .. } => {
                 self.end_style();
                 let mark = self.open.pop().expect("strays have become breaks");
                 self.paragraph.marks[mark].close = span;
                 Inline::Close(mark)
             }
-            Role::Atom(kind) if !self.is_note(next) => Inline::Atom(self.new_mark(kind, span)),
-            Role::Atom(kind) | Role::Anchor(kind) => Inline::Anchor(self.new_mark(kind, span)),
-            Role::Break => unreachable!("paragraphs are split at breaks"),
+            PieceRole::Atom(kind) if !self.is_note(next) => Inline::Atom(self.new_mark(kind, span)),
+            PieceRole::Atom(kind) | PieceRole::Anchor(kind) => {
+                Inline::Anchor(self.new_mark(kind, span))
+            }
+            PieceRole::Break => unreachable!("paragraphs are split at breaks"),
         };
         self.paragraph.inlines.push(inline);
     }
 
     /// Whether an atom before `next` hangs on a word's punctuation, as a footnote's number does.
     /// Read as a word, it would hide the end of a sentence.
-    fn is_note(&self, next: Option<&Piece>) -> bool {
+    fn is_note(&self, next: Option<&DocumentPiece>) -> bool {
         let ends_word = next.is_none_or(|next| match &next.role {
-            Role::Text { text, .. } => text.starts_with(' '),
+            PieceRole::Text { text, .. } => text.starts_with(' '),
             role => role.is_blank(),
         });
         let is_stopped = |text: &str| {

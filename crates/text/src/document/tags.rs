@@ -4,22 +4,22 @@ use std::collections::HashSet;
 
 use super::edits::{Span, span_of};
 use super::paragraph::Kind;
-use super::pieces::{Piece, Pieces, Role};
+use super::pieces::{DocumentPiece, PieceRole, Pieces};
 use crate::markup::elements::{is_block, is_code};
 pub use crate::markup::tag::{IN_XML, PLAIN};
 use crate::markup::tag::{Spelling, Tag};
 
 /// The start and end tags in a span of `source`, each named `<` and its name in lower case.
-pub fn find(source: &str, span: &Span, spelling: Spelling) -> Vec<Piece> {
+pub fn find(source: &str, span: &Span, spelling: Spelling) -> Vec<DocumentPiece> {
     let text = &source[span.clone()];
     let tag = |(at, _)| {
         let tag = Tag::at_start(&text[at..], spelling)?;
         let name = format!("<{}", tag.name);
-        Some(Piece {
+        Some(DocumentPiece {
             span: span.start + at..span.start + at + tag.length,
             role: match tag.is_end() {
-                true => Role::close(name),
-                false => Role::open(name, Kind::Plain),
+                true => PieceRole::close(name),
+                false => PieceRole::open(name, Kind::Plain),
             },
         })
     };
@@ -45,7 +45,7 @@ pub fn push_html(
                 let start = span_of(source, after).start - spelling.ampersand.len();
                 push_text(pieces, end..start);
                 end = span_of(source, rest).start + 1;
-                pieces.push(start..end, Role::Atom(Kind::Plain));
+                pieces.push(start..end, PieceRole::Atom(Kind::Plain));
             }
         }
         push_text(pieces, end..span.end);
@@ -53,16 +53,15 @@ pub fn push_html(
     let mut end = span.start;
     let mut tags = find(source, span, spelling).into_iter().peekable();
     while let Some(mut tag) = tags.next() {
-        if let Role::Open { name, .. } | Role::Close { name } = &tag.role {
-            let is_its_end =
-                |next: &Piece| matches!(&next.role, Role::Close { name: it } if it == name);
+        if let PieceRole::Open { name, .. } | PieceRole::Close { name } = &tag.role {
+            let is_its_end = |next: &DocumentPiece| matches!(&next.role, PieceRole::Close { name: it } if it == name);
             if is_block(&name[1..]) {
-                tag.role = Role::Break;
+                tag.role = PieceRole::Break;
             } else if is_code(&name[1..])
                 && let Some(end_tag) = tags.next_if(is_its_end)
             {
                 tag.span.end = end_tag.span.end;
-                tag.role = Role::Atom(Kind::Plain);
+                tag.role = PieceRole::Atom(Kind::Plain);
             }
         }
         push_with_entities(pieces, end..tag.span.start);
@@ -76,15 +75,15 @@ pub fn push_html(
 pub fn settle(pieces: &mut Pieces) {
     let ended =
         HashSet::<String>::from_iter(pieces.0.iter().filter_map(|piece| match &piece.role {
-            Role::Close { name } => Some(name.clone()),
+            PieceRole::Close { name } => Some(name.clone()),
             _ => None,
         }));
     for piece in &mut pieces.0 {
-        if let Role::Open { name, .. } = &piece.role
+        if let PieceRole::Open { name, .. } = &piece.role
             && name.starts_with('<')
             && !ended.contains(name)
         {
-            piece.role = Role::Atom(Kind::Plain);
+            piece.role = PieceRole::Atom(Kind::Plain);
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use unicode_normalization::char::is_combining_mark;
 
-use super::paragraph::push_text;
+use crate::inline::push_text;
 use crate::{Inline, is_unspaced};
 
 /// How many characters a break moves to follow a sentence's end, if it did so in the source.

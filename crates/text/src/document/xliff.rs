@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use super::bilingual::{Bilingual, Markup, Pair};
 use super::edits::{Edits, Span, span_at, span_of};
 use super::paragraph::{Kind, Paragraph, Translated, changed};
-use super::pieces::{Pieces, Role};
+use super::pieces::{PieceRole, Pieces};
 use super::xml::{self, Element, Node};
-use super::{Declared, Error, Languages, Layout, Section, Untouched, icu, tags};
+use super::{Declared, DeclaredLanguages, Error, Layout, Section, Untouched, icu, tags};
 use crate::is_unspaced;
 use crate::language::is_same_language;
 
@@ -29,12 +29,12 @@ pub struct Xliff<'a> {
     /// The content of the sources' CDATA sections.
     sections: Vec<Span>,
     /// The languages of the `<file>`s that are translated. `None` is all.
-    selected: Option<Languages>,
+    selected: Option<DeclaredLanguages>,
     untouched: Untouched,
 }
 
 /// A `<trans-unit>` of 1.2, or a `<segment>` of 2.
-struct Segment<'t, 'a> {
+struct XliffSegment<'t, 'a> {
     element: &'t Element<'a>,
     /// The element that declares its languages.
     scope: &'t Element<'a>,
@@ -81,7 +81,7 @@ fn parse(text: &str) -> Result<Element<'_>, Error> {
     Ok(root)
 }
 
-fn segments<'t, 'a>(text: &str, root: &'t Element<'a>) -> Result<Vec<Segment<'t, 'a>>, Error> {
+fn segments<'t, 'a>(text: &str, root: &'t Element<'a>) -> Result<Vec<XliffSegment<'t, 'a>>, Error> {
     let is_version_2 = root.attribute("version").is_some_and(|it| it >= "2");
     let mut found = Vec::new();
     for file in root.elements().filter(|it| it.local_name() == "file") {
@@ -96,7 +96,7 @@ fn segments<'t, 'a>(text: &str, root: &'t Element<'a>) -> Result<Vec<Segment<'t,
                     let children = Vec::from_iter(element.elements()).into_iter().rev();
                     waiting.extend(children.map(|child| (child, is_translatable)));
                 }
-                "trans-unit" | "segment" => found.push(Segment {
+                "trans-unit" | "segment" => found.push(XliffSegment {
                     element,
                     scope,
                     // A target is divided as the segmented source is.
@@ -113,12 +113,12 @@ fn segments<'t, 'a>(text: &str, root: &'t Element<'a>) -> Result<Vec<Segment<'t,
     Ok(found)
 }
 
-fn languages(scope: &Element) -> Languages {
+fn languages(scope: &Element) -> DeclaredLanguages {
     let declared = |names: [&str; 2]| {
         let tag = names.iter().find_map(|name| scope.attribute(name));
         tag.filter(|tag| !tag.is_empty()).map(str::to_owned)
     };
-    Languages {
+    DeclaredLanguages {
         source: declared(SOURCE_LANGUAGE),
         target: declared(TARGET_LANGUAGE),
     }
@@ -141,7 +141,7 @@ fn text_of(text: &str, element: &Element, markup: Markup) -> String {
         match (code.local_name(), pairing(code)) {
             ("mrk", _) if code.attribute("mtype") == Some("seg") => text_of(text, code, markup),
             _ if holds_text(code) => format!("<g id=\"{id}\">{}</g>", text_of(text, code, markup)),
-            (_, Some(Role::Open { .. })) => format!("<g id=\"{id}\">"),
+            (_, Some(PieceRole::Open { .. })) => format!("<g id=\"{id}\">"),
             (_, Some(_)) => "</g>".into(),
             (_, None) => format!("<x id=\"{id}\"/>"),
         }
@@ -157,7 +157,7 @@ fn code_id<'a>(code: &Element<'a>) -> &'a str {
 }
 
 /// The role of an empty code that opens or closes a pair.
-fn pairing(code: &Element) -> Option<Role> {
+fn pairing(code: &Element) -> Option<PieceRole> {
     let id = code_id(code);
     // Angular writes a pair as two placeholders, and numbers only the first of a kind anew.
     let unnumbered = |name: &str| {
@@ -165,14 +165,14 @@ fn pairing(code: &Element) -> Option<Role> {
             .to_owned()
     };
     match code.local_name() {
-        "bx" | "bpt" | "sc" | "sm" => Some(Role::open(id, Kind::Plain)),
-        "ex" | "ept" | "ec" | "em" => Some(Role::close(id)),
+        "bx" | "bpt" | "sc" | "sm" => Some(PieceRole::open(id, Kind::Plain)),
+        "ex" | "ept" | "ec" | "em" => Some(PieceRole::close(id)),
         "x" if let Some(name) = id.strip_prefix("START_") => {
-            Some(Role::open(unnumbered(name), Kind::Plain))
+            Some(PieceRole::open(unnumbered(name), Kind::Plain))
         }
         "x" => id
             .strip_prefix("CLOSE_")
-            .map(|name| Role::close(unnumbered(name))),
+            .map(|name| PieceRole::close(unnumbered(name))),
         _ => None,
     }
 }
@@ -200,7 +200,7 @@ fn plain_text(text: &str, element: &Element) -> String {
     plain
 }
 
-impl<'t, 'a> Segment<'t, 'a> {
+impl<'t, 'a> XliffSegment<'t, 'a> {
     fn is_version_2(&self) -> bool {
         self.element.local_name() == "segment"
     }
@@ -367,7 +367,7 @@ impl<'a> Xliff<'a> {
         Ok(xliff)
     }
 
-    fn selected_segments(&self) -> Result<Vec<Segment<'_, 'a>>, Error> {
+    fn selected_segments(&self) -> Result<Vec<XliffSegment<'_, 'a>>, Error> {
         let mut segments = segments(self.text, &self.root)?;
         segments.retain(|it| {
             self.selected
@@ -458,9 +458,11 @@ impl<'a> InlineReader<'a> {
         for node in &element.children {
             match node {
                 Node::Element(child) => self.read_code(child),
-                Node::Other(span) => self.pieces.push(span.clone(), Role::Anchor(Kind::Plain)),
+                Node::Other(span) => self
+                    .pieces
+                    .push(span.clone(), PieceRole::Anchor(Kind::Plain)),
                 Node::Text(span) | Node::Data(span) if self.protected_until.is_some() => {
-                    self.pieces.push(span.clone(), Role::Atom(Kind::Plain));
+                    self.pieces.push(span.clone(), PieceRole::Atom(Kind::Plain));
                 }
                 Node::Text(span) => self.read_text(span),
                 Node::Data(span) => self.read_section(span),
@@ -515,15 +517,15 @@ impl<'a> InlineReader<'a> {
             "mrk" if has("mtype", "seg") => {
                 self.pieces.end_paragraph();
                 self.read(code);
-                Role::Break
+                PieceRole::Break
             }
             _ if holds_text(code) && !is_protected && !code.content.is_empty() => {
                 let start_tag = code.span.start..code.content.start;
                 self.pieces
-                    .push(start_tag, Role::open(code.name, Kind::Plain));
+                    .push(start_tag, PieceRole::open(code.name, Kind::Plain));
                 self.read(code);
                 let end_tag = code.content.end..code.span.end;
-                return self.pieces.push(end_tag, Role::close(code.name));
+                return self.pieces.push(end_tag, PieceRole::close(code.name));
             }
             name if let Some(role) = pairing(code) => {
                 if name == "sm" && is_protected {
@@ -533,9 +535,9 @@ impl<'a> InlineReader<'a> {
                 }
                 role
             }
-            "it" => Role::Break,
-            _ if has("ctype", "lb") || has("subType", "xlf:lb") => Role::Break,
-            _ => Role::Atom(Kind::Plain),
+            "it" => PieceRole::Break,
+            _ if has("ctype", "lb") || has("subType", "xlf:lb") => PieceRole::Break,
+            _ => PieceRole::Atom(Kind::Plain),
         };
         self.pieces.push(code.span.clone(), role);
     }

@@ -110,7 +110,7 @@ fn a_lexicon_knows_case_stops_and_questions() {
         "Sie ist da, wo Sie sind und sie war.",
         "Einmal ist keinmal.",
     ];
-    let language = crate::Language::new(&Lexicon::learn(sentences.into_iter()));
+    let language = crate::LexiconIndex::new(&Lexicon::learn(sentences.into_iter()));
     let usual = ["STRASSE", "DIE", "Sie", "einmal"].map(|word| language.usual(word));
     assert_eq!(usual, [Some("Straße"), Some("die"), Some("sie"), None]);
     assert!(language.has("Sie") && !language.has("Die") && language.capitalises);

@@ -17,7 +17,7 @@ use super::inline::Inline;
 use super::marked::{MarkKind, MarkedText};
 pub use joints::Fused;
 use offsets::OffsetMap;
-use scan::{Found, Role};
+use scan::{Found, MarkupRole};
 
 /// Stands in the text before a tag that ends a paragraph, such as `<br>`. No line holds one.
 const BREAK: char = '\u{2029}';
@@ -25,7 +25,7 @@ const BREAK: char = '\u{2029}';
 const DEEPEST_STRAY: usize = 16;
 
 /// A line as a paragraph and the spelling of its marks.
-pub struct Line {
+pub struct MarkedLine {
     pub paragraph: MarkedText,
     /// How each mark was written, by the mark's number.
     spellings: Vec<Spelling>,
@@ -41,7 +41,7 @@ struct Spelling {
     close: String,
 }
 
-impl Line {
+impl MarkedLine {
     pub fn lift(line: &str) -> Self {
         let (line, mended) = mend(line);
         let mut taken_out = OffsetMap::default();
@@ -66,11 +66,11 @@ impl Line {
             let start = lifted.paragraph.text.len();
             let written = &line[markup.range.clone()];
             match (&markup.role, partner) {
-                (Role::Open { is_verbatim, .. }, Some(close)) if *is_verbatim => {
+                (MarkupRole::Open { is_verbatim, .. }, Some(close)) if *is_verbatim => {
                     copied = found[close].range.end;
                     lifted.push(MarkKind::Atom, &line[markup.range.start..copied]);
                 }
-                (Role::Open { .. } | Role::Either { .. }, Some(other))
+                (MarkupRole::Open { .. } | MarkupRole::Either { .. }, Some(other))
                     if found[other].range.start >= copied =>
                 {
                     open.push(lifted.spellings.len());
@@ -81,7 +81,7 @@ impl Line {
                     lifted.spellings[number].close = written.to_owned();
                     lifted.paragraph.push_mark(MarkKind::Close, number);
                 }
-                (Role::Entity(character), _) => {
+                (MarkupRole::Entity(character), _) => {
                     let is_bare = is_bare
                         .entry(*character)
                         .or_insert_with(|| occurs_bare(*character, &line, &found));
@@ -94,7 +94,7 @@ impl Line {
                         }
                     }
                 }
-                (Role::Break, _) => {
+                (MarkupRole::Break, _) => {
                     lifted.paragraph.text.push(BREAK);
                     lifted.push(MarkKind::Anchor, written);
                 }
@@ -236,18 +236,20 @@ fn partners(found: &[Found]) -> Vec<Option<usize>> {
     let mut partners = vec![None; found.len()];
     let mut open = Vec::<(usize, &str)>::new();
     for (index, markup) in found.iter().enumerate() {
-        let (Role::Open { name, .. }
-        | Role::Close { name }
-        | Role::Either { name }
-        | Role::Cancel { name }) = &markup.role
+        let (MarkupRole::Open { name, .. }
+        | MarkupRole::Close { name }
+        | MarkupRole::Either { name }
+        | MarkupRole::Cancel { name }) = &markup.role
         else {
             continue;
         };
         let mut innermost = open.iter().rev().take(DEEPEST_STRAY);
         let depth = innermost.position(|(_, opened)| opened == name);
         match (&markup.role, depth) {
-            (Role::Open { .. }, _) | (Role::Either { .. }, None) => open.push((index, name)),
-            (Role::Cancel { .. }, Some(depth)) => drop(open.remove(open.len() - 1 - depth)),
+            (MarkupRole::Open { .. }, _) | (MarkupRole::Either { .. }, None) => {
+                open.push((index, name))
+            }
+            (MarkupRole::Cancel { .. }, Some(depth)) => drop(open.remove(open.len() - 1 - depth)),
             (_, Some(depth)) => {
                 let (start, _) = open[open.len() - 1 - depth];
                 open.truncate(open.len() - 1 - depth);
@@ -266,7 +268,7 @@ mod tests {
 
     /// The paragraph, with ⟨ and ⟩ for a pair, ◆ for an atom and ▾ for an anchor.
     fn outline(line: &str) -> String {
-        let lifted = Line::lift(line);
+        let lifted = MarkedLine::lift(line);
         assert_eq!(lifted.render(&lifted.paragraph), line);
         let show = |inline| match inline {
             Inline::Text(text) => text.replace(BREAK, "¶"),
@@ -287,7 +289,7 @@ mod tests {
     fn a_word_of_the_paragraph_is_found_in_its_line() {
         let line =
             "\u{feff}<a href=\"Haus\">B&auml;r</a>\u{2028}10<sup>6</sup> <b>rot</b><i>Haus</i>";
-        let lifted = Line::lift(line);
+        let lifted = MarkedLine::lift(line);
         let text = &lifted.paragraph.text;
         let words = text.split(' ').map(|word| {
             let start = word.as_ptr().addr() - text.as_ptr().addr();

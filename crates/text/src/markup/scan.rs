@@ -16,12 +16,12 @@ const BEFORE_EMPHASIS: &str = "([{>\"'„“‘«»*_~—–|";
 
 pub struct Found {
     pub range: Range<usize>,
-    pub role: Role,
+    pub role: MarkupRole,
     /// The kind of mark that this is if it has no partner. `None` is plain text.
     pub alone: Option<MarkKind>,
 }
 
-pub enum Role {
+pub enum MarkupRole {
     Open {
         name: String,
         /// Whether the content stays as it is.
@@ -47,12 +47,12 @@ pub enum Role {
 /// What a text starts with.
 struct Start {
     length: usize,
-    role: Role,
+    role: MarkupRole,
     alone: Option<MarkKind>,
 }
 
 impl Start {
-    fn new(length: usize, role: Role, alone: Option<MarkKind>) -> Option<Self> {
+    fn new(length: usize, role: MarkupRole, alone: Option<MarkKind>) -> Option<Self> {
         Some(Self {
             length,
             role,
@@ -61,8 +61,8 @@ impl Start {
     }
 }
 
-fn open(name: &str) -> Role {
-    Role::Open {
+fn open(name: &str) -> MarkupRole {
+    MarkupRole::Open {
         name: name.into(),
         is_verbatim: false,
     }
@@ -119,7 +119,7 @@ fn tag(text: &str) -> Option<Start> {
     let inside = &text[1..][..span(&text[1..], |c| c != '<')];
     if inside.starts_with("!--") {
         let length = inside.find("-->")? + "<-->".len();
-        return Start::new(length, Role::Single, Some(MarkKind::Anchor));
+        return Start::new(length, MarkupRole::Single, Some(MarkKind::Anchor));
     }
     let tag = Tag::at_start(text, PLAIN)?;
     let is_end = tag.is_end();
@@ -143,13 +143,13 @@ fn tag(text: &str) -> Option<Start> {
         MarkKind::Anchor
     });
     let role = if is_block(&name) && !is_verbatim {
-        Role::Break
+        MarkupRole::Break
     } else if is_end {
-        Role::Close { name }
+        MarkupRole::Close { name }
     } else if inside.ends_with('/') || is_void(&name) {
-        Role::Single
+        MarkupRole::Single
     } else {
-        Role::Open { name, is_verbatim }
+        MarkupRole::Open { name, is_verbatim }
     };
     Start::new(length, role, alone)
 }
@@ -161,9 +161,9 @@ fn entity(text: &str) -> Option<Start> {
     let role = match decoded.parse::<char>() {
         _ if decoded == written => return None,
         Ok(character) if !character.is_control() && !"\u{2028}\u{2029}".contains(character) => {
-            Role::Entity(character)
+            MarkupRole::Entity(character)
         }
-        _ => Role::Single,
+        _ => MarkupRole::Single,
     };
     Start::new(length, role, Some(MarkKind::Atom))
 }
@@ -173,10 +173,10 @@ fn subtitle_tag(text: &str) -> Option<Start> {
     let (inside, _) = text.strip_prefix("{\\")?.split_once('}')?;
     let role = match inside.as_bytes() {
         [_, b'1'] => open(&text[..3]),
-        [_, b'0'] => Role::Close {
+        [_, b'0'] => MarkupRole::Close {
             name: text[..3].into(),
         },
-        _ => Role::Single,
+        _ => MarkupRole::Single,
     };
     Start::new(inside.len() + 3, role, Some(MarkKind::Anchor))
 }
@@ -194,9 +194,11 @@ fn link_end(text: &str, before: Option<char>) -> Option<Start> {
         && after.len() + 1 < text.len()
         && before.is_some_and(char::is_alphabetic);
     match address {
-        Some(end) if after.starts_with('(') => Start::new(end + 2, Role::Close { name }, None),
-        _ if is_labelled => Start::new(after.len() + 2, Role::Close { name }, None),
-        _ => Start::new(1, Role::Cancel { name }, None),
+        Some(end) if after.starts_with('(') => {
+            Start::new(end + 2, MarkupRole::Close { name }, None)
+        }
+        _ if is_labelled => Start::new(after.len() + 2, MarkupRole::Close { name }, None),
+        _ => Start::new(1, MarkupRole::Cancel { name }, None),
     }
 }
 
@@ -214,9 +216,9 @@ fn emphasis(text: &str, run: usize, before: Option<char>) -> Option<Start> {
     let closes = before.is_some_and(|c| !c.is_whitespace())
         && !after.starts_with(|c: char| c.is_alphanumeric() || c == '/');
     let role = match (opens, closes) {
-        (true, true) => Role::Either { name: name.into() },
+        (true, true) => MarkupRole::Either { name: name.into() },
         (true, false) => open(name),
-        (false, true) => Role::Close { name: name.into() },
+        (false, true) => MarkupRole::Close { name: name.into() },
         (false, false) => return None,
     };
     Start::new(run, role, None)

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use super::draft::Draft;
 use crate::normalize::is_unspaced;
+use crate::plan::{PlannedSegment, SourcePiece};
 use crate::pretokenize::{Kind, span};
 use crate::punctuation::{CLAUSE_MARKS, STOPS};
-use crate::read::{Segment, SourcePiece};
 
 /// What a word that is spelt as a source piece gets for it, where all its attention is 1.
 const SAME_SPELLING: f32 = 1.0;
@@ -43,7 +43,7 @@ impl Word {
 }
 
 impl Alignment {
-    pub fn new(segment: &Segment, draft: &Draft, attention: &[&[f32]]) -> Self {
+    pub fn new(segment: &PlannedSegment, draft: &Draft, attention: &[&[f32]]) -> Self {
         let pieces = &segment.pieces;
         let mut words = words(draft, pieces.len());
         let mut idle = vec![0.0; words.len()];
@@ -83,7 +83,7 @@ impl Alignment {
     }
 
     /// The index of the boundary after which, or before which, the translation lacks a clause.
-    pub fn lost_clause(&self, segment: &Segment) -> Option<usize> {
+    pub fn lost_clause(&self, segment: &PlannedSegment) -> Option<usize> {
         let is_word = |piece: &&SourcePiece| !matches!(piece.kind, Kind::Punctuation | Kind::Aside);
         let count = |range: Range<usize>| segment.pieces[range].iter().filter(is_word).count();
         let words = self.words.iter().filter(|word| !word.is_punctuation);
@@ -107,7 +107,7 @@ impl Alignment {
     }
 
     /// Where in the translation to put a piece that is not there. Nor are the other `absent`.
-    pub fn place_for(&self, segment: &Segment, piece: usize, absent: &[usize]) -> usize {
+    pub fn place_for(&self, segment: &PlannedSegment, piece: usize, absent: &[usize]) -> usize {
         let pieces = &segment.pieces;
         let is_present = |at: &usize| !absent.contains(at);
         let is_word = |at: &usize| is_present(at) && pieces[*at].kind != Kind::Punctuation;

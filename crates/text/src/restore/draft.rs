@@ -6,9 +6,9 @@ use crate::UNKNOWN;
 use crate::marked::{Mark, MarkedText, OBJECT};
 use crate::normalize::is_unspaced;
 use crate::placeholders::{UNKNOWN_MARK, is_placeholder};
+use crate::plan::PlannedSegment;
 use crate::pretokenize::Kind;
 use crate::punctuation::{STOPS, narrowed};
-use crate::read::Segment;
 use crate::vocabulary::{Side, Vocabulary};
 use crate::warning::Warning;
 
@@ -38,7 +38,7 @@ impl Draft {
     }
 
     /// The model's text, with control characters for its placeholders and its unknown token.
-    pub(super) fn decode(segment: &Segment, ids: &[u32], vocabulary: &Vocabulary) -> Self {
+    pub(super) fn decode(segment: &PlannedSegment, ids: &[u32], vocabulary: &Vocabulary) -> Self {
         let mut text = String::new();
         let mut token_ends = Vec::with_capacity(ids.len());
         for (&id, token) in ids.iter().zip(vocabulary.decode(ids, Side::Target)) {
@@ -165,7 +165,7 @@ impl Draft {
 
     /// Parts protected text from a neighbour that would change what it means: a letter after an
     /// option, or a digit or a minus before a number.
-    pub(super) fn separate_placed(&mut self, segment: &Segment) {
+    pub(super) fn separate_placed(&mut self, segment: &PlannedSegment) {
         for index in 0..self.placed.len() {
             let at = self.placed[index].piece;
             let piece = &segment.pieces[at];

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::alignment::Alignment;
 use crate::marked::{Mark, MarkKind, Unpaired};
-use crate::read::Segment;
+use crate::plan::PlannedSegment;
 
 /// A word is inside a pair if more than this share of its alignment is.
 const INSIDE: f32 = 0.5;
@@ -55,7 +55,7 @@ enum Edge {
 }
 
 /// The segment's floating marks, in order, with their offsets in the translation.
-pub fn project(segment: &Segment, alignment: &Alignment) -> Vec<Mark> {
+pub fn project(segment: &PlannedSegment, alignment: &Alignment) -> Vec<Mark> {
     let marks = &segment.floating_marks;
     let count = alignment.words.len();
     let mut parents = vec![Parent {
@@ -128,7 +128,7 @@ fn closing_offsets(marks: &[Mark]) -> (Vec<Option<usize>>, Vec<usize>) {
 }
 
 /// For each word, how much speaks for its being inside a pair around these bytes of the source.
-fn gains(segment: &Segment, alignment: &Alignment, source: Range<usize>) -> Vec<f32> {
+fn gains(segment: &PlannedSegment, alignment: &Alignment, source: Range<usize>) -> Vec<f32> {
     let pieces = &segment.pieces;
     let first = pieces.partition_point(|piece| piece.range.end <= source.start);
     let end = pieces.partition_point(|piece| piece.range.start < source.end);
@@ -171,7 +171,7 @@ fn best_run(gains: &[f32], parent: &Parent, edge: Option<Edge>) -> Option<Range<
 }
 
 /// An anchor goes with the word that it touches, or else with the next.
-fn anchor_place(segment: &Segment, alignment: &Alignment, offset: usize) -> Place {
+fn anchor_place(segment: &PlannedSegment, alignment: &Alignment, offset: usize) -> Place {
     let pieces = &segment.pieces;
     let at = pieces.partition_point(|piece| piece.range.end < offset);
     let at = at.min(pieces.len() - 1);

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::draft::{Draft, Placed};
 use crate::placeholders::is_placeholder;
+use crate::plan::{ExpectedOutput, PlannedSegment, Quantity, Slot, Time};
 use crate::pretokenize::Kind;
-use crate::read::{ExpectedOutput, Quantity, Segment, Slot, Time};
 
 /// A term of at least this many bytes is also recognised as the end of a compound.
 const COMPOUND_PART: usize = 5;
@@ -46,7 +46,7 @@ impl Claims {
 
 impl Matches {
     /// Slots with the same expected output are filled in order.
-    pub fn find(segment: &Segment, text: &str) -> Self {
+    pub fn find(segment: &PlannedSegment, text: &str) -> Self {
         let slots = &segment.slots;
         let has_numbers = slots
             .iter()
@@ -154,7 +154,12 @@ impl Matches {
 
     /// Where the model wrote a stand-in for only some of the slots that share it, their order does not
     /// tell which. Each then goes to the slot that the model attended to most as it wrote it.
-    pub fn follow_attention(&mut self, segment: &Segment, draft: &Draft, attention: &[&[f32]]) {
+    pub fn follow_attention(
+        &mut self,
+        segment: &PlannedSegment,
+        draft: &Draft,
+        attention: &[&[f32]],
+    ) {
         for slots in segment.slots_sharing_stand_ins() {
             if slots.iter().all(|&slot| self.found[slot].is_some()) {
                 continue;
@@ -186,13 +191,13 @@ impl Matches {
     }
 
     /// The slots that a translation must have, and this one has not.
-    pub fn missing<'a>(&self, segment: &'a Segment) -> impl Iterator<Item = &'a Slot> {
+    pub fn missing<'a>(&self, segment: &'a PlannedSegment) -> impl Iterator<Item = &'a Slot> {
         let slots = segment.slots.iter().zip(&self.found);
         slots.filter_map(|(slot, found)| (slot.is_required && found.is_none()).then_some(slot))
     }
 
     /// Gives each missing number the place of one that the model wrote with other digits.
-    pub fn claim_altered_numbers(&mut self, segment: &Segment) {
+    pub fn claim_altered_numbers(&mut self, segment: &PlannedSegment) {
         let mut altered = self.unclaimed_numbers.drain(..);
         for (slot, found) in segment.slots.iter().zip(&mut self.found) {
             let is_term = matches!(slot.expected, ExpectedOutput::Term(_));
@@ -202,9 +207,9 @@ impl Matches {
         }
     }
 
-    /// Counts as extra the word in which the model spelt out a quantity's unit, as in "2 Millionen
-    /// Dollar", since the quantity brings its own.
-    pub fn drop_unit_names(&mut self, segment: &Segment, text: &str) {
+    /// Counts as extra the words in which the model spelt out a quantity's unit, as in "2 Millionen
+    /// Dollar" for "$2m", since the quantity brings its own.
+    pub fn drop_unit_names(&mut self, segment: &PlannedSegment, text: &str) {
         let mut claims = Claims(
             self.found
                 .iter()
@@ -213,11 +218,10 @@ impl Matches {
                 .cloned()
                 .collect(),
         );
-        for quantity in self
-            .respelt
-            .iter()
-            .filter_map(|&slot| self.found[slot].as_ref())
-        {
+        for &slot in &self.respelt {
+            let Some(quantity) = &self.found[slot] else {
+                continue;
+            };
             let mut start = quantity.end;
             let following = text[start..].split(' ').take(3).map(|chunk| {
                 let word = chunk.trim_end_matches(|c: char| !c.is_alphabetic());
@@ -227,12 +231,30 @@ impl Matches {
             });
             let is_name =
                 |word: &Range<usize>| segment.target_locale.is_unit_name(&text[word.clone()]);
-            self.extra
-                .extend(claims.claim_first(following.filter(is_name)));
+            let following = Vec::from_iter(following);
+            let names = following.iter().filter(|word| is_name(word)).cloned();
+            self.extra.extend(claims.claim_first(names));
+
+            let source = &segment.pieces[segment.slots[slot].piece].text;
+            let has_magnitude =
+                !source.starts_with(char::is_numeric) && source.ends_with(char::is_alphabetic);
+            let is_magnitude =
+                |word: &Range<usize>| segment.target_locale.is_magnitude(&text[word.clone()]);
+            if has_magnitude {
+                // The dot of "Mio." goes with it, unless it ends the sentence too.
+                let with_dot = |word: Range<usize>| {
+                    word.start
+                        ..word.end
+                            + usize::from(word.len() == 3 && text[word.end..].starts_with(". "))
+                };
+                let magnitudes = following.into_iter().filter(is_magnitude);
+                self.extra
+                    .extend(claims.claim_first(magnitudes.map(with_dot)));
+            }
         }
     }
 
-    pub fn placed(&self, segment: &Segment) -> Vec<Placed> {
+    pub fn placed(&self, segment: &PlannedSegment) -> Vec<Placed> {
         let placed = segment
             .slots
             .iter()

@@ -12,9 +12,8 @@ use std::ops::Range;
 
 use super::marked::{MarkedText, OBJECT};
 use super::placeholders::UNKNOWN_MARK;
+use super::plan::{Content, ExpectedOutput, Fallback, PlannedSegment, Slot};
 use super::pretokenize::Kind;
-use super::punctuation::CLAUSE_MARKS;
-use super::read::{Content, ExpectedOutput, Fallback, Segment, Slot};
 use super::truecase::capitalised;
 use super::vocabulary::Vocabulary;
 use super::warning::Warning;
@@ -22,23 +21,15 @@ use alignment::Alignment;
 pub use draft::Draft;
 use matching::Matches;
 
-/// A translation with less than this share of its source's words and letters has lost a clause.
-const SHORTEST_SHARE: f32 = 0.7;
-/// The fewest words of a sentence whose translation can be too short. A shorter one may rightly
-/// shrink.
-const LONG_SENTENCE: usize = 15;
-/// The fewest pieces of a clause that is cut off to be translated alone.
-const SHORTEST_CLAUSE: usize = 3;
-
 /// What a model wrote for a segment.
 pub struct ModelOutput<'a> {
     pub ids: Vec<u32>,
     /// For each of `ids`, its attention on the source's tokens. The rows may be empty unless
-    /// [`Segment::needs_detail`].
+    /// [`PlannedSegment::needs_detail`].
     pub attention: Vec<&'a [f32]>,
 }
 
-impl Segment {
+impl PlannedSegment {
     /// How many things that it must hold once are missing from what the model wrote, or doubled.
     pub fn faults(&self, written: &ModelOutput, vocabulary: &Vocabulary) -> usize {
         let draft = Draft::decode(self, &written.ids, vocabulary);
@@ -59,49 +50,16 @@ impl Segment {
             ExpectedOutput::Term(_) => Fallback::ForceTerm(start(slot.piece)),
             _ => Fallback::Hide(start(slot.piece)),
         }));
-        let mut cuts = Vec::new();
         if self.pieces.iter().any(|piece| piece.is_boundary) {
             draft.placed = matches.placed(self);
-            cuts.extend(Alignment::new(self, &draft, &written.attention).lost_clause(self));
+            let cut = Alignment::new(self, &draft, &written.attention).lost_clause(self);
+            fallbacks.extend(cut.map(start).map(Fallback::Cut));
         }
-        if self.is_far_longer_than(&draft.marked.text) {
-            cuts.extend(self.middle_clause_mark());
-        }
-        fallbacks.extend(cuts.into_iter().map(start).map(Fallback::Cut));
         fallbacks
     }
 
-    /// Whether a translation has too few words and letters to hold all of a long sentence. Only
-    /// scripts with capitals are compared, as others are shorter by nature.
-    fn is_far_longer_than(&self, translation: &str) -> bool {
-        let words = self.pieces.iter().filter(|piece| piece.kind == Kind::Word);
-        let letters: usize = words.clone().map(|word| word.text.chars().count()).sum();
-        let is_short = |found: usize, due: usize| (found as f32) < SHORTEST_SHARE * due as f32;
-        let written = translation.chars().filter(|c| c.is_alphabetic());
-        words.clone().count() >= LONG_SENTENCE
-            && is_short(translation.split_whitespace().count(), words.count())
-            && is_short(written.clone().count(), letters)
-            && written
-                .clone()
-                .all(|c| c.is_lowercase() || c.is_uppercase())
-    }
-
-    /// The index of the comma or the like that parts the segment most evenly, not near its ends.
-    fn middle_clause_mark(&self) -> Option<usize> {
-        let count = self.pieces.len();
-        let is_mark = |&at: &usize| {
-            self.pieces[at].kind == Kind::Punctuation
-                && self.pieces[at].text.starts_with(CLAUSE_MARKS)
-                && self.pieces[at + 1].is_spaced
-        };
-        let inner = SHORTEST_CLAUSE..count.saturating_sub(SHORTEST_CLAUSE + 1);
-        inner
-            .filter(is_mark)
-            .min_by_key(|at| at.abs_diff(count / 2))
-    }
-
     /// The translation, cut into the model's tokens. `asides` has the translation of each of
-    /// [`Segment::asides`].
+    /// [`PlannedSegment::asides`].
     pub fn restore(
         &self,
         written: &ModelOutput,

@@ -4,19 +4,19 @@ use std::ops::Range;
 
 use super::alignment;
 use super::draft::Draft;
+use crate::plan::{Content, PlannedSegment};
 use crate::pretokenize::Kind;
-use crate::read::{Content, Segment};
 
 /// A word or a punctuation mark, and the model's tokens that spell it.
 pub struct WordSpan {
     /// The word's bytes in the paragraph or, for a word of the translation, in the draft.
     pub range: Range<usize>,
     pub tokens: Range<usize>,
-    /// For the whole translation of an aside, its index among [`Segment::asides`].
+    /// For the whole translation of an aside, its index among [`PlannedSegment::asides`].
     pub aside: Option<usize>,
 }
 
-impl Segment {
+impl PlannedSegment {
     /// The words that the model reads, in order.
     pub fn source_words(&self) -> Vec<WordSpan> {
         let mut words = Vec::new();

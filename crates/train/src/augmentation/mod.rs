@@ -12,7 +12,7 @@ use std::ops::Range;
 use fastrand::Rng;
 
 use super::TextPair;
-use text::{FIRST_STAND_IN, Language, STOPS, capitalised};
+use text::{FIRST_STAND_IN, LexiconIndex, STOPS, capitalised};
 
 /// For each thousand pairs of the corpus, the most extra pairs of each kind.
 const NAMES: usize = 40;
@@ -52,7 +52,7 @@ pub struct Augmenter<'a> {
     /// The corpus's short pairs, shuffled.
     short: Vec<&'a TextPair>,
     dictionary: Vec<[&'a str; 2]>,
-    languages: [&'a Language; 2],
+    languages: [&'a LexiconIndex; 2],
     /// Whether the model reads a placeholder for protected text, and a stop after any text.
     has_placeholders: bool,
     rng: Rng,
@@ -61,7 +61,7 @@ pub struct Augmenter<'a> {
 impl<'a> Augmenter<'a> {
     pub fn new(
         pairs: &'a [TextPair],
-        languages: [&'a Language; 2],
+        languages: [&'a LexiconIndex; 2],
         has_placeholders: bool,
     ) -> Self {
         let mut rng = Rng::with_seed(1);
@@ -168,7 +168,7 @@ impl<'a> Augmenter<'a> {
             .map(|word| &pair[0][word])
             .filter(|word| word.len() > 2)
         {
-            let is_noun = |language: &&Language| {
+            let is_noun = |language: &&LexiconIndex| {
                 language
                     .usual(word)
                     .is_some_and(|usual| usual.starts_with(char::is_uppercase))
@@ -221,7 +221,7 @@ impl<'a> Augmenter<'a> {
     }
 
     /// A word as the model is given it when someone types nothing else.
-    fn single_word(&self, word: &str, language: &Language) -> String {
+    fn single_word(&self, word: &str, language: &LexiconIndex) -> String {
         if !self.has_placeholders {
             return word.into();
         }
@@ -259,7 +259,11 @@ fn pseudo_word(pairs: &[&TextPair], rng: &mut Rng) -> String {
 }
 
 /// Two pairs as one: as two sentences, or if they are statements perhaps as two clauses.
-fn join([first, second]: [&TextPair; 2], as_clauses: bool, languages: [&Language; 2]) -> TextPair {
+fn join(
+    [first, second]: [&TextPair; 2],
+    as_clauses: bool,
+    languages: [&LexiconIndex; 2],
+) -> TextPair {
     let as_clauses = as_clauses && first.iter().all(|side| side.ends_with('.'));
     [0, 1].map(|side| {
         let first = &first[side];
@@ -273,7 +277,7 @@ fn join([first, second]: [&TextPair; 2], as_clauses: bool, languages: [&Language
 }
 
 /// A sentence whose first word has the case that it would have inside another.
-fn as_clause(sentence: &str, language: &Language) -> String {
+fn as_clause(sentence: &str, language: &LexiconIndex) -> String {
     let mut clause = sentence.to_owned();
     let word = word_ranges(sentence).next().unwrap_or_default();
     if let Some(usual) = language.usual(&sentence[word.clone()]) {
@@ -303,7 +307,7 @@ mod tests {
                 .map(|pair| pair.map(String::from)),
         );
         let languages = [0, 1]
-            .map(|side| Language::new(&Lexicon::learn(pairs.iter().map(|pair| &*pair[side]))));
+            .map(|side| LexiconIndex::new(&Lexicon::learn(pairs.iter().map(|pair| &*pair[side]))));
         let augment = || Augmenter::new(&pairs, languages.each_ref(), true).extra_pairs();
         let extra = augment();
         assert_eq!(extra, augment());

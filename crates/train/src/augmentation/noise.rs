@@ -9,7 +9,7 @@ use fastrand::Rng;
 use super::habits::Habits;
 use super::{Augmenter, as_clause, protected_text, pseudo_word, word_ranges};
 use crate::TextPair;
-use text::{Direction, Language, STOPS, capitalised};
+use text::{Direction, LexiconIndex, STOPS, capitalised};
 
 /// Makes a noisy pair from a source and its target, if it applies to them.
 type Kind<'a> = fn(&mut Noise<'a>, [&str; 2]) -> Option<TextPair>;
@@ -23,7 +23,7 @@ struct Noise<'a> {
     /// The side of `pairs` that is the source.
     side: usize,
     translations: HashMap<&'a str, &'a str>,
-    languages: [&'a Language; 2],
+    languages: [&'a LexiconIndex; 2],
     habits: [&'static Habits; 2],
     has_placeholders: bool,
     rng: Rng,
@@ -334,7 +334,7 @@ mod tests {
         let pairs = SENTENCES.iter().cycle().take(1200);
         let pairs = Vec::from_iter(pairs.map(|pair| pair.map(String::from)));
         let languages = [0, 1]
-            .map(|side| Language::new(&Lexicon::learn(pairs.iter().map(|pair| &*pair[side]))));
+            .map(|side| LexiconIndex::new(&Lexicon::learn(pairs.iter().map(|pair| &*pair[side]))));
         let direction = Direction::new(from, to, 0);
         Augmenter::new(&pairs, languages.each_ref(), true).noisy_pairs(count, side, &direction)
     }

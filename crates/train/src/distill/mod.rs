@@ -1,7 +1,7 @@
 //! Sequence-level knowledge distillation (Kim and Rush 2016): a teacher's translations of plain text
 //! become the pairs that a student learns from.
 //!
-//! A [`Selection`] chooses the sentences, a [`Speller`] mends the teacher's words, and [`review`]
+//! A [`FeatureDecay`] chooses the sentences, a [`Speller`] mends the teacher's words, and [`review`]
 //! finds the translations that would teach mistakes.
 
 mod review;
@@ -9,5 +9,5 @@ mod selection;
 mod spelling;
 
 pub use review::{Fault, is_invented, review};
-pub use selection::Selection;
+pub use selection::FeatureDecay;
 pub use spelling::Speller;

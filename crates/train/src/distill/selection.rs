@@ -39,7 +39,7 @@ struct Candidate {
 
 /// The sentences to choose from, numbered from 0 in the order that they were added.
 #[derive(Default)]
-pub struct Selection {
+pub struct FeatureDecay {
     ids: HashMap<Box<str>, u32>,
     words: Vec<Word>,
     candidates: Vec<Candidate>,
@@ -50,7 +50,7 @@ fn words(sentence: &str) -> impl Iterator<Item = &str> {
     letter_runs(sentence).skip(1)
 }
 
-impl Selection {
+impl FeatureDecay {
     /// Adds the sentences of one text. Each text has the same say in what a word is worth, so a
     /// small one of another kind is not drowned by a large one.
     pub fn add_text<'a>(&mut self, sentences: impl IntoIterator<Item = &'a str>) {
@@ -132,7 +132,7 @@ fn sentences_with_new_words_come_before_repeats_and_known_ones() {
         "A grey cat",
     ];
     let order = |known: &str| {
-        let mut selection = Selection::default();
+        let mut selection = FeatureDecay::default();
         selection.add_text(sentences);
         (0..20).for_each(|_| selection.add_known(known));
         Vec::from_iter(selection.best_first())

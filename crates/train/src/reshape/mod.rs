@@ -17,7 +17,7 @@ use super::setup::VocabularyConfig;
 use super::{Error, Task, TextPair, read, require};
 pub use layers::DroppedLayer;
 use ops::random::Key;
-use shared::model::{Architecture, Normalisation, Parameter, Parameters, Role};
+use shared::model::{Architecture, Normalisation, Parameter, ParameterRole, Parameters};
 use shared::model_file::{Header, ModelFile};
 use text::{START, Side, Vocabulary};
 
@@ -116,7 +116,7 @@ impl StartingPoint {
         let mut header = tokens::new_header(old, shape.vocabulary, task, sample)?;
         let mut parameters = model.trainable_parameters(&Device::flex())?;
         for parameter in &mut parameters.0 {
-            if parameter.role == Role::Embedding || parameter.name == OUTPUT_BIAS {
+            if parameter.role == ParameterRole::Embedding || parameter.name == OUTPUT_BIAS {
                 respell(parameter, old, &header)?;
             }
         }

@@ -37,7 +37,7 @@ impl Cell {
 }
 
 /// The encoded sources: computed once, read at every decoding step.
-pub struct Memory {
+pub struct EncodedSources {
     pub sentences: Ragged,
     /// `[source tokens, hidden]`
     pub states: Tensor<2>,
@@ -81,7 +81,7 @@ impl DecoderCell {
         &self,
         tokens: &[u32],
         state: &mut Tensor<2>,
-        memory: &Memory,
+        memory: &EncodedSources,
         source_rows: &KeyRows,
         dropout: &mut Dropout,
     ) -> DecoderOutput {

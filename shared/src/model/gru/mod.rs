@@ -14,7 +14,7 @@ use super::{
     WeightLoader, check_range, joint_size,
 };
 use crate::error::Error;
-use layers::{Cell, DecoderCell, Memory, OutputHead};
+use layers::{Cell, DecoderCell, EncodedSources, OutputHead};
 use ops::{Dropout, KeyRows, Linear, Ragged, Weight};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -144,7 +144,7 @@ impl Gru {
         })
     }
 
-    fn run_encoder(&self, sources: &[&[u32]], dropout: &mut Dropout) -> Memory {
+    fn run_encoder(&self, sources: &[&[u32]], dropout: &mut Dropout) -> EncodedSources {
         let sentences = Ragged::new(sources.iter().map(|source| source.len()));
         let forward_order = PackedSequence::new(&sentences, ReadingOrder::Forward);
         let backward_order = PackedSequence::new(&sentences, ReadingOrder::Backward);
@@ -165,7 +165,7 @@ impl Gru {
             backward = layer.backward.run(inputs, &backward_order);
         }
         let states = forward + backward;
-        Memory {
+        EncodedSources {
             sentences,
             keys: self.key.forward(states.clone()),
             states,
@@ -224,7 +224,7 @@ impl Model for Gru {
 
 struct DecoderState<'a> {
     model: &'a Gru,
-    memory: Memory,
+    memory: EncodedSources,
     /// Each row's sentence in `memory`.
     source_rows: KeyRows,
     /// `[rows, hidden]`

@@ -10,7 +10,7 @@ use crate::model::packed_sequence::{PackedSequence, ReadingOrder, select_rows};
 use ops::{AttentionMask, Dropout, KeyRows, KvCache, PositionBias, Ragged};
 
 /// One block for each layer.
-pub enum History {
+pub enum SelfAttentionOrSsru {
     Attention(Vec<Attention>),
     Ssru(Vec<Ssru>),
 }
@@ -18,7 +18,7 @@ pub enum History {
 /// Runs the block of the layer with this index on whole sentences.
 type WholePass<'a> = Box<dyn Fn(usize, Tensor<2>, &mut Dropout) -> Tensor<2> + 'a>;
 
-impl History {
+impl SelfAttentionOrSsru {
     pub fn empty(kind: HistoryKind) -> Self {
         match kind {
             HistoryKind::Attention => Self::Attention(Vec::new()),
@@ -59,16 +59,16 @@ impl History {
     }
 
     /// The past of `rows` translations that have not begun.
-    pub fn start<'a>(&'a self, rows: usize, bias: Option<&'a PositionBias>) -> Past<'a> {
+    pub fn start<'a>(&'a self, rows: usize, bias: Option<&'a PositionBias>) -> DecoderCache<'a> {
         match self {
-            Self::Attention(blocks) => Past::Attention {
+            Self::Attention(blocks) => DecoderCache::Attention {
                 blocks,
                 bias,
                 caches: blocks.iter().map(|_| KvCache::default()).collect(),
                 cached_rows: 0,
                 target_rows: KeyRows::new((0..rows).map(|_| [])),
             },
-            Self::Ssru(blocks) => Past::Ssru {
+            Self::Ssru(blocks) => DecoderCache::Ssru {
                 blocks,
                 cells: blocks.iter().map(|block| block.first_cell(rows)).collect(),
             },
@@ -77,7 +77,7 @@ impl History {
 }
 
 /// What the blocks remember of the tokens so far, for each row of a decoding.
-pub enum Past<'a> {
+pub enum DecoderCache<'a> {
     Attention {
         blocks: &'a [Attention],
         bias: Option<&'a PositionBias>,
@@ -95,8 +95,8 @@ pub enum Past<'a> {
     },
 }
 
-impl Past<'_> {
-    /// Makes room for each row's next token. Comes before the layers' [`Past::step`].
+impl DecoderCache<'_> {
+    /// Makes room for each row's next token. Comes before the layers' [`DecoderCache::step`].
     pub fn advance(&mut self) {
         if let Self::Attention {
             cached_rows,

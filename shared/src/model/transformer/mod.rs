@@ -21,7 +21,7 @@ use crate::error::Error;
 use blocks::{Attention, FeedForward, FinalNorm};
 pub use config::{Activation, HistoryKind, Normalisation, Positions, TransformerConfig, Variant};
 use embedding::Embedding;
-use history::{History, Past};
+use history::{DecoderCache, SelfAttentionOrSsru};
 use ops::{AttentionMask, Dropout, KeyRows, Linear, PositionBias, Ragged, ShortlistedLinear};
 
 struct EncoderLayer {
@@ -36,7 +36,7 @@ struct DecoderLayer {
 }
 
 /// The encoded sources: computed once, read at every decoding step.
-struct Memory {
+struct EncodedSources {
     sentences: Ragged,
     /// For each decoder layer, `[source tokens, 2 · width]`.
     keys_values: Vec<Tensor<2>>,
@@ -50,7 +50,7 @@ pub struct Transformer {
     encoder: Vec<EncoderLayer>,
     encoder_bias: Option<PositionBias>,
     encoder_norm: FinalNorm,
-    history: History,
+    history: SelfAttentionOrSsru,
     decoder: Vec<DecoderLayer>,
     /// The layer whose cross-attention aligns the words best.
     aligning_layer: usize,
@@ -94,7 +94,7 @@ impl Transformer {
                 feed_forward: FeedForward::new(&name("feed_forward"), config, loader)?,
             });
         }
-        let mut history = History::empty(config.variant.history);
+        let mut history = SelfAttentionOrSsru::empty(config.variant.history);
         let mut decoder = Vec::new();
         for layer in 0..config.decoder_layers {
             let name = |block| format!("decoder.{layer}.{block}");
@@ -119,7 +119,7 @@ impl Transformer {
         })
     }
 
-    fn run_encoder(&self, sources: &[&[u32]], dropout: &mut Dropout) -> Memory {
+    fn run_encoder(&self, sources: &[&[u32]], dropout: &mut Dropout) -> EncodedSources {
         let sentences = Ragged::new(sources.iter().map(|source| source.len()));
         let mask =
             AttentionMask::full(&sentences, &sentences).with_bias(self.encoder_bias.as_ref());
@@ -133,7 +133,7 @@ impl Transformer {
 
         let project =
             |layer: &DecoderLayer| layer.cross_attention.key_value.forward(encoded.clone());
-        Memory {
+        EncodedSources {
             sentences,
             keys_values: self.decoder.iter().map(project).collect(),
         }
@@ -213,12 +213,12 @@ impl Model for Transformer {
 
 struct DecoderState<'a> {
     model: &'a Transformer,
-    memory: Memory,
+    memory: EncodedSources,
     /// Each row's sentence.
     sentences: Vec<usize>,
     /// The rows of `memory` that each row attends to.
     source_rows: KeyRows,
-    past: Past<'a>,
+    past: DecoderCache<'a>,
     /// The steps so far.
     position: usize,
     /// The output layer's shortlisted rows, which are scored in place of the whole layer.

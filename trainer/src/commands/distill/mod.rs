@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use shared::replicas::Replicas;
 use shared::translator::{Direction, Options, Translator, Warning};
 use text::document::Markup;
-use train::distill::{Fault, Selection, Speller, is_invented, review};
+use train::distill::{Fault, FeatureDecay, Speller, is_invented, review};
 
 use super::terms::read_entries;
 use super::translate::Reporter;
@@ -183,7 +183,7 @@ fn choose_sentences(args: &Args, direction: &Direction) -> Result<Vec<String>> {
     let Some(limit) = args.limit else {
         return Ok(all.into_iter().map(str::to_owned).collect());
     };
-    let mut selection = Selection::default();
+    let mut selection = FeatureDecay::default();
     texts.into_iter().for_each(|text| selection.add_text(text));
     known
         .iter()

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use sha2::{Digest, Sha256};
 use shared::translator::{self, Direction, Options, TranslatedParagraph, Translator};
 use text::document::{
-    Document, Error, Format, Languages, MAX_FILE_BYTES, Section, Selection, Tally,
+    DeclaredLanguages, Document, Error, Format, MAX_FILE_BYTES, Section, Selection, Tally,
 };
 use text::{Inline, MarkedText};
 
@@ -274,7 +274,7 @@ impl<'a> Session<'a> {
     ) -> Result<Vec<Section<'t>>> {
         let document = Document::read(&source.bytes, format)?;
         let declared = document.languages();
-        let wanted = Languages {
+        let wanted = DeclaredLanguages {
             source: self.options.from.clone(),
             target: self.options.to.clone(),
         };

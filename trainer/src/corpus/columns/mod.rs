@@ -70,7 +70,7 @@ impl Width {
 
 /// Where a table's pairs are.
 #[derive(Debug)]
-pub struct Selection {
+pub struct ColumnChoice {
     /// The source's and the target's column.
     pub columns: [usize; 2],
     /// How many columns the table has.
@@ -85,7 +85,7 @@ pub struct Selection {
     evidence: Evidence,
 }
 
-impl Selection {
+impl ColumnChoice {
     /// A selection that reads these columns of every row.
     pub fn fixed(columns: [usize; 2]) -> Self {
         Self {
@@ -257,7 +257,7 @@ impl Selection {
     }
 }
 
-impl fmt::Display for Selection {
+impl fmt::Display for ColumnChoice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.headings, self.columns) {
             (Some([source, target]), _) => write!(

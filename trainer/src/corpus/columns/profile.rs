@@ -137,7 +137,7 @@ impl<'a> Profile<'a> {
 }
 
 /// The length of a text in Latin letters, of which a Chinese character or a syllable says several.
-pub fn width(text: &str) -> f32 {
+fn width(text: &str) -> f32 {
     let of_character = |character| if is_dense(character) { 2.5 } else { 1.0 };
     text.chars().map(of_character).sum()
 }

@@ -6,8 +6,8 @@ use std::fmt::Write;
 use anyhow::{Result, anyhow, bail};
 
 use super::Record;
-use super::pairing::{Plausibility, likeliest, outranks, plausibility};
-use super::profile::{Content, Profile, profiles};
+use super::pairing::{best, likeliest, may_translate};
+use super::profile::{Content, FEW_ROWS, Profile, profiles};
 use crate::corpus::language::{Identified, Languages, Tag, identify};
 use crate::terminal::excerpt;
 use text::language::Heading;
@@ -75,24 +75,30 @@ impl<'a> Table<'a> {
                 candidates[side] = self.headed_by_role(side, &by_language[1 - side]);
             }
         }
-        for side in (0..2).filter(|&side| by_language[side].is_empty()) {
-            if self.is_contradicted(side, &candidates) {
-                candidates[side].clear();
-            }
-        }
         let evidence =
             match [&by_language, &candidates].map(|sides| sides.iter().any(|it| !it.is_empty())) {
                 [true, _] => Evidence::LanguageHeadings,
                 [false, true] => Evidence::RoleHeadings,
                 [false, false] => Evidence::Position,
             };
+        // A column headed `Source` may hold authors or titles, so its heading rules no other out.
+        let has_rivals = by_language[0].is_empty() && !candidates.iter().any(Vec::is_empty);
+        if has_rivals {
+            let is_rival = |&at: &usize| {
+                let heading = &self.headings[at];
+                let says_nothing = heading.language.is_none() && heading.role.is_none();
+                says_nothing && !heading.is_aside && self.columns[at].content == Content::Sentences
+            };
+            let rivals = self.unheaded(&candidates.concat());
+            candidates[0].extend(rivals.into_iter().filter(is_rival));
+        }
         if let [&[source], &[target]] = candidates.each_ref().map(Vec::as_slice) {
             let has_both_languages = by_language.iter().all(|side| !side.is_empty());
             let [sources, targets] = [&self.columns[source], &self.columns[target]];
             if source != target
                 && (has_both_languages
                     || targets.content == Content::Empty
-                    || plausibility(sources, targets) > Plausibility::Unfit)
+                    || may_translate(sources, targets))
             {
                 return Ok(Choice {
                     columns: [source, target],
@@ -105,7 +111,7 @@ impl<'a> Table<'a> {
             true => &unheaded[..],
             false => &side[..],
         });
-        match likeliest(sides, &self.columns, &self.rows, &self.wanted)[..] {
+        match likeliest(sides, &self.columns, &self.wanted)[..] {
             [columns] if self.has_the_text(columns) => Ok(Choice { columns, evidence }),
             // Such as numbers and their words, which are read with a warning.
             _ if self.offers_no_choice() => Ok(Choice { columns: [0, 1], evidence }),
@@ -116,21 +122,6 @@ impl<'a> Table<'a> {
                 "it is not clear which two columns hold the source and the target. Name them with --columns A,B, by heading or by number",
             )),
         }
-    }
-
-    /// Whether the one candidate for `side` is unrelated to the one for the other side, which another
-    /// column evidently translates. A column headed `Source` may hold authors or titles.
-    fn is_contradicted(&self, side: usize, candidates: &[Vec<usize>; 2]) -> bool {
-        let (&[headed], &[other]) = (&candidates[side][..], &candidates[1 - side][..]) else {
-            return false;
-        };
-        let has_sentences = |at: &usize| self.columns[*at].content == Content::Sentences;
-        let mut rivals = self
-            .unheaded(&[headed, other])
-            .into_iter()
-            .filter(has_sentences);
-        has_sentences(&other)
-            && rivals.any(|rival| outranks([rival, other], [headed, other], &self.rows))
     }
 
     /// Whether the table is just two columns with no header, and neither holds labels or nested
@@ -162,7 +153,11 @@ impl<'a> Table<'a> {
             && self
                 .varied_text()
                 .any(|column| column.content == Content::Sentences);
-        passes_over_sentences || plausibility(source, target) < Plausibility::Plausible
+        let is_alike = match source.content.min(target.content) {
+            Content::Identifiers => source.cells.len() <= FEW_ROWS,
+            weaker => weaker.is_varied_text() || source.content == target.content,
+        };
+        passes_over_sentences || !is_alike || !may_translate(source, target)
     }
 
     fn varied_text(&self) -> impl Iterator<Item = &Profile<'a>> {
@@ -304,15 +299,4 @@ impl<'a> Table<'a> {
         }
         anyhow!(message)
     }
-}
-
-/// The columns with the highest merit, of those that have one.
-fn best<T: Ord>(
-    columns: impl Iterator<Item = usize>,
-    merit: impl Fn(usize) -> Option<T>,
-) -> Vec<usize> {
-    let merits = Vec::from_iter(columns.filter_map(|at| Some((at, merit(at)?))));
-    let highest = merits.iter().map(|(_, merit)| merit).max();
-    let tied = merits.iter().filter(|(_, merit)| Some(merit) == highest);
-    tied.map(|(at, _)| *at).collect()
 }

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use anyhow::{Context, Result, bail};
-use shared::metrics::test_set::{Order, Role};
+use shared::metrics::test_set::{Order, TextRole};
 
 use super::delimited::Delimited;
-use super::{CorpusFile, Format, ReadOptions, Reader, Row, Sink, bilingual};
+use super::{CorpusFile, CorpusFormat, ReadOptions, Reader, Row, Sink, bilingual};
 use crate::corpus::columns::are_headings;
 use crate::corpus::language::{Languages, Tag};
 
@@ -34,17 +34,19 @@ impl std::error::Error for NotParallel {}
 
 pub struct Aligned {
     files: [CorpusFile; 2],
-    formats: [Format; 2],
+    formats: [CorpusFormat; 2],
     languages: Languages,
 }
 
 impl Aligned {
     pub fn new(files: [CorpusFile; 2], options: &ReadOptions) -> Result<Self> {
-        let formats = [Format::of(&files[0])?, Format::of(&files[1])?];
+        let formats = [CorpusFormat::of(&files[0])?, CorpusFormat::of(&files[1])?];
         for (file, format) in files.iter().zip(formats) {
             let holds_both = match format {
-                Format::Text => is_table(file, options)?,
-                Format::TestSet(format) => bilingual::holds_both(&bilingual::parse(file, format)?),
+                CorpusFormat::Text => is_table(file, options)?,
+                CorpusFormat::TestSet(format) => {
+                    bilingual::holds_both(&bilingual::parse(file, format)?)
+                }
                 _ => true,
             };
             if holds_both {
@@ -64,10 +66,10 @@ impl Aligned {
     /// The lines of one side. The first test set fixes `order`, which the second is arranged in.
     fn lines(&self, side: usize, order: &mut Order) -> Result<Lines> {
         let file = &self.files[side];
-        let Format::TestSet(format) = self.formats[side] else {
+        let CorpusFormat::TestSet(format) = self.formats[side] else {
             return Ok(Box::new(file.open()?));
         };
-        let role = [Role::Source, Role::Reference][side];
+        let role = [TextRole::Source, TextRole::Reference][side];
         let texts = bilingual::parse(file, format)?.texts(role, order);
         let mut texts =
             texts.with_context(|| format!("cannot read {} as {format}", file.name()))?;

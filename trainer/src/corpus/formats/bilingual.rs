@@ -1,7 +1,7 @@
 //! Formats that other crates parse and that state their own languages: XLIFF, PO and WMT's XML.
 
 use anyhow::{Context, Result, ensure};
-use shared::metrics::test_set::{Format, Order, Role, TestSet};
+use shared::metrics::test_set::{Format, Order, TestSet, TextRole};
 use text::document::{Bilingual, Error, po_pairs, xliff_pairs};
 
 use super::{CorpusFile, Loaded, ReadOptions};
@@ -64,7 +64,7 @@ pub fn parse(file: &CorpusFile, format: Format) -> Result<TestSet> {
 }
 
 pub fn holds_both(set: &TestSet) -> bool {
-    set.has(Role::Source) && set.has(Role::Reference)
+    set.has(TextRole::Source) && set.has(TextRole::Reference)
 }
 
 /// The source and the first reference of a test set in one file.
@@ -81,8 +81,8 @@ pub fn test_set(file: &CorpusFile, format: Format, languages: &Languages) -> Res
         set.texts(role, &mut order)
             .with_context(|| format!("cannot read {name} as {format}"))
     };
-    let references = texts(Role::Reference)?;
-    let source = texts(Role::Source)?.swap_remove(0);
+    let references = texts(TextRole::Reference)?;
+    let source = texts(TextRole::Source)?.swap_remove(0);
     let reference = &references[0];
 
     let mut loaded = Loaded::new(match references.len() {

@@ -7,7 +7,7 @@ use csv::{ReaderBuilder, Terminator};
 
 use super::{CorpusFile, ReadOptions, Reader, Row, Sink, doubts, quoting};
 use crate::corpus::columns::{
-    HEADER_ROWS, Record, SAMPLE_BYTES, SAMPLE_ROWS, Selection, Width, below_title, naming,
+    ColumnChoice, HEADER_ROWS, Record, SAMPLE_BYTES, SAMPLE_ROWS, Width, below_title, naming,
 };
 use crate::corpus::language::{Languages, Orientation};
 use crate::text_file::{Encoding, TextFile};
@@ -120,13 +120,13 @@ impl Dialect {
 pub struct Delimited {
     file: CorpusFile,
     dialect: Dialect,
-    selection: Selection,
+    selection: ColumnChoice,
     languages: Languages,
 }
 
 impl Delimited {
     /// Tabs and no quoting.
-    pub fn plain(file: CorpusFile, selection: Selection) -> Self {
+    pub fn plain(file: CorpusFile, selection: ColumnChoice) -> Self {
         Self {
             file,
             dialect: Dialect {
@@ -160,7 +160,7 @@ impl Delimited {
         };
         let languages = options.languages.clone();
         let selection =
-            Selection::of_rows(&dialect.rows(&head)?, &languages, options.columns.as_ref());
+            ColumnChoice::of_rows(&dialect.rows(&head)?, &languages, options.columns.as_ref());
         Ok(Self {
             selection: selection.context(name)?,
             file,

@@ -11,7 +11,7 @@ use text::file_kind::{Family, FileKind};
 use super::CorpusFile;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Format {
+pub enum CorpusFormat {
     /// Plain lines, or a table of them.
     Text,
     Json,
@@ -42,7 +42,7 @@ fn ensure_readable(name: &str, kind: Option<&FileKind>) -> Result<()> {
     bail!("{name} is {}: {remedy}", kind.name)
 }
 
-impl Format {
+impl CorpusFormat {
     pub fn of(file: &CorpusFile) -> Result<Self> {
         let name = file.name();
         let extension = file.extension();
@@ -80,7 +80,7 @@ impl Format {
     }
 }
 
-impl fmt::Display for Format {
+impl fmt::Display for CorpusFormat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Text => "a table",

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use text::{Direction, TermList};
 
-use super::{CorpusFile, Format, Pairs, ReadOptions, read_pairs};
+use super::{CorpusFile, CorpusFormat, Pairs, ReadOptions, read_pairs};
 use crate::corpus::language::{Identified, identify};
 
 pub fn read_glossary(path: &Path, direction: &Direction) -> Result<Pairs> {
@@ -18,7 +18,7 @@ pub fn read_glossary(path: &Path, direction: &Direction) -> Result<Pairs> {
     let is_termbase = file
         .start()
         .is_ok_and(|start| TermList::is_termbase(&start));
-    if !is_termbase && Format::of(&file)? != Format::Text {
+    if !is_termbase && CorpusFormat::of(&file)? != CorpusFormat::Text {
         return read_pairs(&[path.to_owned()], &options);
     }
     let mut list = TermList::read(&file.whole()?, codes).with_context(|| file.name())?;

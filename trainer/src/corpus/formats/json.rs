@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use super::json_document::records;
 use super::json_tree::Tree;
 use super::{CorpusFile, Loaded, ReadOptions, Reader, Row, Sink, doubts};
-use crate::corpus::columns::{Record, SAMPLE_BYTES, SAMPLE_ROWS, Selection};
+use crate::corpus::columns::{ColumnChoice, Record, SAMPLE_BYTES, SAMPLE_ROWS};
 use crate::corpus::language::{Languages, Orientation};
 use crate::terminal::{excerpt, grouped};
 
@@ -63,7 +63,7 @@ fn parse_line(file: &CorpusFile, number: usize, line: &str) -> Result<Option<Tre
 struct Fields {
     /// The column of each path.
     columns: HashMap<String, usize>,
-    selection: Selection,
+    selection: ColumnChoice,
     languages: Languages,
 }
 
@@ -93,8 +93,8 @@ impl Fields {
         let named = options.columns.as_ref();
         // Arrays have no keys, and are rows as a CSV file's are.
         let selection = match keys.cells.iter().all(|key| key.parse::<usize>().is_ok()) {
-            true => Selection::of_rows(&rows, &options.languages, named),
-            false => Selection::of_fields(&keys, &rows, &options.languages, named),
+            true => ColumnChoice::of_rows(&rows, &options.languages, named),
+            false => ColumnChoice::of_fields(&keys, &rows, &options.languages, named),
         }?;
         Ok(Self {
             columns,

@@ -25,11 +25,11 @@ use text::document::Markup;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::TextPair;
-use super::columns::{Columns, Selection};
+use super::columns::{ColumnChoice, Columns};
 use super::language::Languages;
 use crate::text_file::Encoding;
 pub use aligned::NotParallel;
-use detect::Format;
+use detect::CorpusFormat;
 use file::CorpusFile;
 pub use glossary::read_glossary;
 
@@ -152,7 +152,10 @@ impl Input {
         let file = CorpusFile::new(path, Encoding::default())?;
         Ok(Self {
             name: file.name(),
-            reader: Box::new(delimited::Delimited::plain(file, Selection::fixed(columns))),
+            reader: Box::new(delimited::Delimited::plain(
+                file,
+                ColumnChoice::fixed(columns),
+            )),
         })
     }
 
@@ -242,19 +245,19 @@ pub fn read_pairs(paths: &[PathBuf], options: &ReadOptions) -> Result<Pairs> {
 /// The reader for a file that holds both languages.
 fn single_file(file: CorpusFile, options: &ReadOptions) -> Result<Box<dyn Reader>> {
     let languages = &options.languages;
-    Ok(match Format::of(&file)? {
-        Format::Text => Box::new(delimited::Delimited::new(file, options)?),
-        Format::Json => json::open(file, options)?,
-        Format::Workbook => Box::new(workbook::load(&file, options)?),
-        Format::Tmx => Box::new(tmx::Tmx::new(file, options)),
-        Format::Xliff => Box::new(bilingual::xliff(&file, options)?),
-        Format::Po => Box::new(bilingual::po(&file, options)?),
-        Format::TestSet(format) => Box::new(bilingual::test_set(&file, format, languages)?),
+    Ok(match CorpusFormat::of(&file)? {
+        CorpusFormat::Text => Box::new(delimited::Delimited::new(file, options)?),
+        CorpusFormat::Json => json::open(file, options)?,
+        CorpusFormat::Workbook => Box::new(workbook::load(&file, options)?),
+        CorpusFormat::Tmx => Box::new(tmx::Tmx::new(file, options)),
+        CorpusFormat::Xliff => Box::new(bilingual::xliff(&file, options)?),
+        CorpusFormat::Po => Box::new(bilingual::po(&file, options)?),
+        CorpusFormat::TestSet(format) => Box::new(bilingual::test_set(&file, format, languages)?),
     })
 }
 
 /// The warnings about a table called `name` whose columns are in doubt.
-fn doubts(name: &str, selection: &Selection) -> Vec<String> {
+fn doubts(name: &str, selection: &ColumnChoice) -> Vec<String> {
     let warning = |doubt| format!("{name} {doubt}");
     selection.doubts.iter().map(warning).collect()
 }

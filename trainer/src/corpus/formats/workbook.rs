@@ -8,7 +8,7 @@ use calamine::{Data, Reader, SheetType, SheetVisible, Sheets};
 
 use super::file::MAX_WHOLE_BYTES;
 use super::{CorpusFile, Loaded, ReadOptions, doubts};
-use crate::corpus::columns::{Record, SAMPLE_ROWS, Selection};
+use crate::corpus::columns::{ColumnChoice, Record, SAMPLE_ROWS};
 use crate::corpus::language::Orientation;
 
 /// The most bytes that a workbook may unpack to. Its XML is several times as long as its text.
@@ -23,7 +23,7 @@ type Workbook = Sheets<BufReader<File>>;
 struct Sheet {
     name: String,
     rows: Vec<Record>,
-    selection: Result<Selection>,
+    selection: Result<ColumnChoice>,
 }
 
 pub fn load(file: &CorpusFile, options: &ReadOptions) -> Result<Loaded> {
@@ -33,7 +33,7 @@ pub fn load(file: &CorpusFile, options: &ReadOptions) -> Result<Loaded> {
         sheets(file, &mut options).with_context(|| format!("cannot read the workbook {name}"))?;
     ensure!(!sheets.is_empty(), "{name} holds no sentences");
     // Beside sheets that say what they hold, one that merely has two columns may be anything.
-    let is_certain = |sheet: &Sheet| sheet.selection.as_ref().is_ok_and(Selection::is_certain);
+    let is_certain = |sheet: &Sheet| sheet.selection.as_ref().is_ok_and(ColumnChoice::is_certain);
     let has_certain = sheets.iter().any(is_certain);
     let is_read = |sheet: &Sheet| sheet.selection.is_ok() && (is_certain(sheet) || !has_certain);
     if !sheets.iter().any(is_read) {
@@ -93,7 +93,7 @@ fn sheets(file: &CorpusFile, options: &mut ReadOptions) -> Result<Vec<Sheet>> {
             continue;
         }
         let sample = &rows[..rows.len().min(SAMPLE_ROWS)];
-        let selection = Selection::of_rows(sample, &options.languages, options.columns.as_ref());
+        let selection = ColumnChoice::of_rows(sample, &options.languages, options.columns.as_ref());
         if let Ok(selection) = &selection {
             let named = selection.language_headings(&options.languages);
             for (code, named) in options.languages.0.iter_mut().zip(named) {

@@ -10,7 +10,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
 use shared::metrics::is_space;
-use shared::metrics::test_set::{Format, Order, Role, TestSet};
+use shared::metrics::test_set::{Format, Order, TestSet, TextRole};
 
 use crate::text_file::{Encoding, TextFile};
 pub use cache::Cache;
@@ -215,8 +215,8 @@ fn xml_fields(path: &Path) -> Result<Vec<Field>> {
     let set = parse(path, Format::Wmt)?;
     // The references decide which segments count.
     let mut order = Order::default();
-    let references = set.texts(Role::Reference, &mut order)?.into_iter();
-    let source = set.texts(Role::Source, &mut order)?.swap_remove(0);
+    let references = set.texts(TextRole::Reference, &mut order)?.into_iter();
+    let source = set.texts(TextRole::Source, &mut order)?.swap_remove(0);
     let mut fields = vec![field("src", source.lines)];
     fields.extend(references.map(|text| field(reference_name(&text.name), text.lines)));
     fields.push(field("docid", set.facts("id", &order)));

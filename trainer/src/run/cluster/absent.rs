@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 #[derive(Clone, Copy)]
-pub struct Job(());
+pub struct MpiJob(());
 
-impl Job {
+impl MpiJob {
     pub fn run<T>(work: impl FnOnce(Option<Self>) -> Result<T>) -> Result<T> {
         work(None)
     }

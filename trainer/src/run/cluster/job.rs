@@ -13,9 +13,9 @@ const SUMMED_TOGETHER: usize = 1 << 18;
 
 /// This process as one of several ranks.
 #[derive(Clone, Copy)]
-pub struct Job(());
+pub struct MpiJob(());
 
-impl Job {
+impl MpiJob {
     /// Runs `work` within MPI, with the job if there are other ranks. An error ends them all.
     pub fn run<T>(work: impl FnOnce(Option<Self>) -> Result<T>) -> Result<T> {
         let (universe, _) =

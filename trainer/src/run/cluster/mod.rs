@@ -16,7 +16,7 @@ use train::{Executor, Rank, Step, Trainer};
 use super::prepare;
 use crate::device::Hardware;
 use crate::recipe::Recipe;
-pub use job::Job;
+pub use job::MpiJob;
 
 #[derive(Serialize, Deserialize)]
 enum Order {
@@ -33,7 +33,7 @@ enum Order {
     End,
 }
 
-impl Job {
+impl MpiJob {
     fn give(self, order: &Order) -> Result<()> {
         self.broadcast(serde_json::to_vec(order)?);
         Ok(())
@@ -109,13 +109,13 @@ impl Job {
 
 /// The ranks of a run that has begun.
 pub struct Cluster {
-    job: Job,
+    job: MpiJob,
     /// How many replicas each has.
     replicas: Vec<usize>,
 }
 
 impl Cluster {
-    fn new(job: Job, own: &Replicas) -> Self {
+    fn new(job: MpiJob, own: &Replicas) -> Self {
         let replicas = job.all_gather(own.count());
         Self { job, replicas }
     }

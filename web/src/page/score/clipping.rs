@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use shared::metrics::NgramCounts;
 use web_sys::KeyboardEvent;
 
-use super::working::{Pointer, SegmentBreakdown};
+use super::pointer::{Pointer, SegmentBreakdown};
 use crate::page::format;
 
 /// More rows than this are drawn only on request, so that typing stays quick in a long segment.

@@ -7,6 +7,7 @@ mod export;
 mod form;
 pub mod link;
 mod live;
+mod pointer;
 mod segments;
 mod settings;
 mod summary;

@@ -3,64 +3,16 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use shared::metrics::{Breakdown, Metric, NgramCounts};
+use shared::metrics::Metric;
 
 use super::clipping;
 use super::live::Scoring;
+use super::pointer::{Pointer, SegmentBreakdown, starts};
 use crate::page::{Fold, format, text_box::LIMIT};
 use crate::scoring::{Scored, Slot};
 
 /// A token is underlined once for each order that it matches in, up to this many.
 const MOST_LINES: usize = 4;
-
-/// What the mouse or the keyboard is on. Text 0 is the candidate, and the references follow.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Pointer {
-    Nothing,
-    /// One of [`Breakdown::ngrams`].
-    Ngram(usize),
-    Token {
-        text: usize,
-        at: usize,
-    },
-}
-
-fn starts(ngram: &NgramCounts, text: usize) -> &[usize] {
-    match text.checked_sub(1) {
-        None => &ngram.positions,
-        Some(reference) => &ngram.reference_positions[reference],
-    }
-}
-
-fn covers(ngram: &NgramCounts, text: usize, at: usize) -> bool {
-    starts(ngram, text)
-        .iter()
-        .any(|&start| (start..start + ngram.order).contains(&at))
-}
-
-impl Pointer {
-    pub fn is_on_ngram(self, breakdown: &Breakdown, ngram: usize) -> bool {
-        match self {
-            Self::Token { text, at } => covers(&breakdown.ngrams[ngram], text, at),
-            _ => self == Self::Ngram(ngram),
-        }
-    }
-
-    fn is_on_token(self, breakdown: &Breakdown, text: usize, at: usize) -> bool {
-        match self {
-            Self::Ngram(ngram) => covers(&breakdown.ngrams[ngram], text, at),
-            _ => self == Self::Token { text, at },
-        }
-    }
-}
-
-/// The segment whose working is shown.
-pub struct SegmentBreakdown {
-    pub breakdown: Arc<Breakdown>,
-    /// The number on the box of each reference that was counted.
-    pub reference_numbers: Vec<usize>,
-    pub pointer: RwSignal<Pointer>,
-}
 
 #[component]
 pub fn Working(scoring: Scoring, segment: RwSignal<usize>) -> impl IntoView {

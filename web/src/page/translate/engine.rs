@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use crate::page::offline;
 use crate::page::worker::Connection;
 use crate::protocol::{Bytes, Reply, Request};
-use crate::translation::{Direction, Job, LanguageWarning, Results, Rewording, Sentence};
+use crate::translation::{Direction, LanguageWarning, LineJob, Results, Rewording, Sentence};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum EngineKind {
@@ -66,7 +66,7 @@ pub struct Engine {
     pub latency: RwSignal<Option<f64>>,
     reworded: RwSignal<Option<(Rewording, Vec<Sentence>)>>,
     /// The last text whose language was checked, and what was found.
-    pub checked: RwSignal<Option<(Job, Option<LanguageWarning>)>>,
+    pub checked: RwSignal<Option<(LineJob, Option<LanguageWarning>)>>,
     connection: StoredValue<Option<Connection>, LocalStorage>,
 }
 
@@ -121,11 +121,11 @@ impl Engine {
     /// If the worker is idle, sends it the first of `jobs` that has no result, and forgets the
     /// results of all other jobs. Nothing is ever queued, so text that was typed over while the
     /// worker was busy is never translated.
-    pub fn work_on<'a>(self, mut jobs: impl Iterator<Item = &'a Job> + Clone) {
+    pub fn work_on<'a>(self, mut jobs: impl Iterator<Item = &'a LineJob> + Clone) {
         if self.state.get() != EngineState::Idle {
             return;
         }
-        let wanted: HashSet<&Job> = jobs.clone().collect();
+        let wanted: HashSet<&LineJob> = jobs.clone().collect();
         let mut results = self.results.write_untracked();
         results.retain(|job, _| wanted.contains(job));
         if let Some(job) = jobs.find(|job| !results.contains_key(job)) {
@@ -134,7 +134,7 @@ impl Engine {
     }
 
     /// If the worker is idle and has not been timed, times it on `job`.
-    pub fn time(self, job: Job) {
+    pub fn time(self, job: LineJob) {
         if self.state.get() == EngineState::Idle && self.latency.get().is_none() {
             self.send(&Request::Time(job), EngineState::Busy);
         }
@@ -153,7 +153,7 @@ impl Engine {
     }
 
     /// If the worker is idle, has it check the language of a text that it has not checked last.
-    pub fn check_language(self, text: Job) {
+    pub fn check_language(self, text: LineJob) {
         let is_checked = (self.checked.read().as_ref()).is_some_and(|(last, _)| *last == text);
         if self.state.get() == EngineState::Idle && !is_checked {
             self.send(&Request::CheckLanguage(text), EngineState::Busy);

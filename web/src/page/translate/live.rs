@@ -7,10 +7,10 @@ use leptos::prelude::*;
 
 use super::engine::Engine;
 use crate::page::{format, text_box};
-use crate::translation::{Choices, Direction, Glossary, Job, Output, unwrapped_lines};
+use crate::translation::{Choices, Direction, Glossary, LineJob, Output, unwrapped_lines};
 
 /// A job for each line that is not empty, or why there are none.
-type Jobs = Result<Vec<Option<Job>>, String>;
+type Jobs = Result<Vec<Option<LineJob>>, String>;
 
 /// Keeps the `active` engine working on `source`, and gives what it has so far. `first` may give
 /// an engine something to do before that.
@@ -61,7 +61,7 @@ fn jobs(source: &str, direction: Option<&Direction>, glossary: &Glossary) -> Job
         return Ok(Vec::new());
     };
     let job = |line: &String| {
-        (!line.is_empty()).then(|| Job {
+        (!line.is_empty()).then(|| LineJob {
             terms: glossary.terms_for(line),
             ..direction.job(line)
         })

@@ -11,7 +11,7 @@ use crate::page::draft::{Content, Draft};
 use crate::page::task::{Task, until};
 use crate::page::text_box::LIMIT;
 use crate::translation::{
-    Choices, Direction, Glossary, Input, Job, LanguageWarning, Output, WordPosition,
+    Choices, Direction, Glossary, Input, LanguageWarning, LineJob, Output, WordPosition,
 };
 
 impl Content for Input {
@@ -142,7 +142,7 @@ impl TranslateState {
     }
 
     /// Takes the other direction for a text that is in the target language.
-    fn turn_round(self, text: &Job) {
+    fn turn_round(self, text: &LineJob) {
         let settled = self.settled_source.get_value();
         let is_settled = !settled.is_empty() && text.line.starts_with(&settled);
         let is_current = self

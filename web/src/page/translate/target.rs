@@ -14,7 +14,7 @@ use super::state::TranslateState;
 use super::status::Download;
 use crate::as_sentence;
 use crate::page::{files::CopyButton, focus, text_box::LIMIT};
-use crate::translation::{Choices, Confidence, Line, Word, WordPosition};
+use crate::translation::{Choices, Confidence, OutputLine, Word, WordPosition};
 
 /// The probability below which a word is marked as unsure.
 const UNSURE: f32 = 0.3;
@@ -117,7 +117,7 @@ struct Words {
 }
 
 impl Words {
-    fn line(self, line: usize, text: &Arc<Line>) -> impl IntoView + use<> {
+    fn line(self, line: usize, text: &Arc<OutputLine>) -> impl IntoView + use<> {
         let mut views = Vec::new();
         for (sentence, text) in text.sentences.iter().enumerate() {
             let word = |(word, text)| {

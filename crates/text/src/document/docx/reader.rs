@@ -7,7 +7,7 @@ use super::part::Part;
 use crate::document::Error;
 use crate::document::edits::Span;
 use crate::document::paragraph::{Kind, Paragraph};
-use crate::document::pieces::{Pieces, Role};
+use crate::document::pieces::{PieceRole, Pieces};
 use crate::document::xml::{self, Element};
 
 /// A style whose id holds one of these is for code, as pandoc's and Word's own are.
@@ -149,11 +149,11 @@ impl<'a> Reader<'a> {
                 "sdt" if let Some(content) = child.child("sdtContent") => {
                     self.read_container(child, content, Kind::Container, pieces);
                 }
-                "del" | "moveFrom" => pieces.push(span, Role::Anchor(Kind::Container)),
+                "del" | "moveFrom" => pieces.push(span, PieceRole::Anchor(Kind::Container)),
                 name if name.ends_with("Start") || name.ends_with("End") => {
-                    pieces.push(span, Role::Anchor(Kind::Plain));
+                    pieces.push(span, PieceRole::Anchor(Kind::Plain));
                 }
-                _ => pieces.push(span, Role::Atom(Kind::Container)),
+                _ => pieces.push(span, PieceRole::Atom(Kind::Container)),
             }
         }
     }
@@ -168,14 +168,17 @@ impl<'a> Reader<'a> {
     ) {
         let span = &container.span;
         let Some(first) = inner.elements().find(|it| !it.name.ends_with("Pr")) else {
-            return pieces.push(span.clone(), Role::Anchor(kind));
+            return pieces.push(span.clone(), PieceRole::Anchor(kind));
         };
         pieces.push(
             span.start..first.span.start,
-            Role::open(container.name, kind),
+            PieceRole::open(container.name, kind),
         );
         self.read_content(inner, pieces);
-        pieces.push(inner.content.end..span.end, Role::close(container.name));
+        pieces.push(
+            inner.content.end..span.end,
+            PieceRole::close(container.name),
+        );
     }
 
     fn read_run(&mut self, run: &Element<'a>, pieces: &mut Pieces, fields: &mut Vec<Field>) {
@@ -198,21 +201,21 @@ impl<'a> Reader<'a> {
                 self.part.cuts.insert(span.end, head.clone());
             }
             start = span.end;
-            let text = |text: &str| Role::Text {
+            let text = |text: &str| PieceRole::Text {
                 text: text.replace(['\n', '\r'], " "),
                 style,
             };
             let role = match self.name(child) {
-                "t" if is_code => Role::Atom(Kind::Plain),
-                "t" if is_hidden && !self.is_all_hidden => Role::Anchor(Kind::Plain),
+                "t" if is_code => PieceRole::Atom(Kind::Plain),
+                "t" if is_hidden && !self.is_all_hidden => PieceRole::Anchor(Kind::Plain),
                 "t" => match child.text(self.text) {
                     // Spaces that are layout, or underlined for a reader to write on.
-                    blank if blank.len() > 2 && blank.trim().is_empty() => Role::Break,
+                    blank if blank.len() > 2 && blank.trim().is_empty() => PieceRole::Break,
                     words => text(&words),
                 },
                 "noBreakHyphen" => text("\u{2011}"),
                 "softHyphen" => text(""),
-                "tab" | "ptab" | "br" | "cr" => Role::Break,
+                "tab" | "ptab" | "br" | "cr" => PieceRole::Break,
                 "fldChar" => {
                     self.read_field_character(child, span, pieces, fields);
                     continue;
@@ -221,13 +224,13 @@ impl<'a> Reader<'a> {
                     if let Some(field) = fields.last_mut() {
                         field.instruction += &child.text(self.text);
                     }
-                    Role::Break
+                    PieceRole::Break
                 }
                 name if name.ends_with("Reference") || name.ends_with("Ref") => {
-                    Role::Anchor(Kind::Plain)
+                    PieceRole::Anchor(Kind::Plain)
                 }
-                _ if is_floating(child) => Role::Anchor(Kind::Plain),
-                _ => Role::Atom(Kind::Plain),
+                _ if is_floating(child) => PieceRole::Anchor(Kind::Plain),
+                _ => PieceRole::Atom(Kind::Plain),
             };
             pieces.push(span, role);
         }
@@ -257,18 +260,22 @@ impl<'a> Reader<'a> {
             {
                 field.is_link = true;
                 pieces.0.truncate(field.pieces_before);
-                pieces.push(field.start..span.end, Role::open("field", Kind::Link));
+                pieces.push(field.start..span.end, PieceRole::open("field", Kind::Link));
             }
             (Some("end"), Some(field)) => {
                 if field.is_link {
-                    pieces.push(span, Role::close("field"));
+                    pieces.push(span, PieceRole::close("field"));
                 } else {
                     // An index entry, or another field that shows nothing, is no word.
                     let is_shown = pieces
                         .0
                         .drain(field.pieces_before..)
-                        .any(|it| !matches!(it.role, Role::Break));
-                    let role = if is_shown { Role::Atom } else { Role::Anchor };
+                        .any(|it| !matches!(it.role, PieceRole::Break));
+                    let role = if is_shown {
+                        PieceRole::Atom
+                    } else {
+                        PieceRole::Anchor
+                    };
                     pieces.push(field.start..span.end, role(Kind::Plain));
                 }
                 fields.pop();

@@ -8,7 +8,7 @@ use html5gum::{DefaultEmitter, StartTag, State, Token, Tokenizer, naive_next_sta
 use super::Attributes;
 use crate::document::edits::{Span, span_of};
 use crate::document::paragraph::{Kind, Paragraph};
-use crate::document::pieces::{Pieces, Role};
+use crate::document::pieces::{PieceRole, Pieces};
 use crate::document::{Error, MAX_DEPTH, MAX_ELEMENTS, Section};
 use crate::language::is_same_language;
 use crate::markup::code::TemplateTag;
@@ -114,8 +114,8 @@ impl<'s> Reader<'s> {
                     );
                 }
                 Token::EndTag(tag) => self.end(&String::from_utf8_lossy(&tag.name), span),
-                Token::Comment(_) => self.push(span, Role::Anchor(Kind::Plain)),
-                _ => self.push(span, Role::Break),
+                Token::Comment(_) => self.push(span, PieceRole::Anchor(Kind::Plain)),
+                _ => self.push(span, PieceRole::Break),
             }
         }
         self.push_text(&text[end..], offset + end);
@@ -128,7 +128,7 @@ impl<'s> Reader<'s> {
     }
 
     /// Adds a piece, unless it is within an element that stays as it is.
-    pub fn push(&mut self, span: Span, role: Role) {
+    pub fn push(&mut self, span: Span, role: PieceRole) {
         if !self.is_kept() {
             self.pieces.push(span, role);
         }
@@ -234,14 +234,14 @@ impl<'s> Reader<'s> {
         let is_empty = is_void(&name) || tag.token.self_closing;
         let is_word = self.is_in_prose && !is_inline(&name) && !is_block(&name);
         let role = match name.as_str() {
-            _ if was_kept && !is_kept && !is_empty => Some(Role::Break),
+            _ if was_kept && !is_kept && !is_empty => Some(PieceRole::Break),
             _ if was_kept || is_kept && !is_empty => None,
-            _ if is_word => Some(Role::Atom(Kind::Plain)),
-            _ if !is_inline(&name) => Some(Role::Break),
-            "wbr" | "source" => Some(Role::Anchor(Kind::Plain)),
-            _ if is_empty => Some(Role::Atom(Kind::Plain)),
-            "a" => Some(Role::open(&name, Kind::Link)),
-            _ => Some(Role::open(&name, Kind::Plain)),
+            _ if is_word => Some(PieceRole::Atom(Kind::Plain)),
+            _ if !is_inline(&name) => Some(PieceRole::Break),
+            "wbr" | "source" => Some(PieceRole::Anchor(Kind::Plain)),
+            _ if is_empty => Some(PieceRole::Atom(Kind::Plain)),
+            "a" => Some(PieceRole::open(&name, Kind::Link)),
+            _ => Some(PieceRole::open(&name, Kind::Plain)),
         };
         if !is_empty {
             *self.open_counts.entry(name.clone()).or_default() += 1;
@@ -263,7 +263,7 @@ impl<'s> Reader<'s> {
 
     fn end(&mut self, name: &str, span: Span) {
         if self.open_counts.get(name).is_none_or(|&count| count == 0) {
-            return self.push(span, Role::Break);
+            return self.push(span, PieceRole::Break);
         }
         let mut element = self.pop();
         while element.name != name {
@@ -278,9 +278,10 @@ impl<'s> Reader<'s> {
             (true, true) => {}
             (true, false) if is_whole && is_inline => {
                 let kind = if name == "a" { Kind::Link } else { Kind::Plain };
-                self.pieces.push(element.start..span.end, Role::Atom(kind));
+                self.pieces
+                    .push(element.start..span.end, PieceRole::Atom(kind));
             }
-            (false, false) if is_inline => self.pieces.push(span, Role::close(name)),
+            (false, false) if is_inline => self.pieces.push(span, PieceRole::close(name)),
             _ => self.pieces.end_paragraph(),
         }
     }
@@ -402,7 +403,7 @@ fn push_template(pieces: &mut Pieces, raw: &str, offset: usize, decode: fn(&str)
             {
                 pieces.push_lines(&raw[end..at], offset + end, decode);
                 end = reference_end;
-                pieces.push(offset + at..offset + end, Role::Atom(Kind::Plain));
+                pieces.push(offset + at..offset + end, PieceRole::Atom(Kind::Plain));
             }
         }
         pieces.push_lines(&raw[end..range.end], offset + end, decode);
@@ -411,9 +412,9 @@ fn push_template(pieces: &mut Pieces, raw: &str, offset: usize, decode: fn(&str)
     for TemplateTag { range, is_value } in TemplateTag::all_in(raw) {
         push_text(pieces, end..range.start);
         let role = if is_value {
-            Role::Atom(Kind::Plain)
+            PieceRole::Atom(Kind::Plain)
         } else {
-            Role::Break
+            PieceRole::Break
         };
         pieces.push(offset + range.start..offset + range.end, role);
         end = range.end;

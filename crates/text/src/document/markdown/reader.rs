@@ -7,7 +7,7 @@ use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
 use super::{Block, Emphasis, Markdown, Shortcut, parse};
 use crate::document::edits::Span;
 use crate::document::paragraph::Kind;
-use crate::document::pieces::{Pieces, Role};
+use crate::document::pieces::{PieceRole, Pieces};
 use crate::document::{Error, MAX_DEPTH, Section, html};
 use crate::markup::code::TemplateTag;
 
@@ -114,7 +114,7 @@ pub fn read<'a>(text: &'a str, section: Option<&Section>) -> Result<Markdown<'a>
                 ..
             }) => {
                 content(&mut events).for_each(drop);
-                reader.push(span, Role::Atom(Kind::Link));
+                reader.push(span, PieceRole::Atom(Kind::Link));
             }
             event => reader.read(event, span),
         }
@@ -185,7 +185,7 @@ impl Reader<'_, '_> {
     }
 
     /// The first formula or template's tag that starts in `span` and ends on its line.
-    fn find_code(&self, span: &Span) -> Option<(Span, Role)> {
+    fn find_code(&self, span: &Span) -> Option<(Span, PieceRole)> {
         let starts = self.text[span.clone()].match_indices(['\\', '{', '<']);
         starts.map(|(at, _)| span.start + at).find_map(|at| {
             let near = &self.text[at..self.text.floor_char_boundary(at + LONGEST_CODE)];
@@ -201,9 +201,9 @@ impl Reader<'_, '_> {
             Some((
                 at..at + length,
                 if is_value {
-                    Role::Atom(Kind::Plain)
+                    PieceRole::Atom(Kind::Plain)
                 } else {
-                    Role::Break
+                    PieceRole::Break
                 },
             ))
         })
@@ -231,7 +231,7 @@ impl Reader<'_, '_> {
     fn push_words(&mut self, span: Span, text: &str) {
         if !span.is_empty() {
             self.note_unescaped(&span, text);
-            self.push(span, Role::text(text.replace(['\n', '\r', '\t'], " ")));
+            self.push(span, PieceRole::text(text.replace(['\n', '\r', '\t'], " ")));
         }
     }
 
@@ -250,9 +250,9 @@ impl Reader<'_, '_> {
             {
                 self.html.pieces.end_paragraph()
             }
-            Event::Code(_) | Event::InlineMath(_) => self.push(span, Role::Atom(Kind::Plain)),
-            Event::FootnoteReference(_) => self.push(span, Role::Anchor(Kind::Link)),
-            Event::DisplayMath(_) | Event::HardBreak => self.push(span, Role::Break),
+            Event::Code(_) | Event::InlineMath(_) => self.push(span, PieceRole::Atom(Kind::Plain)),
+            Event::FootnoteReference(_) => self.push(span, PieceRole::Anchor(Kind::Link)),
+            Event::DisplayMath(_) | Event::HardBreak => self.push(span, PieceRole::Break),
             Event::SoftBreak => self.wrap_start = Some(self.end),
             Event::InlineHtml(_) => {
                 self.advance(&span);
@@ -271,14 +271,14 @@ impl Reader<'_, '_> {
                 let open = span.start..span.start + 1;
                 self.open
                     .push((open.clone(), is_shortcut.then(|| id.into_string())));
-                self.push(open, Role::open("[", Kind::Link));
+                self.push(open, PieceRole::open("[", Kind::Link));
             }
             Event::End(TagEnd::Link) => {
                 let (open, label) = self.open.pop().expect("events are balanced");
                 let bracket = self.text[self.end..span.end].find(']');
                 let close = bracket.map_or(span.end - 1, |at| self.end + at);
                 let close = close..end_of_link(self.text, span.end, label.is_some());
-                self.push(close.clone(), Role::close("["));
+                self.push(close.clone(), PieceRole::close("["));
                 let text = open.end..close.start;
                 let shortcut = label.map(|label| Shortcut { text, close, label });
                 self.block
@@ -294,7 +294,7 @@ impl Reader<'_, '_> {
                 };
                 let open = span.start..span.start + length;
                 self.open.push((open.clone(), None));
-                self.push(open, Role::open("*", Kind::Plain));
+                self.push(open, PieceRole::open("*", Kind::Plain));
             }
             Event::End(TagEnd::Emphasis) => self.end_emphasis(span, "em"),
             Event::End(TagEnd::Strong) => self.end_emphasis(span, "strong"),
@@ -306,7 +306,7 @@ impl Reader<'_, '_> {
     fn end_emphasis(&mut self, span: Span, element: &'static str) {
         let (open, _) = self.open.pop().expect("events are balanced");
         let close = span.end - open.len()..span.end;
-        self.push(close.clone(), Role::close("*"));
+        self.push(close.clone(), PieceRole::close("*"));
         let emphasis = Emphasis {
             open,
             close,
@@ -315,9 +315,13 @@ impl Reader<'_, '_> {
         self.block.get_or_insert_default().emphases.push(emphasis);
     }
 
-    fn push(&mut self, span: Span, role: Role) {
+    fn push(&mut self, span: Span, role: PieceRole) {
         self.advance(&span);
-        let role = if self.is_directive { Role::Break } else { role };
+        let role = if self.is_directive {
+            PieceRole::Break
+        } else {
+            role
+        };
         self.html.push(span, role);
     }
 
@@ -330,7 +334,7 @@ impl Reader<'_, '_> {
         }
         if let Some(start) = self.wrap_start.take() {
             self.html
-                .push(start..span.start, Role::Wrap { is_firm: false });
+                .push(start..span.start, PieceRole::Wrap { is_firm: false });
         }
         let block = self.block.get_or_insert_with(|| Block {
             span: span.clone(),
@@ -366,7 +370,7 @@ impl Reader<'_, '_> {
     ) {
         let is_shortcut = matches!(link_type, LinkType::Shortcut | LinkType::Collapsed);
         span.end = end_of_link(self.text, span.end, is_shortcut);
-        self.push(span.clone(), Role::Atom(Kind::Plain));
+        self.push(span.clone(), PieceRole::Atom(Kind::Plain));
         // The description of a shortcut is also the name of its definition.
         let is_kept = is_shortcut || self.html.is_kept() || self.is_directive;
         let mut end = span.start;
@@ -377,7 +381,7 @@ impl Reader<'_, '_> {
                     let part = with_escape(self.text, part, end);
                     end = part.end;
                     self.descriptions
-                        .push(part, Role::text(text.replace(['\n', '\r'], " ")));
+                        .push(part, PieceRole::text(text.replace(['\n', '\r'], " ")));
                     continue;
                 }
                 Event::Start(_) => depth += 1,

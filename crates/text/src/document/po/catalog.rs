@@ -1,7 +1,7 @@
 //! The syntax of a PO file, as the GNU gettext manual gives it.
 
 use crate::document::edits::{Span, lines, span_of};
-use crate::document::{Error, Languages};
+use crate::document::{DeclaredLanguages, Error};
 
 /// The escapes of one letter, and the characters that they stand for.
 const ESCAPES: [(u8, u8); 9] = [
@@ -125,12 +125,12 @@ impl<'a> Catalog<'a> {
         targets.any(|target| !target.text.is_empty())
     }
 
-    pub fn languages(&self) -> Languages {
+    pub fn languages(&self) -> DeclaredLanguages {
         let declared = |name| {
             let tag = self.field(name).map(str::trim_end);
             tag.filter(|tag| !tag.is_empty()).map(str::to_owned)
         };
-        Languages {
+        DeclaredLanguages {
             source: declared("X-Source-Language"),
             target: declared("Language"),
         }

@@ -3,7 +3,7 @@
 use super::cues::Cue;
 use crate::document::edits::{Span, span_of};
 use crate::document::paragraph::Kind;
-use crate::document::pieces::{Piece, Role, partners};
+use crate::document::pieces::{DocumentPiece, PieceRole, partners};
 use crate::document::wrap::Pause;
 use crate::document::{Format, tags};
 
@@ -11,10 +11,10 @@ use crate::document::{Format, tags};
 /// end.
 const TURN_MARKS: [char; 7] = ['-', '–', '—', '‐', '♪', '♫', '♬'];
 
-pub struct Line {
+pub struct CueLine {
     /// What is translated of it.
     pub words: Span,
-    pub pieces: Vec<Piece>,
+    pub pieces: Vec<DocumentPiece>,
     /// The text of `words`, without tags.
     pub text: String,
     /// The text before and after `words`, and a colon for a voice tag.
@@ -25,7 +25,7 @@ pub struct Line {
 }
 
 /// The lines of a cue.
-pub fn read(source: &str, cue: &Cue, format: Format) -> Vec<Line> {
+pub fn read(source: &str, cue: &Cue, format: Format) -> Vec<CueLine> {
     let mut pieces = Vec::new();
     let mut ranges = Vec::new();
     for line in &cue.lines {
@@ -36,7 +36,7 @@ pub fn read(source: &str, cue: &Cue, format: Format) -> Vec<Line> {
     // A tag belongs to the words if it or its partner stands between two of them.
     let mut is_inner = vec![false; pieces.len()];
     for range in &ranges {
-        let has_words = |&index: &usize| matches!(&pieces[index].role, Role::Text { text, .. } if !strip_marks(text).is_empty());
+        let has_words = |&index: &usize| matches!(&pieces[index].role, PieceRole::Text { text, .. } if !strip_marks(text).is_empty());
         let first = range.clone().find(has_words);
         if let Some((first, last)) = first.zip(range.clone().rfind(has_words)) {
             is_inner[first..=last].fill(true);
@@ -46,8 +46,10 @@ pub fn read(source: &str, cue: &Cue, format: Format) -> Vec<Line> {
     let belongs =
         |&index: &usize| is_inner[index] || partners[index].is_some_and(|it| is_inner[it]);
     for (piece, partner) in pieces.iter_mut().zip(&partners) {
-        if partner.is_none() && matches!(piece.role, Role::Open { .. } | Role::Close { .. }) {
-            piece.role = Role::Anchor(Kind::Plain);
+        if partner.is_none()
+            && matches!(piece.role, PieceRole::Open { .. } | PieceRole::Close { .. })
+        {
+            piece.role = PieceRole::Anchor(Kind::Plain);
         }
     }
     let mut pieces = pieces.into_iter();
@@ -58,17 +60,22 @@ pub fn read(source: &str, cue: &Cue, format: Format) -> Vec<Line> {
         let before = take(first - range.start);
         let words = take(end - first);
         let after = take(range.end - end);
-        Line::new(source, &before, words, &after)
+        CueLine::new(source, &before, words, &after)
     };
     ranges.into_iter().map(line).collect()
 }
 
-impl Line {
-    fn new(source: &str, before: &[Piece], pieces: Vec<Piece>, after: &[Piece]) -> Self {
-        let text_of = |pieces: &[Piece]| {
+impl CueLine {
+    fn new(
+        source: &str,
+        before: &[DocumentPiece],
+        pieces: Vec<DocumentPiece>,
+        after: &[DocumentPiece],
+    ) -> Self {
+        let text_of = |pieces: &[DocumentPiece]| {
             String::from_iter(pieces.iter().map(|piece| {
                 match &piece.role {
-                    Role::Text { text, .. } => text,
+                    PieceRole::Text { text, .. } => text,
                     _ if ["<v ", "<v."]
                         .iter()
                         .any(|it| source[piece.span.clone()].starts_with(it)) =>
@@ -85,7 +92,9 @@ impl Line {
             text: text_of(&pieces),
             before: text_of(before),
             after: text_of(after),
-            is_pinned: pieces.iter().any(|it| matches!(it.role, Role::Anchor(_))),
+            is_pinned: pieces
+                .iter()
+                .any(|it| matches!(it.role, PieceRole::Anchor(_))),
             pieces,
         }
     }
@@ -124,28 +133,30 @@ fn is_all_caps(text: &str) -> bool {
 }
 
 /// Adds the tags of a line, and the text between them with its marks split off at both ends.
-fn push_line(pieces: &mut Vec<Piece>, source: &str, line: Span, format: Format) {
+fn push_line(pieces: &mut Vec<DocumentPiece>, source: &str, line: Span, format: Format) {
     let mut marks = tags::find(source, &line, tags::PLAIN);
     // The overrides of SubStation Alpha, such as `{\an8}`, which players also read in SRT.
     let overrides = source[line.clone()].split("{\\").skip(1);
     marks.extend(overrides.filter_map(|after| {
         let start = span_of(source, after).start;
-        Some(Piece {
+        Some(DocumentPiece {
             span: start - 2..start + after.find('}')? + 1,
-            role: Role::Anchor(Kind::Plain),
+            role: PieceRole::Anchor(Kind::Plain),
         })
     }));
     marks.sort_by_key(|mark| mark.span.start);
 
-    let push_text = |pieces: &mut Vec<Piece>, span: Span| {
+    let push_text = |pieces: &mut Vec<DocumentPiece>, span: Span| {
         let words = span_of(source, strip_marks(&source[span.clone()]));
         for span in [span.start..words.start, words.clone(), words.end..span.end] {
             let role = match &source[span.clone()] {
                 "" => continue,
-                text if format == Format::Vtt => Role::text(crate::markup::decode_entities(text)),
-                text => Role::text(text),
+                text if format == Format::Vtt => {
+                    PieceRole::text(crate::markup::decode_entities(text))
+                }
+                text => PieceRole::text(text),
             };
-            pieces.push(Piece { span, role });
+            pieces.push(DocumentPiece { span, role });
         }
     };
     let mut end = line.start;

@@ -5,11 +5,11 @@ mod cues;
 mod line;
 
 use cues::Cue;
-use line::Line;
+use line::CueLine;
 
 use super::edits::{Edits, lines, span_of};
 use super::paragraph::{Paragraph, Translated, changed};
-use super::pieces::{Pieces, Role};
+use super::pieces::{PieceRole, Pieces};
 use super::wrap::Pause;
 use super::{Declared, Error, Format, Layout};
 use crate::language::is_same_language;
@@ -36,7 +36,7 @@ impl<'a> Subtitles<'a> {
         let is_punctuated = is_punctuated(&cues);
         let is_rolling = is_rolling(text, &cues, format);
         let mut pieces = Pieces::default();
-        let mut previous: Option<Line> = None;
+        let mut previous: Option<CueLine> = None;
         let mut previous_end = 0.0;
         let mut joined_cues = 0;
         let mut joined_lines = 0;
@@ -46,7 +46,7 @@ impl<'a> Subtitles<'a> {
             joined_cues += 1;
             previous.take_if(|_| cue.lines.is_empty());
             for (index, mut line) in line::read(text, cue, format).into_iter().enumerate() {
-                let is_continued = |previous: &Line| {
+                let is_continued = |previous: &CueLine| {
                     let may_join = match index {
                         0 => is_near && !previous.is_pinned && !line.is_pinned,
                         _ => true,
@@ -59,7 +59,7 @@ impl<'a> Subtitles<'a> {
                 if let Some(previous) = previous.filter(is_continued) {
                     let gap = previous.words.end..line.words.start;
                     let is_firm = !text[gap.clone()].trim().is_empty();
-                    pieces.push(gap, Role::Wrap { is_firm });
+                    pieces.push(gap, PieceRole::Wrap { is_firm });
                 } else {
                     pieces.end_paragraph();
                     joined_cues = 1;

@@ -2,12 +2,12 @@
 
 use super::*;
 use crate::Direction;
-use crate::document::{Languages, Selection};
+use crate::document::{DeclaredLanguages, Selection};
 
 /// Each direction that a model of German and English takes, with the text that it is given.
 fn chosen(text: &str, format: Format, from: Option<&str>) -> Result<Vec<String>, String> {
     let offered = [Direction::new("de", "en", 4), Direction::new("en", "de", 5)];
-    let wanted = Languages {
+    let wanted = DeclaredLanguages {
         source: from.map(str::to_owned),
         target: None,
     };

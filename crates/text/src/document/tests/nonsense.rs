@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use crate::Inline;
-use crate::document::paragraph::push_text;
+use crate::inline::push_text;
 
 /// Words that some format would take for markup.
 const WORDS: &str = r#"Hund Tür schläft 猫が寝る a b und * ** _ __x__ ` ``` ~~ [ ] [x] [x]: (y) ![ ! # - + 1. 2) > < <b>

@@ -7,7 +7,7 @@ use std::arch::{asm, is_aarch64_feature_detected};
 
 use fearless_simd::{Neon, i32x4, prelude::*};
 
-use super::tile::Terms;
+use super::terms::Terms;
 
 /// Proof of the dot product extension, which Apple's processors have, and Arm's from the Cortex-A55
 /// and A75 on.

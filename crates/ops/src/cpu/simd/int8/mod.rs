@@ -7,6 +7,7 @@ mod arm;
 mod kernel;
 #[cfg(target_family = "wasm")]
 mod relaxed;
+mod terms;
 mod tile;
 #[cfg(target_arch = "x86_64")]
 mod x86;

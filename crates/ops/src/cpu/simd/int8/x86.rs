@@ -11,7 +11,7 @@ use std::arch::x86_64::{
 
 use fearless_simd::{Avx2, Avx512, i8x32, i8x64, i16x16, i32x8, i32x16, prelude::*};
 
-use super::tile::Terms;
+use super::terms::Terms;
 
 /// The sums of a panel of 64 outputs.
 #[inline(always)]

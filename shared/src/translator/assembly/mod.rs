@@ -1,17 +1,20 @@
 //! Putting a paragraph together again from its layout and its segments' translations.
 
+mod words;
+
 use super::job::Job;
 use super::translation::{Sentence, Token, Translation, as_first_token};
-use super::words::WordAlignment;
+use super::word_alignment::WordAlignment;
 use crate::search::{Hypothesis, max_length};
-use text::markup::Line;
+use text::markup::MarkedLine;
 use text::{
-    Block, CLOSERS, Draft, FULL_WIDTH_STOPS, MarkedText, Plan, Segment, Warning, is_unspaced,
+    Block, CLOSERS, Draft, FULL_WIDTH_STOPS, MarkedText, Plan, PlannedSegment, Warning, is_unspaced,
 };
+pub(super) use words::with_asides;
 
 /// A segment with its share of the layout.
 pub(super) struct Part<'a> {
-    pub segment: &'a Segment,
+    pub segment: &'a PlannedSegment,
     /// The layout before it, and after it.
     pub head: MarkedText,
     pub tail: MarkedText,
@@ -44,7 +47,7 @@ impl Job<'_> {
         translation
     }
 
-    pub fn assemble_line(&self, line: &Line, plan: &Plan) -> Translation {
+    pub fn assemble_line(&self, line: &MarkedLine, plan: &Plan) -> Translation {
         let has_attention = self.options.attention;
         let candidates = |part: &Part| {
             if part.segment.approved.is_some() {
@@ -111,7 +114,12 @@ impl Job<'_> {
         parts
     }
 
-    fn restore(&self, segment: &Segment, asides: &[MarkedText], hypothesis: &Hypothesis) -> Draft {
+    fn restore(
+        &self,
+        segment: &PlannedSegment,
+        asides: &[MarkedText],
+        hypothesis: &Hypothesis,
+    ) -> Draft {
         let mut draft = segment.restore(&hypothesis.into(), asides, self.vocabulary());
         if hypothesis.choices.len() >= max_length(segment.ids.len()) {
             draft.warnings.push(Warning::Truncated);
@@ -120,7 +128,7 @@ impl Job<'_> {
     }
 
     /// A part as data, with this hypothesis for its translation.
-    fn sentence(&self, line: &Line, part: &Part, hypothesis: &Hypothesis) -> Sentence {
+    fn sentence(&self, line: &MarkedLine, part: &Part, hypothesis: &Hypothesis) -> Sentence {
         let draft = self.restore(part.segment, &part.asides, hypothesis);
         let tokens = draft.marked.split(&draft.token_ends);
         let mut texts = Vec::from_iter(tokens.iter().map(|token| line.render(token)));

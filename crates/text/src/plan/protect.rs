@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::quantity::{Quantity, after_groups};
-use crate::lexicon::Language;
+use crate::lexicon::LexiconIndex;
 use crate::locale::Locale;
 use crate::marked::OBJECT;
 use crate::markup::code::{TemplateTag, after_code_span, after_directive};
@@ -22,7 +22,7 @@ const MODIFIER_KEYS: [&str; 8] = [
 /// protected text whole, and reads it as it was written.
 pub struct Scanner<'a> {
     pub locale: &'a Locale,
-    pub language: Option<&'a Language>,
+    pub language: Option<&'a LexiconIndex>,
     /// Whether the model knows a letter's script.
     pub is_known: &'a dyn Fn(char) -> bool,
 }
@@ -81,7 +81,7 @@ fn is_in_name(c: char) -> bool {
 }
 
 /// The length of code that starts with a mark of its own.
-fn marked_code(text: &str, before: Option<char>, language: Option<&Language>) -> Option<usize> {
+fn marked_code(text: &str, before: Option<char>, language: Option<&LexiconIndex>) -> Option<usize> {
     let near = &text[..text.floor_char_boundary(LONGEST_CODE)];
     let first = near.chars().next()?;
     let after = &near[first.len_utf8()..];
@@ -138,7 +138,7 @@ fn after_percent(text: &str) -> Option<&str> {
 }
 
 /// What follows the option whose first `-` stood before `text`: `-v`, `--force` or `--level=3`.
-fn after_option<'t>(text: &'t str, language: Option<&Language>) -> Option<&'t str> {
+fn after_option<'t>(text: &'t str, language: Option<&LexiconIndex>) -> Option<&'t str> {
     let name = text.strip_prefix('-').unwrap_or(text);
     let word = &name[..span(name, char::is_alphabetic)];
     // One dash also starts a line of dialogue, and the second half of "Ein- und -ausgang".

@@ -14,7 +14,7 @@ use crate::settings::PlaceholderMode;
 pub const FIRST_STAND_IN: usize = 37;
 
 /// How a model is given a piece.
-pub struct Reading {
+pub struct ModelInput {
     pub text: String,
     /// `None` for plain language.
     pub expected: Option<ExpectedOutput>,
@@ -22,7 +22,7 @@ pub struct Reading {
     pub is_as_written: bool,
 }
 
-impl Reading {
+impl ModelInput {
     fn plain(text: &str) -> Self {
         Self {
             text: text.into(),
@@ -41,27 +41,27 @@ impl Reading {
 }
 
 impl Planner<'_> {
-    pub(super) fn readings(self, pieces: &[Piece]) -> Vec<Reading> {
-        let mut readings = self.literal_readings(pieces);
+    pub(super) fn model_inputs(self, pieces: &[Piece]) -> Vec<ModelInput> {
+        let mut model_inputs = self.literal_inputs(pieces);
         // An ampersand is first read as the word that it stands for, unless that is there too.
         let (Some(and), Some(translation)) = (self.locale.and, self.target_locale.and) else {
-            return readings;
+            return model_inputs;
         };
         let is_and = |it: &Piece| it.text.eq_ignore_ascii_case(and);
         for (at, piece) in pieces.iter().enumerate().filter(|(_, it)| it.text == "&") {
             let is_word = piece.is_spaced && pieces.get(at + 1).is_some_and(|it| it.is_spaced);
             let is_lost = self.is_hidden(piece);
             if is_word && !is_lost && !pieces.iter().any(is_and) {
-                readings[at] = Reading {
+                model_inputs[at] = ModelInput {
                     expected: Some(ExpectedOutput::Text(translation.into())),
-                    ..Reading::plain(and)
+                    ..ModelInput::plain(and)
                 };
             }
         }
-        readings
+        model_inputs
     }
 
-    fn literal_readings(self, pieces: &[Piece]) -> Vec<Reading> {
+    fn literal_inputs(self, pieces: &[Piece]) -> Vec<ModelInput> {
         let mode = self.preprocessor.settings().placeholders;
         if mode == PlaceholderMode::Trained {
             let is_masked = |_, it: &Piece| {
@@ -74,11 +74,11 @@ impl Planner<'_> {
         let mut numbers = (FIRST_STAND_IN..).filter(|it| !written.contains(&it.to_string()));
         let mut next_number = || numbers.next().expect("the range is endless");
         let read = |(piece, times): (&Piece, Vec<Time>)| {
-            let mut reading = self.unmasked(piece, mode, &mut next_number);
-            if !times.is_empty() && reading.is_as_written {
-                reading.expected = Some(ExpectedOutput::Times(times));
+            let mut input = self.unmasked(piece, mode, &mut next_number);
+            if !times.is_empty() && input.is_as_written {
+                input.expected = Some(ExpectedOutput::Times(times));
             }
-            reading
+            input
         };
         pieces
             .iter()
@@ -87,17 +87,18 @@ impl Planner<'_> {
             .collect()
     }
 
-    /// The reading for a model that was not trained with placeholders. It gets protected text as
+    /// The input for a model that was not trained with placeholders. It gets protected text as
     /// written if it can spell that, and otherwise a stand-in that it is likely to copy.
     fn unmasked(
         self,
         piece: &Piece,
         mode: PlaceholderMode,
         next_number: &mut dyn FnMut() -> usize,
-    ) -> Reading {
+    ) -> ModelInput {
         let tokenizer = self.preprocessor.tokenizer();
         let can_spell = |text: &str| tokenizer.can_spell(&format!("{}{text}", piece.space()));
-        let unknown = || Reading::stand_in(UNKNOWN_MARK, ExpectedOutput::Text(UNKNOWN_MARK.into()));
+        let unknown =
+            || ModelInput::stand_in(UNKNOWN_MARK, ExpectedOutput::Text(UNKNOWN_MARK.into()));
         let text = piece.text.split_whitespace().collect::<Vec<_>>().join(" ");
         let is_lost = self.is_hidden(piece);
         let is_readable = || match mode {
@@ -119,49 +120,49 @@ impl Planner<'_> {
             };
             let mut letters = Vec::from_iter(text.chars().map(spell));
             letters.dedup_by(|a, b| a == b && *a == UNKNOWN_MARK);
-            Reading {
+            ModelInput {
                 expected: Some(ExpectedOutput::Text(letters.into_iter().collect())),
-                ..Reading::plain(&text)
+                ..ModelInput::plain(&text)
             }
         };
         match piece.kind {
-            Kind::Aside => Reading::stand_in("", ExpectedOutput::Absent),
+            Kind::Aside => ModelInput::stand_in("", ExpectedOutput::Absent),
             Kind::Term if tokenizer.has_whole_words() => unknown(),
-            Kind::Term => Reading::stand_in(&text, ExpectedOutput::Term(text.to_lowercase())),
+            Kind::Term => ModelInput::stand_in(&text, ExpectedOutput::Term(text.to_lowercase())),
             kind if kind.is_protected() && !is_lost && is_readable() => {
                 let quantity =
                     Quantity::find(&text, None, self.locale).filter(|_| kind == Kind::Number);
                 let expected = quantity.map(|it| ExpectedOutput::Quantity(it.value(&text)));
-                Reading {
+                ModelInput {
                     expected: Some(expected.unwrap_or_else(|| ExpectedOutput::Text(text.clone()))),
-                    ..Reading::plain(&text)
+                    ..ModelInput::plain(&text)
                 }
             }
             kind if kind.is_protected() && tokenizer.has_whole_words() => unknown(),
             kind if kind.is_protected() && (mode == PlaceholderMode::None || is_bracket(piece)) => {
-                Reading::stand_in("", ExpectedOutput::Absent)
+                ModelInput::stand_in("", ExpectedOutput::Absent)
             }
             Kind::Symbol if !is_lost => copied_with_unknowns(),
             kind if kind.is_protected() => {
                 let letter = if kind == Kind::Number { "" } else { "X" };
                 let stand_in = format!("{letter}{}", next_number());
-                Reading::stand_in(&stand_in, ExpectedOutput::Text(stand_in.clone()))
+                ModelInput::stand_in(&stand_in, ExpectedOutput::Text(stand_in.clone()))
             }
-            _ if mode == PlaceholderMode::None || can_spell(&text) => Reading::plain(&text),
+            _ if mode == PlaceholderMode::None || can_spell(&text) => ModelInput::plain(&text),
             _ if tokenizer.has_whole_words() => unknown(),
-            Kind::Punctuation => Reading::plain(&plain_punctuation(&text)),
+            Kind::Punctuation => ModelInput::plain(&plain_punctuation(&text)),
             _ => copied_with_unknowns(),
         }
     }
 }
 
-/// The reading for a model that was trained to copy placeholders. An unfamiliar word stays before
+/// The input for a model that was trained to copy placeholders. An unfamiliar word stays before
 /// its placeholder, as in training.
-fn masked((piece, placeholder): (&Piece, Option<u8>)) -> Reading {
+fn masked((piece, placeholder): (&Piece, Option<u8>)) -> ModelInput {
     let Some(placeholder) = placeholder.map(char::from) else {
         return match piece.kind {
-            Kind::Aside => Reading::stand_in("", ExpectedOutput::Absent),
-            _ => Reading::plain(&piece.text),
+            Kind::Aside => ModelInput::stand_in("", ExpectedOutput::Absent),
+            _ => ModelInput::plain(&piece.text),
         };
     };
     let word = if piece.kind == Kind::Unfamiliar {
@@ -169,7 +170,7 @@ fn masked((piece, placeholder): (&Piece, Option<u8>)) -> Reading {
     } else {
         ""
     };
-    Reading::stand_in(
+    ModelInput::stand_in(
         format!("{word}{placeholder}"),
         ExpectedOutput::Text(placeholder.into()),
     )

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::clock::Time;
 use super::quantity::Value;
 use super::sentences::{is_boundary, is_ellipsis, is_stop};
-use super::{Casing, Fallback, Plan, Planner, range_of};
+use super::{Casing, Plan, Planner, range_of};
 use crate::locale::Locale;
 use crate::marked::{Mark, MarkKind, MarkedText};
 use crate::memory::Recalled;
@@ -17,7 +17,7 @@ use crate::vocabulary::Side;
 use crate::{END, InflectedTerm, Version};
 
 #[derive(Debug)]
-pub struct Segment {
+pub struct PlannedSegment {
     /// The segment's bytes in the paragraph.
     pub range: Range<usize>,
     /// The indices of the paragraph's marks that go with it.
@@ -88,7 +88,7 @@ pub enum Content {
     Aside(Plan),
 }
 
-impl Segment {
+impl PlannedSegment {
     /// Whether restoring its translation needs the attention and more hypotheses than the best.
     pub fn needs_detail(&self) -> bool {
         !self.floating_marks.is_empty()
@@ -120,7 +120,7 @@ impl Segment {
 
 impl<'a> Planner<'a> {
     /// A segment with nothing for the model to read yet.
-    fn unread(self, pieces: &[Piece], casing: Casing) -> Segment {
+    fn unread(self, pieces: &[Piece], casing: Casing) -> PlannedSegment {
         let range = range_of(pieces);
         let marks = self.paragraph.marks_tied_to(&range);
         let is_in_aside = |mark: &Mark| {
@@ -131,13 +131,7 @@ impl<'a> Planner<'a> {
         let floating = floating.filter(|it| it.kind != MarkKind::Atom && !is_in_aside(it));
         let is_word = |piece: &Piece| piece.kind.is_language();
         let last_word = pieces.iter().rposition(is_word).unwrap_or(0);
-        // The ordinal of "21st" is a dot in German.
-        let may_end_at = |at: usize| {
-            let is_ordinal = pieces[at - 1].kind == Kind::Number
-                && !pieces[at].is_spaced
-                && self.locale.is_ordinal_mark(&pieces[at].text);
-            is_ordinal || (is_boundary(&pieces[at]) && !is_stop(&pieces[at + 1]))
-        };
+        let may_end_at = |at: usize| is_boundary(&pieces[at]) && !is_stop(&pieces[at + 1]);
         let describe = |(at, piece): (usize, &Piece)| SourcePiece {
             range: piece.range.clone(),
             text: piece.text.to_string(),
@@ -145,7 +139,7 @@ impl<'a> Planner<'a> {
             is_spaced: piece.is_spaced,
             is_boundary: 0 < at && at < last_word && may_end_at(at),
         };
-        Segment {
+        PlannedSegment {
             range,
             marks,
             ids: Vec::new(),
@@ -164,7 +158,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The segment of all the pieces, if the memory has their translation.
-    pub(super) fn approved(self, pieces: &[Piece]) -> Option<Segment> {
+    pub(super) fn approved(self, pieces: &[Piece]) -> Option<PlannedSegment> {
         let memory = self.request.memory.filter(|_| !pieces.is_empty())?;
         let range = range_of(pieces);
         let source = self
@@ -184,7 +178,7 @@ impl<'a> Planner<'a> {
         Some(segment)
     }
 
-    pub(super) fn segment(self, pieces: &[Piece<'a>], casing: Casing) -> Segment {
+    pub(super) fn segment(self, pieces: &[Piece<'a>], casing: Casing) -> PlannedSegment {
         let mut segment = self.unread(pieces, casing);
         let (stop, ending) = self.ending(pieces);
         let is_replaced = ending.as_ref().is_some_and(|it| !it.is_empty());
@@ -195,24 +189,24 @@ impl<'a> Planner<'a> {
         let mut text = String::new();
         let mut ends = Vec::with_capacity(pieces.len());
         let mut shown = Vec::with_capacity(pieces.len());
-        for (at, (piece, reading)) in pieces.iter().zip(self.readings(pieces)).enumerate() {
+        for (at, (piece, input)) in pieces.iter().zip(self.model_inputs(pieces)).enumerate() {
             let follows_comma = at > 0 && pieces[at - 1].text == "," && piece.kind == Kind::Word;
-            if !reading.text.is_empty() && (piece.is_spaced || text.is_empty() || follows_comma) {
+            if !input.text.is_empty() && (piece.is_spaced || text.is_empty() || follows_comma) {
                 text.push(' ');
             }
-            text += &reading.text;
+            text += &input.text;
             ends.push(text.len());
-            let is_read = piece.kind == Kind::Unfamiliar && reading.text.starts_with(&*piece.text);
-            let is_hidden = (!reading.is_as_written || piece.text == "&") && !is_read;
+            let is_read = piece.kind == Kind::Unfamiliar && input.text.starts_with(&*piece.text);
+            let is_hidden = (!input.is_as_written || piece.text == "&") && !is_read;
             shown.push(is_hidden.then(|| self.paragraph.slice_with_atoms(piece.range.clone())));
             let is_required =
                 piece.kind.is_protected() || matches!(piece.kind, Kind::Term | Kind::Aside);
-            segment.slots.extend(reading.expected.map(|expected| Slot {
+            segment.slots.extend(input.expected.map(|expected| Slot {
                 piece: at,
                 expected,
                 content: self.content(piece),
                 is_required,
-                is_as_written: reading.is_as_written,
+                is_as_written: input.is_as_written,
             }));
         }
         self.add_term_slots(pieces, &mut segment);
@@ -240,9 +234,7 @@ impl<'a> Planner<'a> {
             .iter()
             .rfind(|it| !is_passed(it))
             .is_some_and(is_stop);
-        let is_cut =
-            clause_mark.is_some_and(|it| self.fallbacks.contains(&Fallback::Cut(it.range.start)));
-        if (stop.is_empty() && !is_cut) || (has_stop && clause_mark.is_none()) {
+        if stop.is_empty() || (has_stop && clause_mark.is_none()) {
             return (String::new(), None);
         }
         let ending = clause_mark.map(Piece::to_string).unwrap_or_default();
@@ -252,10 +244,6 @@ impl<'a> Planner<'a> {
     fn content(self, piece: &Piece) -> Content {
         Content::Text(match piece.kind {
             Kind::Aside => return Content::Aside(self.aside(piece)),
-            // An ordinal has been respelt already.
-            Kind::Number if piece.text != self.paragraph.text[piece.range.clone()] => {
-                MarkedText::plain(&*piece.text)
-            }
             Kind::Number => MarkedText::plain(self.localized(piece)),
             kind if kind.is_protected() => self.paragraph.slice_with_atoms(piece.range.clone()),
             _ => MarkedText::plain(&*piece.text),
@@ -263,7 +251,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Adds a slot for each term that the model reads as it was written.
-    fn add_term_slots(self, pieces: &[Piece], segment: &mut Segment) {
+    fn add_term_slots(self, pieces: &[Piece], segment: &mut PlannedSegment) {
         let Some(glossary) = self.request.glossary else {
             return;
         };
@@ -307,7 +295,7 @@ impl<'a> Planner<'a> {
         text: &str,
         ends: &[usize],
         shown: &[Option<MarkedText>],
-        segment: &mut Segment,
+        segment: &mut PlannedSegment,
     ) {
         let prefix = &self.request.direction.prefix;
         segment.ids = prefix.clone();

@@ -1,5 +1,5 @@
-//! Joining the pieces of a sentence that the model is to take as one: an aside, a run of code, a
-//! term, an ordinal.
+//! Joining the pieces of a sentence that the model is to take as one: an aside, a run of code or a
+//! term.
 
 use super::sentences::{closing_brackets, is_bracket};
 use super::{Fallback, MAX_DEPTH, Plan, Planner, range_of};
@@ -10,20 +10,7 @@ use crate::truecase::is_all_caps;
 
 impl<'a> Planner<'a> {
     pub(super) fn grouped(self, pieces: &[Piece<'a>]) -> Vec<Piece<'a>> {
-        let mut pieces = self.with_terms(self.with_asides(pieces));
-        // An ordinal whose mark the model took for the sentence's end is respelt without it.
-        pieces.dedup_by(|mark, number| {
-            let is_ordinal = !mark.is_spaced
-                && self.fallbacks.contains(&Fallback::Cut(mark.range.start))
-                && number.text.parse::<u8>().is_ok()
-                && self.locale.is_ordinal_mark(&mark.text);
-            if is_ordinal {
-                number.text = self.target_locale.ordinal(&number.text).into();
-                number.range.end = mark.range.end;
-            }
-            is_ordinal
-        });
-        pieces
+        self.with_terms(self.with_asides(pieces))
     }
 
     /// The pieces with one for each aside, and with neighbouring code joined. A published model

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::lexicon::Language;
+use crate::lexicon::LexiconIndex;
 use crate::locale::Locale;
 use crate::pretokenize::{Kind, Piece};
 use crate::punctuation::{CLAUSE_MARKS, CLOSERS, FULL_WIDTH_STOPS, STOPS};
@@ -48,7 +48,7 @@ pub fn closing_brackets(pieces: &[Piece]) -> Vec<Option<usize>> {
 
 pub struct Splitter<'a> {
     pub locale: &'a Locale,
-    pub language: Option<&'a Language>,
+    pub language: Option<&'a LexiconIndex>,
 }
 
 impl Splitter<'_> {
@@ -217,7 +217,7 @@ mod tests {
 
     #[test]
     fn lines_are_cut_at_the_marked_places() {
-        let language = Language::new(&Lexicon {
+        let language = LexiconIndex::new(&Lexicon {
             words: vec!["das".into(), "Mai".into(), "regnet".into()],
             ..Lexicon::default()
         });

@@ -1,48 +1,16 @@
-//! Word alignment: where each word of a sentence and of its translation stands, and which words of
-//! the source the model looked at as it wrote each.
+//! Collecting a sentence's word alignment from the attention of its tokens.
 
 use std::ops::Range;
 
-use super::assembly::Part;
-use super::job::Job;
-use super::translation::Translation;
+use super::Part;
 use crate::search::Hypothesis;
-use text::markup::Line;
-use text::{Draft, MarkedText, Plan, Segment};
-
-/// The words of one [`Sentence`](super::Sentence). Text from a memory has none.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct WordAlignment {
-    /// The bytes of each word of the source, in its line.
-    pub source: Vec<Range<usize>>,
-    /// The words of the translation, in order.
-    pub target: Vec<Word>,
-    /// The ids that the model wrote for the sentence, and then for each text in brackets that it
-    /// was given by itself.
-    pub segments: Vec<Vec<u32>>,
-    /// The geometric mean of the probabilities of the sentence's tokens.
-    pub probability: f32,
-}
-
-/// A word or a punctuation mark of a translation.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Word {
-    /// The word's bytes in the sentence's text.
-    pub range: Range<usize>,
-    /// An index of [`WordAlignment::segments`].
-    pub segment: usize,
-    /// The index of its first token in that segment.
-    pub token: usize,
-    /// The product of its tokens' probabilities.
-    pub probability: f32,
-    /// A share of its attention for each of [`WordAlignment::source`].
-    pub attention: Vec<f32>,
-}
+use crate::translator::job::Job;
+use crate::translator::{Word, WordAlignment};
+use text::markup::MarkedLine;
+use text::{Draft, MarkedText, Plan, PlannedSegment};
 
 /// A segment and then, depth first, the segments of its asides.
-pub(super) fn with_asides(segment: &Segment) -> Vec<&Segment> {
+pub fn with_asides(segment: &PlannedSegment) -> Vec<&PlannedSegment> {
     let asides = segment.asides().flat_map(|plan| plan.segments());
     [segment].into_iter().chain(asides).collect()
 }
@@ -51,7 +19,7 @@ pub(super) fn with_asides(segment: &Segment) -> Vec<&Segment> {
 struct Collector<'a> {
     job: &'a Job<'a>,
     paragraph: &'a MarkedText,
-    segments: Vec<&'a Segment>,
+    segments: Vec<&'a PlannedSegment>,
     words: WordAlignment,
 }
 
@@ -59,7 +27,7 @@ impl Job<'_> {
     /// The words of a part whose translation is `draft`, which restores `hypothesis`.
     pub fn words(
         &self,
-        line: &Line,
+        line: &MarkedLine,
         part: &Part,
         hypothesis: &Hypothesis,
         draft: &Draft,
@@ -98,7 +66,13 @@ impl Job<'_> {
 
 impl Collector<'_> {
     /// Adds the words of a segment whose translation starts at `offset` in the sentence's.
-    fn add(&mut self, segment: &Segment, hypothesis: &Hypothesis, draft: &Draft, offset: usize) {
+    fn add(
+        &mut self,
+        segment: &PlannedSegment,
+        hypothesis: &Hypothesis,
+        draft: &Draft,
+        offset: usize,
+    ) {
         let index = self
             .segments
             .iter()
@@ -148,48 +122,5 @@ impl Collector<'_> {
             }
             offset += part.best.marked.text.len() + part.tail.text.len();
         }
-    }
-}
-
-impl WordAlignment {
-    /// Turns the words of a sentence that translates a part of `halfway` into words that point at
-    /// the source of `halfway`. The probability is the lower of the two models'.
-    pub(super) fn trace_through(&mut self, halfway: &Translation) {
-        let mut source = Vec::new();
-        // For each word that the second model read, the attention of the word that it starts in,
-        // with the index in `source` of that attention's first share.
-        let mut written = vec![None; self.source.len()];
-        let mut offset = 0;
-        for sentence in &halfway.sentences {
-            let first = source.len();
-            for (read, written) in self.source.iter().zip(&mut written) {
-                let at = read.start.wrapping_sub(offset);
-                let word = sentence
-                    .words
-                    .target
-                    .iter()
-                    .find(|it| it.range.contains(&at));
-                if let Some(word) = word {
-                    *written = Some((first, &word.attention));
-                    source.truncate(first);
-                    source.extend_from_slice(&sentence.words.source);
-                    self.probability = self.probability.min(sentence.words.probability);
-                }
-            }
-            offset += sentence.text.len();
-        }
-        for word in &mut self.target {
-            let mut attention = vec![0.0; source.len()];
-            for (share, written) in word.attention.iter().zip(&written) {
-                let Some((first, earlier)) = written else {
-                    continue;
-                };
-                for (sum, earlier) in attention[*first..].iter_mut().zip(*earlier) {
-                    *sum += share * earlier;
-                }
-            }
-            word.attention = attention;
-        }
-        self.source = source;
     }
 }

@@ -5,9 +5,9 @@ mod clock;
 mod fallback;
 mod grouping;
 mod layout;
+mod model_input;
 mod protect;
 mod quantity;
-mod reading;
 mod segment;
 mod sentences;
 
@@ -16,23 +16,22 @@ use std::ops::Range;
 
 use super::direction::Direction;
 use super::glossary::{Glossary, InflectedTerm};
-use super::lexicon::Language;
+use super::lexicon::LexiconIndex;
 use super::locale::Locale;
 use super::marked::MarkedText;
 use super::memory::Memory;
 use super::preprocessor::Preprocessor;
 use super::pretokenize::{Kind, Piece};
-use super::punctuation::CLAUSE_MARKS;
 use super::settings::Version;
 use super::truecase::{is_all_caps, mend_words};
 pub use clock::Time;
 pub use fallback::Fallback;
 use layout::{Enclosure, body_end, cells, columns, is_double_quote, marker_length, open_quotation};
+pub use model_input::FIRST_STAND_IN;
 use protect::Scanner;
 pub use quantity::Quantity;
 use quantity::{Usage, localize};
-pub use reading::FIRST_STAND_IN;
-pub use segment::{Content, ExpectedOutput, Segment, Slot, SourcePiece};
+pub use segment::{Content, ExpectedOutput, PlannedSegment, Slot, SourcePiece};
 use sentences::{Splitter, best_cut, closing_brackets, is_boundary, is_stop};
 
 /// A sentence of more tokens is translated in parts, since attention's cost is quadratic.
@@ -57,7 +56,7 @@ pub struct Plan {
 
 #[derive(Debug)]
 pub enum Block {
-    Segment(Box<Segment>),
+    Segment(Box<PlannedSegment>),
     /// A number or a quotation mark outside any segment, as the target language writes it.
     Localized {
         range: Range<usize>,
@@ -67,7 +66,7 @@ pub enum Block {
 
 impl Plan {
     /// All its segments, those of asides too.
-    pub fn segments(&self) -> Vec<&Segment> {
+    pub fn segments(&self) -> Vec<&PlannedSegment> {
         let mut segments = Vec::new();
         for block in &self.blocks {
             if let Block::Segment(segment) = block {
@@ -142,7 +141,7 @@ struct Planner<'a> {
     fallbacks: &'a HashSet<Fallback>,
     locale: &'a Locale,
     target_locale: &'a Locale,
-    language: Option<&'a Language>,
+    language: Option<&'a LexiconIndex>,
     /// All the pieces between two tabs, as they were scanned.
     column: &'a [Piece<'a>],
     /// The number of brackets and quotations around the text at hand.
@@ -287,18 +286,12 @@ impl<'a> Planner<'a> {
     fn add_body(self, pieces: &[Piece<'a>], blocks: &mut Vec<Block>) {
         let mut pieces = self.grouped(pieces);
         let is_lost_at = |piece: &Piece| {
-            let mut offsets = piece.range.clone();
-            // An ordinal's mark is inside it by now.
-            let is_ordinal = piece.kind == Kind::Number && offsets.next().is_some();
-            let is_clause_mark =
-                piece.kind == Kind::Punctuation && piece.text.starts_with(CLAUSE_MARKS);
-            (is_ordinal || is_clause_mark || is_boundary(piece))
-                && offsets.any(|it| self.fallbacks.contains(&Fallback::Cut(it)))
+            is_boundary(piece) && self.fallbacks.contains(&Fallback::Cut(piece.range.start))
         };
         let mut planner = self;
         for clause in pieces.split_inclusive_mut(is_lost_at) {
             // A dash is kept as it stands.
-            let last = clause.last().filter(|it| is_boundary(it) && is_lost_at(it));
+            let last = clause.last().filter(|it| is_lost_at(it));
             let is_dash = last.is_some_and(|it| !is_stop(it));
             let length = clause.len() - usize::from(is_dash);
             planner.add_clause(&mut clause[..length], blocks);
@@ -336,7 +329,7 @@ impl<'a> Planner<'a> {
 
     /// The source language as the model has seen it, if that is all that the model has seen. A
     /// pretrained model has seen more than its lexicon tells of.
-    fn habits(self) -> Option<&'a Language> {
+    fn habits(self) -> Option<&'a LexiconIndex> {
         self.language.filter(|_| !self.preprocessor.is_pretrained())
     }
 
