@@ -1,7 +1,8 @@
-"""Averages the weights of two model files in f32: average.py EARLIER LATER SHARE OUTPUT
+"""Averages the weights of two model files in f32: average.py EARLIER LATER SHARE OUTPUT [SCORE...]
 
 LATER was fine-tuned from EARLIER, and SHARE is its weight, from 0 to 1. The result has LATER's
-description, without the scores in its card. docs/model-file.md specifies the format.
+description. Its card's scores are those in the SCORE files, which `evaluate --json` has written for
+the validation set. docs/model-file.md specifies the format.
 """
 
 import json
@@ -21,13 +22,19 @@ def read(path: str) -> tuple[Header, bytearray]:
     return json.loads(content[8:end]), bytearray(content[end:])
 
 
-def main(earlier: str, later: str, share: float, output: str) -> None:
+def card_score(path: str) -> dict[str, Any]:
+    evaluation = json.loads(Path(path).read_text())
+    fields = {key: evaluation[key] for key in ["from", "to", "bleu", "signature", "beam"]}
+    return {"set": "validation", "weights": "f32", **fields}
+
+
+def main(earlier: str, later: str, share: float, output: str, scores: list[str]) -> None:
     (first_header, first), (header, data) = read(earlier), read(later)
     description = json.loads(header["__metadata__"]["bleuprint"])
     tokens = json.loads(first_header["__metadata__"]["bleuprint"])["vocabulary"]["tokens"]
     if description["vocabulary"]["tokens"][: len(tokens)] != tokens:
         sys.exit("the later model does not have the earlier one's tokens")
-    description["card"]["scores"] = []
+    description["card"]["scores"] = [card_score(path) for path in scores]
     header["__metadata__"]["bleuprint"] = text = json.dumps(description, ensure_ascii=False)
     checksum = zlib.crc32(text.encode())
     for name in sorted(header.keys() - {"__metadata__", "checksum"}):
@@ -49,4 +56,4 @@ def main(earlier: str, later: str, share: float, output: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], float(sys.argv[3]), sys.argv[4])
+    main(sys.argv[1], sys.argv[2], float(sys.argv[3]), sys.argv[4], sys.argv[5:])
