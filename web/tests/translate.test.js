@@ -204,6 +204,8 @@ for (const [fault, path, override, message] of FAULTS) {
     delete files[path];
     Object.assign(files, offering(model));
     await page.getByRole("button", { name: "Try again" }).click();
+    // The pane is idle for a moment between the click and the new attempt.
+    await page.locator(".word").first().waitFor();
     assert.equal(await translation(page), ENGLISH);
     assert.equal(await page.getByRole("alert").count(), 0);
   });
