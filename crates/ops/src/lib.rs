@@ -73,9 +73,10 @@ pub fn is_cpu(device: &Device) -> bool {
     Tier::of(device) == Tier::Cpu
 }
 
-/// Whether `device` makes use of [`ProductPrecision::Bf16`].
-pub fn has_bf16(device: &Device) -> bool {
-    is_cpu(device) && cpu::simd::gemm::Kernel::bf16().is_some()
+/// Whether `device` has products of this precision. If not, it multiplies in `f32`.
+pub fn has_precision(device: &Device, precision: ProductPrecision) -> bool {
+    precision == ProductPrecision::F32
+        || is_cpu(device) && cpu::exact_kernel_for(precision).is_some()
 }
 
 /// Why a tensor's values could not be had from its device.

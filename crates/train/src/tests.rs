@@ -9,7 +9,7 @@ use burn::tensor::Device;
 use super::dataset::Example;
 use super::*;
 use ops::random::Key;
-use ops::{ProductPrecision, has_bf16};
+use ops::{ProductPrecision, has_precision};
 use shared::model::{Architecture, GruConfig, Pair, ParameterRole, Parameters, TransformerConfig};
 use shared::model_file::{Direction, Header, ModelFile};
 use text::{END, SPECIALS, START, Vocabulary};
@@ -125,7 +125,7 @@ fn each_optimiser_lowers_the_loss() {
 }
 
 #[test]
-fn bf16_follows_the_losses_of_f32() {
+fn bf16_and_int8_follow_the_losses_of_f32() {
     let losses = |precision| {
         train(
             &mut trainer(&TrainingConfig {
@@ -136,10 +136,15 @@ fn bf16_follows_the_losses_of_f32() {
         )
     };
     let exact = losses(ProductPrecision::F32);
-    let rounded = losses(ProductPrecision::Bf16);
-    assert_eq!(exact != rounded, has_bf16(&Device::flex()));
-    for (exact, rounded) in exact.iter().zip(rounded) {
-        assert!((exact - rounded).abs() < 0.02 * exact, "{exact}, {rounded}");
+    for precision in [ProductPrecision::Bf16, ProductPrecision::Int8] {
+        let rounded = losses(precision);
+        assert_eq!(exact != rounded, has_precision(&Device::flex(), precision));
+        for (exact, rounded) in exact.iter().zip(rounded) {
+            assert!(
+                (exact - rounded).abs() < 0.02 * exact,
+                "{precision}: {exact}, {rounded}"
+            );
+        }
     }
 }
 

@@ -58,10 +58,12 @@ impl Hardware {
         if precision == ProductPrecision::F32 {
             return;
         }
-        if ops::has_bf16(self.replicas.device()) {
-            self.description += ", bf16";
+        if ops::has_precision(self.replicas.device(), precision) {
+            self.description += &format!(", {precision}");
         } else {
-            crate::say!("warning: bf16 needs a CPU with AVX-512 BF16, so this run trains in f32");
+            crate::say!(
+                "warning: this device has no {precision} products, so this run trains in f32"
+            );
         }
     }
 

@@ -112,20 +112,23 @@ fn without_the_corpus_a_bare_run_explains_and_takes_the_demo() {
 }
 
 #[test]
-fn bf16_is_used_where_the_processor_has_it_and_explained_where_not() {
+fn a_precision_is_used_where_the_processor_has_it_and_explained_where_not() {
     let scratch = Scratch::with_recipes();
     scratch.write("de", GERMAN).write("en", ENGLISH);
     let train = "train transformer.toml --train de en --steps 3";
     scratch.succeeds(&format!("{train} --out f32"));
-    let run = scratch.succeeds(&format!("{train} --precision bf16 --out bf16"));
-    let card = &scratch.json("inspect bf16 --json")["card"];
-    assert_eq!(card["recipe"]["training"]["precision"], "bf16");
+    for precision in [ops::ProductPrecision::Bf16, ops::ProductPrecision::Int8] {
+        let name = precision.to_string();
+        let run = scratch.succeeds(&format!("{train} --precision {name} --out {name}"));
+        let card = &scratch.json(&format!("inspect {name} --json"))["card"];
+        assert_eq!(card["recipe"]["training"]["precision"], name);
 
-    let has_bf16 = ops::has_bf16(&burn::tensor::Device::flex());
-    let device = card["compute"]["device"].as_str().unwrap();
-    assert_eq!(device.ends_with("bf16"), has_bf16);
-    assert_eq!(run.stderr.contains("trains in f32"), !has_bf16);
-    assert_eq!(scratch.weights("bf16") != scratch.weights("f32"), has_bf16);
+        let is_used = ops::has_precision(&burn::tensor::Device::flex(), precision);
+        let device = card["compute"]["device"].as_str().unwrap();
+        assert_eq!(device.ends_with(&name), is_used);
+        assert_eq!(run.stderr.contains("trains in f32"), !is_used);
+        assert_eq!(scratch.weights(&name) != scratch.weights("f32"), is_used);
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@ use fearless_simd::Simd;
 
 use super::simd::gemm::{Kernel, Right, View, ViewMut, spans};
 use super::simd::{vector, vectorised};
-use super::{Matrix, any_tracked, fused, kernel_for};
+use super::{Matrix, any_tracked, float_kernel_for, fused};
 use crate::operands::{Loss, ProductPrecision};
 
 const MAX_TILE_ROWS: usize = 256;
@@ -19,7 +19,7 @@ pub fn cross_entropy(
     smoothing: f32,
     precision: ProductPrecision,
 ) -> Loss {
-    let kernel = kernel_for(precision);
+    let kernel = float_kernel_for(precision);
     let inputs = [features, weight, bias];
     let needs_gradients = any_tracked(&inputs);
     let mut nll = 0.0;

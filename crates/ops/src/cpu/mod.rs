@@ -52,11 +52,26 @@ where
     kernel::fused(inputs, forward)
 }
 
-/// The kernel for products of this precision, which is `f32` on a processor without bf16.
+/// The kernel for products of this precision, if this processor has one.
+pub(super) fn exact_kernel_for(precision: ProductPrecision) -> Option<Kernel> {
+    match precision {
+        ProductPrecision::F32 => Some(Kernel::f32()),
+        ProductPrecision::Bf16 => Kernel::bf16(),
+        ProductPrecision::Int8 => Kernel::int8(),
+    }
+}
+
+/// The kernel for a projection of this precision, which is `f32` on a processor that lacks it.
 fn kernel_for(precision: ProductPrecision) -> Kernel {
+    exact_kernel_for(precision).unwrap_or_else(Kernel::f32)
+}
+
+/// As [`kernel_for`], but never int8. That would round the many small probabilities in a loss's
+/// gradient to zero, and Muon magnifies its products' errors.
+fn float_kernel_for(precision: ProductPrecision) -> Kernel {
     match precision {
         ProductPrecision::F32 => Kernel::f32(),
-        ProductPrecision::Bf16 => Kernel::bf16().unwrap_or_else(Kernel::f32),
+        ProductPrecision::Bf16 | ProductPrecision::Int8 => kernel_for(ProductPrecision::Bf16),
     }
 }
 

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::simd::gemm::Kernel;
 use super::simd::{level, vector, vectorised};
-use super::{Matrix, Operand, kernel_for};
+use super::{Matrix, Operand, float_kernel_for};
 use crate::reference::{AdamStep, AdamUpdate, MuonStep, MuonUpdate};
 
 /// The elements that one thread takes at a time. Fixed, so that sums do not depend on the pool.
@@ -121,7 +121,7 @@ fn muon_step(step: MuonStep, factor: f32) {
             *gradient = *momentum * MuonUpdate::MOMENTUM + *gradient * factor;
         }
     });
-    let direction = orthogonalise(kernel_for(update.precision), nesterov);
+    let direction = orthogonalise(float_kernel_for(update.precision), nesterov);
     vectorised!(|_| {
         vector::scale(weights.values_mut(), update.decay);
         vector::add_scaled(weights.values_mut(), -update.step_size, direction.values());

@@ -28,6 +28,19 @@ pub enum ProductPrecision {
     F32,
     /// A device that has bf16 products may round each factor to 8 significant bits.
     Bf16,
+    /// A device that has int8 products may round the factors of a projection and of its gradients to
+    /// 255 levels, with a scale for each line. Other products are then as for `Bf16`.
+    Int8,
+}
+
+impl std::fmt::Display for ProductPrecision {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::F32 => "f32",
+            Self::Bf16 => "bf16",
+            Self::Int8 => "int8",
+        })
+    }
 }
 
 /// A tensor of row numbers or token ids.

@@ -1,4 +1,4 @@
-//! The kernels of the matrix products against their definitions, and the operations in bf16.
+//! The kernels of the matrix products against their definitions, and the operations in bf16 and int8.
 
 use burn::tensor::{Device, Tensor};
 use fastrand::Rng;
@@ -47,7 +47,7 @@ impl Operand {
 }
 
 /// Asserts that each kernel multiplies the factors as `round` leaves them, however they are stored.
-fn assert_products(kernels: &[Kernel], round: fn(f32) -> f32) {
+fn assert_products(kernels: &[Kernel], round: fn(f32) -> f32, tolerance: f32) {
     for_each_seed(|rng| {
         let mut dims = [(); 3].map(|()| size(rng).min(70));
         // One side is longer than a band of rows or a packed block.
@@ -69,7 +69,7 @@ fn assert_products(kernels: &[Kernel], round: fn(f32) -> f32) {
             for &kernel in kernels {
                 let context = format!("{kernel:?}, {dims:?}");
                 let found = Matrix::affine(kernel, left.view(), right.view(), &bias);
-                assert_close(found.values(), &expected, 5e-6, &context);
+                assert_close(found.values(), &expected, tolerance, &context);
 
                 let mut packed = Matrix::new(bias.repeat(rows), [rows, columns]);
                 packed
@@ -86,15 +86,49 @@ pub fn the_f32_kernels_give_the_product() {
     let kernels = levels()
         .into_iter()
         .map(|level| Engine::Cpu(level).run(Kernel::f32));
-    assert_products(&Vec::from_iter(kernels), |factor| factor);
+    assert_products(&Vec::from_iter(kernels), |factor| factor, 5e-6);
 }
 
 #[test]
 pub fn the_bf16_kernels_give_the_product_of_the_rounded_factors() {
     let kernels = [Kernel::Bf16Model].into_iter().chain(Kernel::bf16());
-    assert_products(&Vec::from_iter(kernels), |factor| {
-        bf16::from_f32(factor).to_f32()
-    });
+    let round = |factor| bf16::from_f32(factor).to_f32();
+    assert_products(&Vec::from_iter(kernels), round, 5e-6);
+}
+
+/// The kernel for training in int8 of each instruction set that has one.
+fn int8_training_kernels() -> Vec<Kernel> {
+    let kernel_of = |level| Engine::Cpu(level).run(Kernel::int8);
+    levels().into_iter().filter_map(kernel_of).collect()
+}
+
+#[test]
+pub fn the_int8_training_kernels_give_nearly_the_product() {
+    assert_products(&int8_training_kernels(), |factor| factor, 0.03);
+}
+
+/// Gradients differ by orders of magnitude between tokens, and weights between outputs.
+#[test]
+pub fn a_large_line_does_not_coarsen_the_others_in_int8_training() {
+    let sizes = [1e4, 1.0, 1e-6, 0.0];
+    let rng = &mut Rng::with_seed(1);
+    let line = Vec::from_iter((0..40).map(|_| 0.5 + rng.f32()));
+    let lines = Vec::from_iter(
+        sizes
+            .iter()
+            .flat_map(|size| line.iter().map(move |it| it * size)),
+    );
+    let lines = View::new(&lines, [sizes.len(), line.len()]);
+    let exact = Matrix::product(Kernel::f32(), lines, lines.t());
+    for kernel in int8_training_kernels() {
+        let found = Matrix::product(kernel, lines, lines.t());
+        for (found, exact) in found.values().iter().zip(exact.values()) {
+            assert!(
+                (found - exact).abs() <= 0.01 * exact,
+                "{kernel:?}: {found}, {exact}"
+            );
+        }
+    }
 }
 
 /// `int8_projection_and_embedding` holds each instruction set's best kernel to the definition.
@@ -163,25 +197,28 @@ pub fn an_int8_product_of_many_rows_is_that_of_each_row_alone() {
     });
 }
 
-/// Asserts that every result in bf16 is near the reference's. It is rounded if the processor has
-/// bf16, and otherwise the result in `f32`.
+/// Asserts that every result in `precision` is near the reference's. It is rounded if the processor
+/// has that precision, and otherwise the result in `f32`.
 #[track_caller]
-fn assert_near_in_bf16(run: impl Fn(ProductPrecision) -> Vec<Tensor<2>>) {
+fn assert_near_in(precision: ProductPrecision, run: impl Fn(ProductPrecision) -> Vec<Tensor<2>>) {
     let all_values = |precision| Vec::from_iter(run(precision).into_iter().map(values));
-    let expected = Engine::Reference.run(|| all_values(ProductPrecision::Bf16));
+    let expected = Engine::Reference.run(|| all_values(precision));
     let exact = all_values(ProductPrecision::F32);
-    for (index, found) in all_values(ProductPrecision::Bf16).iter().enumerate() {
-        assert_close(found, &expected[index], 0.03, &format!("result {index}"));
-        assert_eq!(
-            *found != exact[index],
-            crate::has_bf16(&Device::flex()),
-            "result {index}"
-        );
+    let is_rounded = crate::has_precision(&Device::flex(), precision);
+    let tolerance = if precision == ProductPrecision::Int8 {
+        0.08
+    } else {
+        0.03
+    };
+    for (index, found) in all_values(precision).iter().enumerate() {
+        let context = format!("result {index} in {precision}");
+        assert_close(found, &expected[index], tolerance, &context);
+        assert_eq!(*found != exact[index], is_rounded, "{context}");
     }
 }
 
 #[test]
-pub fn projections_and_the_loss_have_nearly_the_same_gradients_in_bf16() {
+pub fn projections_and_the_loss_have_nearly_the_same_gradients_in_bf16_and_int8() {
     for_each_seed(|rng| {
         let [tokens, width, vocabulary] = [(); 3].map(|()| size(rng) + 4);
         let targets = Vec::from_iter((0..tokens).map(|_| rng.u32(..vocabulary as u32)));
@@ -192,7 +229,7 @@ pub fn projections_and_the_loss_have_nearly_the_same_gradients_in_bf16() {
             [vocabulary, width],
         ];
         let inputs = dims.map(|dims| random(rng, dims) / (width as f32).sqrt());
-        assert_near_in_bf16(|precision| {
+        let run = |precision| {
             let leaves = inputs.clone().map(|input| input.autodiff().require_grad());
             let layer = |weight: Tensor<2>| Linear {
                 bias: Tensor::zeros([1, weight.dims()[0]], &Device::flex()),
@@ -207,7 +244,9 @@ pub fn projections_and_the_loss_have_nearly_the_same_gradients_in_bf16() {
             let mut results = vec![features];
             results.extend(leaves.map(|leaf| leaf.grad(&gradients).unwrap()));
             results
-        });
+        };
+        assert_near_in(ProductPrecision::Bf16, run);
+        assert_near_in(ProductPrecision::Int8, run);
     });
 }
 
@@ -216,7 +255,7 @@ pub fn muon_takes_nearly_the_same_step_in_bf16() {
     for_each_seed(|rng| {
         let dims = [(); 2].map(|()| size(rng) + 30);
         let gradient = random(rng, dims);
-        assert_near_in_bf16(|precision| {
+        assert_near_in(ProductPrecision::Bf16, |precision| {
             let muon = Muon {
                 learning_rate: 0.25,
                 weight_decay: 0.0,

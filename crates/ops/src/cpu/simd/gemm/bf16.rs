@@ -9,11 +9,11 @@ use std::cell::Cell;
 use super::float::transpose_panel;
 use super::registers::Registers;
 use super::tile::{TILE_ROWS, multiply_strip};
-use super::{Buffer, View, ViewMut, spans};
+use super::{Buffer, MAX_DEPTH, View, ViewMut, spans};
 use crate::cpu::simd::vectorised;
 
 /// A packed block has at most this many rows and columns: 512 kB.
-pub const BLOCK: usize = 512;
+pub const BLOCK: usize = MAX_DEPTH;
 /// The words in a vector.
 const LANES: usize = 16;
 /// The vectors across a register tile.
@@ -106,7 +106,7 @@ fn pair_columns<'a, R: Bf16Registers>(simd: R, matrix: View, buffer: &'a mut Buf
     let stride = depth.next_multiple_of(LANES);
     let words = buffer.take(matrix.rows * stride);
     for (row, words) in words.chunks_exact_mut(stride).enumerate() {
-        let row = &matrix.values[row * matrix.row_stride..][..matrix.columns];
+        let row = matrix.row(row);
         for (index, words) in words.chunks_exact_mut(LANES).enumerate() {
             let first = load(simd, row, 2 * index * LANES);
             let second = load(simd, row, (2 * index + 1) * LANES);
@@ -122,7 +122,7 @@ fn pair_columns<'a, R: Bf16Registers>(simd: R, matrix: View, buffer: &'a mut Buf
 fn pair_rows<R: Bf16Registers, const WIDTH: usize>(simd: R, matrix: View, panels: &mut [f32]) {
     let depth = matrix.rows.div_ceil(2);
     let row = |index: usize| match index < matrix.rows {
-        true => &matrix.values[index * matrix.row_stride..][..matrix.columns],
+        true => matrix.row(index),
         false => &[],
     };
     for step in 0..depth {

@@ -4,7 +4,7 @@ use fearless_simd::{f32x8, prelude::*};
 
 use super::registers::Registers;
 use super::tile::{TILE_ROWS, multiply_strip};
-use super::{Buffer, View, ViewMut, spans};
+use super::{Buffer, MAX_DEPTH, View, ViewMut, spans};
 
 /// A packed block has at most this many rows and columns: 256 kB.
 pub const BLOCK: usize = 256;
@@ -31,12 +31,17 @@ pub fn pack<S: Simd>(simd: S, lanes: usize, matrix: View, block: &mut Buffer) {
         .take(matrix.columns.next_multiple_of(width) * matrix.rows)
         .chunks_exact_mut(width * matrix.rows);
     for (columns, panel) in spans(matrix.columns, width).zip(panels) {
-        let part = matrix.block(0..matrix.rows, columns);
-        if part.column_stride == 1 {
-            copy_panel(simd, part, panel, width);
-        } else {
-            transpose_panel(simd, part, panel, width);
-        }
+        fill_panel(simd, matrix.block(0..matrix.rows, columns), panel, width);
+    }
+}
+
+/// Writes `part` as rows of `width` values, padded with zeros.
+#[inline(always)]
+pub fn fill_panel<S: Simd>(simd: S, part: View, panel: &mut [f32], width: usize) {
+    if part.has_contiguous_rows() {
+        copy_panel(simd, part, panel, width);
+    } else {
+        transpose_panel(simd, part, panel, width);
     }
 }
 
@@ -44,7 +49,7 @@ pub fn pack<S: Simd>(simd: S, lanes: usize, matrix: View, block: &mut Buffer) {
 fn copy_panel<S: Simd>(simd: S, part: View, panel: &mut [f32], width: usize) {
     let lanes = S::f32s::LEN;
     for (row, packed) in panel.chunks_exact_mut(width).enumerate() {
-        let row = &part.values[row * part.row_stride..][..part.columns];
+        let row = part.row(row);
         if part.columns == width {
             for (from, to) in row.chunks_exact(lanes).zip(packed.chunks_exact_mut(lanes)) {
                 S::f32s::from_slice(simd, from).store_slice(to);
@@ -59,7 +64,7 @@ fn copy_panel<S: Simd>(simd: S, part: View, panel: &mut [f32], width: usize) {
 /// Packs a part whose columns are contiguous, eight by eight.
 #[inline(always)]
 pub fn transpose_panel<S: Simd>(simd: S, part: View, panel: &mut [f32], width: usize) {
-    static ZEROS: [f32; BLOCK] = [0.0; BLOCK];
+    static ZEROS: [f32; MAX_DEPTH] = [0.0; MAX_DEPTH];
     for first in (0..width).step_by(8) {
         let mut columns = [&ZEROS[..part.rows]; 8];
         for (column, values) in (first..part.columns).zip(&mut columns) {

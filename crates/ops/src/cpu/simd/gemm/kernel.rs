@@ -6,6 +6,8 @@ use fearless_simd::{Level, dispatch};
 use super::bf16;
 #[cfg(test)]
 use super::bf16_model::Bf16Model;
+#[cfg(feature = "train")]
+use super::int8::{self, ByteKernel};
 use super::registers::{Portable, Registers};
 use super::{Buffer, View, ViewMut, float};
 #[cfg(target_arch = "x86_64")]
@@ -23,6 +25,8 @@ pub enum Kernel {
     Avx512Bf16(Avx512Bf16),
     #[cfg(test)]
     Bf16Model,
+    #[cfg(feature = "train")]
+    Int8(ByteKernel),
 }
 
 impl Kernel {
@@ -45,16 +49,27 @@ impl Kernel {
         None
     }
 
+    /// This processor's with int8 factors, if it multiplies bytes.
+    pub fn int8() -> Option<Self> {
+        #[cfg(feature = "train")]
+        if let Some(kernel) = ByteKernel::detect() {
+            return Some(Self::Int8(kernel));
+        }
+        None
+    }
+
     /// The most rows and columns of a packed block.
-    pub(super) fn block_size(self) -> usize {
+    pub(super) fn block_dims(self) -> [usize; 2] {
         match self {
-            Self::Portable(_) => float::BLOCK,
+            Self::Portable(_) => [float::BLOCK; 2],
             #[cfg(target_arch = "x86_64")]
-            Self::EarlyAvx512(_) => float::BLOCK,
+            Self::EarlyAvx512(_) => [float::BLOCK; 2],
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512Bf16(_) => bf16::BLOCK,
+            Self::Avx512Bf16(_) => [bf16::BLOCK; 2],
             #[cfg(test)]
-            Self::Bf16Model => bf16::BLOCK,
+            Self::Bf16Model => [bf16::BLOCK; 2],
+            #[cfg(feature = "train")]
+            Self::Int8(_) => int8::BLOCK,
         }
     }
 
@@ -76,6 +91,8 @@ impl Kernel {
             ),
             #[cfg(test)]
             Self::Bf16Model => bf16::pack(Bf16Model, matrix, block),
+            #[cfg(feature = "train")]
+            Self::Int8(kernel) => kernel.pack(matrix, block),
         }
     }
 
@@ -98,6 +115,8 @@ impl Kernel {
             ),
             #[cfg(test)]
             Self::Bf16Model => bf16::multiply(Bf16Model, left, panels, output),
+            #[cfg(feature = "train")]
+            Self::Int8(kernel) => kernel.multiply(left, panels, output),
         }
     }
 }

@@ -11,6 +11,8 @@ mod bf16;
 #[cfg(test)]
 mod bf16_model;
 mod float;
+#[cfg(feature = "train")]
+mod int8;
 mod kernel;
 mod registers;
 mod tile;
@@ -21,6 +23,9 @@ use std::ops::Range;
 
 pub use kernel::Kernel;
 pub use view::{View, ViewMut};
+
+/// The most rows of any kernel's packed block.
+const MAX_DEPTH: usize = 512;
 
 /// The right operand of products, with the kernel that multiplies by it.
 pub enum Right<'a> {
@@ -119,9 +124,9 @@ fn blocks(
     rows: usize,
     columns: usize,
 ) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
-    let size = kernel.block_size();
-    spans(columns, size)
-        .flat_map(move |columns| spans(rows, size).map(move |rows| (rows, columns.clone())))
+    let [depth, width] = kernel.block_dims();
+    spans(columns, width)
+        .flat_map(move |columns| spans(rows, depth).map(move |rows| (rows, columns.clone())))
 }
 
 /// Room for packed values, which starts on a cache line.

@@ -5,11 +5,11 @@ use std::ops::Range;
 /// A matrix inside a slice. One of the two strides is 1.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
-    pub(super) values: &'a [f32],
+    pub(in crate::cpu::simd) values: &'a [f32],
     pub rows: usize,
     pub columns: usize,
-    pub(super) row_stride: usize,
-    pub(super) column_stride: usize,
+    pub(in crate::cpu::simd) row_stride: usize,
+    pub(in crate::cpu::simd) column_stride: usize,
 }
 
 impl<'a> View<'a> {
@@ -25,6 +25,12 @@ impl<'a> View<'a> {
 
     pub fn has_contiguous_rows(&self) -> bool {
         self.column_stride == 1
+    }
+
+    /// One row of a matrix whose rows are contiguous.
+    #[inline(always)]
+    pub fn row(&self, index: usize) -> &'a [f32] {
+        &self.values[index * self.row_stride..][..self.columns]
     }
 
     /// The transpose.
@@ -52,10 +58,10 @@ impl<'a> View<'a> {
 
 /// A row-major matrix inside a slice.
 pub struct ViewMut<'a> {
-    pub(super) values: &'a mut [f32],
-    pub(super) rows: usize,
-    pub(super) columns: usize,
-    pub(super) row_stride: usize,
+    pub(in crate::cpu::simd) values: &'a mut [f32],
+    pub(in crate::cpu::simd) rows: usize,
+    pub(in crate::cpu::simd) columns: usize,
+    pub(in crate::cpu::simd) row_stride: usize,
 }
 
 impl<'a> ViewMut<'a> {

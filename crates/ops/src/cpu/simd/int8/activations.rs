@@ -1,7 +1,11 @@
 //! The left factor of an int8 product: rows of activations, each rounded with a scale of its own.
 
 use super::Kernel;
+use crate::cpu::simd::gemm::View;
 use crate::cpu::simd::vector::ROUNDER;
+
+/// Values are divided by at least this, so that a line of zeros stays zeros.
+pub const SMALLEST_EXTENT: f32 = 1e-30;
 
 /// A 32-bit word holds one [group](Kernel::group) of a row.
 pub struct Activations {
@@ -29,16 +33,14 @@ pub struct NonZeroWord {
 
 impl Activations {
     #[inline(always)]
-    pub fn new(kernel: Kernel, values: &[f32], inputs: usize) -> Self {
-        let groups = inputs.div_ceil(kernel.group());
-        let mut words = vec![0; values.len() / inputs * groups];
-        let mut rows = Vec::with_capacity(values.len() / inputs);
-        for (row, words) in values
-            .chunks_exact(inputs)
-            .zip(words.chunks_exact_mut(groups))
-        {
-            let extent = extent(row).max(1e-30);
-            let factor = 127.0 / extent;
+    pub fn new(kernel: Kernel, matrix: View) -> Self {
+        let groups = matrix.columns.div_ceil(kernel.group());
+        let mut words = vec![0; matrix.rows * groups];
+        let mut rows = Vec::with_capacity(matrix.rows);
+        for (index, words) in words.chunks_exact_mut(groups).enumerate() {
+            let row = matrix.row(index);
+            let extent = extent(row);
+            let factor = 127.0 / extent.max(SMALLEST_EXTENT);
             let round = |value: &f32| (value * factor + ROUNDER).to_bits();
             let mut sum = 0;
             if kernel.group() == 2 {

@@ -51,7 +51,7 @@ impl Kernel {
     }
 
     /// The instruction set of the loops around its sums.
-    pub(super) fn level(self) -> Level {
+    pub fn level(self) -> Level {
         match self {
             Self::Portable(level) => level,
             #[cfg(target_arch = "x86_64")]
@@ -70,7 +70,7 @@ impl Kernel {
     }
 
     /// The outputs that it sums at a time.
-    pub(super) fn panel_width(self) -> usize {
+    pub fn panel_width(self) -> usize {
         fn two_vectors<S: Simd>(_: S) -> usize {
             2 * S::i32s::LEN
         }
@@ -88,7 +88,7 @@ impl Kernel {
     }
 
     /// The inputs that it sums in each 32-bit lane: two as 16 bits, or four as bytes.
-    pub(super) fn group(self) -> usize {
+    pub fn group(self) -> usize {
         match self {
             Self::Portable(_) => 2,
             #[cfg(target_arch = "x86_64")]
@@ -103,7 +103,7 @@ impl Kernel {
     }
 
     /// What is added to every weight. x86 multiplies a signed byte only by an unsigned one.
-    pub(super) fn raise(self) -> u8 {
+    pub fn raise(self) -> u8 {
         match self {
             #[cfg(target_arch = "x86_64")]
             Self::Avx512Vnni(_) | Self::AvxVnni(_) | Self::Avx2(_) => 128,

@@ -5,6 +5,7 @@ mod activations;
 #[cfg(target_arch = "aarch64")]
 mod arm;
 mod kernel;
+mod panels;
 #[cfg(target_family = "wasm")]
 mod relaxed;
 mod terms;
@@ -12,15 +13,13 @@ mod tile;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-use fearless_simd::{dispatch, prelude::*};
-
-use super::gemm::spans;
-use activations::Activations;
+use super::gemm::{View, ViewMut};
+#[cfg(feature = "train")]
+pub use activations::SMALLEST_EXTENT;
 pub use kernel::Kernel;
-use tile::Tile;
+pub use panels::Panels;
+use panels::TILE_ROWS;
 
-/// The rows of a register tile: the default beam, and as many as wasm's registers hold.
-const TILE_ROWS: usize = 5;
 /// A weight of up to this many bytes stays in the cache. It is multiplied by a few rows at a time,
 /// so that they and their product do too.
 const CACHED_WEIGHT: usize = 1 << 20;
@@ -30,8 +29,7 @@ const LARGE_BLOCK_ROWS: usize = 40 * TILE_ROWS;
 
 /// A weight matrix `[outputs, inputs]`, laid out for one kernel.
 pub struct PackedInt8 {
-    /// `[panel, group of inputs, output within the panel, input within the group]`, padded, and
-    /// [raised](Kernel::raise).
+    /// The bytes of its [`Panels`].
     packed: Vec<i8>,
     /// Where `packed` starts a cache line.
     start: usize,
@@ -127,42 +125,20 @@ impl PackedInt8 {
         } else {
             LARGE_BLOCK_ROWS
         };
-        let mut output = vec![0.0; rows * self.outputs];
-        let blocks = input.chunks(block_rows * self.inputs);
-        for (block, output) in blocks.zip(output.chunks_mut(block_rows * self.outputs)) {
-            dispatch!(self.kernel.level(), simd => self.project_with(simd, block, bias, output));
+        let panels = Panels {
+            kernel: self.kernel,
+            bytes: &self.packed[self.start..],
+            scales: &self.scales,
+        };
+        let mut output = Vec::with_capacity(rows * self.outputs);
+        for block in input.chunks(block_rows * self.inputs) {
+            let (start, rows) = (output.len(), block.len() / self.inputs);
+            (0..rows).for_each(|_| output.extend_from_slice(bias));
+            panels.add_product(
+                ViewMut::new(&mut output[start..], [rows, self.outputs]),
+                View::new(block, [rows, self.inputs]),
+            );
         }
         output
-    }
-
-    #[inline(always)]
-    fn project_with<S: Simd>(&self, simd: S, input: &[f32], bias: &[f32], output: &mut [f32]) {
-        let activations = Activations::new(self.kernel, input, self.inputs);
-        let sparse = activations.sparse(self.kernel.rarity_worth_skipping());
-        let tile_rows = if sparse.is_some() { 1 } else { TILE_ROWS };
-
-        let panels = self.packed[self.start..].chunks_exact(self.panel_len());
-        for (columns, panel) in spans(self.outputs, self.width).zip(panels) {
-            for rows in spans(activations.rows.len(), tile_rows) {
-                let first = rows.start;
-                let tile = Tile {
-                    kernel: self.kernel,
-                    rows: &activations.rows[rows.clone()],
-                    panel,
-                    scales: &self.scales[columns.start..][..self.width],
-                    bias: &bias[columns.clone()],
-                    output: &mut output[first * self.outputs + columns.start..],
-                    output_stride: self.outputs,
-                };
-                match (&sparse, rows.len()) {
-                    (Some(sparse), _) => tile.run(simd, &sparse[first][..]),
-                    (_, 1) => tile.run(simd, activations.words::<1>(first)),
-                    (_, 2) => tile.run(simd, activations.words::<2>(first)),
-                    (_, 3) => tile.run(simd, activations.words::<3>(first)),
-                    (_, 4) => tile.run(simd, activations.words::<4>(first)),
-                    _ => tile.run(simd, activations.words::<TILE_ROWS>(first)),
-                }
-            }
-        }
     }
 }

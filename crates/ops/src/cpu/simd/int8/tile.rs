@@ -5,16 +5,15 @@ use fearless_simd::prelude::*;
 use super::Kernel;
 use super::activations::Row;
 use super::terms::Terms;
+use crate::cpu::simd::gemm::ViewMut;
 
 pub struct Tile<'a> {
     pub kernel: Kernel,
     pub rows: &'a [Row],
     pub panel: &'a [i8],
     pub scales: &'a [f32],
-    /// The bias of each real output, so shorter than `scales` in the last panel.
-    pub bias: &'a [f32],
-    pub output: &'a mut [f32],
-    pub output_stride: usize,
+    /// Narrower than `scales` in the last panel.
+    pub output: ViewMut<'a>,
 }
 
 impl Tile<'_> {
@@ -51,7 +50,7 @@ impl Tile<'_> {
         }
     }
 
-    /// Scales the sums, and adds the bias.
+    /// Scales the sums, and adds them to the output.
     #[inline(always)]
     fn finish<S: Simd, const ROWS: usize, const VECTORS: usize>(
         self,
@@ -70,15 +69,13 @@ impl Tile<'_> {
                 *product = (sum - excess).to_float::<S::f32s>() * scale;
             }
 
-            let output = &mut self.output[index * self.output_stride..];
-            if let (Some(bias), Some(output)) = (self.bias.get(..width), output.get_mut(..width)) {
-                for (vector, product) in products.into_iter().enumerate() {
-                    let span = vector * lanes..(vector + 1) * lanes;
-                    (product + S::f32s::from_slice(simd, &bias[span.clone()]))
-                        .store_slice(&mut output[span]);
+            let output = &mut self.output.values[index * self.output.row_stride..];
+            if self.output.columns == width {
+                for (values, product) in output[..width].chunks_exact_mut(lanes).zip(products) {
+                    (product + S::f32s::from_slice(simd, values)).store_slice(values);
                 }
             } else {
-                add_bias::<S, VECTORS>(output, products, self.bias);
+                add_edge::<S, VECTORS>(&mut output[..self.output.columns], products);
             }
         }
     }
@@ -86,14 +83,10 @@ impl Tile<'_> {
 
 /// For a last panel that is not full.
 #[cold]
-fn add_bias<S: Simd, const VECTORS: usize>(
-    output: &mut [f32],
-    products: [S::f32s; VECTORS],
-    bias: &[f32],
-) {
+fn add_edge<S: Simd, const VECTORS: usize>(output: &mut [f32], products: [S::f32s; VECTORS]) {
     let products = products.iter().flat_map(|vector| vector.as_slice());
-    for ((output, product), bias) in output.iter_mut().zip(products).zip(bias) {
-        *output = product + bias;
+    for (output, product) in output.iter_mut().zip(products) {
+        *output += product;
     }
 }
 
