@@ -90,7 +90,7 @@ impl TerSettings {
 /// The hypotheses, streams of references that are at least as long, and perhaps the number of
 /// samples and the seed of a bootstrap.
 #[derive(FromPyObject)]
-pub struct Corpus(
+pub struct ScoringInput(
     Vec<PyBackedStr>,
     Vec<Vec<Option<PyBackedStr>>>,
     Option<(usize, u64)>,
@@ -99,7 +99,7 @@ pub struct Corpus(
 /// The mean and the half width, if a bootstrap was drawn.
 type Interval = Option<(f64, f64)>;
 
-impl Corpus {
+impl ScoringInput {
     fn count<M: Metric>(&self, py: Python, metric: &M) -> PyResult<(M::Counts, Interval)> {
         let Self(hypotheses, references, bootstrap) = self;
         let count_all = |segments: &[usize]| {
@@ -136,7 +136,7 @@ type BleuCounts = (Vec<u64>, Vec<u64>, u64, u64);
 pub fn bleu(
     py: Python,
     settings: BleuSettings,
-    corpus: Corpus,
+    corpus: ScoringInput,
 ) -> PyResult<(BleuCounts, Interval)> {
     let (counts, interval) = corpus.count(py, &settings.build()?)?;
     let (matches, totals) = counts
@@ -174,7 +174,7 @@ pub fn bleu_of_counts(
 }
 
 #[pyfunction]
-pub fn chrf(py: Python, settings: ChrfSettings, corpus: Corpus) -> PyResult<(f64, Interval)> {
+pub fn chrf(py: Python, settings: ChrfSettings, corpus: ScoringInput) -> PyResult<(f64, Interval)> {
     let chrf = settings.build()?;
     let (counts, interval) = corpus.count(py, &chrf)?;
     Ok((chrf.value(&counts), interval))
@@ -185,7 +185,7 @@ pub fn chrf(py: Python, settings: ChrfSettings, corpus: Corpus) -> PyResult<(f64
 pub fn ter(
     py: Python,
     settings: TerSettings,
-    corpus: Corpus,
+    corpus: ScoringInput,
 ) -> PyResult<((f64, u64, f64), Interval)> {
     let ter = settings.build();
     let (counts, interval) = corpus.count(py, &ter)?;
@@ -194,7 +194,7 @@ pub fn ter(
 }
 
 #[derive(FromPyObject)]
-pub enum Settings {
+pub enum MetricSettings {
     Bleu(BleuSettings),
     Chrf(ChrfSettings),
     Ter(TerSettings),
@@ -202,14 +202,14 @@ pub enum Settings {
 
 /// Each field's key, short key and value. `nrefs` is left for the caller to fill in.
 #[pyfunction]
-pub fn signature(settings: Settings) -> PyResult<Vec<(String, String, String)>> {
+pub fn signature(settings: MetricSettings) -> PyResult<Vec<(String, String, String)>> {
     fn of<M: Metric>(metric: M) -> Signature {
         metric.signature(&M::Counts::default())
     }
     let signature = match settings {
-        Settings::Bleu(settings) => of(settings.build()?),
-        Settings::Chrf(settings) => of(settings.build()?),
-        Settings::Ter(settings) => of(settings.build()),
+        MetricSettings::Bleu(settings) => of(settings.build()?),
+        MetricSettings::Chrf(settings) => of(settings.build()?),
+        MetricSettings::Ter(settings) => of(settings.build()),
     };
     let signature = signature.with_bootstrap(Resampling::BOOTSTRAP);
     let field =

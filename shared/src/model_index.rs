@@ -10,7 +10,7 @@ pub const FILE: &str = "index.json";
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Index {
     /// The site's models. The page opens on the first.
-    pub models: Vec<Entry>,
+    pub models: Vec<ListedModel>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub published: Vec<Published>,
     /// Whether `bleuprint site` wrote it, and so may replace the models that it lists.
@@ -21,7 +21,7 @@ pub struct Index {
 /// What the page knows of a model before it has the file. A browser also stores one with each of
 /// the user's own models, so a new field needs a default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Entry {
+pub struct ListedModel {
     /// The model file, relative to the index. Of the user's own model, its key in the browser.
     pub file: String,
     pub name: String,
@@ -46,7 +46,7 @@ pub struct Entry {
     pub about: String,
     /// The model's BLEU scores. The page shows the first of each direction.
     #[serde(default)]
-    pub scores: Vec<Score>,
+    pub scores: Vec<ListedScore>,
     /// Sentences to offer in the language `from`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub examples: Vec<String>,
@@ -63,7 +63,7 @@ pub struct Entry {
 
 /// A model's BLEU on a test set, in one direction.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Score {
+pub struct ListedScore {
     pub set: String,
     pub from: String,
     pub to: String,
@@ -74,7 +74,7 @@ pub struct Score {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Published {
     /// What the model is once it has been imported. Its `file` is its name where it is published.
-    pub model: Entry,
+    pub model: ListedModel,
     /// The folder that holds the `files`.
     pub url: String,
     pub files: Vec<String>,
@@ -87,7 +87,7 @@ fn any_number<'de, D: serde::Deserializer<'de>>(number: D) -> Result<Option<u64>
     Ok(Option::<f64>::deserialize(number)?.map(|bytes| bytes as u64))
 }
 
-impl Score {
+impl ListedScore {
     /// The scores on a model's card, with the test score, which a card has last, first.
     #[cfg(feature = "models")]
     pub fn of_card(card: &crate::model_file::Card) -> Vec<Self> {
@@ -101,7 +101,7 @@ impl Score {
     }
 }
 
-impl Entry {
+impl ListedModel {
     /// The entry of a model file with this header and content.
     #[cfg(feature = "models")]
     pub fn new(header: &crate::model_file::Header, name: &str, file: &str, bytes: &[u8]) -> Self {
@@ -116,7 +116,7 @@ impl Entry {
             bytes: Some(bytes.len() as u64),
             checksum: Some(crc32fast::hash(bytes)),
             about: header.card.summary(),
-            scores: Score::of_card(&header.card),
+            scores: ListedScore::of_card(&header.card),
             ..Self::default()
         }
     }
@@ -133,7 +133,7 @@ impl Entry {
     }
 
     /// The score to show for a direction.
-    pub fn score(&self, from: &str, to: &str) -> Option<&Score> {
+    pub fn score(&self, from: &str, to: &str) -> Option<&ListedScore> {
         (self.scores.iter()).find(|score| score.from == from && score.to == to)
     }
 }
@@ -157,7 +157,8 @@ mod tests {
     #[test]
     fn an_entry_needs_only_a_file_a_name_and_a_direction() {
         let least = r#""file": "a.safetensors", "name": "A", "from": "de", "to": "en""#;
-        let read = |more| serde_json::from_str::<Entry>(&format!("{{{least}{more}}}")).unwrap();
+        let read =
+            |more| serde_json::from_str::<ListedModel>(&format!("{{{least}{more}}}")).unwrap();
         assert_eq!(read("").path(), "models/a.safetensors");
         assert_eq!(read(r#", "bytes": null"#), read(""));
         assert_eq!(read(r#", "bytes": 3.5e6"#).bytes, Some(3_500_000));

@@ -7,7 +7,7 @@ const MAX_STEPS: usize = 50;
 
 /// A state on the other side of a change.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Step<T> {
+struct UndoStep<T> {
     /// What the change was, in words that follow "Undo".
     change: String,
     state: T,
@@ -20,9 +20,9 @@ const EDITS: &str = "my edits";
 pub struct History<T> {
     present: T,
     /// The latest last.
-    past: Vec<Step<T>>,
+    past: Vec<UndoStep<T>>,
     /// The next last.
-    future: Vec<Step<T>>,
+    future: Vec<UndoStep<T>>,
 }
 
 impl<T: Clone + PartialEq> History<T> {
@@ -58,7 +58,7 @@ impl<T: Clone + PartialEq> History<T> {
 
     fn push(&mut self, name: &str, state: T) {
         let change = name.to_owned();
-        self.past.push(Step { change, state });
+        self.past.push(UndoStep { change, state });
         if self.past.len() > MAX_STEPS {
             self.past.remove(0);
         }
@@ -83,8 +83,8 @@ impl<T: Clone + PartialEq> History<T> {
 
     /// The present, with the nearest steps whose states have no more than `room` in all.
     pub fn trimmed(&self, mut room: usize, size: impl Fn(&T) -> usize) -> Self {
-        let mut nearest = |steps: &[Step<T>]| {
-            let fits = |step: &&Step<T>| {
+        let mut nearest = |steps: &[UndoStep<T>]| {
+            let fits = |step: &&UndoStep<T>| {
                 let left = room.checked_sub(size(&step.state));
                 left.inspect(|&left| room = left).is_some()
             };
@@ -100,7 +100,7 @@ impl<T: Clone + PartialEq> History<T> {
 }
 
 /// Makes the last of `from` the present, and puts the present on `to`.
-fn travel<T>(present: &mut T, from: &mut Vec<Step<T>>, to: &mut Vec<Step<T>>) {
+fn travel<T>(present: &mut T, from: &mut Vec<UndoStep<T>>, to: &mut Vec<UndoStep<T>>) {
     if let Some(mut step) = from.pop() {
         std::mem::swap(present, &mut step.state);
         to.push(step);

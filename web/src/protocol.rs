@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use shared::model_index::Score;
 
 use crate::translation::{
-    Direction, LanguageWarning, LineJob, Rewording, Sentence, Term, Translated,
+    LanguagePair, LanguageWarning, LineJob, Rewording, Sentence, Term, Translated,
 };
 
 /// A file, which crosses to a worker without passing through the page's wasm memory.
@@ -53,7 +53,7 @@ pub enum Reply {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Description {
     /// Never empty.
-    pub directions: Vec<Direction>,
+    pub directions: Vec<LanguagePair>,
     pub about: String,
     pub scores: Vec<Score>,
 }

@@ -32,12 +32,12 @@ where
     let (output, backward) = forward(values.map(operand));
     let output = primitive::<B>(output.into());
 
-    let node = Backward::<B, N>::prepare::<NoCheckpointing>(Fused, parents);
+    let node = Backward::<B, N>::prepare::<NoCheckpointing>(FusedOperation, parents);
     let node = match node.compute_bound().stateful() {
         OpsKind::Tracked(node) => {
             let pullback = move |gradient| backward(operand(gradient)).map(M::into);
             node.finish(
-                Pending(Arc::new(Mutex::new(Some(Box::new(pullback))))),
+                PendingBackward(Arc::new(Mutex::new(Some(Box::new(pullback))))),
                 output,
             )
         }
@@ -55,23 +55,23 @@ where
 }
 
 #[derive(Debug)]
-struct Fused;
+struct FusedOperation;
 
 /// A backward pass that has yet to run. It is shared because burn wants a state that can be cloned.
 #[derive(Clone)]
-struct Pending<const N: usize>(Arc<Mutex<Option<Pullback<N>>>>);
+struct PendingBackward<const N: usize>(Arc<Mutex<Option<Pullback<N>>>>);
 
-impl<const N: usize> fmt::Debug for Pending<N> {
+impl<const N: usize> fmt::Debug for PendingBackward<N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Pending")
     }
 }
 
-impl<B: Backend, const N: usize> Backward<B, N> for Fused
+impl<B: Backend, const N: usize> Backward<B, N> for FusedOperation
 where
     DispatchTensor: DispatchKindConversion<B>,
 {
-    type State = Pending<N>;
+    type State = PendingBackward<N>;
 
     fn backward(self, ops: Ops<Self::State, N>, grads: &mut Gradients, _: &mut Checkpointer) {
         let pullback = ops.state.0.lock().expect("never poisoned").take();

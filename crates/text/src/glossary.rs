@@ -8,7 +8,7 @@ use super::locale::Locale;
 use super::marked::OBJECT;
 use super::markup::on_one_line;
 use super::normalize::normalize;
-use super::pretokenize::{Kind, Piece};
+use super::pretokenize::{Piece, PieceKind};
 use super::settings::Version;
 
 /// A longer entry of a glossary is a sentence, and is never found.
@@ -118,7 +118,9 @@ impl Glossary {
         };
         let mut text = String::new();
         let mut found = None;
-        let candidates = pieces.iter().take_while(|piece| piece.kind != Kind::Aside);
+        let candidates = pieces
+            .iter()
+            .take_while(|piece| piece.kind != PieceKind::Aside);
         for (piece, length) in candidates.zip(1..=MAX_TERM_PIECES) {
             text += if length == 1 { " " } else { piece.space() };
             text += &piece.text.replace('’', "'");

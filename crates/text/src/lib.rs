@@ -56,7 +56,7 @@ pub use lexicon::{Lexicon, LexiconIndex, Lexicons};
 pub use marked::MarkedText;
 pub use memory::{CONTEXT_END, Memory};
 pub use normalize::is_unspaced;
-pub use plan::{Block, FIRST_STAND_IN, Fallback, Plan, PlannedSegment, Request};
+pub use plan::{Block, FIRST_STAND_IN, Fallback, Plan, PlanOptions, PlannedSegment};
 pub use preprocessor::{EncodedPair, Preprocessor};
 pub use punctuation::{CLOSERS, FULL_WIDTH_STOPS, STOPS};
 pub use restore::{Draft, ModelOutput};
@@ -65,8 +65,8 @@ pub use settings::{PlaceholderMode, Preprocessing, Version};
 pub use term_list::TermList;
 pub use tokenizer::Tokenizer;
 pub use truecase::{capitalised, truecased};
-pub use unigram::Scored;
-pub use vocabulary::{InvalidVocabulary, Side, Vocabulary, VocabularySizes};
+pub use unigram::ScoredPiece;
+pub use vocabulary::{InvalidVocabulary, PairSide, Vocabulary, VocabularySizes};
 pub use warning::Warning;
 
 /// A token, and where it ends in the text, in bytes. That may be within a character.

@@ -22,11 +22,11 @@ pub const CONTEXT_END: char = '\u{4}';
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
     /// The entries by the skeleton of their source, in the order that they were given.
-    entries: HashMap<String, Vec<Entry>>,
+    entries: HashMap<String, Vec<MemoryEntry>>,
 }
 
 #[derive(Clone, Debug)]
-struct Entry {
+struct MemoryEntry {
     /// A PO message's `msgctxt`.
     context: Option<String>,
     source: String,
@@ -55,7 +55,7 @@ impl Memory {
             if !skeleton.is_empty() && !on_one_line(target.as_ref()).trim().is_empty() {
                 let entries = memory.entries.entry(skeleton).or_default();
                 entries.retain(|it| it.context != context || key(&it.source) != key(source));
-                entries.push(Entry {
+                entries.push(MemoryEntry {
                     context,
                     source: source.to_owned(),
                     target: target.as_ref().to_owned(),
@@ -92,7 +92,7 @@ impl Memory {
 
     /// The entries with this skeleton, from the one that counts most. One without a context holds
     /// anywhere, so it comes before those with one.
-    fn candidates(&self, text: &str) -> impl Iterator<Item = &Entry> {
+    fn candidates(&self, text: &str) -> impl Iterator<Item = &MemoryEntry> {
         let entries = self
             .entries
             .get(&skeleton(text))
@@ -139,7 +139,7 @@ impl Memory {
     }
 }
 
-impl Entry {
+impl MemoryEntry {
     fn target_on_one_line(&self) -> String {
         on_one_line(&self.target).replace('\t', " ").trim().into()
     }

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::pretokenize::{Kind, Piece};
+use super::pretokenize::{Piece, PieceKind};
 
 /// For numbers, for other things that must be copied, and for words that may be. A sentence with
 /// more of a kind uses its placeholders again.
@@ -29,8 +29,8 @@ pub fn assign(
     let placeholder = |(index, piece): (usize, &Piece)| {
         let family = match piece.kind {
             _ if !wants(index, piece) => return None,
-            Kind::Number => 0,
-            Kind::Symbol | Kind::Opaque | Kind::Term => 1,
+            PieceKind::Number => 0,
+            PieceKind::Symbol | PieceKind::Opaque | PieceKind::Term => 1,
             _ => 2,
         };
         next[family] += 1;
@@ -47,7 +47,7 @@ pub fn mask(pieces: &[Piece], placeholders: &[Option<u8>], shows_words: bool) ->
     let mut text = String::new();
     for (piece, placeholder) in pieces.iter().zip(placeholders) {
         text += piece.space();
-        if placeholder.is_none() || (shows_words && piece.kind == Kind::Unfamiliar) {
+        if placeholder.is_none() || (shows_words && piece.kind == PieceKind::Unfamiliar) {
             text += &piece.text;
         }
         text.extend(placeholder.map(char::from));
@@ -63,7 +63,7 @@ pub fn find_copies(source: &[Piece], target: &mut Vec<Piece>) -> Vec<Option<usiz
         let is_stem = |stem: &&str| {
             source
                 .iter()
-                .any(|piece| piece.kind == Kind::Unfamiliar && piece.text == *stem)
+                .any(|piece| piece.kind == PieceKind::Unfamiliar && piece.text == *stem)
         };
         let is_whole = || source.iter().any(|piece| piece.text == target[at].text);
         if let Some(stem) = target[at]
@@ -79,7 +79,7 @@ pub fn find_copies(source: &[Piece], target: &mut Vec<Piece>) -> Vec<Option<usiz
                 Piece {
                     is_spaced: false,
                     text: "s".into(),
-                    kind: Kind::Word,
+                    kind: PieceKind::Word,
                     range: end..end,
                 },
             );
@@ -89,14 +89,17 @@ pub fn find_copies(source: &[Piece], target: &mut Vec<Piece>) -> Vec<Option<usiz
 
     // A model that cannot see the 3 would have to guess the ending of "3rd".
     let has_ending = |at: usize| {
-        target[at].kind == Kind::Number
+        target[at].kind == PieceKind::Number
             && target
                 .get(at + 1)
-                .is_some_and(|next| next.kind == Kind::Word && !next.is_spaced)
+                .is_some_and(|next| next.kind == PieceKind::Word && !next.is_spaced)
     };
     let mut is_free = Vec::from_iter((0..target.len()).map(|at| !has_ending(at)));
     let find = |piece: &Piece| {
-        if matches!(piece.kind, Kind::Word | Kind::Letter | Kind::Punctuation) {
+        if matches!(
+            piece.kind,
+            PieceKind::Word | PieceKind::Letter | PieceKind::Punctuation
+        ) {
             return None;
         }
         let at = (0..target.len()).find(|&at| is_free[at] && target[at].text == piece.text)?;

@@ -6,12 +6,12 @@ use super::direction::Direction;
 use super::lexicon::{LexiconIndex, Lexicons};
 use super::normalize::normalize;
 use super::placeholders::{assign, find_copies, mask};
-use super::pretokenize::{Kind, Piece, initials, pretokenize};
+use super::pretokenize::{Piece, PieceKind, initials, pretokenize};
 use super::punctuation::{narrowed, plain_quote};
 use super::settings::{PlaceholderMode, Preprocessing, Version};
 use super::tokenizer::Tokenizer;
 use super::truecase::{is_all_caps, recase, truecase, truecase_first};
-use super::vocabulary::{Side, Vocabulary};
+use super::vocabulary::{PairSide, Vocabulary};
 use crate::InvalidVocabulary;
 
 /// A training pair of more pieces is too long to be used, and is not searched for copies.
@@ -77,10 +77,10 @@ impl Preprocessor {
         let texts = [source, target].map(|text| normalize(text, version));
         let masked = self.mask_pair(&texts[0], &texts[1], direction);
         let [source, target] = masked.unwrap_or(texts);
-        let source = self.tokenizer.encode_normalized(&source, Side::Source);
+        let source = self.tokenizer.encode_normalized(&source, PairSide::Source);
         EncodedPair {
             source: [&direction.prefix[..], &source].concat(),
-            target: self.tokenizer.encode_normalized(&target, Side::Target),
+            target: self.tokenizer.encode_normalized(&target, PairSide::Target),
         }
     }
 
@@ -111,7 +111,7 @@ impl Preprocessor {
         // A number that the translator spelt out is not masked, so a placeholder is always copied.
         let copies = find_copies(&source, &mut target);
         let is_masked =
-            |at: usize, piece: &Piece| piece.kind == Kind::Unfamiliar || copies[at].is_some();
+            |at: usize, piece: &Piece| piece.kind == PieceKind::Unfamiliar || copies[at].is_some();
         let in_source = assign(&source, first_placeholder, is_masked);
         let mut in_target = vec![None; target.len()];
         for (copy, placeholder) in copies.iter().zip(&in_source) {
@@ -128,7 +128,7 @@ impl Preprocessor {
     }
 
     /// Gives a source's words the case, and its punctuation the form, that the model knows best.
-    /// Words that may be names become [`Kind::Unfamiliar`].
+    /// Words that may be names become [`PieceKind::Unfamiliar`].
     pub(super) fn truecase(&self, pieces: &mut [Piece], direction: &Direction, version: Version) {
         let source = self.language(&direction.from);
         let target = self.language(&direction.to);
@@ -148,16 +148,16 @@ impl Preprocessor {
                     truecase(piece, source);
                 }
                 // A word has other, rarer tokens without a space before it.
-                piece.is_spaced |= is_after_opener && piece.kind == Kind::Word;
+                piece.is_spaced |= is_after_opener && piece.kind == PieceKind::Word;
             }
             match piece.kind {
-                Kind::Punctuation if let Some(mark) = plain_quote(&piece.text) => {
+                PieceKind::Punctuation if let Some(mark) = plain_quote(&piece.text) => {
                     piece.text = mark.into()
                 }
-                Kind::Punctuation if is_narrow && !piece.text.is_ascii() => {
+                PieceKind::Punctuation if is_narrow && !piece.text.is_ascii() => {
                     piece.text = narrowed(&piece.text).into()
                 }
-                Kind::Word if is_rare_name(&piece.text) => piece.kind = Kind::Unfamiliar,
+                PieceKind::Word if is_rare_name(&piece.text) => piece.kind = PieceKind::Unfamiliar,
                 _ => {}
             }
             is_after_opener = piece.is_spaced && matches!(&*piece.text, "\"" | "'" | "(");

@@ -15,7 +15,7 @@ const EMOTICONS: [&str; 10] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum PieceKind {
     /// A word in a script with capitals.
     Word,
     /// A word that may be a name. Only a lexicon can tell.
@@ -34,7 +34,7 @@ pub enum Kind {
     Aside,
 }
 
-impl Kind {
+impl PieceKind {
     pub fn is_language(self) -> bool {
         matches!(
             self,
@@ -54,7 +54,7 @@ pub struct Piece<'a> {
     pub is_spaced: bool,
     /// The text as the model is to read it.
     pub text: Cow<'a, str>,
-    pub kind: Kind,
+    pub kind: PieceKind,
     /// The piece's bytes in the text that it was found in.
     pub range: Range<usize>,
 }
@@ -90,7 +90,7 @@ pub fn pretokenize(text: &str, is_known: impl Fn(char) -> bool) -> Vec<Piece<'_>
             address = is_address(run).then(|| run.len() + span(&rest[run.len()..], is_attached));
         }
         let (length, kind) = match address {
-            Some(length) => (length, Kind::Opaque),
+            Some(length) => (length, PieceKind::Opaque),
             None => next_piece(rest, is_spaced, &is_known),
         };
         at = start + length;
@@ -116,11 +116,15 @@ pub fn pretokenize(text: &str, is_known: impl Fn(char) -> bool) -> Vec<Piece<'_>
 }
 
 /// The length and kind of the piece that `text` starts with, if that is no address.
-pub fn next_piece(text: &str, is_spaced: bool, is_known: impl Fn(char) -> bool) -> (usize, Kind) {
+pub fn next_piece(
+    text: &str,
+    is_spaced: bool,
+    is_known: impl Fn(char) -> bool,
+) -> (usize, PieceKind) {
     let (length, kind) = scan(text, is_spaced, is_known);
     let length = length + span(&text[length..], is_attached);
-    if length > LONGEST_WORD && kind != Kind::Symbol {
-        (length, Kind::Opaque)
+    if length > LONGEST_WORD && kind != PieceKind::Symbol {
+        (length, PieceKind::Opaque)
     } else {
         (length, kind)
     }
@@ -134,12 +138,12 @@ pub fn initials(pieces: &[Piece]) -> Vec<bool> {
     for piece in pieces {
         initials.push(is_initial);
         is_initial = match (piece.kind, &*piece.text) {
-            (Kind::Punctuation, ".") => !is_abbreviation(before),
-            (Kind::Punctuation, text) if text == ":" || text.starts_with(STOPS) => true,
-            (Kind::Punctuation, text) => {
+            (PieceKind::Punctuation, ".") => !is_abbreviation(before),
+            (PieceKind::Punctuation, text) if text == ":" || text.starts_with(STOPS) => true,
+            (PieceKind::Punctuation, text) => {
                 is_initial || (piece.is_spaced && plain_quote(text) == Some("\""))
             }
-            (Kind::Symbol | Kind::Aside, _) => is_initial,
+            (PieceKind::Symbol | PieceKind::Aside, _) => is_initial,
             _ => false,
         };
         before = &piece.text;
@@ -169,7 +173,7 @@ pub fn is_unit_sign(c: char) -> bool {
 }
 
 /// The length and kind of the first piece, without the accents and joiners that follow it.
-fn scan(text: &str, is_spaced: bool, is_known: impl Fn(char) -> bool) -> (usize, Kind) {
+fn scan(text: &str, is_spaced: bool, is_known: impl Fn(char) -> bool) -> (usize, PieceKind) {
     let first = text
         .chars()
         .next()
@@ -180,7 +184,14 @@ fn scan(text: &str, is_spaced: bool, is_known: impl Fn(char) -> bool) -> (usize,
     if is_cased(first) && first.is_alphabetic() {
         let word = &text[..span(text, in_word)];
         let is_word = word.chars().all(|c| !c.is_numeric() && is_known(c));
-        return (word.len(), if is_word { Kind::Word } else { Kind::Opaque });
+        return (
+            word.len(),
+            if is_word {
+                PieceKind::Word
+            } else {
+                PieceKind::Opaque
+            },
+        );
     }
 
     let is_sign = is_unit_sign(first) || (is_spaced && "+-−".contains(first));
@@ -189,18 +200,18 @@ fn scan(text: &str, is_spaced: bool, is_known: impl Fn(char) -> bool) -> (usize,
         let suffix = &text[length..][..span(&text[length..], in_word)];
         // "3rd" and "80er" end in language, and "4K" does not.
         return if suffix.contains(|c: char| c.is_uppercase() || c.is_numeric()) {
-            (length + suffix.len(), Kind::Opaque)
+            (length + suffix.len(), PieceKind::Opaque)
         } else {
-            (length, Kind::Number)
+            (length, PieceKind::Number)
         };
     }
     if first.is_alphabetic() {
         return (
             one,
             if is_known(first) {
-                Kind::Letter
+                PieceKind::Letter
             } else {
-                Kind::Opaque
+                PieceKind::Opaque
             },
         );
     }
@@ -210,7 +221,7 @@ fn scan(text: &str, is_spaced: bool, is_known: impl Fn(char) -> bool) -> (usize,
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
     };
     if let Some(face) = EMOTICONS.iter().find(stands_alone).filter(|_| is_spaced) {
-        return (face.len(), Kind::Symbol);
+        return (face.len(), PieceKind::Symbol);
     }
     // Tags such as <b>, and a program's placeholders such as {name}.
     if let Some(closer) = [('<', b'>'), ('{', b'}')]
@@ -222,17 +233,17 @@ fn scan(text: &str, is_spaced: bool, is_known: impl Fn(char) -> bool) -> (usize,
             .take_while(|&byte| byte != b' ')
             .position(|byte| byte == closer.1)
     {
-        return (at + 1, Kind::Opaque);
+        return (at + 1, PieceKind::Opaque);
     }
     let kind = match first.general_category_group() {
-        _ if plain_quote(&text[..one]).is_some() => Kind::Punctuation,
+        _ if plain_quote(&text[..one]).is_some() => PieceKind::Punctuation,
         // Too rare in sentences for a model to have learnt them.
         GeneralCategoryGroup::Punctuation if "*#&§[]{}•_\\@%†¶".contains(first) => {
-            Kind::Opaque
+            PieceKind::Opaque
         }
-        GeneralCategoryGroup::Punctuation => Kind::Punctuation,
-        _ if first.is_ascii() || is_unit_sign(first) => Kind::Opaque,
-        _ => Kind::Symbol,
+        GeneralCategoryGroup::Punctuation => PieceKind::Punctuation,
+        _ if first.is_ascii() || is_unit_sign(first) => PieceKind::Opaque,
+        _ => PieceKind::Symbol,
     };
     (one, kind)
 }
@@ -316,7 +327,7 @@ mod tests {
         ] {
             let text = normalize(&marked.replace(['⟦', '⟧'], ""), Version::NEWEST);
             let shown = cut(&text).into_iter().map(|piece| match piece.kind {
-                Kind::Number | Kind::Symbol | Kind::Opaque => {
+                PieceKind::Number | PieceKind::Symbol | PieceKind::Opaque => {
                     format!("{}⟦{}⟧", piece.space(), piece.text)
                 }
                 _ => piece.to_string(),

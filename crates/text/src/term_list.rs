@@ -21,7 +21,7 @@ pub struct TermList {
     unread: Vec<usize>,
 }
 
-struct Row {
+struct TermRow {
     line: usize,
     /// Up to the last that is not empty.
     cells: Vec<String>,
@@ -112,7 +112,7 @@ fn separator(text: &str) -> u8 {
     best.expect("there are separators")
 }
 
-fn rows(text: &str, separator: u8) -> Vec<Row> {
+fn rows(text: &str, separator: u8) -> Vec<TermRow> {
     let lines = text
         .lines()
         .map(|line| if is_comment(line) { "" } else { line });
@@ -135,7 +135,7 @@ fn rows(text: &str, separator: u8) -> Vec<Row> {
         let filled = cells.iter().rposition(|cell| !cell.trim().is_empty());
         let height = 1 + record.as_slice().matches('\n').count();
         rows.extend(filled.map(|last| {
-            Row {
+            TermRow {
                 line: (reader.position().line() as usize)
                     .saturating_sub(height)
                     .max(1),
@@ -150,7 +150,7 @@ fn rows(text: &str, separator: u8) -> Vec<Row> {
 }
 
 /// The commonest number of cells among the rows that have several.
-fn usual_width(rows: &[Row]) -> usize {
+fn usual_width(rows: &[TermRow]) -> usize {
     let mut widths = Vec::from_iter(rows.iter().map(|row| row.cells.len()).filter(|&it| it > 1));
     widths.sort_unstable_by_key(|&width| Reverse(width));
     let usual = widths.chunk_by(|a, b| a == b).max_by_key(|run| run.len());
@@ -158,8 +158,8 @@ fn usual_width(rows: &[Row]) -> usize {
 }
 
 /// The first two, unless the first numbers the rows.
-fn unheaded_columns(rows: &[Row]) -> [usize; 2] {
-    let is_numbered = |row: &Row| row.cells.len() > 2 && row.cells[0].parse::<u64>().is_ok();
+fn unheaded_columns(rows: &[TermRow]) -> [usize; 2] {
+    let is_numbered = |row: &TermRow| row.cells.len() > 2 && row.cells[0].parse::<u64>().is_ok();
     let first = usize::from(2 * rows.iter().filter(|row| is_numbered(row)).count() > rows.len());
     [first, first + 1]
 }
@@ -167,7 +167,7 @@ fn unheaded_columns(rows: &[Row]) -> [usize; 2] {
 /// The columns of the term and its translation, if `row` is a heading. Far down a table, only one
 /// that names both languages is taken for one.
 fn headed_columns(
-    row: &Row,
+    row: &TermRow,
     wanted: &[Option<Tag>; 2],
     is_early: bool,
 ) -> Result<Option<[usize; 2]>, Error> {

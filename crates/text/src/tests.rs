@@ -56,7 +56,7 @@ impl Setting {
     }
 
     fn plan(&self, paragraph: &MarkedText) -> Plan {
-        let request = Request {
+        let request = PlanOptions {
             direction: &self.direction,
             glossary: None,
             other_words: &HashSet::new(),
@@ -80,7 +80,10 @@ impl Setting {
         let mut rows = Vec::new();
         for word in written.split('|') {
             let (word, source) = word.split_once('←').unwrap_or((word, "nothing"));
-            let tokens = self.preprocessor.tokenizer().tokenize(word, Side::Target);
+            let tokens = self
+                .preprocessor
+                .tokenizer()
+                .tokenize(word, PairSide::Target);
             let is_source = |token: &MarkedText| f32::from(token.text.trim() == source);
             let row = Vec::from_iter(segment.source_tokens.iter().map(is_source));
             ids.extend(tokens.iter().map(|token| token.id));
@@ -187,7 +190,7 @@ fn models_without_placeholders_lose_nothing_either() {
 fn training_marks_only_what_the_target_copies() {
     let setting = Setting::subwords(false);
     let shown = |ids: Vec<u32>| {
-        let texts = setting.vocabulary.decode(&ids, Side::Source);
+        let texts = setting.vocabulary.decode(&ids, PairSide::Source);
         let show = |(&id, text): (&u32, String)| match setting.vocabulary.byte(id) {
             Some(byte) if placeholders::is_placeholder(byte) => "¤".into(),
             _ => text,

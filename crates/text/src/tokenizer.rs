@@ -10,20 +10,20 @@ use unicode_script::{Script, UnicodeScript};
 use super::TokenSpan;
 use super::normalize::{normalize, split_words};
 use super::settings::Version;
-use super::unigram::{Normalization, Scored, Segmenter, byte_pair_model, unigram_model};
-use super::vocabulary::{BYTES, MAX_TOKEN_LEN, Side, Vocabulary, script};
+use super::unigram::{Normalization, ScoredPiece, Segmenter, byte_pair_model, unigram_model};
+use super::vocabulary::{BYTES, MAX_TOKEN_LEN, PairSide, Vocabulary, script};
 use super::{END, SPECIALS, UNKNOWN};
 use crate::InvalidVocabulary;
 
 /// A vocabulary made ready for encoding.
 pub struct Tokenizer {
-    lookup: Lookup,
+    lookup: IdLookup,
     scripts: Vec<Script>,
     /// The ids of the bytes. A vocabulary of words has none.
     bytes: Range<u32>,
 }
 
-enum Lookup {
+enum IdLookup {
     Subwords(Box<BPE>),
     Words {
         source: HashMap<String, u32>,
@@ -33,7 +33,7 @@ enum Lookup {
     Unigram(Vec<Segmenter>),
 }
 
-impl Lookup {
+impl IdLookup {
     fn new(vocabulary: &Vocabulary) -> Result<Self, InvalidVocabulary> {
         let invalid = |reason: &str| InvalidVocabulary(reason.into());
         if vocabulary.reserved() < SPECIALS.into() {
@@ -55,8 +55,8 @@ impl Lookup {
             Vocabulary::Subwords { tokens, merges, .. } => (tokens, merges),
             Vocabulary::Words { .. } => {
                 return Ok(Self::Words {
-                    source: numbered(Side::Source)?.collect(),
-                    target: numbered(Side::Target)?.collect(),
+                    source: numbered(PairSide::Source)?.collect(),
+                    target: numbered(PairSide::Target)?.collect(),
                 });
             }
             Vocabulary::Unigram {
@@ -68,14 +68,14 @@ impl Lookup {
                 byte_pairs,
                 ..
             } => {
-                let is_sound = |(text, score): &Scored| {
+                let is_sound = |(text, score): &ScoredPiece| {
                     (1..=MAX_TOKEN_LEN).contains(&text.len()) && score.is_finite()
                 };
                 if source.is_empty() || !source.iter().chain(target).all(is_sound) {
                     return Err(invalid("has no pieces, or one that is empty or too long"));
                 }
-                let segmenter = |side, pieces: &[Scored]| -> Result<_, InvalidVocabulary> {
-                    let normalization = match rules.clone().filter(|_| side == Side::Source) {
+                let segmenter = |side, pieces: &[ScoredPiece]| -> Result<_, InvalidVocabulary> {
+                    let normalization = match rules.clone().filter(|_| side == PairSide::Source) {
                         Some(rules) => Normalization::Rules(rules),
                         None => Normalization::Nfkc {
                             keeps_non_joiner: *keeps_non_joiner,
@@ -92,9 +92,9 @@ impl Lookup {
                         normalization,
                     })
                 };
-                let mut sides = vec![segmenter(Side::Source, source)?];
+                let mut sides = vec![segmenter(PairSide::Source, source)?];
                 if !target.is_empty() {
-                    sides.push(segmenter(Side::Target, target)?);
+                    sides.push(segmenter(PairSide::Target, target)?);
                 } else if !target_tokens.is_empty() {
                     return Err(invalid("has tokens for the target, and no pieces"));
                 }
@@ -103,7 +103,7 @@ impl Lookup {
         };
 
         let bytes = (0..BYTES).map(|byte| (format!("<{byte:#04X}>"), vocabulary.reserved() + byte));
-        let ids: Vocab = bytes.chain(numbered(Side::Source)?).collect();
+        let ids: Vocab = bytes.chain(numbered(PairSide::Source)?).collect();
         // Checked here because the library panics on a merge that is longer than every token.
         let merge_texts = |[left, right]: &[u32; 2]| {
             let left = tokens.get(*left as usize)?;
@@ -125,7 +125,7 @@ impl Lookup {
 impl Tokenizer {
     pub fn new(vocabulary: &Vocabulary) -> Result<Self, InvalidVocabulary> {
         Ok(Self {
-            lookup: Lookup::new(vocabulary)?,
+            lookup: IdLookup::new(vocabulary)?,
             scripts: vocabulary.scripts(),
             bytes: vocabulary.bytes(),
         })
@@ -147,32 +147,32 @@ impl Tokenizer {
 
     /// Whether the word has a letter that the model never saw.
     pub(super) fn needs_bytes(&self, word: &str) -> bool {
-        self.encode_normalized(word, Side::Source)
+        self.encode_normalized(word, PairSide::Source)
             .iter()
             .any(|id| self.bytes.contains(id))
     }
 
     pub(super) fn token_count(&self, word: &str) -> usize {
-        self.encode(word, Side::Source).len() - 1
+        self.encode(word, PairSide::Source).len() - 1
     }
 
     /// The ids of `text`, and then the end token.
-    pub fn encode(&self, text: &str, side: Side) -> Vec<u32> {
+    pub fn encode(&self, text: &str, side: PairSide) -> Vec<u32> {
         self.encode_normalized(&normalize(text, Version::NEWEST), side)
     }
 
     /// Encodes text that is normalized already, and may hold placeholders.
-    pub(super) fn encode_normalized(&self, text: &str, side: Side) -> Vec<u32> {
+    pub(super) fn encode_normalized(&self, text: &str, side: PairSide) -> Vec<u32> {
         let tokens = self.tokenize(text, side).into_iter();
         tokens.map(|token| token.id).chain([END]).collect()
     }
 
     /// The tokens of normalized text.
-    pub(super) fn tokenize(&self, text: &str, side: Side) -> Vec<TokenSpan> {
+    pub(super) fn tokenize(&self, text: &str, side: PairSide) -> Vec<TokenSpan> {
         let mut spans = Vec::new();
         let mut start = 0;
         match &self.lookup {
-            Lookup::Subwords(bpe) => {
+            IdLookup::Subwords(bpe) => {
                 for word in split_words(text) {
                     let tokens = bpe.tokenize(word).expect("bytes spell everything");
                     spans.extend(tokens.iter().map(|token| TokenSpan {
@@ -182,32 +182,36 @@ impl Tokenizer {
                     start += word.len();
                 }
             }
-            Lookup::Words { source, target } => {
-                let known = if side == Side::Source { source } else { target };
+            IdLookup::Words { source, target } => {
+                let known = if side == PairSide::Source {
+                    source
+                } else {
+                    target
+                };
                 for word in split_words(text) {
                     start += word.len();
                     let id = known.get(word).copied().unwrap_or(UNKNOWN);
                     spans.push(TokenSpan { id, end: start });
                 }
             }
-            Lookup::Unigram(sides) if side == Side::Source => spans = sides[0].segment(text),
-            Lookup::Unigram(sides) => spans = sides[sides.len() - 1].segment(text),
+            IdLookup::Unigram(sides) if side == PairSide::Source => spans = sides[0].segment(text),
+            IdLookup::Unigram(sides) => spans = sides[sides.len() - 1].segment(text),
         }
         spans
     }
 
     /// Whether the source's vocabulary can spell `text` without the unknown token.
     pub(super) fn can_spell(&self, text: &str) -> bool {
-        self.has_tokens_for(text, Side::Source)
+        self.has_tokens_for(text, PairSide::Source)
     }
 
-    pub fn has_tokens_for(&self, text: &str, side: Side) -> bool {
+    pub fn has_tokens_for(&self, text: &str, side: PairSide) -> bool {
         let tokens = self.tokenize(text, side);
         tokens.iter().all(|token| token.id != UNKNOWN)
     }
 
     /// Whether each token is a whole word.
     pub fn has_whole_words(&self) -> bool {
-        matches!(self.lookup, Lookup::Words { .. })
+        matches!(self.lookup, IdLookup::Words { .. })
     }
 }

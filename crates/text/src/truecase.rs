@@ -2,7 +2,7 @@
 
 use super::lexicon::LexiconIndex;
 use super::normalize::normalize;
-use super::pretokenize::{Kind, Piece, initials, pretokenize};
+use super::pretokenize::{Piece, PieceKind, initials, pretokenize};
 use super::settings::Version;
 use super::tokenizer::Tokenizer;
 
@@ -11,14 +11,14 @@ const SHORTEST_SENTENCE: usize = 3;
 
 /// Whether all the words are in capitals.
 pub fn is_all_caps(pieces: &[Piece]) -> bool {
-    let words = pieces.iter().filter(|piece| piece.kind == Kind::Word);
+    let words = pieces.iter().filter(|piece| piece.kind == PieceKind::Word);
     // "ß" is often left as it is.
     let mut letters = words
         .flat_map(|word| word.text.chars())
         .filter(|&c| c != 'ß');
     letters.clone().nth(1).is_some()
         && !letters.any(char::is_lowercase)
-        && pieces.iter().all(|piece| piece.kind != Kind::Letter)
+        && pieces.iter().all(|piece| piece.kind != PieceKind::Letter)
 }
 
 pub fn capitalised(word: &str) -> String {
@@ -41,13 +41,13 @@ pub fn recase(
 ) {
     let is_all_caps = is_all_caps(pieces);
     let has_capital =
-        |piece: &Piece| piece.kind == Kind::Word && piece.text.contains(char::is_uppercase);
+        |piece: &Piece| piece.kind == PieceKind::Word && piece.text.contains(char::is_uppercase);
     let is_caseless = is_all_caps || !pieces.iter().any(has_capital);
     let initials = initials(pieces);
     let words = pieces
         .iter_mut()
         .zip(initials)
-        .filter(|(piece, _)| piece.kind == Kind::Word);
+        .filter(|(piece, _)| piece.kind == PieceKind::Word);
     for (word, is_initial) in words {
         let Some(language) = language else {
             if is_caseless {
@@ -68,17 +68,17 @@ pub fn recase(
                 Some(_) if is_initial => {}
                 _ if is_all_caps => {
                     word.text = capitalised(&word.text.to_lowercase()).into();
-                    word.kind = Kind::Unfamiliar;
+                    word.kind = PieceKind::Unfamiliar;
                 }
                 _ if has_inner_capital(&word.text) || tokenizer.needs_bytes(&word.text) => {
-                    word.kind = Kind::Opaque
+                    word.kind = PieceKind::Opaque
                 }
                 // "Baker" inside a sentence is not "baker".
-                _ => word.kind = Kind::Unfamiliar,
+                _ => word.kind = PieceKind::Unfamiliar,
             }
         }
         let is_lower_case = !word.text.contains(char::is_uppercase);
-        if is_initial && language.capitalises && is_lower_case && word.kind != Kind::Opaque {
+        if is_initial && language.capitalises && is_lower_case && word.kind != PieceKind::Opaque {
             word.text = capitalised(&word.text).into();
         }
     }
@@ -89,12 +89,12 @@ pub fn recase(
 /// letter is protected, as the model has hardly seen that letter.
 pub fn mend_words(pieces: &mut [Piece], language: Option<&LexiconIndex>, tokenizer: &Tokenizer) {
     let is_all_caps = is_all_caps(pieces);
-    let words = || pieces.iter().filter(|piece| piece.kind == Kind::Word);
+    let words = || pieces.iter().filter(|piece| piece.kind == PieceKind::Word);
     let is_caseless = words().count() >= SHORTEST_SENTENCE
         && !words().any(|it| it.text.contains(char::is_uppercase));
     let initials = initials(pieces);
     let pieces = pieces.iter_mut().zip(initials);
-    for (word, is_initial) in pieces.filter(|(piece, _)| piece.kind == Kind::Word) {
+    for (word, is_initial) in pieces.filter(|(piece, _)| piece.kind == PieceKind::Word) {
         let in_place = |usual: &str| {
             if is_initial {
                 capitalised(usual)
@@ -112,7 +112,7 @@ pub fn mend_words(pieces: &mut [Piece], language: Option<&LexiconIndex>, tokeniz
         let Some(language) = language else { continue };
         if word.text.contains(char::is_uppercase) {
             if language.is_foreign(&word.text) && !is_all_caps {
-                word.kind = Kind::Opaque;
+                word.kind = PieceKind::Opaque;
             }
         } else if is_caseless || !language.has(&word.text) {
             let usual = language.usual_case(&word.text).map(in_place);
@@ -127,7 +127,7 @@ pub fn truecase(word: &mut Piece, language: &LexiconIndex) {
     let usual = language
         .usual(&word.text)
         .filter(|usual| capitalised(usual) == word.text);
-    if let Some(usual) = usual.filter(|_| word.kind == Kind::Word) {
+    if let Some(usual) = usual.filter(|_| word.kind == PieceKind::Word) {
         word.text = usual.to_owned().into();
     }
 }
@@ -136,7 +136,7 @@ pub fn truecase(word: &mut Piece, language: &LexiconIndex) {
 pub fn truecase_first(pieces: &mut [Piece], language: &LexiconIndex) {
     let first = pieces
         .iter_mut()
-        .find(|piece| piece.kind != Kind::Punctuation);
+        .find(|piece| piece.kind != PieceKind::Punctuation);
     if let Some(first) = first.filter(|_| language.capitalises) {
         truecase(first, language);
     }

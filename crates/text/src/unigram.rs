@@ -16,7 +16,7 @@ use super::{CharacterRules, TokenSpan, UNKNOWN};
 const UNKNOWN_PIECE: &str = "\0";
 
 /// A piece's text, and its log-probability.
-pub type Scored = (String, f32);
+pub type ScoredPiece = (String, f32);
 
 /// Cuts a word into pieces.
 pub type PieceModel = Box<dyn Fn(&str) -> tokenizers::Result<Vec<Token>> + Send + Sync>;
@@ -39,7 +39,7 @@ pub enum Normalization {
     Rules(CharacterRules),
 }
 
-pub fn unigram_model(pieces: &[Scored]) -> PieceModel {
+pub fn unigram_model(pieces: &[ScoredPiece]) -> PieceModel {
     let unknown = (UNKNOWN_PIECE.to_owned(), 0.0);
     let pieces = [&unknown].into_iter().chain(pieces);
     let scored = pieces.map(|(text, score)| (text.clone(), f64::from(*score)));
@@ -48,7 +48,7 @@ pub fn unigram_model(pieces: &[Scored]) -> PieceModel {
 }
 
 /// Any two pieces that spell a third are joined, and those that spell the best one first.
-pub fn byte_pair_model(pieces: &[Scored]) -> PieceModel {
+pub fn byte_pair_model(pieces: &[ScoredPiece]) -> PieceModel {
     let mut ranked = Vec::from_iter(pieces);
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
     let texts = ranked.iter().map(|(text, _)| text.as_str());

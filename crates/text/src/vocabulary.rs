@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use unicode_script::{Script, UnicodeScript};
 
-use super::unigram::Scored;
+use super::unigram::ScoredPiece;
 use super::{CharacterRules, UNKNOWN};
 
 /// The longest token, in bytes. It bounds the text that one decoding step can produce.
@@ -52,8 +52,8 @@ pub enum Vocabulary {
         tokens: Vec<String>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         target_tokens: Vec<String>,
-        source: Vec<Scored>,
-        target: Vec<Scored>,
+        source: Vec<ScoredPiece>,
+        target: Vec<ScoredPiece>,
     },
 }
 
@@ -70,7 +70,7 @@ pub struct VocabularySizes {
 pub struct InvalidVocabulary(pub(crate) String);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
+pub enum PairSide {
     Source,
     Target,
 }
@@ -90,7 +90,7 @@ impl Vocabulary {
     }
 
     /// The id of the first token that is text, and the text of that one and all after it.
-    pub(super) fn texts(&self, side: Side) -> (u32, &[String]) {
+    pub(super) fn texts(&self, side: PairSide) -> (u32, &[String]) {
         match (self, side) {
             (Self::Subwords { tokens, .. }, _) => (self.reserved() + BYTES, tokens),
             (
@@ -103,17 +103,17 @@ impl Vocabulary {
                 _,
             ) => {
                 let first = self.reserved() + if *byte_fallback { BYTES } else { 0 };
-                let has_own = side == Side::Target && !target_tokens.is_empty();
+                let has_own = side == PairSide::Target && !target_tokens.is_empty();
                 (first, if has_own { target_tokens } else { tokens })
             }
-            (Self::Words { source, .. }, Side::Source) => (self.reserved(), source),
-            (Self::Words { target, .. }, Side::Target) => (self.reserved(), target),
+            (Self::Words { source, .. }, PairSide::Source) => (self.reserved(), source),
+            (Self::Words { target, .. }, PairSide::Target) => (self.reserved(), target),
         }
     }
 
     /// The ids of the bytes, if it has them.
     pub(super) fn bytes(&self) -> Range<u32> {
-        self.reserved()..self.texts(Side::Source).0
+        self.reserved()..self.texts(PairSide::Source).0
     }
 
     /// The byte that a token is, if it is one.
@@ -130,7 +130,7 @@ impl Vocabulary {
 
     /// The scripts that the source's tokens are written in, without the very rare ones.
     pub(super) fn scripts(&self) -> Vec<Script> {
-        let texts = self.texts(Side::Source).1.iter();
+        let texts = self.texts(PairSide::Source).1.iter();
         let mut counts = HashMap::<Script, usize>::new();
         for letter in texts
             .flat_map(|text| text.chars())
@@ -152,14 +152,14 @@ impl Vocabulary {
             first as usize + texts.len()
         };
         VocabularySizes {
-            source: size(Side::Source),
-            target: size(Side::Target),
+            source: size(PairSide::Source),
+            target: size(PairSide::Target),
         }
     }
 
     /// The text of each token. A character spelt in bytes belongs to the last of them. Nothing
     /// returned holds a line break, whatever the model wrote.
-    pub fn decode(&self, ids: &[u32], side: Side) -> Vec<String> {
+    pub fn decode(&self, ids: &[u32], side: PairSide) -> Vec<String> {
         let (first, texts) = self.texts(side);
         let mut pending = Vec::new();
         let mut decode = |id: u32| {

@@ -4,7 +4,7 @@ use std::num::NonZero;
 
 use super::Dataset;
 use super::config::{RandomStream, TrainingConfig};
-use super::dataset::Part;
+use super::dataset::WeightedRange;
 
 /// Indices into the dataset, in order of length. With gradient accumulation it is all that one
 /// update learns from.
@@ -15,7 +15,7 @@ pub type Batch = Vec<u32>;
 fn epoch_examples(dataset: &Dataset, config: &TrainingConfig, epoch: u64) -> Vec<u32> {
     let mut rng = fastrand::Rng::with_seed(config.key(RandomStream::Turns).bits());
     let mut examples = Vec::new();
-    for Part { indices, weight } in dataset.parts() {
+    for WeightedRange { indices, weight } in dataset.parts() {
         examples.extend(std::iter::repeat_n(indices.clone(), *weight as usize).flatten());
         let count = (weight.fract() * indices.len() as f64).ceil() as usize;
         if count > 0 {

@@ -16,7 +16,7 @@ pub const MAX_TOKENS: usize = 256;
 pub(super) const MAX_VOCABULARY: usize = 1 << 16;
 
 /// Where an example lies in a dataset. Its ids are the source's and then the target's.
-struct Entry {
+struct ExamplePlace {
     block: u32,
     /// Where its ids start in the block.
     offset: u32,
@@ -27,7 +27,7 @@ struct Entry {
 }
 
 /// Examples in a row that have the same weight.
-pub(super) struct Part {
+pub(super) struct WeightedRange {
     pub indices: Range<u32>,
     /// How many times an epoch holds each of them.
     pub weight: f64,
@@ -38,8 +38,8 @@ pub struct Dataset {
     /// The ids of many examples end to end. Blocks, unlike one list, are never copied to grow.
     blocks: Vec<Box<[u16]>>,
     /// The corpus's own examples, and then the augmented ones.
-    examples: Vec<Entry>,
-    parts: Vec<Part>,
+    examples: Vec<ExamplePlace>,
+    parts: Vec<WeightedRange>,
     augmented: usize,
 }
 
@@ -90,12 +90,12 @@ impl Dataset {
             let index = self.examples.len() as u32;
             match self.parts.last_mut().filter(|part| part.weight == weight) {
                 Some(part) => part.indices.end += 1,
-                None => self.parts.push(Part {
+                None => self.parts.push(WeightedRange {
                     indices: index..index + 1,
                     weight,
                 }),
             }
-            self.examples.push(Entry {
+            self.examples.push(ExamplePlace {
                 block: self.blocks.len() as u32,
                 offset: block.len() as u32,
                 source_len: pair.source.len() as u16,
@@ -117,7 +117,7 @@ impl Dataset {
         self.augmented
     }
 
-    pub(super) fn parts(&self) -> &[Part] {
+    pub(super) fn parts(&self) -> &[WeightedRange] {
         &self.parts
     }
 

@@ -38,12 +38,12 @@ pub use executor::{Executor, Gradients, Objective, Serial};
 pub use fingerprint::Fingerprint;
 pub use ranks::Rank;
 pub use reshape::{DroppedLayer, Shape, StartingPoint, VocabularyChange};
-pub use setup::{Task, VocabularyConfig, new_header};
+pub use setup::{TrainedLanguages, VocabularyConfig, new_header};
 use shared::replicas::Replicas;
 pub use state::{Progress, TrainState};
-pub use trainer::{Due, LossSum, Step, Trainer};
+pub use trainer::{Due, LossSum, Trainer, UpdateResult};
 pub use validation::{
-    AttentionMap, Quality, Sample, Trigger, Validation, ValidationResult, Validator,
+    AttentionMap, Quality, SampleTranslation, Trigger, Validation, ValidationResult, Validator,
 };
 pub use warnings::TooLarge;
 

@@ -30,14 +30,14 @@ pub enum VocabularyConfig {
 
 /// The languages that a run trains.
 #[derive(Clone, Copy)]
-pub struct Task<'a> {
+pub struct TrainedLanguages<'a> {
     pub from: &'a str,
     pub to: &'a str,
     /// Whether the reverse direction is trained too.
     pub both_ways: bool,
 }
 
-impl<'a> Task<'a> {
+impl<'a> TrainedLanguages<'a> {
     /// The source and target language of each direction.
     pub(super) fn language_pairs(self) -> impl Iterator<Item = [&'a str; 2]> {
         let reverse = self.both_ways.then_some([self.to, self.from]);
@@ -64,7 +64,7 @@ impl<'a> Task<'a> {
 pub fn new_header(
     architecture: Architecture,
     vocabulary: &VocabularyConfig,
-    task: Task,
+    task: TrainedLanguages,
     sample: &[TextPair],
 ) -> Result<Header, Error> {
     // With two directions, each starts the decoder with a special token of its own.
@@ -122,7 +122,7 @@ pub fn new_header(
     Ok(Header::new(architecture, vocabulary, lexicons, directions))
 }
 
-fn learn_lexicons(task: Task, sample: &[TextPair]) -> Lexicons {
+fn learn_lexicons(task: TrainedLanguages, sample: &[TextPair]) -> Lexicons {
     let learn = |(side, code): (usize, &str)| {
         let texts = sample.iter().map(|pair| pair[side].as_str());
         (code.to_owned(), Lexicon::learn(texts))

@@ -36,7 +36,7 @@ pub struct Trainer {
 }
 
 /// What one update did.
-pub struct Step {
+pub struct UpdateResult {
     pub loss: LossSum,
     pub learning_rate: f64,
 }
@@ -54,12 +54,12 @@ pub enum Due {
 
 impl Trainer {
     /// Makes one update from the next batch. Nothing is read back from the device.
-    pub fn step(&mut self, executor: &impl Executor) -> Step {
+    pub fn step(&mut self, executor: &impl Executor) -> UpdateResult {
         self.step_at(self.share_done(), executor)
     }
 
     /// Makes an update at this share of the schedule, for a process that follows another's clock.
-    pub fn step_at(&mut self, share_done: f64, executor: &impl Executor) -> Step {
+    pub fn step_at(&mut self, share_done: f64, executor: &impl Executor) -> UpdateResult {
         let examples = self.next_batch();
         let batch = Vec::from_iter(examples.iter().map(Example::as_pair));
         let number = self.state.updates + 1 - self.state.schedule_start.updates;
@@ -85,7 +85,7 @@ impl Trainer {
         self.state.batches += 1;
         self.state.target_tokens += update.target_tokens as u64;
         self.begin_epoch_if_due();
-        Step {
+        UpdateResult {
             loss,
             learning_rate: update.learning_rate,
         }

@@ -7,7 +7,7 @@ use super::evaluation::{Evaluation, Evaluator};
 use super::warnings::SameOutput;
 use super::{Error, MAX_TOKENS, Replicas, TextPair};
 use shared::model::ForwardOptions;
-use shared::model_file::{Direction, ModelFile, Score};
+use shared::model_file::{CardScore, Direction, ModelFile};
 use shared::translator::{self, Options, Sentence, Translation, Translator, Word};
 
 /// The translations that a result keeps, to show.
@@ -89,13 +89,13 @@ pub struct ValidationResult {
     pub free_running_loss: Option<f64>,
     /// The BLEU and the loss on some training pairs.
     pub on_training: Option<Quality>,
-    pub samples: Vec<Sample>,
+    pub samples: Vec<SampleTranslation>,
     #[serde(skip)]
     pub(super) same_output: Option<SameOutput>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Sample {
+pub struct SampleTranslation {
     pub source: String,
     pub reference: String,
     pub translation: String,
@@ -156,7 +156,7 @@ pub struct Validator<'a> {
 }
 
 /// One measurement to make.
-struct Request<'a> {
+struct Measurement<'a> {
     name: &'a str,
     pairs: &'a [TextPair],
     /// Pairs that the model has trained on, to compare with. There may be none.
@@ -186,7 +186,7 @@ impl Validator<'_> {
         model: &mut ModelFile,
         config: &TrainingConfig,
     ) -> Result<Vec<ValidationResult>, Error> {
-        let request = Request {
+        let request = Measurement {
             name: self.name,
             pairs: self.pairs,
             training_pairs: &self.training_pairs(),
@@ -210,7 +210,7 @@ impl Validator<'_> {
         pairs: &[TextPair],
         beam: usize,
     ) -> Result<Vec<ValidationResult>, Error> {
-        let request = Request {
+        let request = Measurement {
             name,
             pairs,
             training_pairs: &[],
@@ -226,7 +226,7 @@ impl Validator<'_> {
         &self,
         model: &mut ModelFile,
         config: &TrainingConfig,
-        request: &Request,
+        request: &Measurement,
     ) -> Result<Vec<ValidationResult>, Error> {
         let translator = Translator::new(model, self.replicas.device())?;
         let evaluator = Evaluator {
@@ -253,7 +253,7 @@ impl Validator<'_> {
                 let (evaluation, _) = evaluator.evaluate(&training_pairs, &options)?;
                 result.on_training = Some(evaluation.quality());
             }
-            let score = Score {
+            let score = CardScore {
                 set: request.name.into(),
                 from: from.clone(),
                 to: to.clone(),
@@ -276,7 +276,7 @@ impl Validator<'_> {
 impl ValidationResult {
     fn new(evaluator: Evaluator, pairs: &[TextPair], options: &Options) -> Result<Self, Error> {
         let (evaluation, translations) = evaluator.evaluate(pairs, options)?;
-        let sample = |([source, reference], translation): (&TextPair, &String)| Sample {
+        let sample = |([source, reference], translation): (&TextPair, &String)| SampleTranslation {
             source: source.clone(),
             reference: reference.clone(),
             translation: translation.clone(),

@@ -33,7 +33,7 @@ const REQUIRED_SETTINGS: [[&str; 3]; 12] = [
 ];
 
 /// For each of our ids on one side, its id in Marian.
-type Rows = Vec<Option<usize>>;
+type MarianIds = Vec<Option<usize>>;
 
 impl FirefoxFiles {
     pub fn import(
@@ -109,7 +109,10 @@ fn transformer(weights: &MarianWeights, is_joint: bool) -> Result<TransformerCon
 }
 
 /// The vocabulary, and the source's and the target's rows.
-fn vocabulary(files: [&NamedFile; 2], is_joint: bool) -> Result<(Vocabulary, [Rows; 2]), Error> {
+fn vocabulary(
+    files: [&NamedFile; 2],
+    is_joint: bool,
+) -> Result<(Vocabulary, [MarianIds; 2]), Error> {
     let [source, target] = files.map(|file| SentencePiece::parse(&file.name, &file.bytes));
     let [source, target] = [source?, target?];
     if source.has_byte_fallback != target.has_byte_fallback {
@@ -137,7 +140,7 @@ fn vocabulary(files: [&NamedFile; 2], is_joint: bool) -> Result<(Vocabulary, [Ro
 
 fn shortlist(
     file: &NamedFile,
-    [source, target]: &[Rows; 2],
+    [source, target]: &[MarianIds; 2],
     is_joint: bool,
 ) -> Result<Shortlist, Error> {
     if target.len() > Shortlist::MAX_VOCABULARY {
@@ -183,7 +186,7 @@ fn shortlist(
 fn convert_embeddings(
     converter: &mut Converter,
     config: &TransformerConfig,
-    source_rows: &Rows,
+    source_rows: &MarianIds,
 ) -> Result<(), Error> {
     let biases = converter.read("decoder_ff_logit_out_b")?.values;
     let tokens = converter
@@ -297,7 +300,7 @@ fn norm(converter: &mut Converter, block: &str, theirs: &str) -> Result<(), Erro
 
 #[cfg(test)]
 mod tests {
-    use text::{Side, Tokenizer};
+    use text::{PairSide, Tokenizer};
 
     use super::*;
 
@@ -329,9 +332,9 @@ mod tests {
         ] {
             let (vocabulary, _) = vocabulary([&published(name); 2], true).unwrap();
             let tokenizer = Tokenizer::new(&vocabulary).unwrap();
-            let mut ids = tokenizer.encode("Příliš ﬁndet die Straßenbahn 2024…", Side::Source);
+            let mut ids = tokenizer.encode("Příliš ﬁndet die Straßenbahn 2024…", PairSide::Source);
             ids.pop();
-            assert_eq!(vocabulary.decode(&ids, Side::Source).join("|"), due);
+            assert_eq!(vocabulary.decode(&ids, PairSide::Source).join("|"), due);
         }
     }
 

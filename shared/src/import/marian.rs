@@ -7,14 +7,14 @@ use serde::Deserialize;
 
 use super::converter::{Converter, MASKED_BIAS};
 use super::sentencepiece::{SentencePiece, spaced};
-use super::{Files, GivenLanguages, Importer, header, read_json, unsupported};
+use super::{GivenLanguages, Importer, PublishedFiles, header, read_json, unsupported};
 use crate::error::Error;
 use crate::model::{Activation, Normalisation, Positions, TransformerConfig, Variant};
 use crate::model_file::Direction;
 use text::{SPECIALS, START, Vocabulary};
 
 #[derive(Deserialize)]
-struct Config {
+struct MarianConfig {
     d_model: usize,
     encoder_layers: usize,
     decoder_layers: usize,
@@ -38,7 +38,7 @@ struct TokenizerConfig {
     target_lang: Option<String>,
 }
 
-impl Config {
+impl MarianConfig {
     fn transformer(&self) -> Result<TransformerConfig, Error> {
         let refuse = |difference: &str| Err(unsupported(&format!("a Marian with {difference}")));
         let activation = match self.activation_function.as_str() {
@@ -78,8 +78,8 @@ impl Config {
     }
 }
 
-pub fn importer(files: &Files, given: GivenLanguages) -> Result<Importer, Error> {
-    let config: Config = read_json(files, "config.json")?;
+pub fn importer(files: &PublishedFiles, given: GivenLanguages) -> Result<Importer, Error> {
+    let config: MarianConfig = read_json(files, "config.json")?;
     let transformer = config.transformer()?;
     let rows: BTreeMap<String, usize> = read_json(files, "vocab.json")?;
     // The published rows of our padding, unknown, start and end tokens.
@@ -187,7 +187,7 @@ fn convert(converter: &mut Converter, config: &TransformerConfig) -> Result<(), 
         converter.skip(&format!("model.{stack}.embed_positions.weight"));
         let modules = modules(stack == "decoder");
         for layer in 0..layers {
-            for Module { ours, theirs } in &modules {
+            for LayerPart { ours, theirs } in &modules {
                 for tensor in ["weight", "bias"] {
                     let name = |part| format!("model.{stack}.layers.{layer}.{part}.{tensor}");
                     let theirs = Vec::from_iter(theirs.iter().map(name));
@@ -200,14 +200,14 @@ fn convert(converter: &mut Converter, config: &TransformerConfig) -> Result<(), 
 }
 
 /// A part of a layer that has a weight and a bias.
-struct Module {
+struct LayerPart {
     ours: String,
     /// The published modules that it is the concatenation of.
     theirs: Vec<String>,
 }
 
-fn modules(is_decoder: bool) -> Vec<Module> {
-    let module = |ours: &str, theirs: &[&str]| Module {
+fn modules(is_decoder: bool) -> Vec<LayerPart> {
+    let module = |ours: &str, theirs: &[&str]| LayerPart {
         ours: ours.into(),
         theirs: theirs.iter().map(|&name| name.into()).collect(),
     };

@@ -15,9 +15,9 @@ const INTGEMM8: u64 = 0x4101;
 const SHORTLIST_MAGIC: u64 = 0xF11A_48D5_0134_17F5;
 
 /// What is left to read of a file.
-struct Cursor<'a>(&'a [u8]);
+struct UnreadBytes<'a>(&'a [u8]);
 
-impl<'a> Cursor<'a> {
+impl<'a> UnreadBytes<'a> {
     /// The next `count` things of `N` bytes each.
     fn take<const N: usize>(&mut self, count: u64) -> Option<&'a [[u8; N]]> {
         let length = usize::try_from(count).ok()?.checked_mul(N)?;
@@ -50,7 +50,7 @@ pub struct MarianWeights<'a> {
 impl<'a> MarianWeights<'a> {
     /// `None` if the bytes are no such file, or only a part of one.
     pub fn new(bytes: &'a [u8]) -> Option<Self> {
-        let mut file = Cursor(bytes);
+        let mut file = UnreadBytes(bytes);
         let [VERSION, count] = file.numbers()? else {
             return None;
         };
@@ -135,7 +135,7 @@ impl Item<'_> {
             _ if is_embedding => vec![rows, columns],
             _ => vec![columns, rows],
         };
-        let mut data = Cursor(self.data);
+        let mut data = UnreadBytes(self.data);
         match self.kind {
             FLOAT32 => {
                 let stored = data.take(count)?;
@@ -177,7 +177,7 @@ pub struct MarianShortlist<'a> {
 impl<'a> MarianShortlist<'a> {
     /// `None` if the bytes are no such file, or only a part of one.
     pub fn new(bytes: &'a [u8]) -> Option<Self> {
-        let mut file = Cursor(bytes);
+        let mut file = UnreadBytes(bytes);
         let [
             SHORTLIST_MAGIC,
             _checksum,

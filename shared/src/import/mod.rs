@@ -25,7 +25,7 @@ use text::Vocabulary;
 pub use weights::{Floats, SafetensorsWeights, Weights};
 
 /// Gives one of the published files by name, or `None` if there is no such file.
-pub type Files<'a> = dyn Fn(&str) -> Result<Option<Vec<u8>>, Error> + 'a;
+pub type PublishedFiles<'a> = dyn Fn(&str) -> Result<Option<Vec<u8>>, Error> + 'a;
 
 /// The codes of a model's languages, for one whose files do not name them.
 #[derive(Clone, Default)]
@@ -45,14 +45,14 @@ pub struct Importer {
 
 impl Importer {
     /// Reads the small files, so that a model is refused before its weights are downloaded.
-    pub fn new(origin: &str, files: &Files) -> Result<Self, Error> {
+    pub fn new(origin: &str, files: &PublishedFiles) -> Result<Self, Error> {
         Self::with_languages(origin, files, GivenLanguages::default())
     }
 
     /// Like [`new`](Self::new), with `languages` in place of those that the files name.
     pub fn with_languages(
         origin: &str,
-        files: &Files,
+        files: &PublishedFiles,
         languages: GivenLanguages,
     ) -> Result<Self, Error> {
         #[derive(Deserialize)]
@@ -113,11 +113,11 @@ fn unsupported(what: &str) -> Error {
     ))
 }
 
-fn read(files: &Files, name: &str) -> Result<Vec<u8>, Error> {
+fn read(files: &PublishedFiles, name: &str) -> Result<Vec<u8>, Error> {
     files(name)?.ok_or_else(|| Error::Import(format!("there is no {name}")))
 }
 
-fn read_json<T: DeserializeOwned>(files: &Files, name: &str) -> Result<T, Error> {
+fn read_json<T: DeserializeOwned>(files: &PublishedFiles, name: &str) -> Result<T, Error> {
     parse_json(name, &read(files, name)?)
 }
 

@@ -3,9 +3,9 @@
 
 use prost::Message;
 
-use super::{Files, read, unsupported};
+use super::{PublishedFiles, read, unsupported};
 use crate::error::Error;
-use text::{CharacterRules, Scored};
+use text::{CharacterRules, ScoredPiece};
 
 // The types of a model.
 const UNIGRAM: i32 = 1;
@@ -64,7 +64,7 @@ struct NormalizerSpec {
 impl SentencePiece {
     /// One of `transformers`: a unigram model with the usual normalisation, and without byte
     /// fallback, which the tokenisers for T5 and Marian do not know.
-    pub fn read(files: &Files, name: &str) -> Result<Self, Error> {
+    pub fn read(files: &PublishedFiles, name: &str) -> Result<Self, Error> {
         let model = Self::parse(name, &read(files, name)?)?;
         let difference = match model.normalisation.as_str() {
             _ if model.has_byte_fallback => format!("byte fallback in {name}"),
@@ -140,7 +140,7 @@ impl SentencePiece {
     }
 
     /// The pieces that text is segmented into, each with its log-probability.
-    pub fn scored(&self) -> Vec<Scored> {
+    pub fn scored(&self) -> Vec<ScoredPiece> {
         let texts = self.pieces.iter().filter(|piece| piece.is_text());
         texts
             .map(|piece| (spaced(&piece.text), piece.score))

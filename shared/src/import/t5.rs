@@ -11,16 +11,16 @@ use serde::Deserialize;
 use super::converter::{Converter, misshapen};
 use super::sentencepiece::SentencePiece;
 use super::weights::Floats;
-use super::{Files, Importer, header, read_json, unsupported};
+use super::{Importer, PublishedFiles, header, read_json, unsupported};
 use crate::error::Error;
 use crate::model::{Activation, Normalisation, Positions, TransformerConfig, Variant};
 use crate::model_file::Direction;
 use ops::RmsNorm;
-use text::{SPECIALS, START, Side, Tokenizer, Vocabulary};
+use text::{PairSide, SPECIALS, START, Tokenizer, Vocabulary};
 
 /// The fields of `config.json`. One that is absent has the default of `transformers`.
 #[derive(Deserialize)]
-struct Config {
+struct T5Config {
     d_model: usize,
     d_kv: usize,
     d_ff: usize,
@@ -34,16 +34,16 @@ struct Config {
     scale_decoder_outputs: Option<bool>,
     decoder_start_token_id: Option<usize>,
     eos_token_id: Option<usize>,
-    task_specific_params: Option<BTreeMap<String, Task>>,
+    task_specific_params: Option<BTreeMap<String, T5Task>>,
 }
 
 #[derive(Deserialize)]
-struct Task {
+struct T5Task {
     #[serde(default)]
     prefix: String,
 }
 
-impl Config {
+impl T5Config {
     fn check(&self) -> Result<(), Error> {
         let activation = self.feed_forward_proj.as_deref().unwrap_or("relu");
         let difference = if activation != "relu" {
@@ -64,8 +64,8 @@ impl Config {
     }
 }
 
-pub fn importer(files: &Files) -> Result<Importer, Error> {
-    let config: Config = read_json(files, "config.json")?;
+pub fn importer(files: &PublishedFiles) -> Result<Importer, Error> {
+    let config: T5Config = read_json(files, "config.json")?;
     config.check()?;
     let model = SentencePiece::read(files, "spiece.model")?;
 
@@ -82,10 +82,10 @@ pub fn importer(files: &Files) -> Result<Importer, Error> {
     };
 
     let tokenizer = Tokenizer::new(&vocabulary)?;
-    let direction = |(name, task): (&String, &Task)| {
+    let direction = |(name, task): (&String, &T5Task)| {
         let (from, to) = name.strip_prefix("translation_")?.split_once("_to_")?;
         let mut direction = Direction::new(from, to, START);
-        direction.prefix = tokenizer.encode(&task.prefix, Side::Source);
+        direction.prefix = tokenizer.encode(&task.prefix, PairSide::Source);
         // The end token belongs after the sentence.
         direction.prefix.pop();
         Some(direction)

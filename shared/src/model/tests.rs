@@ -5,7 +5,7 @@ use fastrand::Rng;
 
 use super::*;
 use crate::search::{Search, max_length};
-use ops::testing::{Engine, assert_close, values};
+use ops::testing::{TierUnderTest, assert_close, values};
 use text::{END, START};
 
 const SIZES: VocabularySizes = VocabularySizes {
@@ -76,7 +76,7 @@ fn pairs(sentences: &[[Vec<u32>; 2]]) -> Vec<Pair<'_>> {
 fn for_each_model(test: impl Fn(&dyn Model, &[Pair], &str)) {
     for architecture in architectures().into_iter().chain(variants()) {
         let parameters = random_parameters(&architecture, SIZES);
-        for engine in Engine::in_use() {
+        for engine in TierUnderTest::in_use() {
             let model = architecture
                 .build(SIZES, &parameters, ProductPrecision::F32)
                 .unwrap();
@@ -339,8 +339,8 @@ fn gradients(architecture: &Architecture, parameters: &Parameters) -> Vec<Option
 fn every_tier_gives_every_parameter_the_same_gradient() {
     for architecture in architectures().into_iter().chain(variants()) {
         let parameters = random_parameters(&architecture, SIZES);
-        let expected = Engine::Reference.run(|| gradients(&architecture, &parameters));
-        for engine in Engine::in_use() {
+        let expected = TierUnderTest::Reference.run(|| gradients(&architecture, &parameters));
+        for engine in TierUnderTest::in_use() {
             let found = engine.run(|| gradients(&architecture, &parameters));
             for (index, parameter) in parameters.0.iter().enumerate() {
                 let context = format!("{} of {architecture:?}, {engine:?}", parameter.name);

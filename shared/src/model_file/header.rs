@@ -181,7 +181,7 @@ pub struct Card {
     /// The settings of the run, as in a recipe.
     pub recipe: serde_json::Value,
     pub compute: Compute,
-    pub scores: Vec<Score>,
+    pub scores: Vec<CardScore>,
 }
 
 impl Card {
@@ -210,7 +210,7 @@ pub struct Compute {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Score {
+pub struct CardScore {
     pub set: String,
     pub from: String,
     pub to: String,

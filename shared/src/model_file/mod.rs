@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Error;
 use crate::model::{Model, ParameterRole, ParameterSpec, Parameters, WeightLoader};
 use crate::shortlist::Shortlist;
-pub use header::{Card, Compute, Direction, Header, Score};
+pub use header::{Card, CardScore, Compute, Direction, Header};
 use ops::Weight;
 pub use stored::Precision;
 use stored::{CODING_SUFFIX, RawTensor, SCALE_SUFFIX, Stored, Values};

@@ -46,12 +46,12 @@ pub struct Choice {
 struct Beam {
     sentence: usize,
     log_probability: f32,
-    /// The beam's last choice in the [`Tree`].
+    /// The beam's last choice in the [`ChoiceTree`].
     node: Option<usize>,
 }
 
 /// A way to extend the beam in `row`.
-struct Candidate {
+struct Extension {
     row: usize,
     token: u32,
     log_probability: f32,
@@ -60,9 +60,9 @@ struct Candidate {
 
 /// Every choice that was kept, with the choice before it.
 #[derive(Default)]
-struct Tree(Vec<(Option<usize>, Choice)>);
+struct ChoiceTree(Vec<(Option<usize>, Choice)>);
 
-impl Tree {
+impl ChoiceTree {
     fn push(&mut self, parent: Option<usize>, choice: Choice) -> Option<usize> {
         self.0.push((parent, choice));
         Some(self.0.len() - 1)
@@ -184,7 +184,7 @@ impl Search {
         }));
         // For each sentence, the score and last node of its finished hypotheses.
         let mut finished: Vec<Vec<(f32, Option<usize>)>> = vec![Vec::new(); beams.len()];
-        let mut tree = Tree::default();
+        let mut tree = ChoiceTree::default();
 
         for length in 1.. {
             let outcome = self.step(decoder, &tokens).await?;
@@ -264,7 +264,7 @@ impl Search {
     }
 
     /// Feeds each row its token, with one read from the device.
-    async fn step(&self, decoder: &mut dyn Decoder, tokens: &[u32]) -> Result<Outcome, Error> {
+    async fn step(&self, decoder: &mut dyn Decoder, tokens: &[u32]) -> Result<StepResults, Error> {
         let step = decoder.step(tokens);
         let [_, vocabulary] = step.logits.dims();
         // One more than the beam, since one may be the end token.
@@ -274,7 +274,7 @@ impl Search {
             table = Tensor::cat(vec![table, step.attention], 1);
         }
         let [_, columns] = table.dims();
-        let mut outcome = Outcome {
+        let mut outcome = StepResults {
             values: ops::read(table).await?,
             columns,
             k,
@@ -300,13 +300,13 @@ impl Search {
 }
 
 /// For each row: `k` log-probabilities, their `k` ids, then the attention if it is kept.
-struct Outcome {
+struct StepResults {
     values: Vec<f32>,
     columns: usize,
     k: usize,
 }
 
-impl Outcome {
+impl StepResults {
     fn row(&self, row: usize) -> &[f32] {
         &self.values[row * self.columns..][..self.columns]
     }
@@ -317,7 +317,7 @@ impl Outcome {
         first_row: usize,
         beams: &[Beam],
         loops: impl Fn(&Beam) -> Vec<u32>,
-    ) -> Vec<Candidate> {
+    ) -> Vec<Extension> {
         let mut candidates = Vec::with_capacity(beams.len() * self.k);
         for (row, beam) in (first_row..).zip(beams) {
             let (log_probabilities, ids) = self.row(row).split_at(self.k);
@@ -333,7 +333,7 @@ impl Outcome {
                 log_probabilities
                     .iter()
                     .zip(ids)
-                    .map(|(&log_probability, &id)| Candidate {
+                    .map(|(&log_probability, &id)| Extension {
                         row,
                         token: id as u32,
                         log_probability,
@@ -359,7 +359,7 @@ impl Outcome {
             .collect()
     }
 
-    fn choice(&self, candidate: &Candidate, source_length: usize) -> Choice {
+    fn choice(&self, candidate: &Extension, source_length: usize) -> Choice {
         let attention = self.row(candidate.row)[2 * self.k..]
             .iter()
             .take(source_length)

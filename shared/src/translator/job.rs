@@ -7,7 +7,7 @@ use super::{Error, Options, Translator};
 use crate::search::{Hypothesis, Search, max_length};
 use ops::BatchSize;
 use text::{
-    Direction, Fallback, InflectedTerm, MarkedText, ModelOutput, Plan, PlannedSegment, Request,
+    Direction, Fallback, InflectedTerm, MarkedText, ModelOutput, Plan, PlanOptions, PlannedSegment,
     Vocabulary,
 };
 
@@ -34,7 +34,7 @@ struct Query {
 }
 
 /// A paragraph that is being planned.
-struct Task<'a> {
+struct PlannedParagraph<'a> {
     paragraph: &'a MarkedText,
     /// See [`Preprocessor::plan`](text::Preprocessor::plan).
     fallbacks: HashSet<Fallback>,
@@ -72,7 +72,7 @@ impl<'a> Job<'a> {
         if self.options.glossary.is_some() {
             self.find_other_words(paragraphs).await?;
         }
-        let mut tasks = Vec::from_iter(paragraphs.iter().map(|&paragraph| Task {
+        let mut tasks = Vec::from_iter(paragraphs.iter().map(|&paragraph| PlannedParagraph {
             paragraph,
             fallbacks: HashSet::new(),
             plan: self.plan(paragraph, &HashSet::new()),
@@ -94,7 +94,7 @@ impl<'a> Job<'a> {
                 candidates.extend(segment.inflected_terms.iter().cloned());
             }
         }
-        let unaided = Request {
+        let unaided = PlanOptions {
             glossary: None,
             memory: None,
             ..self.request()
@@ -117,8 +117,8 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
-    fn request(&self) -> Request<'_> {
-        Request {
+    fn request(&self) -> PlanOptions<'_> {
+        PlanOptions {
             direction: self.direction,
             glossary: self.options.glossary.as_deref(),
             other_words: &self.other_words,
@@ -131,7 +131,7 @@ impl<'a> Job<'a> {
     }
 
     /// Gives a task a new plan if the model lost something more, and says whether it did.
-    fn plan_again(&self, task: &mut Task) -> bool {
+    fn plan_again(&self, task: &mut PlannedParagraph) -> bool {
         let known = task.fallbacks.len();
         for segment in task.plan.segments() {
             if segment.approved.is_none() {

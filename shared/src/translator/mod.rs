@@ -30,7 +30,7 @@ use job::Job;
 pub use options::Options;
 use pivot::Pivot;
 pub use rewording::Rewording;
-use text::markup::{Fused, MarkedLine, on_one_line};
+use text::markup::{FusedParagraph, MarkedLine, on_one_line};
 pub use text::{Direction, Glossary, Memory, Warning};
 use text::{Inline, MarkedText, Plan, Preprocessor};
 use translation::distinct;
@@ -167,13 +167,13 @@ impl Translator {
         paragraphs: &[&[Inline]],
         options: &Options,
     ) -> Result<Vec<TranslatedParagraph>, Error> {
-        let fuse = |inlines: &&[Inline]| Fused::new(&MarkedText::from_inlines(inlines));
+        let fuse = |inlines: &&[Inline]| FusedParagraph::new(&MarkedText::from_inlines(inlines));
         let paragraphs = Vec::from_iter(paragraphs.iter().map(fuse));
         let mut job = Job::new(self, options)?;
         let plans = job
             .run(&Vec::from_iter(paragraphs.iter().map(|it| &it.paragraph)))
             .await?;
-        let translate = |(fused, plan): (&Fused, &Plan)| {
+        let translate = |(fused, plan): (&FusedParagraph, &Plan)| {
             let mut warnings = Vec::new();
             let translation = job.assemble(&fused.paragraph, plan, &mut warnings);
             let segments = plan.segments();

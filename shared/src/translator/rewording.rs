@@ -3,7 +3,7 @@
 use super::assembly::with_asides;
 use super::job::Job;
 use super::{Error, Options, Sentence, Translator};
-use text::Side;
+use text::PairSide;
 use text::markup::MarkedLine;
 
 const MAX_REWORDINGS: usize = 6;
@@ -68,7 +68,7 @@ impl Translator {
 
         // A word is replaced by a word, and not by the rest of the one before it.
         let is_suffix = |id| {
-            let text = vocabulary.decode(&[id], Side::Target).remove(0);
+            let text = vocabulary.decode(&[id], PairSide::Target).remove(0);
             text.starts_with(|c: char| c.is_alphanumeric() || "'’-".contains(c))
         };
         let mut found = 0;

@@ -24,7 +24,7 @@ pub struct Args {
 }
 
 /// The flags that name a model, and what it translates.
-type Row = [String; 2];
+type ModelLine = [String; 2];
 
 pub fn run(args: &Args) -> Result<()> {
     let beside = models::BESIDE.into_iter();
@@ -57,7 +57,7 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 impl Args {
-    fn published(&self) -> Vec<Row> {
+    fn published(&self) -> Vec<ModelLine> {
         let [from, to] = [self.from.as_deref(), self.to.as_deref()];
         let mut offered = firefox::offered().unwrap_or_else(|error| {
             crate::say!("warning: Firefox's models are not listed: {error:#}");
@@ -95,7 +95,7 @@ impl Args {
     }
 }
 
-fn print_list(title: &str, rows: &[Row]) -> Result<()> {
+fn print_list(title: &str, rows: &[ModelLine]) -> Result<()> {
     print(format_args!(
         "{title}:{}",
         if rows.is_empty() { " none" } else { "" }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use burn::tensor::Device;
 use shared::model_file::{ModelFile, Precision};
-use shared::model_index::{self, Entry, Index};
+use shared::model_index::{self, Index, ListedModel};
 use shared::translator::Translator;
 
 use crate::files::{FolderFile, is_unfinished_folder, write_folder};
@@ -60,7 +60,7 @@ fn model_files(models: &[PathBuf]) -> Result<Vec<FolderFile>> {
     for (path, name) in models.iter().zip(&names) {
         let model = exported(path)?;
         let bytes = model.to_bytes()?;
-        let mut entry = Entry::new(&model.header, name, &stem(name), &bytes);
+        let mut entry = ListedModel::new(&model.header, name, &stem(name), &bytes);
         if names
             .iter()
             .filter(|it| stem(it).eq_ignore_ascii_case(&entry.file))
@@ -142,7 +142,7 @@ fn old_site_files(out: &Path) -> Result<BTreeSet<PathBuf>> {
 fn old_models(site: &Path) -> Option<Vec<PathBuf>> {
     let index = fs::read(site.join(model_index::FOLDER).join(model_index::FILE)).ok()?;
     let index: Index = serde_json::from_slice(&index).ok()?;
-    let path = |entry: &Entry| {
+    let path = |entry: &ListedModel| {
         let file = &entry.file;
         let name = file.strip_suffix(".safetensors")?;
         let is_numbered = name

@@ -1,6 +1,6 @@
 //! Whose pairs a model learnt from, and on what terms, as its card says it.
 
-use super::entry::{Entry, Side};
+use super::entry::{CorpusEntry, SyntheticSide};
 use super::named::Named;
 
 const SEPARATOR: &str = "; ";
@@ -21,7 +21,7 @@ impl Credits {
     /// `languages` are the source's and the target's.
     pub fn add(
         &mut self,
-        entry: &Entry,
+        entry: &CorpusEntry,
         named: Option<&Named>,
         pairs: usize,
         languages: [&str; 2],
@@ -31,7 +31,7 @@ impl Credits {
             None => self.uncredited += pairs,
         }
         if let (Some(side), Some(teacher)) = (entry.synthetic, &entry.teacher) {
-            let language = languages[usize::from(side == Side::Target)];
+            let language = languages[usize::from(side == SyntheticSide::Target)];
             let credit = format!("translations into {language} by {teacher}");
             add_once(&mut self.credits, &credit);
         }

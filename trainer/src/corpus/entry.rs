@@ -13,7 +13,7 @@ const MAX_WEIGHT: f64 = 100.0;
 /// A corpus has a name or files. A recipe may give just the name in place of the table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Entry {
+pub struct CorpusEntry {
     pub name: Option<String>,
     /// One file, or source then target.
     #[serde(
@@ -26,7 +26,7 @@ pub struct Entry {
     /// The weight from the target to the source under `both_ways`, if it is another.
     pub reverse_weight: Option<f64>,
     /// The side that a machine wrote. Such pairs are never held out for validation.
-    pub synthetic: Option<Side>,
+    pub synthetic: Option<SyntheticSide>,
     /// For the model's card, as are `credit` and `terms`: the model that wrote that side.
     pub teacher: Option<String>,
     pub credit: Option<String>,
@@ -35,12 +35,12 @@ pub struct Entry {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Side {
+pub enum SyntheticSide {
     Source,
     Target,
 }
 
-impl Default for Entry {
+impl Default for CorpusEntry {
     fn default() -> Self {
         Self {
             name: None,
@@ -55,7 +55,7 @@ impl Default for Entry {
     }
 }
 
-impl Entry {
+impl CorpusEntry {
     pub fn named(name: &str) -> Self {
         Self {
             name: Some(name.into()),
@@ -100,9 +100,9 @@ impl Entry {
 }
 
 /// Reads a name, a table, or a list of either.
-pub(super) fn read_list<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<Entry>, D::Error> {
+pub(super) fn read_list<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<CorpusEntry>, D::Error> {
     let read = |item| match item {
-        Value::String(name) => Ok(Entry::named(&name)),
+        Value::String(name) => Ok(CorpusEntry::named(&name)),
         table => table.try_into().map_err(D::Error::custom),
     };
     let items: Vec<Value> = one_or_several(value)?;
@@ -110,15 +110,18 @@ pub(super) fn read_list<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<Entry
 }
 
 /// Writes just the name of a corpus of which nothing else is said.
-pub(super) fn write_list<S: Serializer>(entries: &[Entry], out: S) -> Result<S::Ok, S::Error> {
+pub(super) fn write_list<S: Serializer>(
+    entries: &[CorpusEntry],
+    out: S,
+) -> Result<S::Ok, S::Error> {
     #[derive(Serialize)]
     #[serde(untagged)]
     enum Written<'a> {
         Name(&'a str),
-        Table(&'a Entry),
+        Table(&'a CorpusEntry),
     }
     out.collect_seq(entries.iter().map(|entry| match &entry.name {
-        Some(name) if *entry == Entry::named(name) => Written::Name(name),
+        Some(name) if *entry == CorpusEntry::named(name) => Written::Name(name),
         _ => Written::Table(entry),
     }))
 }

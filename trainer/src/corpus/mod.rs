@@ -29,10 +29,10 @@ use crate::terminal::escape;
 pub use columns::Columns;
 use credit::Credits;
 pub use credit::followed_by;
-pub use entry::Entry;
+pub use entry::CorpusEntry;
 pub use filter::DropReason;
 use filter::Filter;
-pub use formats::{Input, Pairs, ReadOptions, Row, read_glossary, read_pairs};
+pub use formats::{CorpusFiles, Pairs, RawPair, ReadOptions, read_glossary, read_pairs};
 pub use language::Languages;
 pub use named::{DEMO, MULTI30K, Unavailable, is_named_corpus};
 use named::{Split, Store};
@@ -54,7 +54,7 @@ pub struct Corpus {
     /// Whose pairs they are, and on what terms, for the model's card.
     pub credit: String,
     pub terms: String,
-    inputs: Vec<Input>,
+    inputs: Vec<CorpusFiles>,
     /// For each input, its weight in each direction.
     weights: Vec<[f64; 2]>,
     filter: Filter,
@@ -73,7 +73,7 @@ impl Corpus {
         let store = Store::from_environment();
         let codes = [data.from.as_str(), &data.to];
         let options = data.read_options(languages);
-        let plain = data.train.iter().map(|files| Entry::of_files(files));
+        let plain = data.train.iter().map(|files| CorpusEntry::of_files(files));
         let mut corpora = Vec::new();
         for entry in data.corpus.iter().cloned().chain(plain) {
             let named = entry.name.as_deref().map(named::find).transpose()?;
@@ -88,7 +88,7 @@ impl Corpus {
                     let part = (named.open)(Split::Train, codes, &store)?;
                     inputs.extend(part.into_iter().flat_map(|part| part.inputs));
                 }
-                (entry, None) => inputs.push(Input::of_files(&entry.files, &options)?),
+                (entry, None) => inputs.push(CorpusFiles::of_files(&entry.files, &options)?),
             }
             origins.resize(inputs.len(), corpus);
         }
@@ -155,7 +155,7 @@ impl Corpus {
     /// Hands over every pair that was read, with its input, its weights, and the reason if it is dropped.
     pub fn for_each<'a>(
         &'a self,
-        mut visit: impl FnMut(&'a Input, Row, [f64; 2], Option<DropReason>) -> Result<()>,
+        mut visit: impl FnMut(&'a CorpusFiles, RawPair, [f64; 2], Option<DropReason>) -> Result<()>,
     ) -> Result<()> {
         const CHANGED: &str = "the training files changed while they were being read";
         let mut indices = 0..self.filter.len();
@@ -190,7 +190,7 @@ impl Data {
         let Some(files) = files.find(|files| !files.is_empty()) else {
             return Ok(given.clone());
         };
-        let declared = Input::of_files(files, &self.read_options(given))?.languages()?;
+        let declared = CorpusFiles::of_files(files, &self.read_options(given))?.languages()?;
         let code = |side: usize| {
             Some(
                 language::Tag::new(declared.0[side].as_ref()?)
@@ -236,7 +236,7 @@ fn fill_validation_set(stats: &mut CorpusStats, valid: &mut Set, data: &Data) {
 /// go to a terminal.
 pub fn list_dropped(
     list: &mut impl Write,
-    input: &Input,
+    input: &CorpusFiles,
     line: usize,
     [source, target]: [&str; 2],
     reason: DropReason,

@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 use text::is_unspaced;
 use train::MAX_TOKENS;
 
-use super::formats::{Input, Pairs, ReadOptions};
+use super::formats::{CorpusFiles, Pairs, ReadOptions};
 use super::language::Tag;
-use super::named::{self, Part, Split, Store};
+use super::named::{self, NamedSplit, Split, Store};
 use super::{TextPair, warnings};
 
 /// The most characters that one token has in a script without spaces.
@@ -24,9 +24,9 @@ pub struct Set {
 }
 
 impl Set {
-    /// Reads one file or two, as [`Input::of_files`] does.
+    /// Reads one file or two, as [`CorpusFiles::of_files`] does.
     pub fn read(name: &str, paths: &[PathBuf], options: &ReadOptions) -> Result<Self> {
-        let input = Input::of_files(paths, options)?;
+        let input = CorpusFiles::of_files(paths, options)?;
         let Pairs {
             pairs,
             mut warnings,
@@ -63,11 +63,11 @@ impl Set {
         Ok(set)
     }
 
-    pub(super) fn of_part(part: Part) -> Result<Self> {
+    pub(super) fn of_part(part: NamedSplit) -> Result<Self> {
         let pairs = part
             .inputs
             .iter()
-            .map(Input::pairs)
+            .map(CorpusFiles::pairs)
             .collect::<Result<Vec<_>>>()?;
         Ok(Self {
             name: part.name,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::entry::{self, Entry, one_or_several};
+use super::entry::{self, CorpusEntry, one_or_several};
 use super::{Columns, DropReason};
 use crate::text_file::Encoding;
 
@@ -17,7 +17,7 @@ pub struct Data {
         deserialize_with = "entry::read_list",
         serialize_with = "entry::write_list"
     )]
-    pub corpus: Vec<Entry>,
+    pub corpus: Vec<CorpusEntry>,
     /// More corpora, each one file or two, of which nothing else is said.
     #[serde(deserialize_with = "one_or_several")]
     pub train: Vec<Vec<PathBuf>>,

@@ -8,9 +8,9 @@ use std::ops::Range;
 use anyhow::{Result, anyhow};
 
 use super::filter::{DropReason, Filter};
-use super::formats::{Input, NotParallel, Row};
+use super::formats::{CorpusFiles, NotParallel, RawPair};
 use super::lengths::quantile;
-use super::{Entry, TextPair, drift};
+use super::{CorpusEntry, TextPair, drift};
 
 /// A side of more bytes than this is a paragraph or a page.
 const MAX_BYTES: usize = 4_000;
@@ -92,7 +92,11 @@ pub struct CorpusStats {
 
 impl CorpusStats {
     /// `entries` has the corpus of each input.
-    pub fn of(inputs: &[Input], entries: &[&Entry], sample_bytes: usize) -> Result<Self> {
+    pub fn of(
+        inputs: &[CorpusFiles],
+        entries: &[&CorpusEntry],
+        sample_bytes: usize,
+    ) -> Result<Self> {
         let mut stats = Self::default();
         stats.sample.max_bytes = sample_bytes;
         let mut seen = HashSet::new();
@@ -133,7 +137,7 @@ impl CorpusStats {
         Ok(stats)
     }
 
-    fn add(&mut self, row: Row, weight: f64, is_duplicate: bool) {
+    fn add(&mut self, row: RawPair, weight: f64, is_duplicate: bool) {
         let sides = row.sides;
         let hashes = sides.map(normalized_hash);
         let is_too_long = sides.iter().any(|side| side.len() > MAX_BYTES);

@@ -9,7 +9,7 @@ use super::filter::DropReason;
 use super::lengths::{correlation, quantile};
 use super::stats::{CorpusStats, InputStats, Misalignment};
 use super::warnings::about_preparation;
-use super::{Input, Set, TextPair};
+use super::{CorpusFiles, Set, TextPair};
 use crate::terminal::{excerpt, grouped};
 
 /// Among this many pairs, lengths that correlate less than this are not those of translations.
@@ -74,7 +74,7 @@ struct Count {
 }
 
 impl Count {
-    fn of(reason: DropReason, inputs: &[Input], stats: &CorpusStats) -> Self {
+    fn of(reason: DropReason, inputs: &[CorpusFiles], stats: &CorpusStats) -> Self {
         let place = |index: usize| {
             let line = stats.pairs[index].line;
             let input = stats
@@ -95,7 +95,7 @@ impl Count {
 
 impl Summary {
     pub(super) fn new(
-        inputs: &[Input],
+        inputs: &[CorpusFiles],
         stats: &CorpusStats,
         valid: &Set,
         test: Option<&Set>,

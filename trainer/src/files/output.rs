@@ -20,10 +20,10 @@ pub struct OutputFile {
     path: PathBuf,
     writer: BufWriter<File>,
     /// `None` when writing directly.
-    replacement: Option<Replacement>,
+    replacement: Option<FileReplacement>,
 }
 
-struct Replacement {
+struct FileReplacement {
     unfinished: Unfinished,
     /// The file to replace, which is not a link.
     target: PathBuf,
@@ -35,7 +35,7 @@ impl OutputFile {
             let (file, replacement) = match replaceable_target(path)? {
                 Some(target) => {
                     let (file, unfinished) = create_beside(&target)?;
-                    (file, Some(Replacement { unfinished, target }))
+                    (file, Some(FileReplacement { unfinished, target }))
                 }
                 // A shell's `>>` must keep what the file had, and its `>` has already emptied it.
                 None => (File::options().append(true).open(path)?, None),
@@ -52,7 +52,7 @@ impl OutputFile {
     pub fn finish(self) -> Result<()> {
         let finish = || {
             let file = self.writer.into_inner()?;
-            let Some(Replacement { unfinished, target }) = self.replacement else {
+            let Some(FileReplacement { unfinished, target }) = self.replacement else {
                 return Ok(());
             };
             file.sync_all()?;

@@ -33,11 +33,11 @@ impl Commit {
     }
 }
 
-pub struct Cache {
+pub struct ModelCache {
     pub folder: PathBuf,
 }
 
-impl Cache {
+impl ModelCache {
     pub fn new(root: &Path, repository: &str) -> Self {
         Self {
             folder: root.join(format!("models--{}", repository.replace('/', "--"))),

@@ -77,7 +77,7 @@ pub fn downloaded() -> Vec<String> {
 pub fn offered() -> Result<Vec<(String, Direction)>> {
     ensure!(!net::is_offline(), "BLEUPRINT_OFFLINE forbids downloading");
     let registry = Registry::fetch(&Client::new(net::READ_TIMEOUT, None))?;
-    let describe = |(pair, models): (&String, &Vec<Model>)| {
+    let describe = |(pair, models): (&String, &Vec<RegistryModel>)| {
         let model = models.first()?;
         let direction = Direction::new(&model.source_language, &model.target_language, 0);
         Some((format!("{PREFIX}{pair}"), direction))
@@ -148,15 +148,15 @@ impl<'a> ModelName<'a> {
     }
 
     /// Chooses among the pair's models, and prefers one that has been released.
-    fn choose<'r>(&self, registry: &'r Registry) -> Result<&'r Model> {
+    fn choose<'r>(&self, registry: &'r Registry) -> Result<&'r RegistryModel> {
         let spelt = |pair: &str| pair.replace('_', "-").to_lowercase();
         let mut pairs = registry.models.iter();
         let Some((_, models)) = pairs.find(|(pair, _)| spelt(pair) == spelt(self.pair)) else {
             bail!("{}", self.explain_absence(registry));
         };
         let is_wanted =
-            |model: &&Model| self.architecture.is_none_or(|it| it == model.architecture);
-        let rank = |model: &&Model| {
+            |model: &&RegistryModel| self.architecture.is_none_or(|it| it == model.architecture);
+        let rank = |model: &&RegistryModel| {
             let status = model.release_status.as_deref().unwrap_or_default();
             let position = ARCHITECTURES
                 .iter()
@@ -201,7 +201,7 @@ impl<'a> ModelName<'a> {
 #[serde(rename_all = "camelCase")]
 struct Registry {
     base_url: String,
-    models: BTreeMap<String, Vec<Model>>,
+    models: BTreeMap<String, Vec<RegistryModel>>,
 }
 
 impl Registry {
@@ -217,17 +217,17 @@ impl Registry {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Model {
+struct RegistryModel {
     architecture: String,
     release_status: Option<String>,
     source_language: String,
     target_language: String,
-    files: Files,
+    files: RemoteFiles,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Files {
+struct RemoteFiles {
     model: RemoteFile,
     lexical_shortlist: Option<RemoteFile>,
     vocab: Option<RemoteFile>,
@@ -235,7 +235,7 @@ struct Files {
     trg_vocab: Option<RemoteFile>,
 }
 
-impl Files {
+impl RemoteFiles {
     /// Each with the name that it is kept under, which is never the registry's to choose.
     fn by_name(&self) -> impl Iterator<Item = (&str, &RemoteFile)> {
         let files = [

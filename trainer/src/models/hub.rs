@@ -9,8 +9,8 @@ use anyhow::{Context, Result, bail, ensure};
 use ureq::http::StatusCode;
 use url::Url;
 
-use super::cache::{Cache, Commit, is_damaged};
-use crate::net::{self, Checksum, Client, Credentials, Expected, Refusal, Response, header};
+use super::cache::{Commit, ModelCache, is_damaged};
+use crate::net::{self, Checksum, Client, Credentials, Expected, Response, StatusError, header};
 
 const HUB: &str = "https://huggingface.co";
 /// The Hub sends this with its redirect to a large file, and the storage behind it does not.
@@ -23,7 +23,7 @@ pub struct Repository {
     endpoint: String,
     /// `None` if downloading is forbidden.
     client: Option<Client>,
-    cache: Cache,
+    cache: ModelCache,
     /// The commit that every file is taken from: the cache's, or else the first file's. The cache's
     /// is never moved on, which would hide the files that it has from whoever works offline.
     commit: OnceCell<Commit>,
@@ -41,14 +41,14 @@ pub fn is_name(name: &str) -> bool {
 /// The repositories in the cache that have weights of a kind that can be imported, by name.
 pub fn downloaded() -> Vec<String> {
     let is_importable = |name: &String| {
-        let cache = Cache::new(&cache_root()?, name);
+        let cache = ModelCache::new(&cache_root()?, name);
         let file = |name| cache.file(&cache.main_commit()?, name);
         file("model.safetensors").or_else(|| file("pytorch_model.bin"))?;
         let config = std::fs::read(file("config.json")?).ok()?;
         let config: serde_json::Value = serde_json::from_slice(&config).ok()?;
         Some(matches!(config["model_type"].as_str()?, "t5" | "marian"))
     };
-    let mut names = cache_root().map_or_else(Vec::new, |root| Cache::repositories(&root));
+    let mut names = cache_root().map_or_else(Vec::new, |root| ModelCache::repositories(&root));
     names.retain(|name| is_importable(name) == Some(true));
     names
 }
@@ -56,7 +56,7 @@ pub fn downloaded() -> Vec<String> {
 impl Repository {
     pub fn open(name: &str) -> Result<Self> {
         let root = cache_root().context("there is no home folder for the Hub's cache: set HF_HOME");
-        let cache = Cache::new(&root?, name);
+        let cache = ModelCache::new(&root?, name);
         let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| HUB.into());
         let is_offline = net::is_offline() || net::is_switched_on("HF_HUB_OFFLINE");
         Ok(Self {
@@ -164,7 +164,7 @@ impl Repository {
                 "it is no folder, and the Hub answered {}. Check the name; a private or gated model needs HF_TOKEN",
                 status.as_u16()
             ),
-            _ => bail!(Refusal(status)),
+            _ => bail!(StatusError(status)),
         }
     }
 }

@@ -40,9 +40,9 @@ impl Import<'_> {
             if let Some(selection) = origin.strip_prefix(firefox::PREFIX) {
                 return self.firefox(origin, &ModelName::parse(selection)?.folder()?);
             }
-            let published = Published::open(origin)?;
+            let published = FileLocation::open(origin)?;
             match &published {
-                Published::Folder(folder) if firefox::is_in(folder) => {
+                FileLocation::Folder(folder) if firefox::is_in(folder) => {
                     self.firefox(&published.name(), folder)
                 }
                 _ => self.transformers(&published),
@@ -63,7 +63,7 @@ impl Import<'_> {
         Ok(files.import(name, self.languages, self.precision)?)
     }
 
-    fn transformers(self, published: &Published) -> Result<ModelFile> {
+    fn transformers(self, published: &FileLocation) -> Result<ModelFile> {
         let find = |name: &str| -> Result<Option<PathBuf>> {
             let path = published.file(name)?;
             path.iter().try_for_each(|path| self.ensure_kept(path))?;
@@ -89,12 +89,12 @@ impl Import<'_> {
 }
 
 /// Where the files of a model for the `transformers` library are.
-enum Published {
+enum FileLocation {
     Folder(PathBuf),
     Hub(Box<Repository>),
 }
 
-impl Published {
+impl FileLocation {
     fn open(origin: &str) -> Result<Self> {
         if Path::new(origin).is_dir() {
             return Ok(Self::Folder(Path::new(origin).canonicalize()?));

@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use same_file::Handle;
 use ureq::http::{Method, StatusCode};
 
-use super::{Checksum, Client, Refusal, Response, header};
+use super::{Checksum, Client, Response, StatusError, header};
 
 /// The most that a download, or a member of an archive, may hold.
 pub const MAX_BYTES: u64 = 4 << 30;
@@ -102,7 +102,7 @@ impl Client {
                 part.truncate(0)?;
                 return self.fetch_rest(url, expected, part);
             }
-            status => bail!(Refusal(status)),
+            status => bail!(StatusError(status)),
         };
         // A network's login page, or a block page, must not be kept as the file.
         ensure!(

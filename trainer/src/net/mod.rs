@@ -88,11 +88,11 @@ impl Client {
     }
 
     /// Sends a `HEAD` request, and follows redirects up to the first response that `is_enough`.
-    /// The status may be any but one that [`Refusal::may_pass`].
+    /// The status may be any but one that [`StatusError::may_pass`].
     pub fn head(&self, url: &str, is_enough: impl Fn(&Response) -> bool) -> Result<Response> {
         self.with_retries(|| {
             let response = self.send(Method::HEAD, url, &[], &is_enough)?;
-            let refusal = Refusal(response.status());
+            let refusal = StatusError(response.status());
             if refusal.may_pass() {
                 bail!(refusal);
             }
@@ -156,21 +156,21 @@ fn may_pass(error: &anyhow::Error) -> bool {
     );
     is_dropped
         || error.is::<download::CutShort>()
-        || error.downcast_ref().is_some_and(Refusal::may_pass)
+        || error.downcast_ref().is_some_and(StatusError::may_pass)
 }
 
 /// An answer whose status is not a success.
 #[derive(Debug)]
-pub struct Refusal(pub StatusCode);
+pub struct StatusError(pub StatusCode);
 
-impl Refusal {
+impl StatusError {
     /// Whether the server is only busy or failing.
     fn may_pass(&self) -> bool {
         self.0.is_server_error() || self.0 == StatusCode::TOO_MANY_REQUESTS
     }
 }
 
-impl fmt::Display for Refusal {
+impl fmt::Display for StatusError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "the server answered {}", self.0)?;
         if [StatusCode::FORBIDDEN, StatusCode::NOT_ACCEPTABLE].contains(&self.0) {

@@ -20,14 +20,14 @@ const ENDING_KEYS: [&str; 4] = [
 ];
 
 /// A setting that a run had, and that has another value now.
-pub struct Change {
+pub struct ChangedSetting {
     /// The key with its section, as in `training.steps`.
     key: String,
     before: Option<Value>,
     now: Option<Value>,
 }
 
-impl Change {
+impl ChangedSetting {
     pub fn is_of_ending(&self) -> bool {
         ENDING_KEYS.contains(&self.key.as_str())
     }
@@ -38,7 +38,7 @@ impl Change {
     }
 }
 
-impl Display for Change {
+impl Display for ChangedSetting {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let [before, now] = [&self.before, &self.now].map(|value| shown(value.as_ref()));
         write!(f, "{} was {before} and is now {now}", self.key)
@@ -46,7 +46,7 @@ impl Display for Change {
 }
 
 impl Recipe {
-    pub fn changes_since(&self, before: &Self) -> Result<Vec<Change>> {
+    pub fn changes_since(&self, before: &Self) -> Result<Vec<ChangedSetting>> {
         changes(before, self)
     }
 
@@ -63,7 +63,7 @@ impl Recipe {
     }
 
     /// The changes since the settings on a model's card, as far as a card states them.
-    pub fn changes_since_card(&self, card: &serde_json::Value) -> Result<Vec<Change>> {
+    pub fn changes_since_card(&self, card: &serde_json::Value) -> Result<Vec<ChangedSetting>> {
         // Resolving fills in the keys that are newer than the card.
         let mut before = Self::resolve(&[serde_json::from_value(card.clone())?])?;
         before.init.clone_from(&self.init);
@@ -71,7 +71,7 @@ impl Recipe {
     }
 }
 
-fn changes(before: impl Serialize, now: impl Serialize) -> Result<Vec<Change>> {
+fn changes(before: impl Serialize, now: impl Serialize) -> Result<Vec<ChangedSetting>> {
     let before = by_key(Table::try_from(before)?);
     let now = by_key(Table::try_from(now)?);
     let keys: BTreeSet<&String> = before.keys().chain(now.keys()).collect();
@@ -79,7 +79,7 @@ fn changes(before: impl Serialize, now: impl Serialize) -> Result<Vec<Change>> {
         let both = before.get(key).zip(now.get(key));
         !FREE_KEYS.contains(&key.as_str()) && !both.is_some_and(|(a, b)| is_same(a, b))
     });
-    let change = |key: &String| Change {
+    let change = |key: &String| ChangedSetting {
         key: key.clone(),
         before: before.get(key).cloned(),
         now: now.get(key).cloned(),
@@ -127,7 +127,7 @@ fn changes_are_named_and_the_hardware_is_free() {
     now.training.config.learning_rate = before.training.config.learning_rate;
     for changes in [now.changes_since(&before), now.changes_since_card(&card)] {
         assert_eq!(
-            Change::list(&changes.unwrap()),
+            ChangedSetting::list(&changes.unwrap()),
             "model.width was 128 and is now 64; training.epochs was unset and is now 2; training.steps was 9 and is now unset"
         );
     }

@@ -12,12 +12,12 @@ use serde::{Deserialize, Serialize};
 use shared::model::Architecture;
 use shared::model_file::Direction;
 use toml::Table;
-use train::{Shape, Task, TrainingConfig, VocabularyChange, VocabularyConfig};
+use train::{Shape, TrainedLanguages, TrainingConfig, VocabularyChange, VocabularyConfig};
 
 use crate::corpus::{Corpus, Data};
 use crate::device::DeviceChoice;
 use crate::models;
-pub use compare::Change;
+pub use compare::ChangedSetting;
 use layers::FINE_TUNE;
 pub use layers::{PRESETS, parse_setting, read_layer, sets_limit};
 use reshape::Reshape;
@@ -93,8 +93,8 @@ impl Recipe {
         }
     }
 
-    pub fn task(&self) -> Task<'_> {
-        Task {
+    pub fn task(&self) -> TrainedLanguages<'_> {
+        TrainedLanguages {
             from: &self.data.from,
             to: &self.data.to,
             both_ways: self.data.both_ways,

@@ -27,7 +27,7 @@ const SET_ASIDE: &str = "model-before-stop.safetensors";
 
 /// A line of `metrics.jsonl`: one validation in one direction.
 #[derive(Serialize, Deserialize)]
-pub struct Record {
+pub struct ValidationRecord {
     pub update: u64,
     pub epoch: f64,
     pub seconds: f64,
@@ -126,7 +126,7 @@ impl RunFolder {
 
     /// Undoes what happened after the checkpoint, which is about to happen again. Returns the
     /// records that remain.
-    pub fn rewind(&mut self, metrics_bytes: u64) -> Result<Vec<Record>> {
+    pub fn rewind(&mut self, metrics_bytes: u64) -> Result<Vec<ValidationRecord>> {
         let mut rewind = || -> Result<_> {
             for entry in self.path.read_dir()? {
                 let entry = entry?;
@@ -149,7 +149,7 @@ impl RunFolder {
         })
     }
 
-    pub fn records(&self) -> Result<Vec<Record>> {
+    pub fn records(&self) -> Result<Vec<ValidationRecord>> {
         read_records(&self.path)
     }
 
@@ -157,7 +157,7 @@ impl RunFolder {
         Ok(self.metrics.metadata()?.len())
     }
 
-    pub fn log(&mut self, record: &Record) -> Result<()> {
+    pub fn log(&mut self, record: &ValidationRecord) -> Result<()> {
         let line = serde_json::to_string(record)? + "\n";
         let written = self
             .metrics
@@ -230,7 +230,7 @@ impl RunFolder {
 }
 
 /// The validations of the run in `folder`, which need not be locked.
-pub fn read_records(folder: &Path) -> Result<Vec<Record>> {
+pub fn read_records(folder: &Path) -> Result<Vec<ValidationRecord>> {
     let path = folder.join(METRICS);
     let read = || -> Result<_> {
         let text = fs::read_to_string(&path)?;

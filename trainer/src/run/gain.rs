@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use serde::Serialize;
 use train::Evaluation;
 
-use super::folder::Record;
+use super::folder::ValidationRecord;
 
 /// General text counts as forgotten once BLEU on it has fallen by both of these.
 const FORGOTTEN_POINTS: f64 = 2.0;
@@ -34,10 +34,10 @@ impl Gain {
     }
 
     /// The gain in each direction, or none if the run did not validate before its first update.
-    pub fn on_validation(set: &str, records: &[Record]) -> Vec<Self> {
+    pub fn on_validation(set: &str, records: &[ValidationRecord]) -> Vec<Self> {
         let best = records.iter().rfind(|it| it.best).map(|it| it.update);
         let kept = records.iter().filter(|it| Some(it.update) == best);
-        let gain = |(before, after): (&Record, &Record)| {
+        let gain = |(before, after): (&ValidationRecord, &ValidationRecord)| {
             let before = before.validation.evaluation.bleu;
             Self::new(set, before, &after.validation.evaluation)
         };
@@ -47,7 +47,7 @@ impl Gain {
     /// `after` are the kept model's figures in each direction.
     pub fn on_general<'a>(
         set: &str,
-        records: &[Record],
+        records: &[ValidationRecord],
         after: impl Iterator<Item = &'a Evaluation>,
     ) -> Vec<Self> {
         let before = at_start(records).filter_map(|record| record.general_bleu);
@@ -65,12 +65,12 @@ impl Gain {
     }
 }
 
-fn at_start(records: &[Record]) -> impl Iterator<Item = &Record> {
+fn at_start(records: &[ValidationRecord]) -> impl Iterator<Item = &ValidationRecord> {
     records.iter().take_while(|record| record.update == 0)
 }
 
 /// A warning, if the model that is kept is the one that the run started from.
-pub fn none_gained(records: &[Record]) -> Option<String> {
+pub fn none_gained(records: &[ValidationRecord]) -> Option<String> {
     let best = records.iter().rfind(|record| record.best)?;
     (best.update == 0).then(|| {
         "no update beat the model that the run started from, so that one is kept. Add data, train for longer, or try a lower --lr.".into()
@@ -78,7 +78,7 @@ pub fn none_gained(records: &[Record]) -> Option<String> {
 }
 
 /// A warning, if the run has validated before its first update on too few pairs to show a gain.
-pub fn unmeasured(records: &[Record]) -> Option<String> {
+pub fn unmeasured(records: &[ValidationRecord]) -> Option<String> {
     let pairs = at_start(records).next()?.validation.evaluation.pairs;
     (pairs < MIN_PAIRS).then(|| format!(
         "no gain is reported, as that takes {MIN_PAIRS} validation pairs and there are {pairs}. Give some with --valid."

@@ -9,11 +9,11 @@ use shared::translator::Options;
 use train::{Due, Trainer, Trigger, ValidationResult, Validator};
 
 use super::cluster::Cluster;
-use super::folder::{REPORT, Record, RunFolder};
+use super::folder::{REPORT, RunFolder, ValidationRecord};
 use super::gain::{self, Gain};
 use super::progress::{Meter, Reading, describe, status_line};
 use super::report::Report;
-use super::{Ending, Outcome, TestResult};
+use super::{Ending, RunResult, TestResult};
 use crate::corpus::{Corpus, Set};
 use crate::models::read_model;
 use crate::terminal::ProgressBar;
@@ -91,7 +91,7 @@ impl<'a> Run<'a> {
     }
 
     /// Trains until the run ends or `stop` is set. A run that has ended is tested and closed.
-    pub fn complete(mut self, stop: &AtomicBool) -> Result<Outcome> {
+    pub fn complete(mut self, stop: &AtomicBool) -> Result<RunResult> {
         let ending = self.train(stop).inspect_err(|error| {
             // If the report cannot be written either, the first failure is the one to tell.
             let _ = self.save_report(&format!("Failed: {error:#}."));
@@ -113,7 +113,7 @@ impl<'a> Run<'a> {
         };
         crate::say!("{status}");
         self.save_report(&status)?;
-        let outcome = Outcome {
+        let outcome = RunResult {
             folder: self.folder.path.clone(),
             ending,
             warnings: self.report.warnings().cloned().collect(),
@@ -223,7 +223,7 @@ impl<'a> Run<'a> {
                     .map_or(result.evaluation.loss, |it| it.loss),
                 tokens_per_second: 0.0,
             });
-            let record = Record {
+            let record = ValidationRecord {
                 update: at.updates,
                 epoch: at.epochs,
                 seconds: at.seconds,

@@ -39,7 +39,7 @@ const SPOOL_BYTES: usize = 16 << 20;
 const STOPPING: &str =
     "\nSaving a checkpoint, and stopping after one more validation. Ctrl-C again stops at once.";
 
-pub enum Start {
+pub enum RunStart {
     /// A new run in this folder, or in a new one in `runs/`.
     New(Option<PathBuf>),
     /// The run starts over, as it ended before it had saved anything but its recipe.
@@ -60,7 +60,7 @@ pub enum Ending {
 
 /// Saved as `result.json`.
 #[derive(Serialize)]
-pub struct Outcome {
+pub struct RunResult {
     #[serde(skip)]
     pub folder: PathBuf,
     pub ending: Ending,
@@ -84,9 +84,9 @@ pub struct TestResult {
 pub fn train(
     recipe: &Recipe,
     corpus: &Corpus,
-    start: Start,
+    start: RunStart,
     job: Option<MpiJob>,
-) -> Result<Outcome> {
+) -> Result<RunResult> {
     let began = Instant::now();
     job.map(|job| job.announce(recipe)).transpose()?;
     let mut warnings = corpus.summary.warnings.clone();
@@ -119,7 +119,7 @@ pub fn train(
         let limit = train::MAX_TOKENS;
         crate::say!("        {too_long} more dropped for a side of over {limit} tokens");
     }
-    let is_resumed = matches!(start, Start::Resume(..));
+    let is_resumed = matches!(start, RunStart::Resume(..));
     if !is_resumed {
         trainer.state.seconds += began.elapsed().as_secs_f64();
         trainer.state.setup_seconds = trainer.state.seconds;
@@ -199,19 +199,19 @@ pub fn train(
 
 /// Opens the run's folder with a checkpoint of `trainer` in it. A folder so has one before it has
 /// a model, and a model without one is never trained over.
-fn open_folder(start: Start, recipe: &Recipe, trainer: &mut Trainer) -> Result<RunFolder> {
+fn open_folder(start: RunStart, recipe: &Recipe, trainer: &mut Trainer) -> Result<RunFolder> {
     let folder = match start {
-        Start::New(out) => {
+        RunStart::New(out) => {
             let folder = RunFolder::create(out.as_deref(), recipe)?;
             folder.save_checkpoint(trainer.checkpoint()?)?;
             return Ok(folder);
         }
-        Start::Again(folder) => {
+        RunStart::Again(folder) => {
             folder.save_checkpoint(trainer.checkpoint()?)?;
             folder
         }
-        Start::Resume(folder, _) => folder,
-        Start::Extend(folder, _) => {
+        RunStart::Resume(folder, _) => folder,
+        RunStart::Extend(folder, _) => {
             trainer.state.metrics_bytes = folder.metrics_bytes()?;
             folder.save_checkpoint(trainer.checkpoint()?)?;
             // `SavedRun` takes the checkpoint up only once the recipe agrees with it.

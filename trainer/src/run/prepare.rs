@@ -7,8 +7,8 @@ use anyhow::{Context, Result, anyhow};
 use shared::model_file::{Card, Direction, Header, ModelFile, Precision};
 use train::{Dataset, DatasetBuilder, Fingerprint, StartingPoint, TextPair, Trainer};
 
-use super::Start;
-use crate::corpus::{Corpus, DropReason, Input, Set, followed_by, list_dropped};
+use super::RunStart;
+use crate::corpus::{Corpus, CorpusFiles, DropReason, Set, followed_by, list_dropped};
 use crate::models;
 use crate::recipe::Recipe;
 use crate::terminal::excerpt;
@@ -33,7 +33,7 @@ pub struct Prepared {
 pub fn prepare(
     recipe: &Recipe,
     corpus: &Corpus,
-    start: &Start,
+    start: &RunStart,
     dropped: &mut impl Write,
 ) -> Result<Prepared> {
     let config = &recipe.training.config;
@@ -41,11 +41,11 @@ pub fn prepare(
     let encoded;
     let mut notes = Vec::new();
     let mut trainer = match (start, &recipe.init) {
-        (Start::Resume(_, checkpoint), _) => {
+        (RunStart::Resume(_, checkpoint), _) => {
             encoded = encode_for(&checkpoint.header)?;
             Trainer::resume(config, checkpoint, encoded.dataset)?
         }
-        (Start::Extend(_, finished), _) => {
+        (RunStart::Extend(_, finished), _) => {
             encoded = encode_for(&finished.model.header)?;
             let mut model = finished.model.clone();
             model.header.card.recipe = recipe.for_card()?;
@@ -173,8 +173,8 @@ struct Encoded {
 }
 
 /// A pair that has been read, and waits to be tokenised.
-struct Pending<'a> {
-    input: &'a Input,
+struct PendingPair<'a> {
+    input: &'a CorpusFiles,
     line: usize,
     pair: TextPair,
     /// The pair's weight in each direction.
@@ -200,7 +200,7 @@ fn encode(
     }
 
     let mut too_long = 0;
-    let mut flush = |chunk: &mut Vec<Pending>| {
+    let mut flush = |chunk: &mut Vec<PendingPair>| {
         let kept = chunk.iter().filter(|row| row.reason.is_none());
         let kept = Vec::from_iter(kept.map(|row| (&row.pair, row.weights)));
         let mut were_added = builder.add(&kept).into_iter();
@@ -220,7 +220,7 @@ fn encode(
     let mut chunk = Vec::new();
     corpus.for_each(|input, row, weights, reason| {
         fingerprint.add(row.sides);
-        chunk.push(Pending {
+        chunk.push(PendingPair {
             input,
             line: row.line,
             pair: row.sides.map(str::to_owned),

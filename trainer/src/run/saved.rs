@@ -6,10 +6,10 @@ use anyhow::{Context, Result, bail, ensure};
 use shared::model_file::ModelFile;
 use train::{Progress, Quality};
 
-use super::Start;
+use super::RunStart;
 use super::folder::{RECIPE, RunFolder};
 use crate::models::read_model;
-use crate::recipe::{self, Change, Recipe};
+use crate::recipe::{self, ChangedSetting, Recipe};
 
 pub struct SavedRun {
     folder: RunFolder,
@@ -37,7 +37,7 @@ impl SavedRun {
     }
 
     /// How the run goes on with the settings in `asked`. Nothing if it is over, and they are the same.
-    pub fn continue_as(self, asked: &Recipe) -> Result<Option<Start>> {
+    pub fn continue_as(self, asked: &Recipe) -> Result<Option<RunStart>> {
         let changes = asked.changes_since(&self.recipe)?;
         let result = self.folder.result()?;
         let checkpoint = match self.folder.checkpoint()? {
@@ -47,8 +47,8 @@ impl SavedRun {
         };
         let is_over = result.is_some() && checkpoint.is_none();
 
-        let is_refused = |change: &&Change| !(is_over && change.is_of_ending());
-        let refused = Change::list(changes.iter().filter(is_refused));
+        let is_refused = |change: &&ChangedSetting| !(is_over && change.is_of_ending());
+        let refused = ChangedSetting::list(changes.iter().filter(is_refused));
         ensure!(
             refused.is_empty(),
             "a resumed run keeps its settings and its files, but {refused}. Its limits can be raised once it is over. To train on with other settings, start a new run with --init"
@@ -57,7 +57,7 @@ impl SavedRun {
         match (checkpoint, result) {
             (Some(checkpoint), _) => {
                 self.refuse_edits(self.edits(&checkpoint)?)?;
-                Ok(Some(Start::Resume(self.folder, checkpoint.into())))
+                Ok(Some(RunStart::Resume(self.folder, checkpoint.into())))
             }
             (None, Some(_)) if changes.is_empty() => Ok(None),
             (None, Some(result)) => {
@@ -73,28 +73,28 @@ impl SavedRun {
                     "the run in {} is over, after {updates} updates, {epochs:.1} epochs and {seconds:.0} seconds. A limit counts from its start, so give a higher one to extend it",
                     self.folder.path.display()
                 );
-                Ok(Some(Start::Extend(self.folder, finished.into())))
+                Ok(Some(RunStart::Extend(self.folder, finished.into())))
             }
             (None, None) if self.folder.has_model() => bail!(
                 "the run in {0} has no checkpoint, and starting it again would overwrite its model. To train that model further, start a new run with --init {0}",
                 self.folder.path.display()
             ),
-            (None, None) => Ok(Some(Start::Again(self.folder))),
+            (None, None) => Ok(Some(RunStart::Again(self.folder))),
         }
     }
 
     /// How `recipe.toml` differs from the settings that `file` was trained with.
-    fn edits(&self, file: &ModelFile) -> Result<Vec<Change>> {
+    fn edits(&self, file: &ModelFile) -> Result<Vec<ChangedSetting>> {
         let edits = self.recipe.changes_since_card(&file.header.card.recipe);
         edits.context("the run's model does not state the settings that it was trained with")
     }
 
-    fn refuse_edits(&self, edits: Vec<Change>) -> Result<()> {
+    fn refuse_edits(&self, edits: Vec<ChangedSetting>) -> Result<()> {
         ensure!(
             edits.is_empty(),
             "{} has been changed since the run began: {}. Restore it, or start a new run from its model with --init",
             self.folder.path.join(RECIPE).display(),
-            Change::list(&edits)
+            ChangedSetting::list(&edits)
         );
         Ok(())
     }

@@ -4,13 +4,13 @@ const MAX_TEXTS: usize = 4096;
 const MAX_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
-pub struct Batch {
+pub struct SegmentBatch {
     text: String,
     /// Where each text ends: for each segment, every system's and then every reference's.
     ends: Vec<usize>,
 }
 
-impl Batch {
+impl SegmentBatch {
     pub fn push(&mut self, text: &str) {
         self.text.push_str(text);
         self.ends.push(self.text.len());

@@ -2,7 +2,7 @@
 
 use shared::metrics::differences::{Differences, MarkedWord, NgramDifference, Win};
 
-use super::table::{Table, printable};
+use super::table::{ScoreTable, printable};
 
 /// The most characters in a line of n-grams.
 const WIDTH: usize = 100;
@@ -85,7 +85,7 @@ fn parts(found: &Differences) -> String {
     rows.push(row(found.bleu, found.bleu[1] - found.bleu[0], "BLEU"));
     format!(
         "The parts of the difference, which add up to it\n{}",
-        Table(rows).plain()
+        ScoreTable(rows).plain()
     )
 }
 
@@ -135,7 +135,7 @@ fn ranges<'a>(
         ]
         .concat()
     }));
-    format!("{title}\n{}", Table(rows).plain())
+    format!("{title}\n{}", ScoreTable(rows).plain())
 }
 
 fn win(win: &Win) -> String {

@@ -4,7 +4,7 @@ use shared::metrics::explain::{
     Convention, ConventionScore, CostlyNgram, Explanation, WorstSegment,
 };
 
-use super::table::{Table, printable};
+use super::table::{ScoreTable, printable};
 
 pub fn render(explanation: &Explanation, decimals: usize) -> String {
     let mut sections = vec![
@@ -67,7 +67,7 @@ fn formula(explanation: &Explanation) -> String {
              closest to it in length\n  Brevity penalty = {reason}\n  BLEU = 100 × brevity \
              penalty × the weighted geometric mean of the precisions\n       = 100 × \
              {penalty}{factors}\n       = {:.2}\n",
-        Table(rows).plain(),
+        ScoreTable(rows).plain(),
         bleu.score,
     )
 }
@@ -95,7 +95,7 @@ fn clipping(explanation: &Explanation) -> String {
         row.push(excerpt(&ngram.text));
         rows.push(row);
     }
-    format!("{title}\n{scope}{}", Table(rows).plain())
+    format!("{title}\n{scope}{}", ScoreTable(rows).plain())
 }
 
 /// A line for each order that has a costly n-gram.
@@ -145,7 +145,7 @@ fn conventions(scores: &[ConventionScore], decimals: usize) -> String {
             format!("{:<22} {}", flags(row.convention), row.meaning),
         ]
     };
-    let table = Table(scores.iter().map(row).collect());
+    let table = ScoreTable(scores.iter().map(row).collect());
     format!("The same text under other conventions\n{}", table.plain())
 }
 

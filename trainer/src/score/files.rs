@@ -12,12 +12,12 @@ use crate::files::OutputFile;
 use crate::text_file::identity;
 
 /// The inputs. With no system, standard input is read.
-pub struct Files {
+pub struct InputFiles {
     pub systems: Vec<PathBuf>,
     pub references: Vec<PathBuf>,
 }
 
-impl Files {
+impl InputFiles {
     pub fn find(args: &Args) -> Result<Self> {
         let mut systems: Vec<PathBuf> = Vec::new();
         let is_paired = args.significance.is_paired();

@@ -7,9 +7,9 @@ use anyhow::{Result, bail, ensure};
 use shared::metrics::test_set::{Order, TextRole};
 
 use super::args::{Args, Like};
-use super::batch::Batch;
-use super::files::Files;
-use super::source::{Layout, Source};
+use super::batch::SegmentBatch;
+use super::files::InputFiles;
+use super::source::{LineLayout, TextSource};
 use crate::terminal::say;
 use crate::text_file::TextFile;
 
@@ -30,21 +30,21 @@ pub struct NamedReferences {
 
 pub struct Inputs {
     /// The systems, then the references.
-    sources: Vec<Source>,
+    sources: Vec<TextSource>,
     /// Whether each of the next lines is scored. Past its end, all are.
     kept: std::vec::IntoIter<bool>,
 }
 
 impl Inputs {
-    pub fn open(args: &Args, files: &Files, named: NamedReferences) -> Result<(Self, Names)> {
+    pub fn open(args: &Args, files: &InputFiles, named: NamedReferences) -> Result<(Self, Names)> {
         let one_text = match args.bleu.like {
-            Like::MultiBleu => Layout::Verbatim,
-            Like::Sacrebleu | Like::Nltk => Layout::Trimmed,
+            Like::MultiBleu => LineLayout::Verbatim,
+            Like::Sacrebleu | Like::Nltk => LineLayout::Trimmed,
         };
         let mut order = Order::default();
-        let mut open_all = |paths: &[_], layout, role| -> Result<Vec<Source>> {
+        let mut open_all = |paths: &[_], layout, role| -> Result<Vec<TextSource>> {
             let open = |path: &PathBuf| {
-                Source::open(
+                TextSource::open(
                     TextFile::open(path, args.encoding)?,
                     layout,
                     role,
@@ -56,11 +56,11 @@ impl Inputs {
         };
         let layout = match args.num_refs {
             1 => one_text,
-            count => Layout::References(count.into()),
+            count => LineLayout::References(count.into()),
         };
         let mut references = open_all(&files.references, layout, TextRole::Reference)?;
         let texts = named.texts.into_iter();
-        references.extend(texts.map(|lines| Source::of_lines(named.name.clone(), lines)));
+        references.extend(texts.map(|lines| TextSource::of_lines(named.name.clone(), lines)));
         let mut systems = open_all(&files.systems, one_text, TextRole::System)?;
         if systems.is_empty() {
             if io::stdin().is_terminal() {
@@ -68,11 +68,11 @@ impl Inputs {
             }
             let is_sacrebleu = args.bleu.like == Like::Sacrebleu;
             let layout = if is_sacrebleu {
-                Layout::Systems
+                LineLayout::Systems
             } else {
                 one_text
             };
-            systems = Source::open(
+            systems = TextSource::open(
                 TextFile::stdin(args.encoding),
                 layout,
                 TextRole::System,
@@ -93,7 +93,7 @@ impl Inputs {
 
     /// Refills `batch`, and returns whether more may follow. After an error, `batch` holds the
     /// segments before it.
-    pub fn read(&mut self, batch: &mut Batch) -> Result<bool> {
+    pub fn read(&mut self, batch: &mut SegmentBatch) -> Result<bool> {
         batch.truncate(0);
         while !batch.is_full() {
             let complete = batch.len();
@@ -109,7 +109,7 @@ impl Inputs {
         Ok(true)
     }
 
-    fn read_segment(&mut self, batch: &mut Batch) -> Result<bool> {
+    fn read_segment(&mut self, batch: &mut SegmentBatch) -> Result<bool> {
         let mut ended = 0;
         for source in &mut self.sources {
             ended += usize::from(!source.read_into(batch)?);
@@ -128,7 +128,7 @@ impl Inputs {
         }
         let mut counts = Vec::new();
         for source in &mut self.sources {
-            while source.read_into(&mut Batch::default())? {}
+            while source.read_into(&mut SegmentBatch::default())? {}
             let name = &source.name;
             let lines = source.length();
             counts.push(match source.blank_lines.min(lines) {
@@ -146,7 +146,7 @@ impl Inputs {
     }
 }
 
-fn names(sources: &[Source]) -> Vec<String> {
+fn names(sources: &[TextSource]) -> Vec<String> {
     let columns = sources.iter().flat_map(|source| {
         (1..=source.width).map(|column| match source.width {
             1 => source.name.clone(),

@@ -30,8 +30,8 @@ pub use args::{Args, rewrite_arguments};
 pub use differences::render as render_differences;
 
 use args::ReportFormat;
-use batch::Batch;
-use files::Files;
+use batch::SegmentBatch;
+use files::InputFiles;
 use given::Given;
 use inputs::{Inputs, NamedReferences, Names};
 use report::Style;
@@ -68,11 +68,11 @@ pub fn run(args: &Args) -> Result<()> {
         Some(_) => test_sets::references(args)?,
         _ => NamedReferences::default(),
     };
-    let (mut inputs, names) = Inputs::open(args, &Files::find(args)?, named)?;
+    let (mut inputs, names) = Inputs::open(args, &InputFiles::find(args)?, named)?;
     let systems = names.systems.len();
     if let Err(refusal) = conflicts::check_systems(args, systems) {
         // On standard input, a stray or missing tab in line 1 may be the real cause.
-        while args.input.is_empty() && inputs.read(&mut Batch::default())? {}
+        while args.input.is_empty() && inputs.read(&mut SegmentBatch::default())? {}
         return Err(refusal);
     }
 
@@ -179,8 +179,8 @@ fn for_each_batch(
     names: &Names,
     mut score: impl FnMut(&[Segment]) -> Result<()> + Send,
 ) -> Result<()> {
-    let mut batch = Batch::default();
-    let mut next = Batch::default();
+    let mut batch = SegmentBatch::default();
+    let mut next = SegmentBatch::default();
     // The whole loop runs in the pool, so that no thread sleeps between batches.
     rayon::scope(|_| {
         let mut more = inputs.read(&mut batch);

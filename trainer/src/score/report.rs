@@ -8,7 +8,7 @@ use shared::metrics::{Interval, MetricReport, ScoreConfig, Signature, SystemScor
 use super::args::{Args, Like, ReportFormat};
 use super::config::has_random_seed;
 use super::json::Json;
-use super::table::{Table, printable};
+use super::table::{ScoreTable, printable};
 
 /// How a report is printed.
 #[derive(Clone, Copy)]
@@ -180,7 +180,7 @@ impl<'a> Style<'a> {
                 row.push(self.of(metric).cell(system));
             }
         }
-        let table = Table(rows);
+        let table = ScoreTable(rows);
         let mut text = if self.format == ReportFormat::Latex {
             table.latex()
         } else {

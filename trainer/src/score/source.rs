@@ -8,12 +8,12 @@ use anyhow::{Context, Result};
 use shared::metrics::is_space;
 use shared::metrics::test_set::{self, Format, Order, TestSet, TextRole};
 
-use super::batch::Batch;
+use super::batch::SegmentBatch;
 use crate::text_file::TextFile;
 
 /// How a line holds its texts.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Layout {
+pub enum LineLayout {
     /// One text, without the white space at its end.
     Trimmed,
     /// One text, as it is.
@@ -37,7 +37,7 @@ impl fmt::Display for WrongFieldCount {
 
 impl std::error::Error for WrongFieldCount {}
 
-pub struct Source {
+pub struct TextSource {
     pub name: String,
     /// How many texts each line holds.
     pub width: usize,
@@ -47,18 +47,18 @@ pub struct Source {
     pub blank_lines: usize,
     /// Whether one held a carriage return, which an editor shows as a line's end.
     pub has_lone_returns: bool,
-    layout: Layout,
+    layout: LineLayout,
     /// Lines that come before the rest of `file`.
     queued: VecDeque<String>,
     file: Option<TextFile>,
 }
 
-impl Source {
+impl TextSource {
     /// One source, or one for each text of this role in a test set of SGML or XML. The first test
     /// set opened sets `order`, which later ones are arranged in.
     pub fn open(
         mut file: TextFile,
-        layout: Layout,
+        layout: LineLayout,
         role: TextRole,
         order: &mut Order,
     ) -> Result<Vec<Self>> {
@@ -66,7 +66,7 @@ impl Source {
         let start = read_start(&mut file)?;
         if start.is_empty() {
             // sacreBLEU takes empty standard input for one empty line.
-            let queued = (layout == Layout::Systems).then(String::new);
+            let queued = (layout == LineLayout::Systems).then(String::new);
             return Ok(vec![Self::new(name, layout, queued, None)]);
         }
         let mut text = start.join("\n") + "\n";
@@ -78,7 +78,7 @@ impl Source {
             return Self::from_test_set(&name, &text, format, role, order)
                 .with_context(|| format!("cannot read {name} as {format}"));
         }
-        if layout != Layout::Systems {
+        if layout != LineLayout::Systems {
             return Ok(vec![Self::new(name, layout, start, Some(file))]);
         }
         let lines = start.iter().flat_map(|line| line.split('\r'));
@@ -90,11 +90,11 @@ impl Source {
 
     fn new(
         name: String,
-        layout: Layout,
+        layout: LineLayout,
         queued: impl IntoIterator<Item = String>,
         file: Option<TextFile>,
     ) -> Self {
-        let width = if let Layout::References(count) = layout {
+        let width = if let LineLayout::References(count) = layout {
             count
         } else {
             1
@@ -112,7 +112,7 @@ impl Source {
     }
 
     pub fn of_lines(name: String, lines: Vec<String>) -> Self {
-        Self::new(name, Layout::Verbatim, lines, None)
+        Self::new(name, LineLayout::Verbatim, lines, None)
     }
 
     fn from_test_set(
@@ -136,12 +136,12 @@ impl Source {
 
     /// How many lines the input really had, once all have been handed out.
     pub fn length(&self) -> usize {
-        let is_empty_stdin = self.layout == Layout::Systems && self.file.is_none();
+        let is_empty_stdin = self.layout == LineLayout::Systems && self.file.is_none();
         if is_empty_stdin { 0 } else { self.lines }
     }
 
     /// Appends the next line's texts to `batch`, or returns `false` at the end.
-    pub fn read_into(&mut self, batch: &mut Batch) -> Result<bool> {
+    pub fn read_into(&mut self, batch: &mut SegmentBatch) -> Result<bool> {
         let queued = self.queued.pop_front();
         let line = match (&queued, &mut self.file) {
             (Some(line), _) => Some(line.as_str()),
@@ -152,7 +152,7 @@ impl Source {
             return Ok(false);
         };
         self.lines += 1;
-        if self.layout == Layout::Systems
+        if self.layout == LineLayout::Systems
             && let Some((first, others)) = line.split_once('\r')
         {
             self.queued.extend(others.split('\r').map(String::from));
@@ -164,12 +164,12 @@ impl Source {
         self.has_lone_returns |= trimmed.contains('\r');
         let before = batch.len();
         match self.layout {
-            Layout::Verbatim => batch.push(line),
-            Layout::Trimmed => batch.push(trimmed),
-            Layout::References(count) => trimmed
+            LineLayout::Verbatim => batch.push(line),
+            LineLayout::Trimmed => batch.push(trimmed),
+            LineLayout::References(count) => trimmed
                 .splitn(count, '\t')
                 .for_each(|text| batch.push(text)),
-            Layout::Systems => {
+            LineLayout::Systems => {
                 trimmed
                     .split('\t')
                     .for_each(|text| batch.push(text.trim_end_matches(is_space)));
@@ -178,7 +178,7 @@ impl Source {
         let found = batch.len() - before;
         if found != self.width {
             let reason = match self.layout {
-                Layout::Systems => {
+                LineLayout::Systems => {
                     "as on line 1. Tabs on standard input separate systems; if this is one \
                      system, give its file with -i"
                 }

@@ -1,9 +1,9 @@
 //! Tables of text: the two styles that sacreBLEU takes from `tabulate`, and a plain one.
 
 /// Rows of equal length, the first being the headings.
-pub struct Table(pub Vec<Vec<String>>);
+pub struct ScoreTable(pub Vec<Vec<String>>);
 
-impl Table {
+impl ScoreTable {
     /// Each column's width in characters, leaving `margin` round its heading.
     fn widths(&self, margin: usize) -> Vec<usize> {
         let width = |cell: &str| {

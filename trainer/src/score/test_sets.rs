@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::args::Args;
 use super::inputs::NamedReferences;
-use crate::corpus::test_sets::{Cache, DocumentFilter, Listing, NamedSet};
+use crate::corpus::test_sets::{DocumentFilter, Listing, NamedSet, TestSetCache};
 use crate::terminal::{print, write_line};
 
 /// Carries out `--download`, `--list` or `--echo`, and tells whether one was given.
@@ -15,7 +15,7 @@ pub fn run_instead_of_scoring(args: &Args) -> Result<bool> {
     let flags = &args.test_sets;
     if let Some(name) = &flags.download {
         for pair in pairs(args, name)? {
-            NamedSet::open(name, pair, &Cache::from_environment())?;
+            NamedSet::open(name, pair, &TestSetCache::from_environment())?;
         }
     } else if flags.list {
         list(args)?;
@@ -38,7 +38,7 @@ fn pairs<'a>(args: &'a Args, name: &str) -> Result<Vec<&'a str>> {
 fn list(args: &Args) -> Result<()> {
     if let Some(name) = &args.test_sets.test_set {
         for pair in pairs(args, name)? {
-            let set = NamedSet::open(name, pair, &Cache::from_environment())?;
+            let set = NamedSet::open(name, pair, &TestSetCache::from_environment())?;
             print(format!("{pair}: {}", set.field_names().join(", ")))?;
         }
         return Ok(());
@@ -97,7 +97,7 @@ fn open(args: &Args) -> Result<Vec<(NamedSet, Vec<bool>)>> {
             .context("--subset is not a regular expression")?,
     };
     let open = |name| {
-        let set = NamedSet::open(name, pair, &Cache::from_environment())?;
+        let set = NamedSet::open(name, pair, &TestSetCache::from_environment())?;
         let kept = set.select(&selection)?;
         Ok((set, kept))
     };
@@ -108,7 +108,7 @@ fn open(args: &Args) -> Result<Vec<(NamedSet, Vec<bool>)>> {
 pub fn references(args: &Args) -> Result<NamedReferences> {
     if let Some(output) = &args.report.output {
         ensure!(
-            !Cache::from_environment().holds(output),
+            !TestSetCache::from_environment().holds(output),
             "-o would overwrite {}, which is among the test sets",
             output.display()
         );

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use hyper::Method;
 use serde_json::{Value, json};
 use text::Inline;
-use text::document::{DeclaredLanguages, Document, Format, Selection};
+use text::document::{DeclaredLanguages, Document, DocumentFormat, Selection};
 use text::language::{Tag, is_same_language};
 
 use super::Server;
 use super::call::{Answer, Call, Refusal, respond_json, strings};
-use super::queue::{Order, translate_texts};
+use super::queue::{BatchSettings, translate_texts};
 use super::routes::{Detected, Route};
 
 const MAX_ALTERNATIVES: usize = 10;
@@ -77,9 +77,9 @@ async fn translate(server: &Server, call: &Call) -> Result<Value, Refusal> {
         None => texts.iter().map(|&text| vec![text.to_owned()]).collect(),
         Some(route) if is_html => translate_html(server, &texts, route).await?,
         Some(route) => {
-            let order = Order {
+            let order = BatchSettings {
                 n_best: 1 + alternatives,
-                ..Order::new(route)
+                ..BatchSettings::new(route)
             };
             translate_texts(&server.queue, &texts, &order).await?
         }
@@ -118,7 +118,9 @@ fn alternatives(call: &Call) -> Result<usize, Refusal> {
 
 /// The language of all the texts together. In doubt it is not `target`, as they are to be translated.
 fn detect(server: &Server, texts: &[&str], is_html: bool, target: &str) -> Detected {
-    let words = |text: &&str| match is_html.then(|| Document::read(text.as_bytes(), Format::Html)) {
+    let words = |text: &&str| match is_html
+        .then(|| Document::read(text.as_bytes(), DocumentFormat::Html))
+    {
         Some(Ok(page)) => page.sample(),
         _ => format!("{text}\n"),
     };
@@ -153,7 +155,7 @@ async fn translate_html(
     };
     let mut pages = Vec::new();
     for bytes in texts.iter().map(|text| text.as_bytes()) {
-        let declared = Document::read(bytes, Format::Html)
+        let declared = Document::read(bytes, DocumentFormat::Html)
             .map_err(invalid)?
             .languages();
         let sections = declared
@@ -163,13 +165,15 @@ async fn translate_html(
             section: sections.first(),
             memory: None,
         };
-        pages.push(Document::read_selected(bytes, Format::Html, selection).map_err(invalid)?);
+        pages.push(
+            Document::read_selected(bytes, DocumentFormat::Html, selection).map_err(invalid)?,
+        );
     }
     let paragraphs = pages
         .iter()
         .flat_map(Document::paragraphs)
         .map(<[Inline]>::to_vec);
-    let order = Order::new(route);
+    let order = BatchSettings::new(route);
     let translated = server
         .queue
         .paragraphs

@@ -22,12 +22,12 @@ use sha2::{Digest, Sha256};
 
 use crate::{memory, say, signals};
 use call::{Answer, Call, Refusal};
-use queue::Queue;
+use queue::RequestQueue;
 pub use routes::{Route, Routes};
 
 struct Server {
     routes: Routes,
-    queue: Queue,
+    queue: RequestQueue,
     /// The key's SHA-256. Comparing hashes shows nothing of a key by the time that it takes.
     key: Option<Vec<u8>>,
 }
@@ -37,7 +37,7 @@ pub fn run(listener: TcpListener, routes: Routes, key: Option<&str>, threads: us
     memory::keep_freed();
     let server = Server {
         routes,
-        queue: Queue::start(threads)?,
+        queue: RequestQueue::start(threads)?,
         key: key.map(|key| Sha256::digest(key).to_vec()),
     };
     let is_stopping = signals::defer_stop(Some(

@@ -9,7 +9,7 @@ use shared::translator::Translation;
 
 use super::Server;
 use super::call::{Answer, Call, Refusal, respond, respond_json, strings};
-use super::queue::{Order, translate_texts};
+use super::queue::{BatchSettings, translate_texts};
 
 /// The value of `Segmentation` that says that `▁` stands for a space before a word.
 const SENTENCEPIECE: u8 = 1;
@@ -65,14 +65,14 @@ pub async fn answer(server: &Server, action: &str, call: &Call) -> Answer {
     }))
 }
 
-fn order(server: &Server, call: &Call) -> Result<Order, Refusal> {
+fn order(server: &Server, call: &Call) -> Result<BatchSettings, Refusal> {
     let (from, to) = (
         call.required_text("srcLangCode")?,
         call.required_text("trgLangCode")?,
     );
     let route = server.routes.find(from, to)?;
     route
-        .map(Order::new)
+        .map(BatchSettings::new)
         .ok_or_else(|| Refusal::invalid("The two languages are the same"))
 }
 
@@ -87,7 +87,7 @@ async fn translate_aligned(server: &Server, call: &Call, input: &str) -> Result<
         let text = translate(server, call, &[input]).await?.remove(0);
         return Ok(json!({ "translation": text, "Translation": text }));
     }
-    let order = Order {
+    let order = BatchSettings {
         with_attention: true,
         ..order(server, call)?
     };
@@ -97,11 +97,11 @@ async fn translate_aligned(server: &Server, call: &Call, input: &str) -> Result<
         .translate(vec![input.into()], &order)
         .await?
         .remove(0);
-    let Alignment {
+    let WordLinks {
         source,
         target,
         links,
-    } = Alignment::of(&translation);
+    } = WordLinks::of(&translation);
     let (mut forwards, mut backwards) =
         (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
     for &(from, to) in &links {
@@ -124,7 +124,7 @@ async fn translate_aligned(server: &Server, call: &Call, input: &str) -> Result<
 }
 
 #[derive(Default)]
-struct Alignment {
+struct WordLinks {
     /// The bytes of each word.
     source: Vec<Range<usize>>,
     target: Vec<Range<usize>>,
@@ -132,7 +132,7 @@ struct Alignment {
     links: Vec<(usize, usize)>,
 }
 
-impl Alignment {
+impl WordLinks {
     fn of(translation: &Translation) -> Self {
         let mut all = Self::default();
         let mut offset = 0;

@@ -28,13 +28,13 @@ const LINGER: Duration = Duration::from_millis(5);
 
 /// How lines are to be translated. Only requests that agree in this share a batch.
 #[derive(Clone)]
-pub struct Order {
+pub struct BatchSettings {
     pub route: Arc<Route>,
     pub n_best: usize,
     pub with_attention: bool,
 }
 
-impl Order {
+impl BatchSettings {
     pub fn new(route: &Arc<Route>) -> Self {
         Self {
             route: Arc::clone(route),
@@ -55,7 +55,7 @@ pub trait Unit: Sized + Send + 'static {
 
     fn bytes(&self) -> usize;
 
-    fn translate(units: &[Self], order: &Order) -> Result<Vec<Self::Translated>, Error>;
+    fn translate(units: &[Self], order: &BatchSettings) -> Result<Vec<Self::Translated>, Error>;
 }
 
 impl Unit for String {
@@ -65,7 +65,7 @@ impl Unit for String {
         self.len() + 1
     }
 
-    fn translate(lines: &[Self], order: &Order) -> Result<Vec<Translation>, Error> {
+    fn translate(lines: &[Self], order: &BatchSettings) -> Result<Vec<Translation>, Error> {
         let mut options = order.route.options.clone();
         options.n_best = order.n_best;
         options.beam = options.beam.max(order.n_best);
@@ -82,7 +82,7 @@ impl Unit for Vec<Inline> {
         MarkedText::from_inlines(self).text.len() + 1
     }
 
-    fn translate(paragraphs: &[Self], order: &Order) -> Result<Vec<Self>, Error> {
+    fn translate(paragraphs: &[Self], order: &BatchSettings) -> Result<Vec<Self>, Error> {
         let Route {
             translator,
             options,
@@ -94,12 +94,12 @@ impl Unit for Vec<Inline> {
     }
 }
 
-pub struct Queue {
+pub struct RequestQueue {
     pub lines: Lanes<String>,
     pub paragraphs: Lanes<Vec<Inline>>,
 }
 
-impl Queue {
+impl RequestQueue {
     pub fn start(threads: usize) -> std::io::Result<Self> {
         Ok(Self {
             lines: Lanes::start(threads)?,
@@ -125,7 +125,7 @@ impl<U: Unit> Lanes<U> {
     pub async fn translate(
         &self,
         units: Vec<U>,
-        order: &Order,
+        order: &BatchSettings,
     ) -> Result<Vec<U::Translated>, Refusal> {
         let is_short = units.iter().map(U::bytes).sum::<usize>() <= SHORT_BYTES;
         let lane = if is_short { &self.short } else { &self.long };
@@ -155,13 +155,13 @@ impl<U: Unit> Lanes<U> {
     }
 }
 
-type Reply<U> = Result<Vec<<U as Unit>::Translated>, String>;
+type ReplySender<U> = Result<Vec<<U as Unit>::Translated>, String>;
 
 struct Slice<U: Unit> {
     units: Vec<U>,
     bytes: usize,
-    order: Order,
-    reply: oneshot::Sender<Reply<U>>,
+    order: BatchSettings,
+    reply: oneshot::Sender<ReplySender<U>>,
 }
 
 struct Lane<U: Unit> {
@@ -190,7 +190,11 @@ impl<U: Unit> Lane<U> {
     }
 
     /// Queues the first of `units`, as many as make a slice.
-    fn add_slice(&self, units: &mut VecDeque<U>, order: &Order) -> oneshot::Receiver<Reply<U>> {
+    fn add_slice(
+        &self,
+        units: &mut VecDeque<U>,
+        order: &BatchSettings,
+    ) -> oneshot::Receiver<ReplySender<U>> {
         let (reply, receiver) = oneshot::channel();
         let mut slice = Slice {
             units: Vec::new(),
@@ -269,9 +273,9 @@ fn translate<U: Unit>(mut batch: Vec<Slice<U>>) {
 /// For each text, its translation and then up to `order.n_best - 1` others. Each line of a text is
 /// translated by itself, and keeps its ending.
 pub async fn translate_texts(
-    queue: &Queue,
+    queue: &RequestQueue,
     texts: &[&str],
-    order: &Order,
+    order: &BatchSettings,
 ) -> Result<Vec<Vec<String>>, Refusal> {
     fn lines(text: &str) -> impl Iterator<Item = (&str, &str)> {
         let lines = text.split_inclusive('\n');

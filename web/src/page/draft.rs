@@ -12,7 +12,7 @@ const LARGEST_SAVED: usize = 5_000_000;
 const SAVED_HISTORY: usize = 200_000;
 
 /// What a view has as its input.
-pub trait Content:
+pub trait ViewInput:
     Clone + Default + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static
 {
     /// The view's name, under which the input is saved.
@@ -33,22 +33,22 @@ impl Forgetting {
     }
 }
 
-pub struct Draft<T: Content> {
+pub struct EditedInput<T: ViewInput> {
     pub present: Memo<T>,
     history: RwSignal<History<T>>,
     /// Whether a reload would lose the present.
     is_unsaved: RwSignal<bool>,
 }
 
-impl<T: Content> Clone for Draft<T> {
+impl<T: ViewInput> Clone for EditedInput<T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T: Content> Copy for Draft<T> {}
+impl<T: ViewInput> Copy for EditedInput<T> {}
 
-impl<T: Content> Draft<T> {
+impl<T: ViewInput> EditedInput<T> {
     /// The input that was saved, or an empty one.
     pub fn restore() -> Self {
         let history = RwSignal::<History<T>>::new(storage::load(T::VIEW).unwrap_or_default());

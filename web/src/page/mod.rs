@@ -69,7 +69,7 @@ fn once(action: impl Fn()) -> impl Fn(MouseEvent) {
 
 /// One option of a list to choose from.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Choice {
+struct ListOption {
     value: String,
     label: String,
     is_chosen: bool,
@@ -77,10 +77,10 @@ struct Choice {
 
 /// The options of a `select`. One that changes is made anew, as a browser ignores `selected` on an
 /// option that has once been chosen.
-fn choices(all: impl Fn() -> Vec<Choice> + Send + 'static) -> impl IntoView {
+fn choices(all: impl Fn() -> Vec<ListOption> + Send + 'static) -> impl IntoView {
     let option =
-        |it: Choice| view! { <option value=it.value selected=it.is_chosen>{it.label}</option> };
-    view! { <For each=all key=Choice::clone children=option /> }
+        |it: ListOption| view! { <option value=it.value selected=it.is_chosen>{it.label}</option> };
+    view! { <For each=all key=ListOption::clone children=option /> }
 }
 
 /// A part of a view under a heading, which starts folded away on a phone.
@@ -100,12 +100,12 @@ fn Fold(
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Route {
+enum PageView {
     Translate,
     Score,
 }
 
-impl Route {
+impl PageView {
     fn current() -> Self {
         // What follows a question mark is the view's input.
         match location().hash().unwrap_or_default().split('?').next() {
@@ -131,8 +131,8 @@ impl Route {
 
 #[component]
 fn Page() -> impl IntoView {
-    let route = RwSignal::new(Route::current());
-    window_event_listener(ev::hashchange, move |_| route.set(Route::current()));
+    let route = RwSignal::new(PageView::current());
+    window_event_listener(ev::hashchange, move |_| route.set(PageView::current()));
     // A file that is dropped beside its place must not replace the page, and the text in it.
     window_event_listener(ev::dragover, files::accept_files);
     window_event_listener(ev::drop, |event| drop(files::dropped_files(&event)));
@@ -141,13 +141,13 @@ fn Page() -> impl IntoView {
     let forgetting = Forgetting::default();
     provide_context(forgetting);
 
-    let link = move |to: Route| {
+    let link = move |to: PageView| {
         let current = move || (route.get() == to).then_some("page");
         view! { <a href=to.fragment() aria-current=current>{to.title()}</a> }
     };
     // A view is built when first opened, so that scoring downloads no model, and is then kept with
     // the text in it.
-    let section = move |of: Route, content: fn() -> AnyView| {
+    let section = move |of: PageView, content: fn() -> AnyView| {
         let opened = Memo::new(move |opened| opened == Some(&true) || route.get() == of);
         view! {
             <div hidden=move || route.get() != of>{move || opened.get().then(content)}</div>
@@ -157,11 +157,11 @@ fn Page() -> impl IntoView {
     view! {
         <header class="masthead">
             <p class="wordmark"><span><b>"Bleu"</b>"print"</span></p>
-            <nav aria-label="Views">{link(Route::Translate)} {link(Route::Score)}</nav>
+            <nav aria-label="Views">{link(PageView::Translate)} {link(PageView::Score)}</nav>
         </header>
         <main>
-            {section(Route::Translate, || view! { <Translate /> }.into_any())}
-            {section(Route::Score, || view! { <Score /> }.into_any())}
+            {section(PageView::Translate, || view! { <Translate /> }.into_any())}
+            {section(PageView::Score, || view! { <Score /> }.into_any())}
         </main>
         <footer>
             "Everything runs on this device. What you type is kept in this browser, and sent nowhere. "

@@ -29,22 +29,22 @@ impl Task {
 }
 
 /// Pieces of work that are done one after the other. Each has a status to show, until it is dismissed.
-pub struct Queue<S: 'static> {
+pub struct TaskQueue<S: 'static> {
     /// Each with a number of its own.
     entries: RwSignal<Vec<(usize, S, AbortHandle)>, LocalStorage>,
     /// Whoever holds the lock is at work. It counts the pieces that there have been.
     turn: StoredValue<(Rc<Mutex<()>>, usize), LocalStorage>,
 }
 
-impl<S> Clone for Queue<S> {
+impl<S> Clone for TaskQueue<S> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<S> Copy for Queue<S> {}
+impl<S> Copy for TaskQueue<S> {}
 
-impl<S: Clone> Queue<S> {
+impl<S: Clone> TaskQueue<S> {
     pub fn new() -> Self {
         Self {
             entries: RwSignal::new_local(Vec::new()),

@@ -2,7 +2,7 @@
 
 use shared::metrics::Resampling;
 
-use super::{Control, Group, Origin, Scored, Slot, Text};
+use super::{BoxId, BoxText, Control, Group, Origin, Scored};
 
 /// A file that the command reads and the user does not have, since no file holds just its segments.
 pub struct SavedFile {
@@ -19,11 +19,11 @@ struct TestFlag {
 
 impl Scored {
     /// Each box that is counted, with the name of the user's own file if the command can read that.
-    fn own_files(&self) -> Vec<(Slot, &Text, Option<&str>)> {
+    fn own_files(&self) -> Vec<(BoxId, &BoxText, Option<&str>)> {
         let boxes = Vec::from_iter(self.input.filled());
-        let own_name = |slot: Slot, text: &'_ Text| {
+        let own_name = |slot: BoxId, text: &'_ BoxText| {
             let name = text.name.as_ref().filter(|_| text.origin != Origin::Page)?;
-            let takes_name = |(other, its): &&(Slot, &Text)| {
+            let takes_name = |(other, its): &&(BoxId, &BoxText)| {
                 let is_same_file = is_further_reference(its) || is_further_reference(text);
                 let is_twin = its.name.as_ref() == Some(name) && !is_same_file;
                 *other != slot && (is_twin || saved_name(*other) == *name)
@@ -37,7 +37,7 @@ impl Scored {
                 .map(|&(slot, text)| (slot, text, own_name(slot, text).and(text.name.as_deref()))),
         );
         // The first test set orders the others, so one cannot be replaced alone.
-        let is_test_set = |text: &Text| matches!(text.origin, Origin::TestSet { .. });
+        let is_test_set = |text: &BoxText| matches!(text.origin, Origin::TestSet { .. });
         if files.iter().any(|(_, text, _)| is_test_set(text))
             && files.iter().any(|(.., name)| name.is_none())
         {
@@ -52,7 +52,7 @@ impl Scored {
             .own_files()
             .into_iter()
             .filter(|(.., name)| name.is_none());
-        let file = |(slot, text, _): (Slot, &Text, _)| {
+        let file = |(slot, text, _): (BoxId, &BoxText, _)| {
             let lines = text.content().lines().take(self.segments());
             SavedFile {
                 name: saved_name(slot),
@@ -123,12 +123,12 @@ impl Scored {
     }
 }
 
-fn saved_name(slot: Slot) -> String {
+fn saved_name(slot: BoxId) -> String {
     slot.id() + ".txt"
 }
 
 /// Whether the text is from a test set that another box stands for already.
-fn is_further_reference(text: &Text) -> bool {
+fn is_further_reference(text: &BoxText) -> bool {
     matches!(text.origin, Origin::TestSet { index: 1.. })
 }
 
@@ -143,10 +143,10 @@ fn quoted(word: &str) -> String {
 #[cfg(test)]
 mod tests {
     use crate::scoring::test_sets::tests::sgml;
-    use crate::scoring::{Fix, Input, Origin, Scored, Setting, Slot, Text};
+    use crate::scoring::{BoxId, BoxText, Fix, Origin, ScoreInput, Scored, Setting};
 
-    fn file(name: &str, text: &str) -> Text {
-        Text {
+    fn file(name: &str, text: &str) -> BoxText {
+        BoxText {
             text: text.into(),
             name: Some(name.into()),
             origin: Origin::File,
@@ -154,11 +154,11 @@ mod tests {
     }
 
     /// The files that the command names, and each one that has to be saved, with its content.
-    fn files(candidate: Text, reference: Text, fix: Option<Fix>) -> String {
-        let mut input = Input::of(&[""], &[""]);
-        input.set(Slot::Candidate(0), candidate);
-        input.set(Slot::Reference(0), reference);
-        let read = |input: &Input| {
+    fn files(candidate: BoxText, reference: BoxText, fix: Option<Fix>) -> String {
+        let mut input = ScoreInput::of(&[""], &[""]);
+        input.set(BoxId::Candidate(0), candidate);
+        input.set(BoxId::Reference(0), reference);
+        let read = |input: &ScoreInput| {
             input
                 .with_test_sets_read()
                 .unwrap()
@@ -178,7 +178,7 @@ mod tests {
 
     #[test]
     fn a_command_names_a_file_only_if_it_holds_just_what_was_scored() {
-        let fix = Some(Fix::Rewrite(Slot::Candidate(0), str::to_uppercase));
+        let fix = Some(Fix::Rewrite(BoxId::Candidate(0), str::to_uppercase));
         let reference = || file("r", "b\n");
         assert_eq!(files(file("c", "a"), reference(), None), "r -i c");
         assert_eq!(
@@ -205,7 +205,7 @@ mod tests {
 
     #[test]
     fn a_command_has_the_changed_settings_and_safe_file_names() {
-        let mut input = Input::of(&["a b"], &["", "a b"])
+        let mut input = ScoreInput::of(&["a b"], &["", "a b"])
             .with(Setting::Convention, "nltk")
             .with(Setting::Lowercase, "1")
             .with(Setting::NltkWeights, "0.5, 0.5")
@@ -221,7 +221,7 @@ mod tests {
     #[test]
     fn a_command_resamples_as_the_page_did() {
         let command = |candidates: &[&str], test| {
-            let input = Input::of(candidates, &["a\nb"]).with(Setting::PairedTest, test);
+            let input = ScoreInput::of(candidates, &["a\nb"]).with(Setting::PairedTest, test);
             let input = input.with(Setting::Samples, "50").with(Setting::Seed, "7");
             Scored::of(input).command()
         };

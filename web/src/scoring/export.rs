@@ -4,7 +4,7 @@ use serde::Serialize;
 use shared::metrics::differences::Differences;
 use shared::metrics::{Interval, MetricReport, Resampling};
 
-use super::{Scored, Slot};
+use super::{BoxId, Scored};
 
 #[derive(Serialize)]
 struct JsonExport<'a> {
@@ -61,10 +61,10 @@ impl Scored {
     /// A row for each segment. The byte-order mark tells Excel that it is UTF-8.
     pub fn to_csv(&self) -> String {
         let text = self.text();
-        let candidates = (0..self.candidates()).map(Slot::Candidate);
+        let candidates = (0..self.candidates()).map(BoxId::Candidate);
         let mut headings = vec!["Line".to_owned()];
         headings.extend((candidates.clone()).map(|slot| format!("BLEU of {}", slot.label())));
-        headings.extend(candidates.map(Slot::label));
+        headings.extend(candidates.map(BoxId::label));
         headings.extend(text.reference_slots.iter().map(|slot| slot.label()));
         let mut csv = format!("\u{feff}{}\r\n", headings.join(","));
         for at in 0..text.segments() {
@@ -87,7 +87,7 @@ impl Scored {
             references: text.references_of(at),
         };
         let metrics = self.results.report.metrics.iter();
-        let name = |slot: Slot| {
+        let name = |slot: BoxId| {
             self.input
                 .get(slot)
                 .and_then(|it| it.name.clone())
@@ -109,7 +109,7 @@ impl Scored {
         });
         JsonExport {
             candidates: (0..self.candidates())
-                .map(Slot::Candidate)
+                .map(BoxId::Candidate)
                 .map(name)
                 .collect(),
             references: text.reference_slots.iter().copied().map(name).collect(),
@@ -153,13 +153,13 @@ fn cell(text: &str) -> String {
 mod tests {
     use serde_json::json;
 
-    use crate::scoring::{Input, Scored};
+    use crate::scoring::{ScoreInput, Scored};
 
     #[test]
     fn a_spreadsheet_takes_every_text_for_text() {
         let lines = "=A(\"x\")\n1/2\na, b";
         assert_eq!(
-            Scored::of(Input::of(&[lines], &["", lines])).to_csv(),
+            Scored::of(ScoreInput::of(&[lines], &["", lines])).to_csv(),
             "\u{feff}Line,BLEU of Candidate,Candidate,Reference 2\r\n\
              1,100.00,\"'=A(\"\"x\"\")\",\"'=A(\"\"x\"\")\"\r\n\
              2,100.00,\"'1/2\",\"'1/2\"\r\n\
@@ -170,7 +170,7 @@ mod tests {
     #[test]
     fn json_has_an_interval_for_one_candidate_and_a_difference_for_two() {
         let export = |candidates: &[&str]| {
-            let scored = Scored::of(Input::of(candidates, &["a\nb"]));
+            let scored = Scored::of(ScoreInput::of(candidates, &["a\nb"]));
             serde_json::to_value(scored.to_json()).unwrap()
         };
         let one = export(&["a\nc"]);

@@ -3,7 +3,7 @@
 use shared::metrics::{Problem, Warning};
 
 use super::detokenize::detokenized;
-use super::{Input, Origin, ParallelText, Scored, Setting, Settings, Slot, Text};
+use super::{BoxId, BoxText, Origin, ParallelText, ScoreInput, Scored, Setting, Settings};
 
 /// The longest box, in bytes, that may be one segment broken into lines and not a corpus.
 const LONGEST_JOINED: usize = 5_000;
@@ -20,9 +20,9 @@ pub struct Remark {
 #[derive(Clone, Copy)]
 pub enum Fix {
     Set(Setting, &'static str),
-    Rewrite(Slot, fn(&str) -> String),
+    Rewrite(BoxId, fn(&str) -> String),
     /// Normalises a box to NFC.
-    Compose(Slot),
+    Compose(BoxId),
     /// Rewrites every box.
     RewriteAll(fn(&str) -> String),
     /// Makes each box one line.
@@ -34,7 +34,7 @@ pub enum Fix {
 impl Fix {
     /// Mends `input`. A fix to text starts from `read`, which is the input with its test sets read.
     /// `nfc` is the browser's normalisation, which spares the page its tables.
-    pub fn apply(self, input: &mut Input, read: &Input, nfc: fn(&str) -> String) {
+    pub fn apply(self, input: &mut ScoreInput, read: &ScoreInput, nfc: fn(&str) -> String) {
         match self {
             Self::Set(setting, value) => input.settings.set(setting, value),
             Self::Rewrite(slot, rewrite) => {
@@ -47,7 +47,7 @@ impl Fix {
                 let text = rewrite(&old.text).into();
                 input.set(
                     slot,
-                    Text {
+                    BoxText {
                         text,
                         origin: Origin::Page,
                         ..old
@@ -57,7 +57,7 @@ impl Fix {
             Self::Compose(slot) => Self::Rewrite(slot, nfc).apply(input, read, nfc),
             Self::RewriteAll(rewrite) => {
                 for (slot, _) in read.filled() {
-                    let so_far = if slot == Slot::Candidate(0) {
+                    let so_far = if slot == BoxId::Candidate(0) {
                         read.clone()
                     } else {
                         input.clone()
@@ -68,7 +68,7 @@ impl Fix {
             Self::JoinLines => {
                 *input = read.clone();
                 for (slot, text) in read.filled() {
-                    input.set(slot, Text::joined(text.content()));
+                    input.set(slot, BoxText::joined(text.content()));
                 }
             }
             Self::Show(_) => {}
@@ -76,7 +76,7 @@ impl Fix {
     }
 }
 
-impl Input {
+impl ScoreInput {
     /// A way to give the boxes equally many lines, if they have not.
     pub fn fix_for_line_counts(&self) -> Option<(String, Fix)> {
         if !self.is_complete() || ParallelText::of(self).is_ok() {
@@ -128,13 +128,14 @@ impl Scored {
 
     /// Whether the boxes still have equally many lines if each carriage return ends one.
     fn has_lines_between_returns(&self) -> bool {
-        let lines =
-            |(_, text): (Slot, &Text)| with_line_feeds(text.content()).trim_end().lines().count();
+        let lines = |(_, text): (BoxId, &BoxText)| {
+            with_line_feeds(text.content()).trim_end().lines().count()
+        };
         let counts = Vec::from_iter(self.input.filled().map(lines));
         counts.iter().all(|&count| count == counts[0])
     }
 
-    fn remark(&self, warning: &Warning, slot: Slot) -> Remark {
+    fn remark(&self, warning: &Warning, slot: BoxId) -> Remark {
         let Warning { problem, line, .. } = *warning;
         let mut text = format!("{}, line {line}: {problem}.", slot.label());
         let rewrite = |label: &str, rewrite| (label.to_owned(), Fix::Rewrite(slot, rewrite));
@@ -219,7 +220,7 @@ fn with_whole_words(line: &str) -> String {
 mod tests {
     use super::*;
 
-    fn mended(fix: Fix, input: &Input) -> Input {
+    fn mended(fix: Fix, input: &ScoreInput) -> ScoreInput {
         let mut mended = input.clone();
         fix.apply(&mut mended, input, |text| text.replace("a\u{308}", "ä"));
         mended
@@ -239,7 +240,7 @@ mod tests {
             "Der Ba\u{308}r (ein Tier) schla\u{308}ft.\n",
             "Der\0 Bär (ein Tier) schläft.\n",
         ] {
-            let scored = Scored::of(Input::of(&[candidate], &[reference]));
+            let scored = Scored::of(ScoreInput::of(&[candidate], &[reference]));
             let (_, fix) = scored.warnings().next().expect(candidate).fix.unwrap();
             let mended = mended(fix, &scored.input);
             assert_eq!(&*mended.candidates[0].text, reference);
@@ -249,7 +250,10 @@ mod tests {
 
     #[test]
     fn a_warning_names_its_box_and_says_what_no_click_can_do() {
-        let scored = Scored::of(Input::of(&["Hi there."], &["", r#"{"text": "Hi there."}"#]));
+        let scored = Scored::of(ScoreInput::of(
+            &["Hi there."],
+            &["", r#"{"text": "Hi there."}"#],
+        ));
         let remark = scored.warnings().next().unwrap();
         assert!(
             remark
@@ -263,14 +267,14 @@ mod tests {
     #[test]
     fn unequal_line_counts_are_mended() {
         for (candidate, segments) in [("a\rb\r", 2), ("a\n\nb\n\n", 2), ("a b", 1)] {
-            let input = Input::of(&[candidate], &["a\nb"]);
+            let input = ScoreInput::of(&[candidate], &["a\nb"]);
             let (_, fix) = input.fix_for_line_counts().unwrap();
             let mended = mended(fix, &input);
             assert!(mended.fix_for_line_counts().is_none());
             assert_eq!(Scored::of(mended).segments(), segments);
         }
         assert!(
-            Input::of(&["a\nc"], &["a\nb\nc"])
+            ScoreInput::of(&["a\nc"], &["a\nb\nc"])
                 .fix_for_line_counts()
                 .is_none()
         );

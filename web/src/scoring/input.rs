@@ -9,7 +9,7 @@ use super::{Setting, Settings};
 
 /// The content of one box.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Text {
+pub struct BoxText {
     pub text: Arc<str>,
     /// The name of its file. Such a text is not shown, as laying it out would stall the page.
     pub name: Option<String>,
@@ -28,7 +28,7 @@ pub enum Origin {
     TestSet { index: usize },
 }
 
-impl From<&str> for Text {
+impl From<&str> for BoxText {
     fn from(text: &str) -> Self {
         Self {
             text: text.into(),
@@ -37,7 +37,7 @@ impl From<&str> for Text {
     }
 }
 
-impl Text {
+impl BoxText {
     /// The text without a byte-order mark at its start, as the command reads a file.
     pub fn content(&self) -> &str {
         self.text.trim_start_matches('\u{feff}')
@@ -52,12 +52,12 @@ impl Text {
 
 /// One of the boxes, by its index among those of its kind.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Slot {
+pub enum BoxId {
     Candidate(usize),
     Reference(usize),
 }
 
-impl Slot {
+impl BoxId {
     pub fn label(self) -> String {
         match self {
             Self::Candidate(0) => "Candidate".into(),
@@ -78,50 +78,50 @@ impl Slot {
 
 /// The browser stores it, so a new field needs a default, and a setting keeps its name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Input {
+pub struct ScoreInput {
     /// One or two.
-    pub candidates: Vec<Text>,
+    pub candidates: Vec<BoxText>,
     /// The text of each reference's box, blank or not. Never empty.
-    pub references: Vec<Text>,
+    pub references: Vec<BoxText>,
     pub settings: Settings,
 }
 
-impl Default for Input {
+impl Default for ScoreInput {
     fn default() -> Self {
         Self {
-            candidates: vec![Text::default()],
-            references: vec![Text::default(); 2],
+            candidates: vec![BoxText::default()],
+            references: vec![BoxText::default(); 2],
             settings: Settings::default(),
         }
     }
 }
 
-impl Input {
+impl ScoreInput {
     /// All of a translation as one segment, with the settings that suit a sentence in `language`.
     pub fn of_sentence(candidate: &str, reference: &str, language: &str) -> Self {
-        let reference = Text::joined(reference);
+        let reference = BoxText::joined(reference);
         let tokenizer = Tokenizer::for_references(language, &[&reference.text]);
         let mut settings = Settings::default();
         settings.set(Setting::EffectiveOrder, Settings::ON);
         settings.set(Setting::Tokenizer, tokenizer.name());
         Self {
-            candidates: vec![Text::joined(candidate)],
+            candidates: vec![BoxText::joined(candidate)],
             references: vec![reference],
             settings,
         }
     }
 
-    pub fn get(&self, slot: Slot) -> Option<&Text> {
+    pub fn get(&self, slot: BoxId) -> Option<&BoxText> {
         match slot {
-            Slot::Candidate(index) => self.candidates.get(index),
-            Slot::Reference(index) => self.references.get(index),
+            BoxId::Candidate(index) => self.candidates.get(index),
+            BoxId::Reference(index) => self.references.get(index),
         }
     }
 
-    pub fn set(&mut self, slot: Slot, text: Text) {
+    pub fn set(&mut self, slot: BoxId, text: BoxText) {
         let place = match slot {
-            Slot::Candidate(index) => self.candidates.get_mut(index),
-            Slot::Reference(index) => self.references.get_mut(index),
+            BoxId::Candidate(index) => self.candidates.get_mut(index),
+            BoxId::Reference(index) => self.references.get_mut(index),
         };
         if let Some(place) = place {
             *place = text;
@@ -130,12 +130,12 @@ impl Input {
 
     /// Puts `text` in an empty or a new box of the same kind as `slot`, or gives it back if there
     /// can be no more.
-    pub fn add_beside(&mut self, slot: Slot, text: Text) -> Result<(), Text> {
+    pub fn add_beside(&mut self, slot: BoxId, text: BoxText) -> Result<(), BoxText> {
         let (boxes, limit) = match slot {
-            Slot::Candidate(_) => (&mut self.candidates, 2),
-            Slot::Reference(_) => (&mut self.references, usize::MAX),
+            BoxId::Candidate(_) => (&mut self.candidates, 2),
+            BoxId::Reference(_) => (&mut self.references, usize::MAX),
         };
-        match boxes.iter().position(|it| *it == Text::default()) {
+        match boxes.iter().position(|it| *it == BoxText::default()) {
             Some(empty) => boxes[empty] = text,
             None if boxes.len() < limit => boxes.push(text),
             None => return Err(text),
@@ -144,9 +144,9 @@ impl Input {
     }
 
     /// The candidates that are not blank, and then the references that are not.
-    pub fn filled(&self) -> impl Iterator<Item = (Slot, &Text)> {
-        let candidates = (0..).map(Slot::Candidate).zip(&self.candidates);
-        let references = (0..).map(Slot::Reference).zip(&self.references);
+    pub fn filled(&self) -> impl Iterator<Item = (BoxId, &BoxText)> {
+        let candidates = (0..).map(BoxId::Candidate).zip(&self.candidates);
+        let references = (0..).map(BoxId::Reference).zip(&self.references);
         candidates
             .chain(references)
             .filter(|(_, text)| !text.content().trim().is_empty())
@@ -154,8 +154,8 @@ impl Input {
 
     /// Whether the input has a first candidate and a reference.
     pub fn is_complete(&self) -> bool {
-        let has = |is_wanted: fn(Slot) -> bool| self.filled().any(|(slot, _)| is_wanted(slot));
-        has(|slot| slot == Slot::Candidate(0)) && has(|slot| !slot.is_candidate())
+        let has = |is_wanted: fn(BoxId) -> bool| self.filled().any(|(slot, _)| is_wanted(slot));
+        has(|slot| slot == BoxId::Candidate(0)) && has(|slot| !slot.is_candidate())
     }
 
     /// The size of all its text.
@@ -190,7 +190,7 @@ mod tests {
             ("OK", "zh-Hant", "zh"),
             ("猫がマットの上に座っている。", "target", "char"),
         ] {
-            let input = Input::of_sentence("a", reference, language);
+            let input = ScoreInput::of_sentence("a", reference, language);
             assert_eq!(input.settings.get(Setting::Tokenizer).unwrap(), tokenizer);
             assert_eq!(input.references[0].text.lines().count(), 1);
         }
@@ -198,8 +198,8 @@ mod tests {
 
     #[test]
     fn an_input_needs_its_first_candidate_and_any_reference() {
-        assert!(Input::of(&["a"], &[" ", "b"]).is_complete());
-        assert!(!Input::of(&["a"], &["\n"]).is_complete());
-        assert!(!Input::of(&["", "a"], &["b"]).is_complete());
+        assert!(ScoreInput::of(&["a"], &[" ", "b"]).is_complete());
+        assert!(!ScoreInput::of(&["a"], &["\n"]).is_complete());
+        assert!(!ScoreInput::of(&["", "a"], &["b"]).is_complete());
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use shared::metrics::{Interval, ScoreConfig, Side, Warning};
 
 #[derive(Serialize, Deserialize)]
-pub struct Lines {
+pub struct SegmentTexts {
     candidates: Vec<String>,
     /// `[reference, segment]`
     references: Vec<Vec<String>>,
@@ -14,19 +14,19 @@ pub struct Lines {
 #[derive(Serialize, Deserialize)]
 pub struct Scores {
     /// The score by each metric.
-    scores: Vec<Score>,
+    scores: Vec<NamedScore>,
     warnings: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Score {
+struct NamedScore {
     name: String,
     score: f64,
     signature: String,
     interval: Option<Interval>,
 }
 
-impl Lines {
+impl SegmentTexts {
     pub fn score(&self) -> Result<Scores, String> {
         fn borrowed(lines: &[String]) -> Vec<&str> {
             lines.iter().map(String::as_str).collect()
@@ -36,7 +36,7 @@ impl Lines {
             .config
             .score(&[borrowed(&self.candidates)], &references);
         let report = report.map_err(|error| error.to_string())?;
-        let scores = report.metrics.into_iter().map(|metric| Score {
+        let scores = report.metrics.into_iter().map(|metric| NamedScore {
             name: metric.name,
             score: metric.systems[0].score,
             signature: self.config.with_resampling(metric.signature).to_string(),

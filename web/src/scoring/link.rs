@@ -1,12 +1,12 @@
 //! An input as the parameters of a link.
 
-use super::{Input, Setting, Settings, Text};
+use super::{BoxText, ScoreInput, Setting, Settings};
 
 const CANDIDATE: &str = "candidate";
 const REFERENCE: &str = "reference";
 const MAX_CANDIDATES: usize = 2;
 
-impl Input {
+impl ScoreInput {
     /// Each parameter's name and value, not yet encoded.
     pub fn to_parameters(&self) -> Vec<(&'static str, String)> {
         let candidates = self.candidates.iter().map(|text| (CANDIDATE, text));
@@ -21,8 +21,8 @@ impl Input {
     /// `values` gives all the values of the parameter with a name. Others are ignored.
     pub fn from_parameters(values: impl Fn(&str) -> Vec<String>) -> Self {
         let texts = |name, most| {
-            let mut texts = Vec::from_iter(values(name).iter().map(|text| Text::from(&**text)));
-            texts.resize(texts.len().clamp(1, most), Text::default());
+            let mut texts = Vec::from_iter(values(name).iter().map(|text| BoxText::from(&**text)));
+            texts.resize(texts.len().clamp(1, most), BoxText::default());
             texts
         };
         let mut settings = Settings::default();
@@ -43,15 +43,15 @@ impl Input {
 mod tests {
     use super::*;
 
-    fn read(query: &str) -> Input {
-        Input::from_parameters(|wanted| {
+    fn read(query: &str) -> ScoreInput {
+        ScoreInput::from_parameters(|wanted| {
             let pairs = query.split('&').filter_map(|pair| pair.split_once('='));
             let values = pairs.filter(|(name, _)| *name == wanted);
             values.map(|(_, value)| value.to_owned()).collect()
         })
     }
 
-    fn write(input: &Input) -> String {
+    fn write(input: &ScoreInput) -> String {
         let parameters = input.to_parameters().into_iter();
         Vec::from_iter(parameters.map(|(name, value)| format!("{name}={value}"))).join("&")
     }

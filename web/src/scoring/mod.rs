@@ -23,8 +23,8 @@ use serde::{Deserialize, Serialize};
 
 pub use command::SavedFile;
 pub use fixes::{Fix, Remark};
-pub use input::{Input, Origin, Slot, Text};
-pub use lines::{Lines, Scores};
+pub use input::{BoxId, BoxText, Origin, ScoreInput};
+pub use lines::{Scores, SegmentTexts};
 pub use parallel_text::ParallelText;
 pub use scored::Scored;
 pub use setting::{Control, Group, Setting};
@@ -32,19 +32,19 @@ pub use settings::Settings;
 pub use stages::{Results, Stage, differences, score, score_bleu};
 
 #[derive(Serialize, Deserialize)]
-pub enum Request {
+pub enum ScoringRequest {
     /// The page's, which is answered in stages.
-    Boxes(Arc<Input>),
-    /// The JavaScript module's, which is answered by [`Reply::Scored`].
-    Lines(Box<Lines>),
+    Boxes(Arc<ScoreInput>),
+    /// The JavaScript module's, which is answered by [`ScoringReply::Scored`].
+    Lines(Box<SegmentTexts>),
 }
 
 /// What the worker says.
 #[derive(Serialize, Deserialize)]
-pub enum Reply {
+pub enum ScoringReply {
     Started,
     /// The input with its test sets read, which is what the stages are of. Only if it has any.
-    Read(Input),
+    Read(ScoreInput),
     Stage(Stage),
     /// The last message, with the reason if there is no score.
     Finished(Result<(), String>),

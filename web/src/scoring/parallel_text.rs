@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use shared::metrics::Side;
 
-use super::{Input, Slot};
+use super::{BoxId, ScoreInput};
 
 /// The lines of the boxes that are not blank. All have equally many, and at least one.
 pub struct ParallelText<'a> {
@@ -13,12 +13,12 @@ pub struct ParallelText<'a> {
     /// `[reference, segment]`
     pub references: Vec<Vec<&'a str>>,
     /// The box of each of the `references`.
-    pub reference_slots: Vec<Slot>,
+    pub reference_slots: Vec<BoxId>,
 }
 
 impl<'a> ParallelText<'a> {
     /// The segments end with the last line that is not blank in some box. An error is a sentence.
-    pub fn of(input: &'a Input) -> Result<Self, String> {
+    pub fn of(input: &'a ScoreInput) -> Result<Self, String> {
         if !input.is_complete() {
             return Err("A candidate and a reference are needed.".into());
         }
@@ -61,17 +61,20 @@ impl<'a> ParallelText<'a> {
     }
 
     /// The box of the text that a warning is about.
-    pub fn slot(&self, side: Side, system: usize) -> Slot {
+    pub fn slot(&self, side: Side, system: usize) -> BoxId {
         match side {
-            Side::Hypothesis => Slot::Candidate(system),
+            Side::Hypothesis => BoxId::Candidate(system),
             Side::Reference(index) => self.reference_slots[index],
         }
     }
 }
 
 /// Why two boxes cannot be scored together, and where they go out of step, as sentences.
-fn unequal((long_slot, long): (Slot, Vec<&str>), (short_slot, short): (Slot, Vec<&str>)) -> String {
-    let [long_name, short_name] = [long_slot, short_slot].map(Slot::label);
+fn unequal(
+    (long_slot, long): (BoxId, Vec<&str>),
+    (short_slot, short): (BoxId, Vec<&str>),
+) -> String {
+    let [long_name, short_name] = [long_slot, short_slot].map(BoxId::label);
     let missing = long.len() - short.len();
     let blank = |lines: &[&str]| lines.iter().filter(|line| line.trim().is_empty()).count();
     let cause = if blank(&long) == blank(&short) + missing {
@@ -110,7 +113,7 @@ mod tests {
     use super::*;
 
     fn segments(candidate: &str, reference: &str) -> Result<usize, String> {
-        ParallelText::of(&Input::of(&[candidate], &[reference])).map(|text| text.segments())
+        ParallelText::of(&ScoreInput::of(&[candidate], &[reference])).map(|text| text.segments())
     }
 
     #[test]
@@ -124,7 +127,7 @@ mod tests {
 
     #[test]
     fn a_byte_order_mark_is_no_part_of_the_first_word() {
-        let input = Input::of(&["\u{feff}a"], &["\u{feff}", "a"]);
+        let input = ScoreInput::of(&["\u{feff}a"], &["\u{feff}", "a"]);
         let text = ParallelText::of(&input).unwrap();
         assert_eq!(
             (text.candidates, text.references),
@@ -156,9 +159,9 @@ mod tests {
 
     #[test]
     fn a_blank_reference_is_left_out_and_the_others_keep_their_boxes() {
-        let input = Input::of(&["a"], &["", "b"]);
+        let input = ScoreInput::of(&["a"], &["", "b"]);
         let text = ParallelText::of(&input).unwrap();
         assert_eq!(text.references, [["b"]]);
-        assert_eq!(text.slot(Side::Reference(0), 0), Slot::Reference(1));
+        assert_eq!(text.slot(Side::Reference(0), 0), BoxId::Reference(1));
     }
 }

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use shared::metrics::{Bleu, BleuTerms, MetricReport, ScoreConfig};
 
-use super::{Input, ParallelText, Results, Slot};
+use super::{BoxId, ParallelText, Results, ScoreInput};
 use crate::as_sentence;
 
 /// A report, and the input that it is of.
 #[derive(Clone)]
 pub struct Scored {
-    pub input: Arc<Input>,
+    pub input: Arc<ScoreInput>,
     pub results: Results,
 }
 
@@ -49,7 +49,7 @@ impl Scored {
 
     /// A candidate's label, with the name of its file if it has one.
     pub fn name_of(&self, candidate: usize) -> String {
-        let label = Slot::Candidate(candidate).label();
+        let label = BoxId::Candidate(candidate).label();
         match &self.input.candidates[candidate].name {
             Some(name) => format!("{label} ({name})"),
             None => label,
@@ -79,7 +79,7 @@ impl Scored {
         if gain == 0.0 {
             return Some("Both candidates have the same BLEU.".into());
         }
-        let leader = Slot::Candidate(usize::from(gain > 0.0)).label();
+        let leader = BoxId::Candidate(usize::from(gain > 0.0)).label();
         let lead = format!("{leader} is {:.2} BLEU ahead", gain.abs());
         let Some(test) = second.paired else {
             return Some(match self.segments() {
@@ -106,7 +106,7 @@ impl Scored {
 
     /// `input` with every stage of its report.
     #[cfg(test)]
-    pub(super) fn of(input: Input) -> Self {
+    pub(super) fn of(input: ScoreInput) -> Self {
         let mut results: Option<Results> = None;
         let scored = super::score(&input, |stage| match stage {
             super::Stage::Bleu(first) => results = Some(first),
@@ -134,7 +134,7 @@ mod tests {
     }
 
     fn compare(lines: usize, right: usize, test: &str) -> Scored {
-        let input = Input::of(
+        let input = ScoreInput::of(
             &[&text(lines, 0), &text(lines, right)],
             &[&text(lines, lines)],
         );

@@ -54,7 +54,7 @@ pub enum Control {
     Text,
 }
 
-struct Row {
+struct SettingFacts {
     setting: Setting,
     group: Group,
     flag: &'static str,
@@ -64,28 +64,28 @@ struct Row {
 
 /// A row for each [`Setting`], in its order.
 #[rustfmt::skip]
-const TABLE: &[Row] = {
+const TABLE: &[SettingFacts] = {
     use {Control::*, Group::*, Setting::*};
-    const fn row(setting: Setting, group: Group, flag: &'static str, label: &'static str, control: Control) -> Row {
-        Row { setting, group, flag, label, control }
+    const fn row(setting: Setting, group: Group, flag: &'static str, label: &'static str, control: Control) -> SettingFacts {
+        SettingFacts { setting, group, flag, label, control }
     }
     &[
         row(Convention, Main, "like", "Convention", Choice(&["sacrebleu", "multi-bleu", "nltk"])),
         row(Tokenizer, Main, "tokenize", "Tokeniser", Choice(&["13a", "intl", "zh", "char", "none"])),
         row(Lowercase, Main, "lowercase", "Ignore case", Switch),
         row(EffectiveOrder, Main, "bleu-effective-order", "Effective order", Switch),
-        row(MaxOrder, Bleu, "bleu-max-order", "Longest n-gram", Text),
+        row(MaxOrder, Bleu, "bleu-max-order", "Longest n-gram", BoxText),
         row(Smoothing, Bleu, "smooth-method", "Smoothing", Choice(&["exp", "none", "floor", "add-k"])),
-        row(SmoothingValue, Bleu, "smooth-value", "Smoothing value", Text),
-        row(NltkWeights, Bleu, "nltk-weights", "Weights", Text),
+        row(SmoothingValue, Bleu, "smooth-value", "Smoothing value", BoxText),
+        row(NltkWeights, Bleu, "nltk-weights", "Weights", BoxText),
         row(NltkMethod, Bleu, "nltk-method", "Smoothing method", Choice(&["0", "1", "2", "3", "4", "5", "6", "7"])),
-        row(NltkEpsilon, Bleu, "nltk-epsilon", "Epsilon", Text),
-        row(NltkAlpha, Bleu, "nltk-alpha", "Alpha", Text),
-        row(NltkK, Bleu, "nltk-k", "k", Text),
+        row(NltkEpsilon, Bleu, "nltk-epsilon", "Epsilon", BoxText),
+        row(NltkAlpha, Bleu, "nltk-alpha", "Alpha", BoxText),
+        row(NltkK, Bleu, "nltk-k", "k", BoxText),
         row(NltkAutoReweigh, Bleu, "nltk-auto-reweigh", "Reweigh for short text", Switch),
-        row(ChrfCharOrder, Chrf, "chrf-char-order", "Character order", Text),
-        row(ChrfWordOrder, Chrf, "chrf-word-order", "Word order", Text),
-        row(ChrfBeta, Chrf, "chrf-beta", "Beta", Text),
+        row(ChrfCharOrder, Chrf, "chrf-char-order", "Character order", BoxText),
+        row(ChrfWordOrder, Chrf, "chrf-word-order", "Word order", BoxText),
+        row(ChrfBeta, Chrf, "chrf-beta", "Beta", BoxText),
         row(ChrfLowercase, Chrf, "chrf-lowercase", "Ignore case in chrF", Switch),
         row(ChrfWhitespace, Chrf, "chrf-whitespace", "Count white space", Switch),
         row(ChrfEpsSmoothing, Chrf, "chrf-eps-smoothing", "Epsilon smoothing", Switch),
@@ -94,8 +94,8 @@ const TABLE: &[Row] = {
         row(TerNoPunct, Ter, "ter-no-punct", "Remove punctuation", Switch),
         row(TerAsianSupport, Ter, "ter-asian-support", "Asian support", Switch),
         row(PairedTest, Significance, "test", "Paired test", Choice(&["bootstrap", "randomisation"])),
-        row(Samples, Significance, "samples", "Samples", Text),
-        row(Seed, Significance, "seed", "Seed", Text),
+        row(Samples, Significance, "samples", "Samples", BoxText),
+        row(Seed, Significance, "seed", "Seed", BoxText),
     ]
 };
 

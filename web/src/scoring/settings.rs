@@ -117,7 +117,7 @@ impl Default for Test {
 
 impl Target {
     /// The field that a setting sets, or `None` if the fields before it leave it no meaning.
-    fn place(&mut self, setting: Setting) -> Option<&mut dyn Value> {
+    fn place(&mut self, setting: Setting) -> Option<&mut dyn ControlValue> {
         let is_sacrebleu = matches!(self.config.bleu, BleuConfig::SacreBleu(_));
         if !is_sacrebleu && matches!(setting.group(), Group::Chrf | Group::Ter) {
             return None;
@@ -152,7 +152,7 @@ impl Target {
     }
 }
 
-fn sacrebleu_place(options: &mut BleuOptions, setting: Setting) -> Option<&mut dyn Value> {
+fn sacrebleu_place(options: &mut BleuOptions, setting: Setting) -> Option<&mut dyn ControlValue> {
     Some(match setting {
         Setting::Tokenizer => &mut options.tokenizer,
         Setting::Lowercase => &mut options.lowercase,
@@ -164,7 +164,7 @@ fn sacrebleu_place(options: &mut BleuOptions, setting: Setting) -> Option<&mut d
     })
 }
 
-fn nltk_place(options: &mut NltkOptions, setting: Setting) -> Option<&mut dyn Value> {
+fn nltk_place(options: &mut NltkOptions, setting: Setting) -> Option<&mut dyn ControlValue> {
     use NltkSmoothing::{Method1, Method4, Method6, Method7};
     Some(match (setting, options.smoothing) {
         (Setting::Tokenizer, _) => &mut options.tokenizer,
@@ -180,7 +180,7 @@ fn nltk_place(options: &mut NltkOptions, setting: Setting) -> Option<&mut dyn Va
 }
 
 /// A field of the configuration, as the text of a control.
-trait Value {
+trait ControlValue {
     fn show(&self) -> String;
 
     /// Takes the value that `text` stands for, or gives `None` if there is none.
@@ -189,7 +189,7 @@ trait Value {
 
 macro_rules! value_by_display_and_parse {
     ($($type:ty),*) => {$(
-        impl Value for $type {
+        impl ControlValue for $type {
             fn show(&self) -> String {
                 self.to_string()
             }
@@ -203,7 +203,7 @@ macro_rules! value_by_display_and_parse {
 }
 value_by_display_and_parse!(u16, u64, usize, f64, Tokenizer);
 
-impl Value for bool {
+impl ControlValue for bool {
     fn show(&self) -> String {
         if *self { Settings::ON } else { "" }.into()
     }
@@ -214,7 +214,7 @@ impl Value for bool {
     }
 }
 
-impl Value for Vec<f64> {
+impl ControlValue for Vec<f64> {
     fn show(&self) -> String {
         Vec::from_iter(self.iter().map(f64::to_string)).join(",")
     }
@@ -226,7 +226,7 @@ impl Value for Vec<f64> {
     }
 }
 
-impl Value for BleuConfig {
+impl ControlValue for BleuConfig {
     fn show(&self) -> String {
         match self {
             Self::MultiBleu { .. } => "multi-bleu",
@@ -243,7 +243,7 @@ impl Value for BleuConfig {
     }
 }
 
-impl Value for Smoothing {
+impl ControlValue for Smoothing {
     fn show(&self) -> String {
         self.name().into()
     }
@@ -254,7 +254,7 @@ impl Value for Smoothing {
     }
 }
 
-impl Value for NltkSmoothing {
+impl ControlValue for NltkSmoothing {
     fn show(&self) -> String {
         (*self as usize).to_string()
     }
@@ -264,7 +264,7 @@ impl Value for NltkSmoothing {
     }
 }
 
-impl Value for Test {
+impl ControlValue for Test {
     fn show(&self) -> String {
         match self.is_randomization {
             true => "randomisation",
@@ -283,7 +283,11 @@ impl Value for Test {
 }
 
 /// Sets `place` to the one of `choices` that shows as `text`.
-fn choose<T: Value>(place: &mut T, choices: impl IntoIterator<Item = T>, text: &str) -> Option<()> {
+fn choose<T: ControlValue>(
+    place: &mut T,
+    choices: impl IntoIterator<Item = T>,
+    text: &str,
+) -> Option<()> {
     *place = choices.into_iter().find(|choice| choice.show() == text)?;
     Some(())
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use shared::metrics::differences::Differences;
 use shared::metrics::{MetricKind, MetricReport, ScoreConfig, ScoreReport};
 
-use super::{Input, ParallelText};
+use super::{ParallelText, ScoreInput};
 use crate::as_sentence;
 
 /// The longest line that gets TER, in bytes. Its time grows faster than the length.
@@ -41,8 +41,8 @@ pub enum Stage {
 }
 
 /// Where two candidates differ, if there are two and they have several segments.
-pub fn differences(input: &Input) -> Option<Stage> {
-    let Plan { text, config, .. } = Plan::of(input).ok()?;
+pub fn differences(input: &ScoreInput) -> Option<Stage> {
+    let ScoringWork { text, config, .. } = ScoringWork::of(input).ok()?;
     let [first, second] = &text.candidates[..] else {
         return None;
     };
@@ -51,8 +51,8 @@ pub fn differences(input: &Input) -> Option<Stage> {
 }
 
 /// Hands each metric to `deliver` as soon as it is known. An error is a sentence.
-pub fn score(input: &Input, mut deliver: impl FnMut(Stage)) -> Result<(), String> {
-    let plan = Plan::of(input)?;
+pub fn score(input: &ScoreInput, mut deliver: impl FnMut(Stage)) -> Result<(), String> {
+    let plan = ScoringWork::of(input)?;
     deliver(Stage::Bleu(plan.bleu()?));
     for &metric in &plan.config.metrics[1..] {
         deliver(Stage::Another(plan.report(metric)?.metrics.remove(0)));
@@ -61,20 +61,20 @@ pub fn score(input: &Input, mut deliver: impl FnMut(Stage)) -> Result<(), String
 }
 
 /// The first stage of [`score`] alone.
-pub fn score_bleu(input: &Input) -> Result<Results, String> {
-    Plan::of(input)?.bleu()
+pub fn score_bleu(input: &ScoreInput) -> Result<Results, String> {
+    ScoringWork::of(input)?.bleu()
 }
 
 /// An input's text, and as much of its configuration as can be carried out.
-struct Plan<'a> {
+struct ScoringWork<'a> {
     text: ParallelText<'a>,
     config: ScoreConfig,
     not_resampled: Option<String>,
     lacks_ter: bool,
 }
 
-impl<'a> Plan<'a> {
-    fn of(input: &'a Input) -> Result<Self, String> {
+impl<'a> ScoringWork<'a> {
+    fn of(input: &'a ScoreInput) -> Result<Self, String> {
         let text = ParallelText::of(input)?;
         let mut config = input.settings.config(text.candidates.len())?;
         let is_corpus = text.segments() > 1;
@@ -126,7 +126,7 @@ mod tests {
     #[test]
     fn the_stages_add_up_to_the_report_of_the_whole_configuration() {
         let [first, second, reference] = ["a b c d\ne f", "a b x d\ne f g", "a b c d\ne f g"];
-        let input = Input::of(&[first, second], &[reference]).with(Setting::Samples, "20");
+        let input = ScoreInput::of(&[first, second], &[reference]).with(Setting::Samples, "20");
         let lines = |text: &'static str| Vec::from_iter(text.lines());
         let config = input.settings.config(2).unwrap();
         let whole = config.score(&[first, second].map(lines), &[lines(reference)]);
@@ -140,7 +140,7 @@ mod tests {
 
     #[test]
     fn one_sentence_has_no_interval_though_blank_lines_follow_it() {
-        let scored = Scored::of(Input::of(
+        let scored = Scored::of(ScoreInput::of(
             &["The cat is on\n\n"],
             &["The cat is on the mat\n\n"],
         ));
@@ -151,11 +151,11 @@ mod tests {
 
     #[test]
     fn what_cannot_be_computed_is_left_out_with_a_note() {
-        let long = Scored::of(Input::of(&["a"], &[&"word ".repeat(2001)]));
+        let long = Scored::of(ScoreInput::of(&["a"], &[&"word ".repeat(2001)]));
         assert_eq!(names(&long), ["BLEU", "chrF2"]);
         assert!(long.results.notes().any(|it| it.starts_with("TER is left")));
 
-        let input = Input::of(&["a b\nc d"], &["a b\nc e"]).with(Setting::Convention, "nltk");
+        let input = ScoreInput::of(&["a b\nc d"], &["a b\nc e"]).with(Setting::Convention, "nltk");
         let unordered = Scored::of(input.with(Setting::NltkMethod, "5"));
         assert_eq!(names(&unordered), ["BLEU"]);
         assert_eq!(unordered.bleu().systems[0].interval, None);
@@ -164,7 +164,7 @@ mod tests {
 
     #[test]
     fn a_setting_out_of_range_is_an_error() {
-        let input = Input::of(&["a\nb"], &["a\nb"]).with(Setting::MaxOrder, "0");
+        let input = ScoreInput::of(&["a\nb"], &["a\nb"]).with(Setting::MaxOrder, "0");
         let error = score(&input, |_| panic!("there is no score")).unwrap_err();
         assert_eq!(error, "The maximum order must be from 1 to 100, not 0.");
     }

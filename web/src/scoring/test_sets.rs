@@ -2,9 +2,9 @@
 
 use shared::metrics::test_set::{Format, Order, TestSet, TextRole};
 
-use super::{Input, Origin, Slot, Text};
+use super::{BoxId, BoxText, Origin, ScoreInput};
 
-impl Input {
+impl ScoreInput {
     /// Whether [`Self::with_test_sets_read`] could find anything. This needs no XML parser, which
     /// only the worker has.
     pub fn may_have_test_set(&self) -> bool {
@@ -41,7 +41,7 @@ impl Input {
 }
 
 /// The texts of the test set in a box. There are none if it holds plain text.
-fn texts_of(slot: Slot, boxed: &Text, order: &mut Order) -> Result<Vec<Text>, String> {
+fn texts_of(slot: BoxId, boxed: &BoxText, order: &mut Order) -> Result<Vec<BoxText>, String> {
     // A file whose lines a fix has taken out keeps its name.
     let name = boxed
         .name
@@ -51,13 +51,13 @@ fn texts_of(slot: Slot, boxed: &Text, order: &mut Order) -> Result<Vec<Text>, St
         return Ok(Vec::new());
     };
     let role = match slot {
-        Slot::Candidate(_) => TextRole::System,
-        Slot::Reference(_) => TextRole::Reference,
+        BoxId::Candidate(_) => TextRole::System,
+        BoxId::Reference(_) => TextRole::Reference,
     };
     let texts = TestSet::parse(&boxed.text, format).and_then(|set| set.texts(role, order));
     let texts =
         texts.map_err(|why| format!("{} cannot be read as {format}: {why}.", slot.label()))?;
-    let text = |(index, text): (usize, shared::metrics::test_set::Text)| Text {
+    let text = |(index, text): (usize, shared::metrics::test_set::BoxText)| BoxText {
         text: (text.lines.join("\n") + "\n").into(),
         name: boxed.name.clone(),
         origin: match boxed.origin {
@@ -92,17 +92,17 @@ pub(super) mod tests {
             ["y", "a", "I"],
             ["y", "b", "II"],
         ];
-        let input = Input::of(&[&candidate], &[&sgml("refset", &references), "i\nii"]);
+        let input = ScoreInput::of(&[&candidate], &[&sgml("refset", &references), "i\nii"]);
         assert!(input.may_have_test_set());
         assert_eq!(
             input.with_test_sets_read().unwrap().unwrap(),
-            Input::of(&["one\ntwo\n"], &["1\n2\n", "i\nii", "I\nII\n"])
+            ScoreInput::of(&["one\ntwo\n"], &["1\n2\n", "i\nii", "I\nII\n"])
         );
     }
 
     #[test]
     fn other_markup_is_text_and_a_broken_set_is_named() {
-        let read = |candidate: &str| Input::of(&[candidate], &["a"]).with_test_sets_read();
+        let read = |candidate: &str| ScoreInput::of(&[candidate], &["a"]).with_test_sets_read();
         assert_eq!(read("<b>a</b>"), Ok(None));
         assert_eq!(
             read("<tstset><seg id=1>a").unwrap_err(),

@@ -1,8 +1,8 @@
 //! Finding the models for a pair of languages: one that translates it, or two that meet in English.
 
-use shared::model_index::Entry;
+use shared::model_index::ListedModel;
 
-use super::Direction;
+use super::LanguagePair;
 
 /// The codes that models have for the language to go through.
 const ENGLISH: [&str; 2] = ["en", "eng"];
@@ -10,12 +10,12 @@ const ENGLISH: [&str; 2] = ["en", "eng"];
 /// One model, or two of which the second translates what the first writes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Chain {
-    pub first: Entry,
-    pub second: Option<Entry>,
+    pub first: ListedModel,
+    pub second: Option<ListedModel>,
 }
 
-impl From<Entry> for Chain {
-    fn from(first: Entry) -> Self {
+impl From<ListedModel> for Chain {
+    fn from(first: ListedModel) -> Self {
         Self {
             first,
             second: None,
@@ -25,8 +25,8 @@ impl From<Entry> for Chain {
 
 impl Chain {
     /// The first of `models` that has the direction, or else the first two that have it together.
-    pub fn find(models: &[Entry], wanted: &Direction) -> Option<Self> {
-        let with = |fits: &dyn Fn(&Direction) -> bool| {
+    pub fn find(models: &[ListedModel], wanted: &LanguagePair) -> Option<Self> {
+        let with = |fits: &dyn Fn(&LanguagePair) -> bool| {
             let mut models = models.iter();
             models
                 .find(|it| directions_of(it).iter().any(fits))
@@ -42,7 +42,7 @@ impl Chain {
     }
 
     /// Every direction that [`Self::find`] finds, each once.
-    pub fn reach(models: &[Entry]) -> Vec<Direction> {
+    pub fn reach(models: &[ListedModel]) -> Vec<LanguagePair> {
         let direct = Vec::from_iter(models.iter().flat_map(directions_of));
         let mut all = through_english(&direct, &direct);
         all.extend(direct);
@@ -51,13 +51,13 @@ impl Chain {
         all
     }
 
-    pub fn models(&self) -> impl Iterator<Item = &Entry> {
+    pub fn models(&self) -> impl Iterator<Item = &ListedModel> {
         [&self.first].into_iter().chain(&self.second)
     }
 
     /// The directions that the entries tell of, first the one to start in. An entry from an earlier
     /// release tells only that one.
-    pub fn directions(&self) -> Vec<Direction> {
+    pub fn directions(&self) -> Vec<LanguagePair> {
         let first = directions_of(&self.first);
         match &self.second {
             Some(second) => through_english(&first, &directions_of(second)),
@@ -70,19 +70,22 @@ fn is_english(code: &str) -> bool {
     ENGLISH.contains(&code)
 }
 
-fn directions_of(model: &Entry) -> Vec<Direction> {
+fn directions_of(model: &ListedModel) -> Vec<LanguagePair> {
     let others = model.other_directions.iter().cloned();
-    let others = others.map(|[from, to]| Direction { from, to });
-    [Direction::of(model)].into_iter().chain(others).collect()
+    let others = others.map(|[from, to]| LanguagePair { from, to });
+    [LanguagePair::of(model)]
+        .into_iter()
+        .chain(others)
+        .collect()
 }
 
-fn through_english(first: &[Direction], second: &[Direction]) -> Vec<Direction> {
+fn through_english(first: &[LanguagePair], second: &[LanguagePair]) -> Vec<LanguagePair> {
     let mut joined = Vec::new();
-    for Direction { from, .. } in first.iter().filter(|it| is_english(&it.to)) {
+    for LanguagePair { from, .. } in first.iter().filter(|it| is_english(&it.to)) {
         let onward = second
             .iter()
             .filter(|it| is_english(&it.from) && it.to != *from);
-        joined.extend(onward.map(|next| Direction {
+        joined.extend(onward.map(|next| LanguagePair {
             from: from.clone(),
             to: next.to.clone(),
         }));
@@ -94,24 +97,24 @@ fn through_english(first: &[Direction], second: &[Direction]) -> Vec<Direction> 
 mod tests {
     use super::*;
 
-    fn direction(pair: &str) -> Direction {
+    fn direction(pair: &str) -> LanguagePair {
         let (from, to) = pair.split_once('-').unwrap();
-        Direction {
+        LanguagePair {
             from: from.into(),
             to: to.into(),
         }
     }
 
-    fn models() -> Vec<Entry> {
+    fn models() -> Vec<ListedModel> {
         let model = |pairs: &str| {
             let mut directions = pairs.split(' ').map(direction);
-            let Direction { from, to } = directions.next().unwrap();
-            Entry {
+            let LanguagePair { from, to } = directions.next().unwrap();
+            ListedModel {
                 name: pairs.into(),
                 from,
                 to,
                 other_directions: directions.map(|it| [it.from, it.to]).collect(),
-                ..Entry::default()
+                ..ListedModel::default()
             }
         };
         ["de-en en-de", "en-de en-fr en-ro", "ja-eng", "de-ro"]

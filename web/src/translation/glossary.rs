@@ -2,7 +2,7 @@
 
 use text::TermList;
 
-use super::Direction;
+use super::LanguagePair;
 
 /// A term, and its translation.
 pub type Term = [String; 2];
@@ -11,14 +11,14 @@ pub type Term = [String; 2];
 pub const MAX_GLOSSARY_BYTES: usize = 200_000;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Glossary {
+pub struct ParsedGlossary {
     pub terms: Vec<Term>,
     /// What is wrong with it, as a sentence.
     pub problem: Option<String>,
 }
 
-impl Glossary {
-    pub fn read(text: &str, direction: &Direction) -> Self {
+impl ParsedGlossary {
+    pub fn read(text: &str, direction: &LanguagePair) -> Self {
         match TermList::read(text, [&direction.from, &direction.to]) {
             Ok(list) => Self {
                 problem: list.problem(),
@@ -32,7 +32,7 @@ impl Glossary {
     }
 
     /// The text of a glossary that has the terms of `old` and then those of `new`.
-    pub fn joined(old: &str, new: &str, direction: &Direction) -> String {
+    pub fn joined(old: &str, new: &str, direction: &LanguagePair) -> String {
         let terms = |text: &str| Self::read(text, direction).terms;
         let as_lines = |terms: &[Term]| {
             let cell = |text: &String| match text.contains(['"', '\t']) {
@@ -77,17 +77,17 @@ impl Glossary {
 mod tests {
     use super::*;
 
-    fn read(text: &str) -> Glossary {
+    fn read(text: &str) -> ParsedGlossary {
         let [from, to] = ["de", "en"].map(String::from);
-        Glossary::read(text, &Direction { from, to })
+        ParsedGlossary::read(text, &LanguagePair { from, to })
     }
 
     #[test]
     fn two_glossaries_are_joined_whatever_their_forms() {
         let [from, to] = ["de", "en"].map(String::from);
-        let direction = Direction { from, to };
+        let direction = LanguagePair { from, to };
         for old in ["# mine\nHund = hound", "English;German\nhound;Hund\n"] {
-            let joined = Glossary::joined(
+            let joined = ParsedGlossary::joined(
                 old,
                 "en,de\n\"5\"\" disk\",Diskette\npuss,Katze",
                 &direction,

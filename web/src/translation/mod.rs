@@ -11,26 +11,26 @@ mod plain_text;
 mod sentence;
 
 use serde::{Deserialize, Serialize};
-use shared::model_index::Entry;
+use shared::model_index::ListedModel;
 
 pub use chain::Chain;
 pub use choices::{Choices, SentenceKey};
-pub use glossary::{Glossary, MAX_GLOSSARY_BYTES, Term};
-pub use input::Input;
-pub use output::{Highlight, Output, OutputLine, Results, Timing, WordPosition};
+pub use glossary::{MAX_GLOSSARY_BYTES, ParsedGlossary, Term};
+pub use input::TranslateInput;
+pub use output::{Highlight, JobResults, OutputLine, Timing, TranslatedText, WordPosition};
 pub use paragraphs::unwrapped_lines;
 pub use plain_text::{batches, lines_of};
 pub use sentence::{Confidence, Sentence, Word};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Direction {
+pub struct LanguagePair {
     pub from: String,
     pub to: String,
 }
 
-impl Direction {
+impl LanguagePair {
     /// The direction that a model starts in.
-    pub fn of(model: &Entry) -> Self {
+    pub fn of(model: &ListedModel) -> Self {
         Self {
             from: model.from.clone(),
             to: model.to.clone(),
@@ -57,7 +57,7 @@ impl Direction {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct LineJob {
     pub line: String,
-    pub direction: Direction,
+    pub direction: LanguagePair,
     /// The glossary's terms that the line may have.
     pub terms: Vec<Term>,
 }

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use super::{Choices, LineJob, Sentence, SentenceKey, Translated, Warnings, unwrapped_lines};
 
 /// What a worker has answered to each job. An error is a clause.
-pub type Results = HashMap<LineJob, Result<Translated, String>>;
+pub type JobResults = HashMap<LineJob, Result<Translated, String>>;
 
-/// Where a word stands in an [`Output`].
+/// Where a word stands in an [`TranslatedText`].
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct WordPosition {
     pub line: usize,
@@ -42,7 +42,7 @@ pub struct Highlight {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Output {
+pub struct TranslatedText {
     /// The translation of each of [`unwrapped_lines`]. A line that is not done yet keeps what stood
     /// there.
     pub lines: Vec<Arc<OutputLine>>,
@@ -55,7 +55,7 @@ pub struct Output {
     pub problem: Option<String>,
 }
 
-impl Output {
+impl TranslatedText {
     pub fn failed(problem: String) -> Self {
         Self {
             problem: Some(problem),
@@ -68,7 +68,7 @@ impl Output {
         &self,
         jobs: &[Option<LineJob>],
         engine: &'static str,
-        results: &Results,
+        results: &JobResults,
         choices: &Choices,
     ) -> Self {
         let mut output = Self::default();
@@ -177,12 +177,12 @@ impl Output {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::translation::Direction;
+    use crate::translation::LanguagePair;
 
     const SOURCE: &str = "Hund\n\n* Ja. <i>Ja!</i>";
 
     fn jobs(source: &str) -> Vec<Option<LineJob>> {
-        let direction = Direction {
+        let direction = LanguagePair {
             from: "de".into(),
             to: "en".into(),
         };
@@ -190,7 +190,7 @@ mod tests {
         source.lines().map(job).collect()
     }
 
-    fn results() -> Results {
+    fn results() -> JobResults {
         let dog = vec![Sentence::of("", "Dog", "", 0..4)];
         let yes = vec![
             Sentence::of("* ", "Yes", ".", 2..4),
@@ -205,8 +205,8 @@ mod tests {
         jobs.zip(translated.map(Ok)).collect()
     }
 
-    fn whole() -> Output {
-        Output::default().updated(&jobs(SOURCE), "CPU", &results(), &Choices::default())
+    fn whole() -> TranslatedText {
+        TranslatedText::default().updated(&jobs(SOURCE), "CPU", &results(), &Choices::default())
     }
 
     #[test]
@@ -250,7 +250,7 @@ mod tests {
             });
             let jobs = jobs(&source);
             let results = jobs.iter().flatten().cloned().zip(translated).collect();
-            Output::default().updated(&jobs, "CPU", &results, choices)
+            TranslatedText::default().updated(&jobs, "CPU", &results, choices)
         };
         let mut choices = Choices::default();
         let first = output(&[&["Yes."], &["Yes."]], &choices);

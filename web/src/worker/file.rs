@@ -2,7 +2,7 @@
 
 use shared::translator::{Direction, Options, Translator};
 use text::document::{
-    self, Declared, DeclaredLanguages, Document, Format, Section, Selection, Tally,
+    self, Declared, DeclaredLanguages, Document, DocumentFormat, Section, Selection, Tally,
 };
 use text::file_kind::FileKind;
 use text::{Inline, MarkedText};
@@ -16,7 +16,7 @@ use crate::translation::{Warnings, batches, lines_of};
 /// Tells the page how far it has come after each batch.
 pub async fn translate(translator: &Translator, job: &FileJob) -> Result<TranslatedFile> {
     let (stem, extension) = job.name.rsplit_once('.').unwrap_or((&job.name, ""));
-    let format = Format::of_extension(extension);
+    let format = DocumentFormat::of_extension(extension);
     let mut bytes = job.content.0.to_vec();
     if let (None, Some(kind)) = (format, FileKind::of(&extension.to_lowercase(), &bytes)) {
         return Err(format!("it is {}", kind.refusal()).into());
@@ -42,7 +42,7 @@ pub async fn translate(translator: &Translator, job: &FileJob) -> Result<Transla
     let sections = declared.choose_by_text(&offered, &wanted, other_language);
     let sections = sections.map_err(|_| lacking(&declared))?;
 
-    let mut run = Run {
+    let mut run = FileInProgress {
         translator,
         progress: FileProgress {
             is_document: format.is_some(),
@@ -94,14 +94,14 @@ fn lacking(declared: &Declared) -> String {
 }
 
 /// One file on its way through the translator.
-struct Run<'a> {
+struct FileInProgress<'a> {
     translator: &'a Translator,
     progress: FileProgress,
     tally: Tally,
     warnings: Warnings,
 }
 
-impl Run<'_> {
+impl FileInProgress<'_> {
     async fn lines(&mut self, lines: &[&str], options: &Options) -> Result<Vec<u8>> {
         self.expect(lines.len());
         let mut text = String::new();
@@ -119,7 +119,7 @@ impl Run<'_> {
     async fn document(
         &mut self,
         bytes: &[u8],
-        format: Format,
+        format: DocumentFormat,
         section: &Section<'_>,
         options: &Options,
     ) -> Result<Vec<u8>> {

@@ -17,7 +17,7 @@ use crate::language_names::language;
 use crate::post::{listen, scope, send};
 use crate::protocol::{Bytes, Description, Reply, Request};
 use crate::translation::{
-    Direction, LanguageWarning, LineJob, Rewording, Sentence, Term, Translated,
+    LanguagePair, LanguageWarning, LineJob, Rewording, Sentence, Term, Translated,
 };
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -85,7 +85,7 @@ async fn answer(
 }
 
 fn describe(translator: &Translator) -> Description {
-    let directions = translator.directions().iter().map(|it| Direction {
+    let directions = translator.directions().iter().map(|it| LanguagePair {
         from: it.from.clone(),
         to: it.to.clone(),
     });

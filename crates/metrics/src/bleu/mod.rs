@@ -56,7 +56,7 @@ impl Default for BleuOptions {
 
 /// Whose BLEU it is.
 #[derive(Clone, Debug, Default, PartialEq)]
-enum Convention {
+enum BleuOrigin {
     #[default]
     SacreBleu,
     MultiBleu,
@@ -67,7 +67,7 @@ enum Convention {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bleu {
     options: BleuOptions,
-    convention: Convention,
+    convention: BleuOrigin,
 }
 
 impl Bleu {
@@ -85,7 +85,7 @@ impl Bleu {
         }
         Ok(Self {
             options,
-            convention: Convention::SacreBleu,
+            convention: BleuOrigin::SacreBleu,
         })
     }
 
@@ -100,7 +100,7 @@ impl Bleu {
         };
         Self {
             options,
-            convention: Convention::MultiBleu,
+            convention: BleuOrigin::MultiBleu,
         }
     }
 
@@ -120,7 +120,7 @@ impl Bleu {
         };
         Ok(Self {
             options,
-            convention: Convention::Nltk(nltk),
+            convention: BleuOrigin::Nltk(nltk),
         })
     }
 
@@ -133,7 +133,7 @@ impl Bleu {
     #[must_use]
     pub fn for_sentences(&self) -> Self {
         let mut bleu = self.clone();
-        bleu.options.effective_order = self.convention == Convention::SacreBleu;
+        bleu.options.effective_order = self.convention == BleuOrigin::SacreBleu;
         bleu
     }
 
@@ -146,13 +146,13 @@ impl Bleu {
     /// trigram matches.
     pub fn check_defined(&self, counts: &BleuCounts) -> Result<(), MetricError> {
         let reason = match &self.convention {
-            Convention::MultiBleu if counts.reference_length() == 0 => {
+            BleuOrigin::MultiBleu if counts.reference_length() == 0 => {
                 "multi-bleu.perl has no score when the references have no words"
             }
-            Convention::MultiBleu if counts.hypothesis_length() == 0 => {
+            BleuOrigin::MultiBleu if counts.hypothesis_length() == 0 => {
                 "multi-bleu.perl has no score when the hypotheses have no words"
             }
-            Convention::Nltk(nltk) if nltk.fails_on(&self.row(counts)) => {
+            BleuOrigin::Nltk(nltk) if nltk.fails_on(&self.row(counts)) => {
                 "NLTK's smoothing method 6 has no score when no trigram matches"
             }
             _ => return Ok(()),
@@ -191,8 +191,8 @@ impl Bleu {
     /// A text that is ready for [`Self::split`].
     pub(crate) fn normalize<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let text = match (&self.convention, self.options.lowercase) {
-            (Convention::MultiBleu, false) => text.into(),
-            (Convention::MultiBleu, true) => text.to_ascii_lowercase().into(),
+            (BleuOrigin::MultiBleu, false) => text.into(),
+            (BleuOrigin::MultiBleu, true) => text.to_ascii_lowercase().into(),
             (_, false) => text.trim_end_matches(is_space).into(),
             (_, true) => text.trim_end_matches(is_space).to_lowercase().into(),
         };
@@ -200,7 +200,7 @@ impl Bleu {
     }
 
     pub(crate) fn split<'a>(&self, text: &'a str, tokens: &mut Vec<&'a str>) {
-        if self.convention == Convention::MultiBleu {
+        if self.convention == BleuOrigin::MultiBleu {
             let words = text.split([' ', '\t', '\n', '\x0b', '\x0c', '\r']);
             tokens.extend(words.filter(|word| !word.is_empty()));
         } else {
@@ -214,7 +214,7 @@ impl Bleu {
 
     fn count_segment(&self, segment: &TokenIds) -> BleuCounts {
         let mut counts = BleuCounts::of(segment, self.options.max_order);
-        if matches!(self.convention, Convention::Nltk(_)) {
+        if matches!(self.convention, BleuOrigin::Nltk(_)) {
             counts.count_like_nltk(segment);
         }
         counts
@@ -222,9 +222,9 @@ impl Bleu {
 
     fn compute(&self, row: &[f64], precision: FloatWidth) -> BleuScore {
         match &self.convention {
-            Convention::SacreBleu => score::sacrebleu(row, &self.options, precision),
-            Convention::MultiBleu => score::multi_bleu(row),
-            Convention::Nltk(nltk) => nltk.score(row),
+            BleuOrigin::SacreBleu => score::sacrebleu(row, &self.options, precision),
+            BleuOrigin::MultiBleu => score::multi_bleu(row),
+            BleuOrigin::Nltk(nltk) => nltk.score(row),
         }
     }
 }
@@ -255,13 +255,13 @@ impl Metric for Bleu {
         let tokenizer = ("tok", options.tokenizer.name());
         let signature = |settings: &[_]| Signature::new(counts.references, settings);
         match &self.convention {
-            Convention::SacreBleu => {
+            BleuOrigin::SacreBleu => {
                 let effective = ("eff", yes_no(options.effective_order));
                 let smoothing = options.smoothing.to_string();
                 signature(&[case, effective, tokenizer, ("smooth", &smoothing)])
             }
-            Convention::MultiBleu => signature(&[("like", "multi-bleu"), case]),
-            Convention::Nltk(nltk) => Signature::new(
+            BleuOrigin::MultiBleu => signature(&[("like", "multi-bleu"), case]),
+            BleuOrigin::Nltk(nltk) => Signature::new(
                 counts.references,
                 &[
                     ("like", "nltk"),
@@ -279,7 +279,7 @@ impl Metric for Bleu {
 impl Resample<BleuCounts> for Bleu {
     fn row(&self, counts: &BleuCounts) -> Vec<f64> {
         let mut row = counts.row(self.options.max_order);
-        if matches!(&self.convention, Convention::Nltk(nltk) if nltk.reads_last_segment()) {
+        if matches!(&self.convention, BleuOrigin::Nltk(nltk) if nltk.reads_last_segment()) {
             row.extend(counts.last_segment());
         }
         row
@@ -287,7 +287,7 @@ impl Resample<BleuCounts> for Bleu {
 
     fn check_additive(&self) -> Result<(), MetricError> {
         match &self.convention {
-            Convention::Nltk(nltk) if nltk.reads_last_segment() => Err(MetricError::Undefined(
+            BleuOrigin::Nltk(nltk) if nltk.reads_last_segment() => Err(MetricError::Undefined(
                 "NLTK's smoothing methods 5 to 7 depend on the order of the lines, \
                  so they cannot be resampled",
             )),

@@ -37,13 +37,13 @@ pub struct FrequencyRange {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Counts {
+struct NgramOutcomes {
     right: [u32; 2],
     surplus: [u32; 2],
 }
 
 #[derive(Clone, Copy, Default)]
-struct WordCounts {
+struct WordMatches {
     in_reference: u64,
     written: [u64; 2],
     /// Each system's matches with the first reference alone, so that the recall is at most 1.
@@ -54,8 +54,8 @@ struct WordCounts {
 pub(super) struct NgramTable {
     numbers: FxHashMap<Box<str>, u32>,
     /// The words and their counts. Word number `n` is at index `n - 1`.
-    words: Vec<(Box<str>, WordCounts)>,
-    ngrams: FxHashMap<Ngram, Counts>,
+    words: Vec<(Box<str>, WordMatches)>,
+    ngrams: FxHashMap<Ngram, NgramOutcomes>,
     /// An n-gram of several tokens that was seen no more often than this may have been forgotten.
     forgotten_up_to: u32,
 }
@@ -84,14 +84,14 @@ impl NgramTable {
         }
         while self.ngrams.len() >= CAPACITY + self.words.len() {
             self.forgotten_up_to += 1;
-            let seen = |it: &Counts| it.right.iter().chain(&it.surplus).sum::<u32>();
+            let seen = |it: &NgramOutcomes| it.right.iter().chain(&it.surplus).sum::<u32>();
             (self.ngrams).retain(|ngram, it| ngram[1] == 0 || seen(it) > self.forgotten_up_to);
         }
     }
 
     fn number(&mut self, word: &str) -> u32 {
         self.numbers.get(word).copied().unwrap_or_else(|| {
-            self.words.push((word.into(), WordCounts::default()));
+            self.words.push((word.into(), WordMatches::default()));
             self.numbers.insert(word.into(), self.words.len() as u32);
             self.words.len() as u32
         })
@@ -134,7 +134,10 @@ impl NgramTable {
 
     /// For each system, the n-grams of which it has the largest share, once both counts are raised
     /// by one. Without that, all that one system alone has would tie.
-    fn rank(&self, counted: fn(&Ngram, &Counts) -> Option<[u32; 2]>) -> [Vec<NgramDifference>; 2] {
+    fn rank(
+        &self,
+        counted: fn(&Ngram, &NgramOutcomes) -> Option<[u32; 2]>,
+    ) -> [Vec<NgramDifference>; 2] {
         [0, 1].map(|system| {
             let all = self.ngrams.iter();
             let all = all.filter_map(|(ngram, counts)| Some((*ngram, counted(ngram, counts)?)));
@@ -160,7 +163,7 @@ impl NgramTable {
 
     /// The words that the reference lacks have no range, as none of them can be right.
     pub fn by_frequency(&self) -> Vec<FrequencyRange> {
-        let mut ranges = [WordCounts::default(); FREQUENCIES.len()];
+        let mut ranges = [WordMatches::default(); FREQUENCIES.len()];
         for (_, word) in self.words.iter().filter(|(_, word)| word.in_reference > 0) {
             let sum = &mut ranges[range_of(&FREQUENCIES, word.in_reference as usize)];
             sum.in_reference += word.in_reference;

@@ -25,7 +25,7 @@ pub struct ConventionScore {
 }
 
 /// The corpus's counts so far under one convention.
-struct Tally {
+struct ConventionCounts {
     convention: Convention,
     meaning: &'static str,
     bleu: Bleu,
@@ -33,7 +33,7 @@ struct Tally {
 }
 
 pub(super) struct Conventions {
-    corpus_level: Vec<Tally>,
+    corpus_level: Vec<ConventionCounts>,
     sentence_bleu: Bleu,
     sum_of_sentences: f64,
     lines: usize,
@@ -77,7 +77,7 @@ impl Conventions {
             moses(true, "the same, ignoring ASCII case"),
             (Convention::Nltk, "NLTK's corpus_bleu on text.split()", nltk),
         ];
-        let corpus_level = corpus_level.map(|(convention, meaning, bleu)| Tally {
+        let corpus_level = corpus_level.map(|(convention, meaning, bleu)| ConventionCounts {
             convention,
             meaning,
             bleu,
@@ -93,7 +93,7 @@ impl Conventions {
 
     pub fn add(&mut self, segments: &[Segment]) {
         let count = |bleu: &Bleu, one: &Segment| bleu.count(one.systems[0], one.references);
-        for Tally { bleu, counts, .. } in &mut self.corpus_level {
+        for ConventionCounts { bleu, counts, .. } in &mut self.corpus_level {
             *counts += parallel::map(segments, |one| count(bleu, one))
                 .iter()
                 .sum::<BleuCounts>();

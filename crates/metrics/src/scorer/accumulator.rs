@@ -1,6 +1,6 @@
 //! One metric's running counts for every system, and the results that they end in.
 
-use super::report::Evidence;
+use super::report::TestConditions;
 use super::{BleuTerms, MetricReport, PairedTest, ScoreConfig, Segment, SystemScore};
 use crate::significance::randomization_test;
 use crate::{Bleu, Bootstrap, Chrf, Metric, MetricError, Resampling, Ter, parallel};
@@ -56,7 +56,7 @@ pub(super) fn new<M: Reported>(
     config: &ScoreConfig,
     systems: usize,
 ) -> Box<dyn Accumulator> {
-    Box::new(Counts {
+    Box::new(MetricCounts {
         sentence_metric: metric.sentence_level(),
         metric,
         config: config.clone(),
@@ -65,7 +65,7 @@ pub(super) fn new<M: Reported>(
     })
 }
 
-struct Counts<M: Metric> {
+struct MetricCounts<M: Metric> {
     metric: M,
     sentence_metric: M,
     config: ScoreConfig,
@@ -92,7 +92,7 @@ fn report<M: Reported>(metric: &M, totals: &[M::Counts]) -> MetricReport {
     }
 }
 
-impl<M: Reported> Counts<M> {
+impl<M: Reported> MetricCounts<M> {
     fn add_bootstrap(
         &self,
         resampling: Resampling,
@@ -141,9 +141,9 @@ impl<M: Reported> Counts<M> {
         Ok(())
     }
 
-    fn evidence(&self, system: usize, p_value: f64, p_value_with_ties: f64) -> Evidence {
+    fn evidence(&self, system: usize, p_value: f64, p_value_with_ties: f64) -> TestConditions {
         let pairs = self.segments[0].iter().zip(&self.segments[system]);
-        Evidence {
+        TestConditions {
             segments: pairs.len(),
             differing: pairs
                 .filter(|(theirs, ours)| self.metric.row(theirs) != self.metric.row(ours))
@@ -154,7 +154,7 @@ impl<M: Reported> Counts<M> {
     }
 }
 
-impl<M: Reported> Accumulator for Counts<M> {
+impl<M: Reported> Accumulator for MetricCounts<M> {
     fn add(&mut self, segments: &[Segment]) {
         for (system, total) in self.totals.iter_mut().enumerate() {
             let count = |one: &Segment| self.metric.count(one.systems[system], one.references);

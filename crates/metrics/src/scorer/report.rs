@@ -115,7 +115,7 @@ pub enum Caveat {
 }
 
 /// What decides whether a p-value can be relied on.
-pub(super) struct Evidence {
+pub(super) struct TestConditions {
     pub segments: usize,
     /// The segments in which the two systems' counts differ.
     pub differing: usize,
@@ -123,7 +123,7 @@ pub(super) struct Evidence {
     pub p_value_with_ties: f64,
 }
 
-impl Evidence {
+impl TestConditions {
     pub fn caveat(&self) -> Option<Caveat> {
         if self.differing < MIN_DIFFERING && 2 * self.differing < self.segments {
             Some(Caveat::HardlyDiffer(self.differing))

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::metric::{FloatWidth, check_option};
 use super::{Metric, MetricError};
 use numpy::{Generator, mean};
-use rows::Rows;
+use rows::SegmentRows;
 
 /// How many samples to draw, and from which seed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -156,7 +156,7 @@ impl Bootstrap {
     ) -> Result<Self, MetricError> {
         resampling.check(metric, segments)?;
         // Adding in `f32`, as sacreBLEU does, rounds sums past 2²⁴.
-        let rows = Rows::new(segments.iter().map(|counts| metric.row(counts)), |n| {
+        let rows = SegmentRows::new(segments.iter().map(|counts| metric.row(counts)), |n| {
             n as f32
         });
         let mut generator = Generator::new(resampling.seed);
@@ -258,7 +258,7 @@ pub(super) fn randomization_test<M: Metric>(
         let columns = metric.row(theirs).into_iter().zip(metric.row(ours));
         columns.map(|(theirs, ours)| theirs - ours).collect()
     });
-    let moves = Rows::new(moves, |n| n);
+    let moves = SegmentRows::new(moves, |n| n);
     let gap = |moved: &[f64]| {
         let score = |total: &[f64], sign: f64| {
             let row: Vec<f64> = total

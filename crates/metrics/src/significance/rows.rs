@@ -6,13 +6,13 @@ use std::ops::AddAssign;
 const BLOCK: usize = 12;
 
 /// A row of numbers for each segment.
-pub(super) struct Rows<T> {
+pub(super) struct SegmentRows<T> {
     /// `[block, segment, column]`
     blocks: Vec<Vec<[T; BLOCK]>>,
     width: usize,
 }
 
-impl<T: Copy + Default + AddAssign + Into<f64>> Rows<T> {
+impl<T: Copy + Default + AddAssign + Into<f64>> SegmentRows<T> {
     /// The rows must be of one length.
     pub fn new(rows: impl ExactSizeIterator<Item = Vec<f64>>, convert: fn(f64) -> T) -> Self {
         let segments = rows.len();

@@ -27,7 +27,7 @@ pub(super) fn edits(hypothesis: &[u32], reference: &[u32]) -> usize {
     loop {
         forward.fill(words.iter().copied());
         let distance = forward.cost(length, reference.len());
-        let alignment = Alignment::trace(&forward, &words, reference);
+        let alignment = EditPath::trace(&forward, &words, reference);
         let mut candidates = alignment.shifts(&words, reference, budget);
         if candidates.len() >= budget {
             return shifts + distance as usize;
@@ -99,14 +99,14 @@ impl Shift {
 }
 
 /// The cheapest path through a lattice.
-struct Alignment {
+struct EditPath {
     /// For each prefix of the reference, how many words of the hypothesis go with it.
     consumed: Vec<usize>,
     hypothesis_is_wrong: Vec<bool>,
     reference_is_missed: Vec<bool>,
 }
 
-impl Alignment {
+impl EditPath {
     /// Traces the cheapest path. On a tie it pairs two words, or else deletes the hypothesis's.
     fn trace(lattice: &Lattice, words: &[u32], reference: &[u32]) -> Self {
         let mut row = words.len();

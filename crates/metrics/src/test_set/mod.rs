@@ -13,8 +13,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Tokenizer;
-use order::Key;
 pub use order::Order;
+use order::SegmentKey;
 
 /// How much of a file's start [`Format::detect`] wants to see.
 pub const START_BYTES: usize = 4096;
@@ -164,7 +164,7 @@ impl Label {
 
 #[derive(Debug)]
 struct SegmentEntry {
-    key: Key,
+    key: SegmentKey,
     /// How many segments of any text come before it in the file.
     position: usize,
     text: String,
@@ -279,7 +279,7 @@ impl TestSet {
     /// For each segment of `order`, an attribute of its document such as `origlang`, or nothing.
     pub fn facts(&self, attribute: &str, order: &Order) -> Vec<String> {
         let index = DOCUMENT_FACTS.iter().position(|&it| it == attribute);
-        let fact = |key: &Key| Some(self.documents.get(&key.document)?[index?].clone());
+        let fact = |key: &SegmentKey| Some(self.documents.get(&key.document)?[index?].clone());
         order
             .0
             .iter()
@@ -322,7 +322,7 @@ impl TestSet {
             });
         }
         self.streams[index].segments.push(SegmentEntry {
-            key: Key {
+            key: SegmentKey {
                 document: document.clone(),
                 id: id.to_owned(),
             },

@@ -8,14 +8,14 @@ use super::{Format, SegmentEntry, Stream, TestSetError, Text, TextRole};
 
 /// What identifies a segment across files.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Key {
+pub(super) struct SegmentKey {
     pub document: Arc<str>,
     pub id: String,
 }
 
 /// The segments that are wanted, in order. The first texts read set it, and later ones follow.
 #[derive(Debug, Default)]
-pub struct Order(pub(super) Vec<Key>);
+pub struct Order(pub(super) Vec<SegmentKey>);
 
 impl Order {
     /// The lines of each stream. All have one role, and there is at least one.
@@ -54,7 +54,7 @@ impl Order {
         if keys(stream).eq(&self.0) {
             return Ok(in_file_order());
         }
-        let mut by_key: FxHashMap<&Key, &str> = (segments.iter())
+        let mut by_key: FxHashMap<&SegmentKey, &str> = (segments.iter())
             .map(|segment| (&segment.key, segment.text.as_str()))
             .collect();
         // A file that names its documents in its own way can only be matched as plain lines are.
@@ -67,7 +67,7 @@ impl Order {
             name => format!("{name:?}"),
         };
         let has_repeats = by_key.len() < segments.len();
-        let line = |key: &Key| match by_key.remove(key) {
+        let line = |key: &SegmentKey| match by_key.remove(key) {
             Some(text) => Ok(text.to_owned()),
             None if allows_gaps => Ok(String::new()),
             None => Err(TestSetError::MissingSegment {
@@ -89,15 +89,15 @@ impl Order {
     }
 }
 
-fn keys(stream: &Stream) -> impl Iterator<Item = &Key> {
+fn keys(stream: &Stream) -> impl Iterator<Item = &SegmentKey> {
     stream.segments.iter().map(|segment| &segment.key)
 }
 
 /// The segments that some reference translates, in the order of the file.
-fn translated_keys(references: &[&Stream]) -> Vec<Key> {
+fn translated_keys(references: &[&Stream]) -> Vec<SegmentKey> {
     let mut segments: Vec<&SegmentEntry> =
         references.iter().flat_map(|text| &text.segments).collect();
-    let mut unlisted: FxHashSet<&Key> = (segments.iter())
+    let mut unlisted: FxHashSet<&SegmentKey> = (segments.iter())
         .filter(|segment| !segment.text.is_empty())
         .map(|segment| &segment.key)
         .collect();

@@ -25,7 +25,7 @@ pub(super) struct Slip {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Evidence {
+struct SlipEvidence {
     amount: f32,
     /// The first line that would be out of step.
     since: usize,
@@ -36,7 +36,7 @@ pub(super) struct SlipFinder {
     /// The latest lines, each at its number modulo the length.
     recent: [SketchPair; REACH + 1],
     /// `[distance - 1, whether the hypothesis is early]`
-    evidence: [[Evidence; 2]; REACH],
+    evidence: [[SlipEvidence; 2]; REACH],
     pub found: Option<Slip>,
 }
 

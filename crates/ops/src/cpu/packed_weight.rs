@@ -37,11 +37,11 @@ struct Uses {
     inputs: Vec<f32>,
     /// The rows of the gradient of every projection's output.
     gradients: Vec<f32>,
-    lookups: Vec<Lookup>,
+    lookups: Vec<EmbeddingUse>,
 }
 
 /// One use as an embedding table.
-struct Lookup {
+struct EmbeddingUse {
     ids: Vec<u32>,
     gradient: Matrix,
 }
@@ -98,7 +98,7 @@ impl PackedWeight {
         let shared = Arc::clone(&self.shared);
         fused([self.link.clone()], |_| {
             (gather(&shared.values, &ids), move |gradient| {
-                shared.uses().lookups.push(Lookup { ids, gradient });
+                shared.uses().lookups.push(EmbeddingUse { ids, gradient });
                 [Matrix::unused()]
             })
         })
@@ -120,7 +120,7 @@ impl Shared {
             View::new(&uses.gradients, [rows, outputs]).t(),
             View::new(&uses.inputs, [rows, inputs]),
         );
-        for Lookup { ids, gradient } in &uses.lookups {
+        for EmbeddingUse { ids, gradient } in &uses.lookups {
             scatter_add(&mut total, ids, gradient);
         }
         total

@@ -127,7 +127,7 @@ pub fn additive_attention(
 
 /// A team's slot. One that is past its query's keys, or past the last query, has a width of 0.
 #[derive(CubeType)]
-struct Slot {
+struct TeamSlot {
     index: usize,
     query_start: usize,
     key_start: usize,
@@ -135,12 +135,12 @@ struct Slot {
 }
 
 #[cube]
-fn own_slot(lists: &[u32], slots: usize, columns: usize, width: usize) -> Slot {
+fn own_slot(lists: &[u32], slots: usize, columns: usize, width: usize) -> TeamSlot {
     let index = ABSOLUTE_POS / ROW_TEAM;
     let query = min(index, slots - 1) / columns;
     let place = lists[2 * query] as usize + index % columns;
     let end = lists[2 * query + 1] as usize;
-    Slot {
+    TeamSlot {
         index,
         query_start: query * width,
         key_start: lists[min(place, end - 1)] as usize * width,

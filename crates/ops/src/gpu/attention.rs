@@ -19,14 +19,14 @@ const MAX_UNROLLED_WIDTH: usize = 128;
 
 /// What all the kernels are told.
 #[derive(Clone)]
-struct Plan {
+struct AttentionShape {
     heads: usize,
     head_width: usize,
     /// The table of any position bias, and its reach.
     bias: Option<(Matrix, usize)>,
 }
 
-impl Plan {
+impl AttentionShape {
     fn new(queries: &Tensor<2>, heads: usize, bias: Option<&PositionBias>) -> Self {
         Self {
             heads,
@@ -85,7 +85,7 @@ pub fn attention(
         [queries.dims()[0], keys_values.dims()[0]],
         [mask.queries.rows(), mask.keys.rows()]
     );
-    let plan = Plan::new(&queries, heads, mask.bias.as_ref());
+    let plan = AttentionShape::new(&queries, heads, mask.bias.as_ref());
     fused([queries, keys_values], |[queries, keys_values]| {
         let [keys, seen_by] = mask.memo.get_or_init(|| spans(mask, &queries)).clone();
         let [context, log_sums] = plan.attend(&queries, &keys_values, &keys, false);
@@ -128,7 +128,7 @@ pub fn step_attention(
     ) {
         return reference::step_attention(queries, keys_values, heads, key_rows, bias);
     }
-    let plan = Plan::new(&queries, heads.count, bias);
+    let plan = AttentionShape::new(&queries, heads.count, bias);
     let [queries, keys_values] = [queries, keys_values].map(Matrix::constant);
     let keys = listed_keys(key_rows, &queries, &keys_values);
     let [context, log_sums] = plan.attend(&queries, &keys_values, &keys, true);
@@ -166,7 +166,7 @@ pub(super) fn listed_keys(key_rows: &KeyRows, queries: &Matrix, keys: &Matrix) -
 }
 
 #[derive(CubeLaunch, CubeType)]
-struct Scoring {
+struct ScoreTerms {
     bias: Box<[f32]>,
     /// 0 if there is no bias.
     reach: usize,
@@ -180,7 +180,7 @@ struct Scoring {
 }
 
 #[cube]
-impl Scoring {
+impl ScoreTerms {
     /// The score of a query and a key with this dot product, at these places in one sentence.
     fn score(&self, product: f32, head: usize, query: usize, key: usize) -> f32 {
         let mut score = product * self.scale;
@@ -208,7 +208,7 @@ impl Scoring {
 /// A head of `matrix` in registers.
 #[cube]
 fn load<N: Size>(
-    scoring: &Scoring,
+    scoring: &ScoreTerms,
     matrix: &[Vector<f32, N>],
     start: usize,
 ) -> Array<Vector<f32, N>> {
@@ -221,7 +221,7 @@ fn load<N: Size>(
 }
 
 #[cube]
-fn zeros<N: Size>(scoring: &Scoring) -> Array<Vector<f32, N>> {
+fn zeros<N: Size>(scoring: &ScoreTerms) -> Array<Vector<f32, N>> {
     let mut head = Array::<Vector<f32, N>>::new(scoring.vectors);
     #[unroll(scoring.unrolls)]
     for index in 0..scoring.vectors {
@@ -232,7 +232,7 @@ fn zeros<N: Size>(scoring: &Scoring) -> Array<Vector<f32, N>> {
 
 #[cube]
 fn store<N: Size>(
-    scoring: &Scoring,
+    scoring: &ScoreTerms,
     head: &Array<Vector<f32, N>>,
     factor: f32,
     matrix: &mut [Vector<f32, N>],
@@ -246,7 +246,7 @@ fn store<N: Size>(
 
 #[cube]
 fn dot<N: Size>(
-    scoring: &Scoring,
+    scoring: &ScoreTerms,
     head: &Array<Vector<f32, N>>,
     matrix: &[Vector<f32, N>],
     start: usize,
@@ -262,7 +262,7 @@ fn dot<N: Size>(
 /// `head ← kept · head + weight · matrix[start..]`
 #[cube]
 fn blend<N: Size>(
-    scoring: &Scoring,
+    scoring: &ScoreTerms,
     head: &mut Array<Vector<f32, N>>,
     kept: f32,
     weight: f32,
@@ -282,7 +282,7 @@ fn forward<N: Size>(
     queries: &[Vector<f32, N>],
     keys_values: &[Vector<f32, N>],
     keys: &[u32],
-    scoring: &Scoring,
+    scoring: &ScoreTerms,
     context: &mut [Vector<f32, N>],
     log_sums: &mut [f32],
     rows: usize,
@@ -333,7 +333,7 @@ fn mean_weights<N: Size>(
     queries: &[Vector<f32, N>],
     keys_values: &[Vector<f32, N>],
     keys: &[u32],
-    scoring: &Scoring,
+    scoring: &ScoreTerms,
     log_sums: &[f32],
     weights: &mut [f32],
     columns: usize,
@@ -366,7 +366,7 @@ fn query_gradients<N: Size>(
     queries: &[Vector<f32, N>],
     keys_values: &[Vector<f32, N>],
     keys: &[u32],
-    scoring: &Scoring,
+    scoring: &ScoreTerms,
     context: &[Vector<f32, N>],
     log_sums: &[f32],
     gradient: &[Vector<f32, N>],
@@ -407,7 +407,7 @@ fn key_value_gradients<N: Size>(
     queries: &[Vector<f32, N>],
     keys_values: &[Vector<f32, N>],
     seen_by: &[u32],
-    scoring: &Scoring,
+    scoring: &ScoreTerms,
     log_sums: &[f32],
     means: &[f32],
     gradient: &[Vector<f32, N>],

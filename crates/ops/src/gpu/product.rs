@@ -213,7 +213,7 @@ impl<'a> Product<'a> {
 
 /// A [`View`] as the kernel has it. The right factor is transposed, so both have the depth as columns.
 #[derive(CubeLaunch, CubeType)]
-struct Layout {
+struct Strides {
     rows: usize,
     row_stride: usize,
     column_stride: usize,
@@ -245,7 +245,12 @@ struct Fetcher {
 #[cube]
 impl Fetcher {
     /// Neighbouring units read neighbouring values, whichever way the factor lies.
-    fn new(layout: &Layout, result: usize, first_row: usize, #[comptime] blocks: usize) -> Fetcher {
+    fn new(
+        layout: &Strides,
+        result: usize,
+        first_row: usize,
+        #[comptime] blocks: usize,
+    ) -> Fetcher {
         let unit = UNIT_POS as usize;
         let fours = comptime![SIDE * blocks];
         let strip_depth = comptime![SIDE / blocks];
@@ -265,7 +270,7 @@ impl Fetcher {
     fn fetch(
         &self,
         buffer: &[u32],
-        layout: &Layout,
+        layout: &Strides,
         strip_start: usize,
         end: usize,
         #[comptime] is_int8: bool,
@@ -298,9 +303,9 @@ fn product(
     addend: &[f32],
     scales: &[f32],
     output: &mut [f32],
-    left_layout: &Layout,
-    right_layout: &Layout,
-    addend_layout: &Layout,
+    left_layout: &Strides,
+    right_layout: &Strides,
+    addend_layout: &Strides,
     sizes: &Sizes,
     factor: f32,
     addend_weight: f32,

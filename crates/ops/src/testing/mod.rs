@@ -18,14 +18,14 @@ pub use browser::block_on;
 
 /// A tier to run the operations in.
 #[derive(Clone, Copy, Debug)]
-pub enum Engine {
+pub enum TierUnderTest {
     Reference,
     Cpu(Level),
     #[cfg(feature = "gpu")]
     Gpu,
 }
 
-impl Engine {
+impl TierUnderTest {
     /// The engines that users run: the CPU tier on this machine's best instruction set, and the GPU
     /// tier.
     pub fn in_use() -> impl Iterator<Item = Self> {

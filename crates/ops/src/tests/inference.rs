@@ -4,7 +4,7 @@ use wasm_bindgen::prelude::wasm_bindgen as test;
 
 use super::training::random_key_rows;
 use super::{
-    Engine, assert_close, assert_same_gradients, assert_same_results, for_each_seed, levels,
+    TierUnderTest, assert_close, assert_same_gradients, assert_same_results, for_each_seed, levels,
     random, size, values,
 };
 use crate::cpu::Matrix;
@@ -141,7 +141,7 @@ pub fn a_shortlist_s_logits_are_those_of_the_whole_layer() {
         let input = random(rng, [sentences.len(), inputs]);
         let all = values(whole.forward(input.clone()));
 
-        for engine in Engine::in_use() {
+        for engine in TierUnderTest::in_use() {
             let layer = engine.run(|| ShortlistedLinear::new(&whole, candidates.to_vec()));
             let found = values(layer.forward(input.clone(), &sentences));
             let rows = found.chunks(128).zip(all.chunks(outputs));
@@ -170,7 +170,7 @@ pub fn top_k() {
 pub fn of_equal_logits_the_first_ranks_higher() {
     let logits = Vec::from_iter((0..600).map(|id| f32::from([300, 44, 556].contains(&id))));
     let logits = Tensor::<1>::from_data(&logits[..], &Device::flex()).reshape([1, 600]);
-    for engine in Engine::in_use() {
+    for engine in TierUnderTest::in_use() {
         let best = values(engine.run(|| crate::top_k(logits.clone(), 5)));
         assert_eq!(best[5..], [44.0, 300.0, 556.0, 0.0, 1.0], "{engine:?}");
         assert_eq!(engine.run(|| crate::likeliest(logits.clone())), [44]);
@@ -180,7 +180,9 @@ pub fn of_equal_logits_the_first_ranks_higher() {
 /// A GPU does not round the input, so its results are those of the weight's values as floats.
 #[test]
 pub fn an_int8_weight_on_a_gpu() {
-    let Some(gpu) = Engine::gpu() else { return };
+    let Some(gpu) = TierUnderTest::gpu() else {
+        return;
+    };
     for_each_seed(|rng| {
         let [rows, inputs, outputs] = [(); 3].map(|()| size(rng));
         let weights = Vec::from_iter((0..outputs * inputs).map(|_| rng.i8(..)));
@@ -196,7 +198,7 @@ pub fn an_int8_weight_on_a_gpu() {
             ))
         };
         let int8 = || Weight::int8(&weights, &scales, &Device::flex());
-        let expected = Engine::Reference.run(|| results(Weight::float(int8().to_float())));
+        let expected = TierUnderTest::Reference.run(|| results(Weight::float(int8().to_float())));
         assert_close(&gpu.run(|| results(int8())), &expected, 1e-4, "int8");
     });
 }
@@ -209,7 +211,7 @@ pub fn a_cache_keeps_its_rows_as_it_grows() {
             random(rng, [rows, 3])
         });
         let whole = values(Tensor::cat(parts.to_vec(), 0));
-        for engine in Engine::in_use() {
+        for engine in TierUnderTest::in_use() {
             let mut cache = KvCache::default();
             let [.., storage] = engine.run(|| parts.clone().map(|part| cache.append(part)));
             assert_eq!(values(storage)[..whole.len()], whole);
@@ -265,7 +267,7 @@ pub fn int8_projection_and_embedding() {
         );
 
         for level in levels() {
-            Engine::Cpu(level).run(|| {
+            TierUnderTest::Cpu(level).run(|| {
                 let layer = Linear {
                     weight: Weight::int8(&weights, &scales, &Device::flex()),
                     bias: bias.clone(),

@@ -9,7 +9,7 @@ use burn::tensor::{Device, Tensor, TensorData};
 use fastrand::Rng;
 use fearless_simd::Level;
 
-use crate::testing::{Engine, assert_close, values};
+use crate::testing::{TierUnderTest, assert_close, values};
 
 /// Sizes on both sides of every vector width, register tile and packed block.
 const SIZES: [usize; 12] = [1, 2, 3, 7, 8, 13, 16, 31, 33, 64, 70, 261];
@@ -33,7 +33,11 @@ fn levels() -> Vec<Level> {
 
 fn for_each_seed(test: impl Fn(&mut Rng)) {
     // A software adapter is slow.
-    let seeds = if Engine::gpu().is_some() { 8 } else { 24 };
+    let seeds = if TierUnderTest::gpu().is_some() {
+        8
+    } else {
+        24
+    };
     (0..seeds).for_each(|seed| test(&mut Rng::with_seed(seed)));
 }
 
@@ -49,8 +53,12 @@ fn random(rng: &mut Rng, dims: [usize; 2]) -> Tensor<2> {
 /// Asserts that every tier and instruction set gives the results of the reference.
 #[track_caller]
 fn assert_same_results(run: impl Fn() -> Vec<Tensor<2>>) {
-    let expected = Engine::Reference.run(&run);
-    for engine in levels().into_iter().map(Engine::Cpu).chain(Engine::gpu()) {
+    let expected = TierUnderTest::Reference.run(&run);
+    for engine in levels()
+        .into_iter()
+        .map(TierUnderTest::Cpu)
+        .chain(TierUnderTest::gpu())
+    {
         let found = engine.run(&run);
         for (index, (found, expected)) in found.into_iter().zip(&expected).enumerate() {
             let context = format!("{engine:?}, result {index} of shape {:?}", expected.dims());

@@ -6,10 +6,10 @@ use half::bf16;
 #[cfg(feature = "browser-tests")]
 use wasm_bindgen::prelude::wasm_bindgen as test;
 
-use super::{Engine, assert_close, for_each_seed, levels, random, size, values};
+use super::{TierUnderTest, assert_close, for_each_seed, levels, random, size, values};
 use crate::cpu::Matrix;
 use crate::cpu::simd::gemm::{Kernel, Packed, View};
-use crate::cpu::simd::int8::{self, PackedInt8};
+use crate::cpu::simd::int8::{Int8Kernel, PackedInt8};
 use crate::{Linear, Muon, ProductPrecision, Weight};
 
 /// A random matrix inside a larger one, stored by rows or by columns.
@@ -85,7 +85,7 @@ fn assert_products(kernels: &[Kernel], round: fn(f32) -> f32, tolerance: f32) {
 pub fn the_f32_kernels_give_the_product() {
     let kernels = levels()
         .into_iter()
-        .map(|level| Engine::Cpu(level).run(Kernel::f32));
+        .map(|level| TierUnderTest::Cpu(level).run(Kernel::f32));
     assert_products(&Vec::from_iter(kernels), |factor| factor, 5e-6);
 }
 
@@ -98,7 +98,7 @@ pub fn the_bf16_kernels_give_the_product_of_the_rounded_factors() {
 
 /// The kernel for training in int8 of each instruction set that has one.
 fn int8_training_kernels() -> Vec<Kernel> {
-    let kernel_of = |level| Engine::Cpu(level).run(Kernel::int8);
+    let kernel_of = |level| TierUnderTest::Cpu(level).run(Kernel::int8);
     levels().into_iter().filter_map(kernel_of).collect()
 }
 
@@ -148,10 +148,10 @@ pub fn the_int8_kernels_agree_to_the_bit() {
             .for_each(|value| *value = 0.0);
         let product =
             |kernel| PackedInt8::with_kernel(kernel, &weights, &scales).project(&input, &bias);
-        let expected = product(int8::Kernel::best());
+        let expected = product(Int8Kernel::best());
         for level in levels() {
-            let best = Engine::Cpu(level).run(int8::Kernel::best);
-            for kernel in [best, int8::Kernel::Portable(level)] {
+            let best = TierUnderTest::Cpu(level).run(Int8Kernel::best);
+            for kernel in [best, Int8Kernel::Portable(level)] {
                 assert_eq!(product(kernel), expected, "{kernel:?}");
             }
         }
@@ -179,7 +179,7 @@ pub fn skipping_zeros_changes_no_int8_product() {
 #[cfg(feature = "browser-tests")]
 #[test]
 pub fn chromium_gets_the_relaxed_simd_kernel() {
-    assert!(matches!(int8::Kernel::best(), int8::Kernel::RelaxedDot(_)));
+    assert!(matches!(Int8Kernel::best(), Int8Kernel::RelaxedDot(_)));
 }
 
 #[test]
@@ -202,7 +202,7 @@ pub fn an_int8_product_of_many_rows_is_that_of_each_row_alone() {
 #[track_caller]
 fn assert_near_in(precision: ProductPrecision, run: impl Fn(ProductPrecision) -> Vec<Tensor<2>>) {
     let all_values = |precision| Vec::from_iter(run(precision).into_iter().map(values));
-    let expected = Engine::Reference.run(|| all_values(precision));
+    let expected = TierUnderTest::Reference.run(|| all_values(precision));
     let exact = all_values(ProductPrecision::F32);
     let is_rounded = crate::has_precision(&Device::flex(), precision);
     let tolerance = if precision == ProductPrecision::Int8 {

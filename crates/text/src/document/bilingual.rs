@@ -15,14 +15,14 @@ pub enum Markup {
 
 #[derive(Debug, Default)]
 pub struct Bilingual {
-    pub pairs: Vec<Pair>,
+    pub pairs: Vec<BilingualText>,
     /// How many entries were left out as fuzzy, untranslated, obsolete or not to be translated.
     pub skipped: usize,
 }
 
 /// A text and its translation. Either may hold line breaks.
 #[derive(Debug, PartialEq)]
-pub struct Pair {
+pub struct BilingualText {
     /// Where the entry starts, counting from 1.
     pub line: usize,
     pub source: String,
@@ -31,7 +31,7 @@ pub struct Pair {
     pub target_language: Option<String>,
 }
 
-impl Pair {
+impl BilingualText {
     pub(super) fn new(
         line: usize,
         source: String,

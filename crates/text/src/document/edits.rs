@@ -11,10 +11,10 @@ pub type Span = std::ops::Range<usize>;
 /// hides the inner one, so make the inner one first and build the outer one with [`Edits::copy`].
 pub struct Edits<'a> {
     pub source: &'a str,
-    by_start: BTreeMap<usize, Replacement>,
+    by_start: BTreeMap<usize, PendingEdit>,
 }
 
-struct Replacement {
+struct PendingEdit {
     end: usize,
     text: String,
 }
@@ -28,7 +28,7 @@ impl<'a> Edits<'a> {
     }
 
     pub fn replace(&mut self, span: &Span, text: impl Into<String>) {
-        let replacement = Replacement {
+        let replacement = PendingEdit {
             end: span.end,
             text: text.into(),
         };

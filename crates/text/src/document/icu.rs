@@ -3,19 +3,19 @@
 //! Each branch is translated by itself, and the syntax between the branches stays in place.
 
 use super::edits::Span;
-use super::paragraph::Kind;
+use super::paragraph::MarkupKind;
 use super::pieces::{PieceRole, Pieces};
 
 const KEYWORDS: [&str; 3] = ["plural", "selectordinal", "select"];
 
 /// Reads one message, which may come in several spans with other markup between them.
 #[derive(Default)]
-pub struct Reader {
+pub struct IcuReader {
     /// For each brace that is open, whether it opened a branch.
     open: Vec<bool>,
 }
 
-impl Reader {
+impl IcuReader {
     /// Adds a span of the message, and through `push_text` the text of it that is no syntax.
     pub fn push(
         &mut self,
@@ -33,7 +33,7 @@ impl Reader {
                 _ if at < end => continue,
                 // In XML, `&#` starts a character's number.
                 "#" if self.open.last() == Some(&true) && !source[..at].ends_with('&') => {
-                    (after, PieceRole::Atom(Kind::Plain))
+                    (after, PieceRole::Atom(MarkupKind::Plain))
                 }
                 "{" => {
                     let rest = after_header(after).and_then(after_selector);

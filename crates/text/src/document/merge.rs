@@ -6,7 +6,7 @@
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::json::merge_messages;
-use super::{Document, Error, Format, as_text};
+use super::{Document, DocumentFormat, Error, as_text};
 
 /// The most pairs of chunks that are compared to see which became which.
 const MAX_COMPARISONS: usize = 10_000;
@@ -20,12 +20,15 @@ pub struct Merged {
 /// The translation `new` with the edits that made `edited` of `old`. A `format` of `None` is plain
 /// text. Gives `None` if they cannot be merged: for want of `old`, or in this format.
 pub fn merge_edits(
-    format: Option<Format>,
+    format: Option<DocumentFormat>,
     old: Option<&[u8]>,
     edited: &[u8],
     new: &[u8],
 ) -> Result<Option<Merged>, Error> {
-    if matches!(format, Some(Format::Docx | Format::Po | Format::Xliff)) {
+    if matches!(
+        format,
+        Some(DocumentFormat::Docx | DocumentFormat::Po | DocumentFormat::Xliff)
+    ) {
         return Ok(None);
     }
     let (old, edited, new) = (
@@ -33,7 +36,7 @@ pub fn merge_edits(
         as_text(edited)?,
         as_text(new)?,
     );
-    if format == Some(Format::Json) {
+    if format == Some(DocumentFormat::Json) {
         return merge_messages(old, edited, new).map(Some);
     }
     let Some(old) = old else { return Ok(None) };
@@ -44,7 +47,7 @@ pub fn merge_edits(
 }
 
 /// A text cut into its paragraphs, and the lines of what lies between them.
-fn chunks(text: &str, format: Option<Format>) -> Result<Vec<&str>, Error> {
+fn chunks(text: &str, format: Option<DocumentFormat>) -> Result<Vec<&str>, Error> {
     let mut chunks = Vec::new();
     let mut end = 0;
     if let Some(format) = format {

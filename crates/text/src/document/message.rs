@@ -1,7 +1,7 @@
 //! A program's message, as PO and JSON files hold them: lines, ICU's branches, tags and placeholders.
 
 use super::edits::{Span, span_of};
-use super::paragraph::Kind;
+use super::paragraph::MarkupKind;
 use super::pieces::{PieceRole, Pieces};
 use super::wrap::Pause;
 use super::{icu, printf, tags};
@@ -89,7 +89,7 @@ fn push_text(pieces: &mut Pieces, sources: &str, span: Span, syntax: Syntax) {
         pieces.push(before.clone(), text(&before));
         match &sources[placeholder.clone()] {
             "|" => pieces.end_paragraph(),
-            _ => pieces.push(placeholder, PieceRole::Atom(Kind::Plain)),
+            _ => pieces.push(placeholder, PieceRole::Atom(MarkupKind::Plain)),
         }
     }
     pieces.push(end..span.end, text(&(end..span.end)));

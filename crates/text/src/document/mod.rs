@@ -28,11 +28,11 @@ mod wrap;
 mod xliff;
 mod xml;
 
-pub use bilingual::{Bilingual, Markup, Pair};
+pub use bilingual::{Bilingual, BilingualText, Markup};
 pub use error::Error;
 pub use languages::{Declared, DeclaredLanguages, Section};
 pub use merge::{Merged, merge_edits};
-use paragraph::{Paragraph, Translated};
+use paragraph::{Paragraph, WrittenParagraph};
 pub use po::po_pairs;
 pub use xliff::xliff_pairs;
 
@@ -50,7 +50,7 @@ const MAX_ELEMENTS: usize = 2_000_000;
 const SAMPLE_PARAGRAPHS: usize = 1_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Format {
+pub enum DocumentFormat {
     Srt,
     Vtt,
     Markdown,
@@ -61,7 +61,7 @@ pub enum Format {
     Docx,
 }
 
-impl Format {
+impl DocumentFormat {
     /// The format of the files with this extension.
     pub fn of_extension(extension: &str) -> Option<Self> {
         Some(match extension.to_ascii_lowercase().as_str() {
@@ -84,7 +84,7 @@ impl Format {
 }
 
 /// A parsed file, which gives out its paragraphs and takes their translations back.
-pub struct Document<'a>(Box<dyn Layout + 'a>);
+pub struct Document<'a>(Box<dyn ParsedFile + 'a>);
 
 /// How many of a document's messages, segments or blocks are not among its paragraphs.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -142,7 +142,7 @@ pub struct Selection<'a> {
 }
 
 /// What each format knows of a parsed file.
-trait Layout {
+trait ParsedFile {
     /// The file's paragraphs, in the order in which they start.
     fn paragraphs(&self) -> &[Paragraph];
 
@@ -160,31 +160,33 @@ trait Layout {
     }
 
     /// The file with a translation for each paragraph, into `language`.
-    fn write(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, Error>;
+    fn write(&self, translations: &[WrittenParagraph], language: &str) -> Result<Vec<u8>, Error>;
 }
 
 impl<'a> Document<'a> {
     /// Parses a file. Every format but docx must be in UTF-8, whatever it declares.
-    pub fn read(bytes: &'a [u8], format: Format) -> Result<Self, Error> {
+    pub fn read(bytes: &'a [u8], format: DocumentFormat) -> Result<Self, Error> {
         Self::read_selected(bytes, format, Selection::default())
     }
 
     pub fn read_selected(
         bytes: &'a [u8],
-        format: Format,
+        format: DocumentFormat,
         selection: Selection,
     ) -> Result<Self, Error> {
         let Selection { section, memory } = selection;
         Ok(Self(match format {
-            Format::Srt | Format::Vtt => {
+            DocumentFormat::Srt | DocumentFormat::Vtt => {
                 Box::new(subtitles::Subtitles::read(as_text(bytes)?, format)?)
             }
-            Format::Markdown => Box::new(markdown::Markdown::read(as_text(bytes)?, section)?),
-            Format::Html => Box::new(html::Html::read(as_text(bytes)?, section)?),
-            Format::Docx => Box::new(docx::Docx::read(bytes)?),
-            Format::Po => Box::new(po::Po::read(as_text(bytes)?, memory)?),
-            Format::Json => Box::new(json::Json::read(as_text(bytes)?)?),
-            Format::Xliff => Box::new(xliff::Xliff::read(as_text(bytes)?, section)?),
+            DocumentFormat::Markdown => {
+                Box::new(markdown::Markdown::read(as_text(bytes)?, section)?)
+            }
+            DocumentFormat::Html => Box::new(html::Html::read(as_text(bytes)?, section)?),
+            DocumentFormat::Docx => Box::new(docx::Docx::read(bytes)?),
+            DocumentFormat::Po => Box::new(po::Po::read(as_text(bytes)?, memory)?),
+            DocumentFormat::Json => Box::new(json::JsonMessages::read(as_text(bytes)?)?),
+            DocumentFormat::Xliff => Box::new(xliff::Xliff::read(as_text(bytes)?, section)?),
         }))
     }
 

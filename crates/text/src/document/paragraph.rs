@@ -12,16 +12,16 @@ pub struct Paragraph {
     /// The text and its markup. The numbers are indices of `marks`, and rise in the order of the
     /// source.
     pub inlines: Vec<Inline>,
-    pub marks: Vec<Mark>,
+    pub marks: Vec<SourceMarkup>,
     /// The line breaks, which the translator reads as spaces.
     pub wraps: Vec<Wrap>,
-    /// The character style of the text that is in no [`Kind::Style`].
+    /// The character style of the text that is in no [`MarkupKind::Style`].
     pub style: usize,
 }
 
 /// The markup that an [`Inline`] stands for.
-pub struct Mark {
-    pub kind: Kind,
+pub struct SourceMarkup {
+    pub kind: MarkupKind,
     /// The opening markup of a pair, and all of any other mark.
     pub open: Span,
     /// The closing markup of a pair.
@@ -31,7 +31,7 @@ pub struct Mark {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum MarkupKind {
     /// Markup that may stand in any other.
     Plain,
     /// A link, which may not stand in another. Links with no words between them are a menu.
@@ -44,18 +44,18 @@ pub enum Kind {
     Wrap,
 }
 
-impl Kind {
+impl MarkupKind {
     pub fn is_exclusive(self) -> bool {
         matches!(self, Self::Link | Self::Container)
     }
 }
 
 /// A paragraph's translation, ready to write. `None` leaves the source's bytes as they are.
-pub type Translated = Option<Vec<Inline>>;
+pub type WrittenParagraph = Option<Vec<Inline>>;
 
 impl Paragraph {
     /// Checks a translation, repairs what a format may forbid, and puts the line breaks back.
-    pub fn arrange(&self, translation: &[Inline]) -> Result<Translated, Error> {
+    pub fn arrange(&self, translation: &[Inline]) -> Result<WrittenParagraph, Error> {
         self.check(translation)?;
         let has_text = |inline: &Inline| match inline {
             Inline::Text(text) => !text.chars().all(|c| c.is_whitespace() || c.is_control()),
@@ -156,7 +156,7 @@ impl Paragraph {
 /// paragraph in another's markup is written before that markup is copied.
 pub fn changed<'a>(
     paragraphs: &'a [Paragraph],
-    translations: &'a [Translated],
+    translations: &'a [WrittenParagraph],
 ) -> impl Iterator<Item = (&'a Paragraph, &'a [Inline])> {
     let pairs = paragraphs.iter().zip(translations).rev();
     pairs.filter_map(|(paragraph, inlines)| Some((paragraph, inlines.as_deref()?)))

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::edits::{Span, span_of};
-use super::paragraph::{Kind, Mark, Paragraph};
+use super::paragraph::{MarkupKind, Paragraph, SourceMarkup};
 use super::wrap::{Pause, Wrap};
 use crate::Inline;
 use crate::inline::push_text;
@@ -30,15 +30,15 @@ pub enum PieceRole {
     /// The start of a pair, which the next `Close` of this name ends.
     Open {
         name: String,
-        kind: Kind,
+        kind: MarkupKind,
     },
     Close {
         name: String,
     },
     /// See [`Inline::Atom`].
-    Atom(Kind),
+    Atom(MarkupKind),
     /// See [`Inline::Anchor`].
-    Anchor(Kind),
+    Anchor(MarkupKind),
     /// The end of a paragraph.
     Break,
 }
@@ -51,7 +51,7 @@ impl PieceRole {
         }
     }
 
-    pub fn open(name: impl Into<String>, kind: Kind) -> Self {
+    pub fn open(name: impl Into<String>, kind: MarkupKind) -> Self {
         Self::Open {
             name: name.into(),
             kind,
@@ -197,7 +197,7 @@ fn merged_role(pieces: &[DocumentPiece]) -> PieceRole {
         _ => None,
     });
     let kind = { kinds }.find(|kind| kind.is_exclusive());
-    let kind = kind.unwrap_or(Kind::Plain);
+    let kind = kind.unwrap_or(MarkupKind::Plain);
     if pieces
         .iter()
         .any(|it| matches!(it.role, PieceRole::Atom(_)))
@@ -215,7 +215,7 @@ fn split_menu(pieces: &mut [DocumentPiece]) {
     let mut index = 0;
     while let Some(piece) = pieces.get(index) {
         if let PieceRole::Open { kind, .. } = piece.role
-            && kind == Kind::Link
+            && kind == MarkupKind::Link
             && let Some(close) = partners[index]
         {
             link_ends.extend([index, close]);
@@ -291,7 +291,7 @@ struct Builder {
     paragraph: Paragraph,
     /// The marks of the pairs that are open.
     open: Vec<usize>,
-    /// The mark of the [`Kind::Style`] that is open, inside all other pairs.
+    /// The mark of the [`MarkupKind::Style`] that is open, inside all other pairs.
     styled: Option<usize>,
     /// The text since the last wrap.
     line: String,
@@ -340,7 +340,7 @@ impl Builder {
     }
 
     fn add_text(&mut self, text: &str, style: usize) {
-        let kind = Kind::Style(style);
+        let kind = MarkupKind::Style(style);
         let is_open = |mark: usize| self.paragraph.marks[mark].kind == kind;
         if !self.styled.is_some_and(is_open) {
             self.end_style();
@@ -362,7 +362,7 @@ impl Builder {
     fn add_wrap(&mut self, span: Span, is_firm: bool) {
         self.add_text(" ", self.paragraph.style);
         let wrap = Wrap {
-            mark: self.new_mark(Kind::Wrap, span),
+            mark: self.new_mark(MarkupKind::Wrap, span),
             pause: Pause::after(&self.line),
             length_before: self.end_line(),
             length_after: 0,
@@ -380,13 +380,13 @@ impl Builder {
         length
     }
 
-    fn new_mark(&mut self, kind: Kind, open: Span) -> usize {
+    fn new_mark(&mut self, kind: MarkupKind, open: Span) -> usize {
         let marks = &mut self.paragraph.marks;
         let parent = self.open.last().and_then(|&outer| {
             let is_exclusive = marks[outer].kind.is_exclusive();
             is_exclusive.then_some(outer).or(marks[outer].parent)
         });
-        marks.push(Mark {
+        marks.push(SourceMarkup {
             kind,
             open,
             close: 0..0,

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::edits::{Span, span_of};
-use super::paragraph::Kind;
+use super::paragraph::MarkupKind;
 use super::pieces::{DocumentPiece, PieceRole, Pieces};
 use crate::markup::elements::{is_block, is_code};
 pub use crate::markup::tag::{IN_XML, PLAIN};
@@ -19,7 +19,7 @@ pub fn find(source: &str, span: &Span, spelling: Spelling) -> Vec<DocumentPiece>
             span: span.start + at..span.start + at + tag.length,
             role: match tag.is_end() {
                 true => PieceRole::close(name),
-                false => PieceRole::open(name, Kind::Plain),
+                false => PieceRole::open(name, MarkupKind::Plain),
             },
         })
     };
@@ -45,7 +45,7 @@ pub fn push_html(
                 let start = span_of(source, after).start - spelling.ampersand.len();
                 push_text(pieces, end..start);
                 end = span_of(source, rest).start + 1;
-                pieces.push(start..end, PieceRole::Atom(Kind::Plain));
+                pieces.push(start..end, PieceRole::Atom(MarkupKind::Plain));
             }
         }
         push_text(pieces, end..span.end);
@@ -61,7 +61,7 @@ pub fn push_html(
                 && let Some(end_tag) = tags.next_if(is_its_end)
             {
                 tag.span.end = end_tag.span.end;
-                tag.role = PieceRole::Atom(Kind::Plain);
+                tag.role = PieceRole::Atom(MarkupKind::Plain);
             }
         }
         push_with_entities(pieces, end..tag.span.start);
@@ -83,7 +83,7 @@ pub fn settle(pieces: &mut Pieces) {
             && name.starts_with('<')
             && !ended.contains(name)
         {
-            piece.role = PieceRole::Atom(Kind::Plain);
+            piece.role = PieceRole::Atom(MarkupKind::Plain);
         }
     }
 }

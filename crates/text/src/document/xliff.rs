@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::bilingual::{Bilingual, Markup, Pair};
+use super::bilingual::{Bilingual, BilingualText, Markup};
 use super::edits::{Edits, Span, span_at, span_of};
-use super::paragraph::{Kind, Paragraph, Translated, changed};
+use super::paragraph::{MarkupKind, Paragraph, WrittenParagraph, changed};
 use super::pieces::{PieceRole, Pieces};
 use super::xml::{self, Element, Node};
-use super::{Declared, DeclaredLanguages, Error, Layout, Section, Untouched, icu, tags};
+use super::{Declared, DeclaredLanguages, Error, ParsedFile, Section, Untouched, icu, tags};
 use crate::is_unspaced;
 use crate::language::is_same_language;
 
@@ -64,7 +64,9 @@ pub fn xliff_pairs(text: &str, markup: Markup) -> Result<Bilingual, Error> {
             {
                 let [source, target] = [segment.source, target].map(|it| text_of(text, it, markup));
                 let declared = languages(segment.scope);
-                found.pairs.push(Pair::new(line, source, target, &declared));
+                found
+                    .pairs
+                    .push(BilingualText::new(line, source, target, &declared));
             }
             _ => found.skipped += 1,
         }
@@ -165,10 +167,10 @@ fn pairing(code: &Element) -> Option<PieceRole> {
             .to_owned()
     };
     match code.local_name() {
-        "bx" | "bpt" | "sc" | "sm" => Some(PieceRole::open(id, Kind::Plain)),
+        "bx" | "bpt" | "sc" | "sm" => Some(PieceRole::open(id, MarkupKind::Plain)),
         "ex" | "ept" | "ec" | "em" => Some(PieceRole::close(id)),
         "x" if let Some(name) = id.strip_prefix("START_") => {
-            Some(PieceRole::open(unnumbered(name), Kind::Plain))
+            Some(PieceRole::open(unnumbered(name), MarkupKind::Plain))
         }
         "x" => id
             .strip_prefix("CLOSE_")
@@ -378,7 +380,7 @@ impl<'a> Xliff<'a> {
     }
 }
 
-impl Layout for Xliff<'_> {
+impl ParsedFile for Xliff<'_> {
     fn paragraphs(&self) -> &[Paragraph] {
         &self.paragraphs
     }
@@ -411,7 +413,7 @@ impl Layout for Xliff<'_> {
             .collect()
     }
 
-    fn write(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, Error> {
+    fn write(&self, translations: &[WrittenParagraph], language: &str) -> Result<Vec<u8>, Error> {
         // The sources stay, so their translations are kept apart from the file's edits.
         let mut targets = Edits::new(self.text);
         for (paragraph, inlines) in changed(&self.paragraphs, translations) {
@@ -460,9 +462,10 @@ impl<'a> InlineReader<'a> {
                 Node::Element(child) => self.read_code(child),
                 Node::Other(span) => self
                     .pieces
-                    .push(span.clone(), PieceRole::Anchor(Kind::Plain)),
+                    .push(span.clone(), PieceRole::Anchor(MarkupKind::Plain)),
                 Node::Text(span) | Node::Data(span) if self.protected_until.is_some() => {
-                    self.pieces.push(span.clone(), PieceRole::Atom(Kind::Plain));
+                    self.pieces
+                        .push(span.clone(), PieceRole::Atom(MarkupKind::Plain));
                 }
                 Node::Text(span) => self.read_text(span),
                 Node::Data(span) => self.read_section(span),
@@ -522,7 +525,7 @@ impl<'a> InlineReader<'a> {
             _ if holds_text(code) && !is_protected && !code.content.is_empty() => {
                 let start_tag = code.span.start..code.content.start;
                 self.pieces
-                    .push(start_tag, PieceRole::open(code.name, Kind::Plain));
+                    .push(start_tag, PieceRole::open(code.name, MarkupKind::Plain));
                 self.read(code);
                 let end_tag = code.content.end..code.span.end;
                 return self.pieces.push(end_tag, PieceRole::close(code.name));
@@ -537,7 +540,7 @@ impl<'a> InlineReader<'a> {
             }
             "it" => PieceRole::Break,
             _ if has("ctype", "lb") || has("subType", "xlf:lb") => PieceRole::Break,
-            _ => PieceRole::Atom(Kind::Plain),
+            _ => PieceRole::Atom(MarkupKind::Plain),
         };
         self.pieces.push(code.span.clone(), role);
     }

@@ -1,6 +1,6 @@
 //! What a column's heading, or a JSON key, says of the column.
 
-use super::Tag;
+use super::LanguageTag;
 
 /// Words for the source, and for the target.
 const ROLES: [&str; 2] = [
@@ -23,7 +23,7 @@ const MAX_WORDS: usize = 8;
 
 #[derive(Clone, Debug, Default)]
 pub struct Heading {
-    pub language: Option<Tag>,
+    pub language: Option<LanguageTag>,
     /// 0 for the source, 1 for the target.
     pub role: Option<usize>,
     pub loose_role: Option<usize>,
@@ -45,7 +45,7 @@ pub fn is_lookalike(word: &str) -> bool {
 
 impl Heading {
     /// Reads a heading. The `wanted` languages are recognised even if they are rare or made up.
-    pub fn new(label: &str, wanted: &[Option<Tag>; 2]) -> Self {
+    pub fn new(label: &str, wanted: &[Option<LanguageTag>; 2]) -> Self {
         let label = label.trim().trim_matches('"');
         let mut heading = Self::default();
         let is_prose =
@@ -106,7 +106,7 @@ impl Heading {
             heading.language = None;
         }
         // A code of the user's own making may have any shape.
-        let whole = Some(Tag::new(label));
+        let whole = Some(LanguageTag::new(label));
         if wanted.contains(&whole) && !label.contains(' ') {
             heading.language = whole;
             heading.other_words = 0;
@@ -126,11 +126,11 @@ impl Heading {
     }
 }
 
-fn language_of(word: &str, wanted: &[Option<Tag>; 2]) -> Option<Tag> {
+fn language_of(word: &str, wanted: &[Option<LanguageTag>; 2]) -> Option<LanguageTag> {
     if let Some(tag) = wanted.iter().flatten().find(|tag| tag.is_named_by(word)) {
-        return Some(Tag::of_word(tag.language()));
+        return Some(LanguageTag::of_word(tag.language()));
     }
-    Some(Tag::of_word(word)).filter(|tag| tag.is_common() && !is_lookalike(word))
+    Some(LanguageTag::of_word(word)).filter(|tag| tag.is_common() && !is_lookalike(word))
 }
 
 /// The words of a label, parted at punctuation, at digits and where `camelCase` has a capital.

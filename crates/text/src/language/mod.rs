@@ -5,9 +5,9 @@ mod names;
 mod tag;
 
 pub use heading::{Heading, is_lookalike};
-pub use tag::{Fit, Tag};
+pub use tag::{Fit, LanguageTag};
 
 /// Whether two tags name one language, whatever their regions and scripts.
 pub fn is_same_language(one: &str, other: &str) -> bool {
-    Tag::new(one).language() == Tag::new(other).language()
+    LanguageTag::new(one).language() == LanguageTag::new(other).language()
 }

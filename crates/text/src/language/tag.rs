@@ -22,7 +22,7 @@ const MAX_LABEL_BYTES: usize = 60;
 
 /// A language, and perhaps its script and region, all in lower case.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Tag {
+pub struct LanguageTag {
     /// The ISO 639-3 code, or the word as it stands if it names no common language.
     language: String,
     script: Option<String>,
@@ -39,7 +39,7 @@ pub enum Fit {
     Exact,
 }
 
-impl Tag {
+impl LanguageTag {
     /// Takes any code, also one that a user has made up.
     pub fn new(code: &str) -> Self {
         let code = code.to_lowercase();
@@ -186,7 +186,7 @@ mod tests {
             ("pob", "pt", Some(Fit::Exact)),
             ("de", "en", None),
         ] {
-            let found = Tag::new(wanted).fit(&Tag::new(offered));
+            let found = LanguageTag::new(wanted).fit(&LanguageTag::new(offered));
             assert_eq!(found, fit, "{wanted} and {offered}");
         }
     }
@@ -194,7 +194,7 @@ mod tests {
     #[test]
     fn a_phrase_is_no_label() {
         for label in ["de passage", "English.", "news", ""] {
-            assert_eq!(Tag::of_label(label), None, "{label}");
+            assert_eq!(LanguageTag::of_label(label), None, "{label}");
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::UNKNOWN;
 use crate::normalize::normalize;
 use crate::settings::Version;
 use crate::tokenizer::Tokenizer;
-use crate::vocabulary::{MAX_TOKEN_LEN, Side, Vocabulary};
+use crate::vocabulary::{MAX_TOKEN_LEN, PairSide, Vocabulary};
 
 /// A character or a run of letters that is rarer than this could not be learnt.
 const MIN_OCCURRENCES: u64 = 3;
@@ -24,9 +24,9 @@ const JOINING_BONUS: f32 = 0.01;
 /// How often a model reads each word of a corpus, and how often it writes it.
 #[derive(Default)]
 pub struct WordCounts {
-    /// The count of each word, by [`Side`]. Words are cut at spaces.
+    /// The count of each word, by [`PairSide`]. Words are cut at spaces.
     words: [HashMap<String, u64>; 2],
-    /// The count of each character, by [`Side`]. Symbols that are only copied need no token, and
+    /// The count of each character, by [`PairSide`]. Symbols that are only copied need no token, and
     /// are left out.
     characters: [BTreeMap<char, u64>; 2],
 }
@@ -56,7 +56,7 @@ impl WordCounts {
         mut visit: impl FnMut(&[&'a str], u64),
     ) -> Result<(), InvalidVocabulary> {
         let tokenizer = Tokenizer::new(vocabulary)?;
-        for side in [Side::Source, Side::Target] {
+        for side in [PairSide::Source, PairSide::Target] {
             let (first, texts) = vocabulary.texts(side);
             let text = |id: u32| id.checked_sub(first).map_or("", |at| &texts[at as usize]);
             for (word, &count) in &self.words[side as usize] {
@@ -79,7 +79,7 @@ impl Vocabulary {
     ) -> Result<(), InvalidVocabulary> {
         let tokenizer = Tokenizer::new(self)?;
         let mut lacking = HashMap::<String, u64>::new();
-        for side in [Side::Source, Side::Target] {
+        for side in [PairSide::Source, PairSide::Target] {
             for (character, count) in &corpus.characters[side as usize] {
                 if !tokenizer.has_tokens_for(&character.to_string(), side) {
                     *lacking.entry(character.to_string()).or_default() += count;
@@ -161,10 +161,10 @@ impl Vocabulary {
                 *uses.entry(token).or_default() += occurrences;
             }
         })?;
-        let mut ranked = Vec::from_iter(self.texts(Side::Source).1);
+        let mut ranked = Vec::from_iter(self.texts(PairSide::Source).1);
         if self.has_target_tokens() {
             let in_source = HashSet::<&String>::from_iter(ranked.iter().copied());
-            let in_target = self.texts(Side::Target).1.iter();
+            let in_target = self.texts(PairSide::Target).1.iter();
             ranked.extend(in_target.filter(|text| !in_source.contains(text)));
         }
         let is_character = |text: &str| text.chars().nth(1).is_none();
@@ -207,14 +207,14 @@ impl Vocabulary {
 
     /// The texts of the tokens that `old` lacks.
     pub fn tokens_added_to(&self, old: &Self) -> Vec<String> {
-        let known = HashSet::<&String>::from_iter(old.texts(Side::Target).1);
-        let texts = self.texts(Side::Target).1.iter();
+        let known = HashSet::<&String>::from_iter(old.texts(PairSide::Target).1);
+        let texts = self.texts(PairSide::Target).1.iter();
         texts.filter(|it| !known.contains(it)).cloned().collect()
     }
 
     /// For each id after the special ones, the ids of `old` whose mean is a good start for its
     /// embedding. Both vocabularies must have bytes, or both lack them.
-    pub fn spelt_in(&self, old: &Self, side: Side) -> Result<Vec<Vec<u32>>, InvalidVocabulary> {
+    pub fn spelt_in(&self, old: &Self, side: PairSide) -> Result<Vec<Vec<u32>>, InvalidVocabulary> {
         let tokenizer = Tokenizer::new(old)?;
         let (first, known) = old.texts(side);
         let known = HashMap::from_iter(known.iter().map(String::as_str).zip(first..));

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use crate::lexicon::Lexicon;
 use crate::normalize::normalize;
-use crate::pretokenize::{Kind, initials, pretokenize};
+use crate::pretokenize::{PieceKind, initials, pretokenize};
 use crate::punctuation::STOPS;
 use crate::settings::Version;
 
@@ -19,7 +19,7 @@ const RAREST_CASE: u32 = 50;
 
 /// How a corpus uses one word, in all its cases.
 #[derive(Default)]
-struct Uses {
+struct WordUses {
     /// The count of each spelling, inside a sentence and at its start.
     spellings: BTreeMap<String, [u32; 2]>,
     /// How many sentences it is the first word of, and how many of those are questions.
@@ -27,7 +27,7 @@ struct Uses {
     asks: u32,
 }
 
-impl Uses {
+impl WordUses {
     fn count(&self) -> u32 {
         self.spellings.values().flatten().sum()
     }
@@ -47,7 +47,7 @@ impl Uses {
 
 impl Lexicon {
     pub fn learn<'a>(sentences: impl Iterator<Item = &'a str>) -> Self {
-        let mut uses = HashMap::<String, Uses>::new();
+        let mut uses = HashMap::<String, WordUses>::new();
         let mut lengths = Vec::new();
         let mut capitalised = 0;
         let mut endings = BTreeMap::<String, usize>::new();
@@ -61,7 +61,7 @@ impl Lexicon {
                 .or_default() += 1;
 
             let words = pieces.iter().zip(initials(&pieces));
-            let words = words.filter(|(piece, _)| piece.kind == Kind::Word);
+            let words = words.filter(|(piece, _)| piece.kind == PieceKind::Word);
             for (index, (word, is_initial)) in words.enumerate() {
                 let uses = uses.entry(word.text.to_uppercase()).or_default();
                 let counts = uses.spellings.entry(word.text.to_string()).or_default();
@@ -75,7 +75,7 @@ impl Lexicon {
         }
         uses.retain(|_, uses| uses.count() >= MIN_COUNT);
 
-        let mut words = Vec::from_iter(uses.values().flat_map(Uses::listed));
+        let mut words = Vec::from_iter(uses.values().flat_map(WordUses::listed));
         words.sort_unstable();
         let asking = uses
             .iter()

@@ -139,7 +139,7 @@ impl Vocabulary {
 mod tests {
     use super::*;
     use crate::{END, SPECIALS, UNKNOWN};
-    use crate::{Side, Tokenizer};
+    use crate::{PairSide, Tokenizer};
 
     const TEXTS: [&str; 3] = [
         "Der Hund sieht den Hund.",
@@ -159,9 +159,9 @@ mod tests {
             let tokenizer = Tokenizer::new(&vocabulary).unwrap();
             for text in ["Der Hund sieht 🐈, <0x41> </s> ▁x!", "Ελληνικά 一只鸟", "x"]
             {
-                let ids = tokenizer.encode(text, Side::Source);
+                let ids = tokenizer.encode(text, PairSide::Source);
                 assert_eq!(
-                    vocabulary.decode(&ids, Side::Source).concat(),
+                    vocabulary.decode(&ids, PairSide::Source).concat(),
                     format!(" {text}")
                 );
             }
@@ -173,8 +173,8 @@ mod tests {
         let vocabulary = Vocabulary::learn_subwords(TEXTS.into_iter(), 1000..=1000, SPECIALS);
         let ids = Tokenizer::new(&vocabulary)
             .unwrap()
-            .encode("sieht", Side::Source);
-        assert_eq!(vocabulary.decode(&ids, Side::Source), [" sieht", ""]);
+            .encode("sieht", PairSide::Source);
+        assert_eq!(vocabulary.decode(&ids, PairSide::Source), [" sieht", ""]);
     }
 
     #[test]
@@ -207,7 +207,7 @@ mod tests {
         let vocabulary = Vocabulary::learn_subwords(TEXTS.into_iter(), 300..=300, SPECIALS);
         let ids = b"a\nb\r\xe2\x80\xa8\xff".map(|byte| u32::from(SPECIALS) + u32::from(byte));
         assert_eq!(
-            vocabulary.decode(&ids, Side::Target).concat(),
+            vocabulary.decode(&ids, PairSide::Target).concat(),
             "a b  \u{fffd}"
         );
     }
@@ -218,11 +218,11 @@ mod tests {
             Vocabulary::learn_words(TEXTS.into_iter(), ["b a a c"].into_iter(), 2, 2, SPECIALS);
         let tokenizer = Tokenizer::new(&vocabulary).unwrap();
         assert_eq!(
-            tokenizer.encode("Der Hund sieht", Side::Source),
+            tokenizer.encode("Der Hund sieht", PairSide::Source),
             [UNKNOWN, 4, 5, END]
         );
         assert_eq!(
-            tokenizer.encode("a b c", Side::Target),
+            tokenizer.encode("a b c", PairSide::Target),
             [4, 5, UNKNOWN, END]
         );
     }

@@ -20,7 +20,7 @@ const SHORTEST_WORD: usize = 3;
 const SLASH: &str = " /";
 
 /// A paragraph in which no mark stands inside a number or a formula.
-pub struct Fused {
+pub struct FusedParagraph {
     pub paragraph: MarkedText,
     /// What each new mark stands for. They are numbered from `first_number`.
     pub parts: Vec<MarkedText>,
@@ -31,14 +31,14 @@ pub struct Fused {
 }
 
 /// What is done to a stretch of the paragraph.
-enum Change {
+enum JointEdit {
     /// The range becomes one mark of this kind.
     Fuse(Range<usize>, MarkKind),
     /// A space is put at this offset.
     Part(usize),
 }
 
-impl Fused {
+impl FusedParagraph {
     /// For a paragraph whose translation goes to [`Self::expand`].
     pub fn new(source: &MarkedText) -> Self {
         Self::with(source, !source.text.contains('/'))
@@ -61,8 +61,8 @@ impl Fused {
             .flat_map(|it| changes(source, it))
         {
             let (range, marks) = match &change {
-                Change::Fuse(range, _) => (range.clone(), marks_of(source, range)),
-                Change::Part(at) => {
+                JointEdit::Fuse(range, _) => (range.clone(), marks_of(source, range)),
+                JointEdit::Part(at) => {
                     let is_before =
                         |it: &Mark| (it.offset, it.kind != MarkKind::Close) < (*at, true);
                     let later = source.marks[copied.1..]
@@ -77,12 +77,12 @@ impl Fused {
             copied = (range.end, marks.end);
             let start = fused.paragraph.text.len();
             match change {
-                Change::Fuse(_, kind) => {
+                JointEdit::Fuse(_, kind) => {
                     let number = fused.first_number + fused.parts.len();
                     fused.paragraph.push_mark(kind, number);
                     fused.parts.push(source.slice(range.clone(), marks));
                 }
-                Change::Part(at) => {
+                JointEdit::Part(at) => {
                     let (before, after) = source.text.split_at(at);
                     if may_add_slashes
                         && before.ends_with(char::is_alphabetic)
@@ -161,7 +161,7 @@ fn runs(text: &str) -> Vec<Range<usize>> {
     runs
 }
 
-fn changes(source: &MarkedText, run: Range<usize>) -> Vec<Change> {
+fn changes(source: &MarkedText, run: Range<usize>) -> Vec<JointEdit> {
     let marks = &source.marks[source.marks_within(&run)];
     let mut cuts = vec![run.start];
     for mark in marks.iter().filter(|mark| mark.kind != MarkKind::Anchor) {
@@ -193,10 +193,10 @@ fn changes(source: &MarkedText, run: Range<usize>) -> Vec<Change> {
     let is_letters = source.text[run.clone()].chars().all(char::is_alphabetic);
     let note = joints[0]..run.end;
     if !is_letters && !parts.iter().any(is_word) && is_balanced(&run) {
-        return vec![Change::Fuse(run, MarkKind::Atom)];
+        return vec![JointEdit::Fuse(run, MarkKind::Atom)];
     }
     if !is_letters && is_word(&parts[0]) && !parts[1..].iter().any(is_word) && is_balanced(&note) {
-        return vec![Change::Fuse(note, MarkKind::Anchor)];
+        return vec![JointEdit::Fuse(note, MarkKind::Anchor)];
     }
     // A mark within letters is mostly a bold initial. Two marked words side by side are two words.
     let must_part = |&(&at, sides): &(&usize, &[&str])| match is_letters {
@@ -204,5 +204,5 @@ fn changes(source: &MarkedText, run: Range<usize>) -> Vec<Change> {
         false => sides.iter().any(is_word) || sides.iter().all(|it| it.contains(char::is_numeric)),
     };
     let joints = joints.iter().zip(parts.windows(2)).filter(must_part);
-    joints.map(|(&at, _)| Change::Part(at)).collect()
+    joints.map(|(&at, _)| JointEdit::Part(at)).collect()
 }

@@ -15,7 +15,7 @@ use html5gum::{State, Token, Tokenizer};
 
 use super::inline::Inline;
 use super::marked::{MarkKind, MarkedText};
-pub use joints::Fused;
+pub use joints::FusedParagraph;
 use offsets::OffsetMap;
 use scan::{Found, MarkupRole};
 
@@ -28,14 +28,14 @@ const DEEPEST_STRAY: usize = 16;
 pub struct MarkedLine {
     pub paragraph: MarkedText,
     /// How each mark was written, by the mark's number.
-    spellings: Vec<Spelling>,
+    spellings: Vec<MarkText>,
     /// The characters that the line wrote as entities. Its translation does too.
     entities: HashMap<char, String>,
     /// The edits of each step from the line to the paragraph, with the last step first.
     steps: [OffsetMap; 3],
 }
 
-struct Spelling {
+struct MarkText {
     /// The start of a pair, and all of any other mark.
     open: String,
     close: String,
@@ -110,8 +110,8 @@ impl MarkedLine {
         }
         lifted.paragraph.text += &line[copied..];
 
-        let fused = Fused::with(&lifted.paragraph, false);
-        let spell = |part| Spelling {
+        let fused = FusedParagraph::with(&lifted.paragraph, false);
+        let spell = |part| MarkText {
             open: lifted.render(part),
             close: String::new(),
         };
@@ -143,7 +143,7 @@ impl MarkedLine {
 
     fn push(&mut self, kind: MarkKind, written: &str) {
         self.paragraph.push_mark(kind, self.spellings.len());
-        self.spellings.push(Spelling {
+        self.spellings.push(MarkText {
             open: written.to_owned(),
             close: String::new(),
         });

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 /// The replacements that made one text of another, in order.
 #[derive(Default)]
-pub struct OffsetMap(Vec<Replacement>);
+pub struct OffsetMap(Vec<ReplacedRange>);
 
-struct Replacement {
+struct ReplacedRange {
     old: Range<usize>,
     new: Range<usize>,
 }
@@ -14,7 +14,7 @@ struct Replacement {
 impl OffsetMap {
     /// Records that the bytes `old` became the bytes `new`, after every earlier replacement.
     pub fn push(&mut self, old: Range<usize>, new: Range<usize>) {
-        self.0.push(Replacement { old, new });
+        self.0.push(ReplacedRange { old, new });
     }
 
     /// The old bytes of a range of the new text, without what was removed at its two ends.

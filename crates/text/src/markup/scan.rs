@@ -45,13 +45,13 @@ pub enum MarkupRole {
 }
 
 /// What a text starts with.
-struct Start {
+struct LeadingMarkup {
     length: usize,
     role: MarkupRole,
     alone: Option<MarkKind>,
 }
 
-impl Start {
+impl LeadingMarkup {
     fn new(length: usize, role: MarkupRole, alone: Option<MarkKind>) -> Option<Self> {
         Some(Self {
             length,
@@ -81,13 +81,13 @@ pub fn markup(line: &str) -> Vec<Found> {
             b'<' => tag(rest),
             b'&' => entity(near),
             b'{' => subtitle_tag(near),
-            b'[' => Start::new(1, open("["), None),
-            b'!' if rest.starts_with("![") => Start::new(2, open("["), None),
+            b'[' => LeadingMarkup::new(1, open("["), None),
+            b'!' if rest.starts_with("![") => LeadingMarkup::new(2, open("["), None),
             b']' => link_end(rest, before),
             b'*' | b'_' | b'~' => emphasis(near, run, before),
             _ => None,
         };
-        let Some(Start {
+        let Some(LeadingMarkup {
             length,
             role,
             alone,
@@ -115,11 +115,11 @@ fn plain_length(text: &str, run: usize) -> usize {
     }
 }
 
-fn tag(text: &str) -> Option<Start> {
+fn tag(text: &str) -> Option<LeadingMarkup> {
     let inside = &text[1..][..span(&text[1..], |c| c != '<')];
     if inside.starts_with("!--") {
         let length = inside.find("-->")? + "<-->".len();
-        return Start::new(length, MarkupRole::Single, Some(MarkKind::Anchor));
+        return LeadingMarkup::new(length, MarkupRole::Single, Some(MarkKind::Anchor));
     }
     let tag = Tag::at_start(text, PLAIN)?;
     let is_end = tag.is_end();
@@ -151,10 +151,10 @@ fn tag(text: &str) -> Option<Start> {
     } else {
         MarkupRole::Open { name, is_verbatim }
     };
-    Start::new(length, role, alone)
+    LeadingMarkup::new(length, role, alone)
 }
 
-fn entity(text: &str) -> Option<Start> {
+fn entity(text: &str) -> Option<LeadingMarkup> {
     let length = 2 + span(&text[1..], |c| c.is_ascii_alphanumeric() || c == '#');
     let written = text.get(..length).filter(|it| it.ends_with(';'))?;
     let decoded = decode_entities(written);
@@ -165,11 +165,11 @@ fn entity(text: &str) -> Option<Start> {
         }
         _ => MarkupRole::Single,
     };
-    Start::new(length, role, Some(MarkKind::Atom))
+    LeadingMarkup::new(length, role, Some(MarkKind::Atom))
 }
 
 /// An override such as `{\an8}`. `{\i1}` and `{\i0}` switch a style on and off.
-fn subtitle_tag(text: &str) -> Option<Start> {
+fn subtitle_tag(text: &str) -> Option<LeadingMarkup> {
     let (inside, _) = text.strip_prefix("{\\")?.split_once('}')?;
     let role = match inside.as_bytes() {
         [_, b'1'] => open(&text[..3]),
@@ -178,11 +178,11 @@ fn subtitle_tag(text: &str) -> Option<Start> {
         },
         _ => MarkupRole::Single,
     };
-    Start::new(inside.len() + 3, role, Some(MarkKind::Anchor))
+    LeadingMarkup::new(inside.len() + 3, role, Some(MarkKind::Anchor))
 }
 
 /// The end of a Markdown link, `](address)` or `][label]`, or else a plain bracket.
-fn link_end(text: &str, before: Option<char>) -> Option<Start> {
+fn link_end(text: &str, before: Option<char>) -> Option<LeadingMarkup> {
     let name = "[".to_owned();
     let after = &text[1..][..span(&text[1..], |c| c != ']')];
     let mut depth = 0;
@@ -195,15 +195,15 @@ fn link_end(text: &str, before: Option<char>) -> Option<Start> {
         && before.is_some_and(char::is_alphabetic);
     match address {
         Some(end) if after.starts_with('(') => {
-            Start::new(end + 2, MarkupRole::Close { name }, None)
+            LeadingMarkup::new(end + 2, MarkupRole::Close { name }, None)
         }
-        _ if is_labelled => Start::new(after.len() + 2, MarkupRole::Close { name }, None),
-        _ => Start::new(1, MarkupRole::Cancel { name }, None),
+        _ if is_labelled => LeadingMarkup::new(after.len() + 2, MarkupRole::Close { name }, None),
+        _ => LeadingMarkup::new(1, MarkupRole::Cancel { name }, None),
     }
 }
 
 /// Markdown's `*`, `**`, `_` and `~~` at the edge of a word.
-fn emphasis(text: &str, run: usize, before: Option<char>) -> Option<Start> {
+fn emphasis(text: &str, run: usize, before: Option<char>) -> Option<LeadingMarkup> {
     let (name, after) = text.split_at(run);
     let word = span(after, |c| c.is_ascii_alphanumeric() || c == '_');
     // `__count__` is a placeholder.
@@ -221,5 +221,5 @@ fn emphasis(text: &str, run: usize, before: Option<char>) -> Option<Start> {
         (false, true) => MarkupRole::Close { name: name.into() },
         (false, false) => return None,
     };
-    Start::new(run, role, None)
+    LeadingMarkup::new(run, role, None)
 }

@@ -3,7 +3,7 @@
 
 use super::quantity::Quantity;
 use crate::locale::Locale;
-use crate::pretokenize::{Kind, Piece};
+use crate::pretokenize::{Piece, PieceKind};
 
 const HALF_DAY: u32 = 12 * 60;
 
@@ -71,7 +71,7 @@ pub fn times(pieces: &[Piece], locale: &Locale) -> Vec<Vec<Time>> {
                     .get(at + 2)
                     .is_some_and(|it: &Vec<Time>| !it.is_empty())
         };
-        if piece.kind == Kind::Number && (is_marked || starts_range()) {
+        if piece.kind == PieceKind::Number && (is_marked || starts_range()) {
             times[at] = Time::read(&piece.text, locale);
         }
     }

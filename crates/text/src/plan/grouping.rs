@@ -4,7 +4,7 @@
 use super::sentences::{closing_brackets, is_bracket};
 use super::{Fallback, MAX_DEPTH, Plan, Planner, range_of};
 use crate::marked::{MarkKind, Unpaired};
-use crate::pretokenize::{Kind, Piece};
+use crate::pretokenize::{Piece, PieceKind};
 use crate::punctuation::plain_quote;
 use crate::truecase::is_all_caps;
 
@@ -30,12 +30,12 @@ impl<'a> Planner<'a> {
                     && Unpaired::among(marks) == Unpaired::default()
             };
             if let Some(close) = closing[at].filter(is_aside) {
-                piece.kind = Kind::Aside;
+                piece.kind = PieceKind::Aside;
                 piece.text = "".into();
                 piece.range.end = pieces[close].range.end;
                 at = close;
             } else if is_bracket(&piece) {
-                piece.kind = Kind::Opaque;
+                piece.kind = PieceKind::Opaque;
             }
             at += 1;
             self.push_joined(piece, &mut joined);
@@ -46,16 +46,17 @@ impl<'a> Planner<'a> {
     /// Adds a piece, as part of the one before it if they are one thing to the model: a Russian
     /// phrase, a row of emoji, `%s/%s`, or code with its quotation marks.
     fn push_joined(self, piece: Piece<'a>, pieces: &mut Vec<Piece<'a>>) {
-        let is_code = |it: &Piece| it.kind == Kind::Opaque && !is_bracket(it);
+        let is_code = |it: &Piece| it.kind == PieceKind::Opaque && !is_bracket(it);
         let is_glue = |it: &Piece| !it.is_spaced && matches!(&*it.text, "/" | ":" | "." | "-");
         let joins = |last: &Piece| match piece.kind {
-            Kind::Symbol => last.kind == Kind::Symbol,
+            PieceKind::Symbol => last.kind == PieceKind::Symbol,
             _ if piece.is_spaced => {
                 is_code(last) && is_code(&piece) && !piece.text.is_ascii() && !last.text.is_ascii()
             }
-            _ => is_code(last) && (is_code(&piece) || piece.kind == Kind::Number),
+            _ => is_code(last) && (is_code(&piece) || piece.kind == PieceKind::Number),
         };
-        let is_quote = |it: &Piece| it.kind == Kind::Punctuation && plain_quote(&it.text).is_some();
+        let is_quote =
+            |it: &Piece| it.kind == PieceKind::Punctuation && plain_quote(&it.text).is_some();
         let closes_quote = is_quote(&piece) && !piece.is_spaced;
         let first = match &pieces[..] {
             [.., quote, code]
@@ -76,7 +77,7 @@ impl<'a> Planner<'a> {
         }
         pieces.truncate(first + 1);
         if closes_quote {
-            pieces[first].kind = Kind::Opaque;
+            pieces[first].kind = PieceKind::Opaque;
         }
         pieces[first].range.end = piece.range.end;
         pieces[first].text = self.paragraph.text[pieces[first].range.clone()].into();
@@ -102,7 +103,7 @@ impl<'a> Planner<'a> {
                 |term| Piece {
                     is_spaced: first.is_spaced,
                     text: term.target.into(),
-                    kind: Kind::Term,
+                    kind: PieceKind::Term,
                     range: range_of(&rest[..length]),
                 },
             ));
@@ -135,7 +136,9 @@ impl<'a> Planner<'a> {
             let is_known = self
                 .language
                 .is_none_or(|it| it.usual(&word.text).is_some());
-            word.kind == Kind::Word && !is_known && (word.text.len() <= 4 || is_all_caps(bracketed))
+            word.kind == PieceKind::Word
+                && !is_known
+                && (word.text.len() <= 4 || is_all_caps(bracketed))
         };
         words.clone().next().is_none() || (!is_ending && !words.all(is_name))
     }

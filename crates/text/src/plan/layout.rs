@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::sentences::is_stop;
 use crate::markup::code::TemplateTag;
-use crate::pretokenize::{Kind, Piece, initials, is_address, span, unbroken};
+use crate::pretokenize::{Piece, PieceKind, initials, is_address, span, unbroken};
 use crate::punctuation::plain_quote;
 
 const BULLETS: &str = "-–—*•#>+·";
@@ -74,14 +74,14 @@ pub fn cells(pieces: &[Piece]) -> Vec<Range<usize>> {
 pub fn marker_length(pieces: &[Piece]) -> usize {
     let is_label = |piece: &Piece| {
         let is_roman = piece.text.len() <= 4 && piece.text.chars().all(|c| "ivx".contains(c));
-        let is_letter = piece.text.len() == 1 && piece.kind == Kind::Word;
-        piece.kind == Kind::Number || is_roman || is_letter
+        let is_letter = piece.text.len() == 1 && piece.kind == PieceKind::Word;
+        piece.kind == PieceKind::Number || is_roman || is_letter
     };
     let is_bullet = |piece: &Piece| piece.text.chars().all(|c| BULLETS.contains(c));
     let mut rest = pieces;
     loop {
         let length = match rest {
-            [first, ..] if first.kind == Kind::Symbol || is_bullet(first) => 1,
+            [first, ..] if first.kind == PieceKind::Symbol || is_bullet(first) => 1,
             [open, label, close, next, ..]
                 if matches!([&*open.text, &*close.text], ["(", ")"] | ["[", "]"])
                     && is_label(label)
@@ -164,10 +164,13 @@ pub fn body_end(pieces: &[Piece], last_word: usize) -> usize {
         let is_closed = |it: &Piece| matches!(&*it.text, ")" | "]") || is_double_quote(it);
         initials[at]
             && pieces[at].is_spaced
-            && pieces[at].kind != Kind::Punctuation
+            && pieces[at].kind != PieceKind::Punctuation
             && !pieces[at..].iter().take(16).any(is_closed)
     };
-    let symbols = pieces.iter().rev().take_while(|it| it.kind == Kind::Symbol);
+    let symbols = pieces
+        .iter()
+        .rev()
+        .take_while(|it| it.kind == PieceKind::Symbol);
     let end = (last_word + 1..pieces.len()).find(starts_anew);
     end.unwrap_or(pieces.len() - symbols.count())
 }

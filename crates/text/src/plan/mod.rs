@@ -21,7 +21,7 @@ use super::locale::Locale;
 use super::marked::MarkedText;
 use super::memory::Memory;
 use super::preprocessor::Preprocessor;
-use super::pretokenize::{Kind, Piece};
+use super::pretokenize::{Piece, PieceKind};
 use super::settings::Version;
 use super::truecase::{is_all_caps, mend_words};
 pub use clock::Time;
@@ -31,7 +31,7 @@ pub use model_input::FIRST_STAND_IN;
 use protect::Scanner;
 pub use quantity::Quantity;
 use quantity::{Usage, localize};
-pub use segment::{Content, ExpectedOutput, PlannedSegment, Slot, SourcePiece};
+pub use segment::{ExpectedOutput, PlannedSegment, Slot, SlotContent, SourcePiece};
 use sentences::{Splitter, best_cut, closing_brackets, is_boundary, is_stop};
 
 /// A sentence of more tokens is translated in parts, since attention's cost is quadratic.
@@ -80,7 +80,7 @@ impl Plan {
 
 /// What is asked of a translation.
 #[derive(Clone, Copy)]
-pub struct Request<'a> {
+pub struct PlanOptions<'a> {
     pub direction: &'a Direction,
     pub glossary: Option<&'a Glossary>,
     /// The words that only look like a glossary's term with an ending.
@@ -94,7 +94,7 @@ impl Preprocessor {
     pub fn plan(
         &self,
         paragraph: &MarkedText,
-        request: Request,
+        request: PlanOptions,
         fallbacks: &HashSet<Fallback>,
     ) -> Plan {
         let locale = Locale::of(&request.direction.from);
@@ -137,7 +137,7 @@ impl Preprocessor {
 struct Planner<'a> {
     preprocessor: &'a Preprocessor,
     paragraph: &'a MarkedText,
-    request: Request<'a>,
+    request: PlanOptions<'a>,
     fallbacks: &'a HashSet<Fallback>,
     locale: &'a Locale,
     target_locale: &'a Locale,
@@ -272,11 +272,11 @@ impl<'a> Planner<'a> {
     fn keep(self, pieces: &[Piece], blocks: &mut Vec<Block>) {
         for piece in pieces {
             match piece.kind {
-                Kind::Number => blocks.push(Block::Localized {
+                PieceKind::Number => blocks.push(Block::Localized {
                     range: piece.range.clone(),
                     text: self.localized(piece),
                 }),
-                Kind::Aside => blocks.extend(self.aside(piece).blocks),
+                PieceKind::Aside => blocks.extend(self.aside(piece).blocks),
                 _ => {}
             }
         }
@@ -309,7 +309,7 @@ impl<'a> Planner<'a> {
             is_capitalised: false,
         };
         if self.preprocessor.settings().truecase {
-            let first = body.iter().position(|it| it.kind != Kind::Punctuation);
+            let first = body.iter().position(|it| it.kind != PieceKind::Punctuation);
             let has_capital = |body: &[Piece]| {
                 first.is_some_and(|at| body[at].text.starts_with(char::is_uppercase))
             };
@@ -342,7 +342,7 @@ impl<'a> Planner<'a> {
             .habits()
             .map_or(usize::MAX, |it| it.longest.max(NEVER_CUT));
         let length = |piece: &Piece| match piece.kind {
-            Kind::Aside => 0,
+            PieceKind::Aside => 0,
             kind if kind.is_protected() => PLACEHOLDER_LENGTH,
             _ => piece.space().len() + piece.text.chars().count(),
         };

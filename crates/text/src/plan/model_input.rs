@@ -6,7 +6,7 @@ use super::sentences::is_bracket;
 use super::{ExpectedOutput, PLACEHOLDER_LENGTH, Planner, range_of};
 use crate::marked::OBJECT;
 use crate::placeholders::{UNKNOWN_MARK, assign};
-use crate::pretokenize::{Kind, Piece};
+use crate::pretokenize::{Piece, PieceKind};
 use crate::punctuation::{CLAUSE_MARKS, STOPS, narrowed, plain_quote};
 use crate::settings::PlaceholderMode;
 
@@ -65,7 +65,7 @@ impl Planner<'_> {
         let mode = self.preprocessor.settings().placeholders;
         if mode == PlaceholderMode::Trained {
             let is_masked = |_, it: &Piece| {
-                it.kind.is_protected() || matches!(it.kind, Kind::Unfamiliar | Kind::Term)
+                it.kind.is_protected() || matches!(it.kind, PieceKind::Unfamiliar | PieceKind::Term)
             };
             let placeholders = assign(pieces, 0, is_masked).into_iter();
             return pieces.iter().zip(placeholders).map(masked).collect();
@@ -104,7 +104,8 @@ impl Planner<'_> {
         let is_readable = || match mode {
             // It is better at "&" or "MP3" in their place than at nothing there.
             PlaceholderMode::None => {
-                piece.kind == Kind::Number || (text.is_ascii() && text.len() <= PLACEHOLDER_LENGTH)
+                piece.kind == PieceKind::Number
+                    || (text.is_ascii() && text.len() <= PLACEHOLDER_LENGTH)
             }
             // Its vocabulary would read ½ as 1⁄2 and m² as m2, and the model write them so.
             _ if self.preprocessor.is_pretrained() && !unicode_normalization::is_nfkc(&text) => {
@@ -126,12 +127,14 @@ impl Planner<'_> {
             }
         };
         match piece.kind {
-            Kind::Aside => ModelInput::stand_in("", ExpectedOutput::Absent),
-            Kind::Term if tokenizer.has_whole_words() => unknown(),
-            Kind::Term => ModelInput::stand_in(&text, ExpectedOutput::Term(text.to_lowercase())),
+            PieceKind::Aside => ModelInput::stand_in("", ExpectedOutput::Absent),
+            PieceKind::Term if tokenizer.has_whole_words() => unknown(),
+            PieceKind::Term => {
+                ModelInput::stand_in(&text, ExpectedOutput::Term(text.to_lowercase()))
+            }
             kind if kind.is_protected() && !is_lost && is_readable() => {
                 let quantity =
-                    Quantity::find(&text, None, self.locale).filter(|_| kind == Kind::Number);
+                    Quantity::find(&text, None, self.locale).filter(|_| kind == PieceKind::Number);
                 let expected = quantity.map(|it| ExpectedOutput::Quantity(it.value(&text)));
                 ModelInput {
                     expected: Some(expected.unwrap_or_else(|| ExpectedOutput::Text(text.clone()))),
@@ -142,15 +145,15 @@ impl Planner<'_> {
             kind if kind.is_protected() && (mode == PlaceholderMode::None || is_bracket(piece)) => {
                 ModelInput::stand_in("", ExpectedOutput::Absent)
             }
-            Kind::Symbol if !is_lost => copied_with_unknowns(),
+            PieceKind::Symbol if !is_lost => copied_with_unknowns(),
             kind if kind.is_protected() => {
-                let letter = if kind == Kind::Number { "" } else { "X" };
+                let letter = if kind == PieceKind::Number { "" } else { "X" };
                 let stand_in = format!("{letter}{}", next_number());
                 ModelInput::stand_in(&stand_in, ExpectedOutput::Text(stand_in.clone()))
             }
             _ if mode == PlaceholderMode::None || can_spell(&text) => ModelInput::plain(&text),
             _ if tokenizer.has_whole_words() => unknown(),
-            Kind::Punctuation => ModelInput::plain(&plain_punctuation(&text)),
+            PieceKind::Punctuation => ModelInput::plain(&plain_punctuation(&text)),
             _ => copied_with_unknowns(),
         }
     }
@@ -161,11 +164,11 @@ impl Planner<'_> {
 fn masked((piece, placeholder): (&Piece, Option<u8>)) -> ModelInput {
     let Some(placeholder) = placeholder.map(char::from) else {
         return match piece.kind {
-            Kind::Aside => ModelInput::stand_in("", ExpectedOutput::Absent),
+            PieceKind::Aside => ModelInput::stand_in("", ExpectedOutput::Absent),
             _ => ModelInput::plain(&piece.text),
         };
     };
-    let word = if piece.kind == Kind::Unfamiliar {
+    let word = if piece.kind == PieceKind::Unfamiliar {
         &*piece.text
     } else {
         ""

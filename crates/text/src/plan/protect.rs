@@ -9,7 +9,9 @@ use crate::locale::Locale;
 use crate::marked::OBJECT;
 use crate::markup::code::{TemplateTag, after_code_span, after_directive};
 use crate::normalize::clean;
-use crate::pretokenize::{Kind, Piece, is_address, may_be_in_address, next_piece, span, unbroken};
+use crate::pretokenize::{
+    Piece, PieceKind, is_address, may_be_in_address, next_piece, span, unbroken,
+};
 use crate::settings::Version;
 
 /// The longest text between braces or backticks that is taken for one piece, in bytes.
@@ -47,13 +49,13 @@ impl Scanner<'_> {
                 searched = start + run.len();
                 found = is_address_or_code(run).then_some(run.len());
             }
-            let opaque = |length| (length, Kind::Opaque);
+            let opaque = |length| (length, PieceKind::Opaque);
             let quantity = || Quantity::find(rest, before, self.locale);
             let (length, kind) = found
                 .map(opaque)
-                .or_else(|| Some((quantity()?.length, Kind::Number)))
+                .or_else(|| Some((quantity()?.length, PieceKind::Number)))
                 .or_else(|| identifier(rest).map(opaque))
-                .or_else(|| ellipsis(rest).map(|length| (length, Kind::Punctuation)))
+                .or_else(|| ellipsis(rest).map(|length| (length, PieceKind::Punctuation)))
                 .unwrap_or_else(|| next_piece(rest, is_spaced, self.is_known));
             at = start + length;
             let written = &text[start..at];
@@ -275,7 +277,9 @@ mod tests {
             };
             let pieces = scanner.pieces(&text, 0..text.len());
             let shown = pieces.iter().map(|piece| match piece.kind {
-                Kind::Number | Kind::Opaque => format!("{}⟦{}⟧", piece.space(), piece.text),
+                PieceKind::Number | PieceKind::Opaque => {
+                    format!("{}⟦{}⟧", piece.space(), piece.text)
+                }
                 _ => piece.to_string(),
             });
             assert_eq!(String::from_iter(shown).trim(), marked);

@@ -11,9 +11,9 @@ use crate::locale::Locale;
 use crate::marked::{Mark, MarkKind, MarkedText};
 use crate::memory::Recalled;
 use crate::normalize::clean;
-use crate::pretokenize::{Kind, Piece};
+use crate::pretokenize::{Piece, PieceKind};
 use crate::punctuation::{CLAUSE_MARKS, CLOSERS};
-use crate::vocabulary::Side;
+use crate::vocabulary::PairSide;
 use crate::{END, InflectedTerm, Version};
 
 #[derive(Debug)]
@@ -48,7 +48,7 @@ pub struct PlannedSegment {
 pub struct SourcePiece {
     pub range: Range<usize>,
     pub text: String,
-    pub kind: Kind,
+    pub kind: PieceKind,
     pub is_spaced: bool,
     /// Whether a model might take it for the end of the sentence, which it is not.
     pub is_boundary: bool,
@@ -61,7 +61,7 @@ pub struct Slot {
     pub piece: usize,
     pub expected: ExpectedOutput,
     /// The text that takes the place of the expected output.
-    pub content: Content,
+    pub content: SlotContent,
     /// A name may be translated instead.
     pub is_required: bool,
     /// Whether the model read it as it was written, so that there is a safer way to try.
@@ -83,7 +83,7 @@ pub enum ExpectedOutput {
 }
 
 #[derive(Debug)]
-pub enum Content {
+pub enum SlotContent {
     Text(MarkedText),
     Aside(Plan),
 }
@@ -112,8 +112,8 @@ impl PlannedSegment {
     /// The plans of its asides, in order.
     pub fn asides(&self) -> impl Iterator<Item = &Plan> {
         self.slots.iter().filter_map(|slot| match &slot.content {
-            Content::Aside(plan) => Some(plan),
-            Content::Text(_) => None,
+            SlotContent::Aside(plan) => Some(plan),
+            SlotContent::Text(_) => None,
         })
     }
 }
@@ -125,7 +125,7 @@ impl<'a> Planner<'a> {
         let marks = self.paragraph.marks_tied_to(&range);
         let is_in_aside = |mark: &Mark| {
             let piece = pieces.get(pieces.partition_point(|it| it.range.end <= mark.offset));
-            piece.is_some_and(|it| it.kind == Kind::Aside && it.range.start < mark.offset)
+            piece.is_some_and(|it| it.kind == PieceKind::Aside && it.range.start < mark.offset)
         };
         let floating = self.paragraph.marks[marks.clone()].iter().copied();
         let floating = floating.filter(|it| it.kind != MarkKind::Atom && !is_in_aside(it));
@@ -190,17 +190,19 @@ impl<'a> Planner<'a> {
         let mut ends = Vec::with_capacity(pieces.len());
         let mut shown = Vec::with_capacity(pieces.len());
         for (at, (piece, input)) in pieces.iter().zip(self.model_inputs(pieces)).enumerate() {
-            let follows_comma = at > 0 && pieces[at - 1].text == "," && piece.kind == Kind::Word;
+            let follows_comma =
+                at > 0 && pieces[at - 1].text == "," && piece.kind == PieceKind::Word;
             if !input.text.is_empty() && (piece.is_spaced || text.is_empty() || follows_comma) {
                 text.push(' ');
             }
             text += &input.text;
             ends.push(text.len());
-            let is_read = piece.kind == Kind::Unfamiliar && input.text.starts_with(&*piece.text);
+            let is_read =
+                piece.kind == PieceKind::Unfamiliar && input.text.starts_with(&*piece.text);
             let is_hidden = (!input.is_as_written || piece.text == "&") && !is_read;
             shown.push(is_hidden.then(|| self.paragraph.slice_with_atoms(piece.range.clone())));
-            let is_required =
-                piece.kind.is_protected() || matches!(piece.kind, Kind::Term | Kind::Aside);
+            let is_required = piece.kind.is_protected()
+                || matches!(piece.kind, PieceKind::Term | PieceKind::Aside);
             segment.slots.extend(input.expected.map(|expected| Slot {
                 piece: at,
                 expected,
@@ -228,8 +230,8 @@ impl<'a> Planner<'a> {
         }
         let clause_mark = pieces
             .last()
-            .filter(|it| it.kind == Kind::Punctuation && it.text.starts_with(CLAUSE_MARKS));
-        let is_passed = |it: &&Piece| it.kind == Kind::Aside || it.text.starts_with(CLOSERS);
+            .filter(|it| it.kind == PieceKind::Punctuation && it.text.starts_with(CLAUSE_MARKS));
+        let is_passed = |it: &&Piece| it.kind == PieceKind::Aside || it.text.starts_with(CLOSERS);
         let has_stop = pieces
             .iter()
             .rfind(|it| !is_passed(it))
@@ -241,10 +243,10 @@ impl<'a> Planner<'a> {
         (stop, Some(ending))
     }
 
-    fn content(self, piece: &Piece) -> Content {
-        Content::Text(match piece.kind {
-            Kind::Aside => return Content::Aside(self.aside(piece)),
-            Kind::Number => MarkedText::plain(self.localized(piece)),
+    fn content(self, piece: &Piece) -> SlotContent {
+        SlotContent::Text(match piece.kind {
+            PieceKind::Aside => return SlotContent::Aside(self.aside(piece)),
+            PieceKind::Number => MarkedText::plain(self.localized(piece)),
             kind if kind.is_protected() => self.paragraph.slice_with_atoms(piece.range.clone()),
             _ => MarkedText::plain(&*piece.text),
         })
@@ -257,8 +259,8 @@ impl<'a> Planner<'a> {
         };
         // Terms are looked up as the writer spelt them.
         let as_written = |piece: &Piece<'_>| match piece.kind {
-            Kind::Term => Piece {
-                kind: Kind::Aside,
+            PieceKind::Term => Piece {
+                kind: PieceKind::Aside,
                 text: "".into(),
                 range: piece.range.clone(),
                 is_spaced: true,
@@ -280,7 +282,7 @@ impl<'a> Planner<'a> {
             segment.slots.extend(term.as_ref().map(|term| Slot {
                 piece: at,
                 expected: ExpectedOutput::Term(term.target.to_lowercase()),
-                content: Content::Text(MarkedText::plain(term.target)),
+                content: SlotContent::Text(MarkedText::plain(term.target)),
                 is_required: true,
                 is_as_written: true,
             }));
@@ -315,7 +317,11 @@ impl<'a> Planner<'a> {
             next_piece = end;
             source
         };
-        for token in self.preprocessor.tokenizer().tokenize(text, Side::Source) {
+        for token in self
+            .preprocessor
+            .tokenizer()
+            .tokenize(text, PairSide::Source)
+        {
             let end = text.floor_char_boundary(token.end).max(start);
             let own = &text[start..end];
             let piece = ends.partition_point(|&it| it < token.end.max(start + 1));

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use crate::lexicon::LexiconIndex;
 use crate::locale::Locale;
-use crate::pretokenize::{Kind, Piece};
+use crate::pretokenize::{Piece, PieceKind};
 use crate::punctuation::{CLAUSE_MARKS, CLOSERS, FULL_WIDTH_STOPS, STOPS};
 
 /// How many marks and emoji may stand between a stop and the next sentence's first word.
 const LOOKAHEAD: usize = 12;
 
 pub fn is_stop(piece: &Piece) -> bool {
-    piece.kind == Kind::Punctuation && piece.text.starts_with(STOPS)
+    piece.kind == PieceKind::Punctuation && piece.text.starts_with(STOPS)
 }
 
 pub fn is_bracket(piece: &Piece) -> bool {
@@ -75,7 +75,7 @@ impl Splitter<'_> {
                 .iter()
                 .take_while(|it| !it.is_spaced && is_closer(it));
             at += closers.count();
-            let candidate = Candidate {
+            let candidate = PossibleEnd {
                 before: &pieces[start..stop],
                 stop: &pieces[stop],
                 is_enclosed: at > stop + 1,
@@ -90,7 +90,7 @@ impl Splitter<'_> {
         sentences
     }
 
-    fn ends_sentence(&self, candidate: &Candidate, has_capitals: bool) -> bool {
+    fn ends_sentence(&self, candidate: &PossibleEnd, has_capitals: bool) -> bool {
         let stop = &*candidate.stop.text;
         if stop.starts_with(FULL_WIDTH_STOPS) {
             return !candidate.after[0].text.starts_with(FULL_WIDTH_STOPS);
@@ -128,7 +128,7 @@ impl Splitter<'_> {
     }
 
     /// Whether a dot with a space after it ends a sentence.
-    fn is_full_stop(&self, candidate: &Candidate, next: &str) -> bool {
+    fn is_full_stop(&self, candidate: &PossibleEnd, next: &str) -> bool {
         let word = candidate.last_word();
         let is_short_number = (1..=3).contains(&word.len()) && word.parse::<u16>().is_ok();
         if next.starts_with(char::is_numeric) {
@@ -168,7 +168,7 @@ impl Splitter<'_> {
 }
 
 /// A stop that may end a sentence.
-struct Candidate<'a> {
+struct PossibleEnd<'a> {
     before: &'a [Piece<'a>],
     stop: &'a Piece<'a>,
     /// Whether closing quotation marks or brackets follow it.
@@ -177,11 +177,11 @@ struct Candidate<'a> {
     after: &'a [Piece<'a>],
 }
 
-impl Candidate<'_> {
+impl PossibleEnd<'_> {
     /// What the stop clings to, unless that is punctuation.
     fn last_word(&self) -> &str {
         let last = self.before.last().filter(|_| !self.stop.is_spaced);
-        last.filter(|last| last.kind != Kind::Punctuation)
+        last.filter(|last| last.kind != PieceKind::Punctuation)
             .map_or("", |last| &last.text)
     }
 
@@ -189,7 +189,7 @@ impl Candidate<'_> {
         let near = self.after.iter().take(LOOKAHEAD);
         let mut words = near
             .take_while(|piece| !is_stop(piece))
-            .filter(|piece| !matches!(piece.kind, Kind::Punctuation | Kind::Symbol));
+            .filter(|piece| !matches!(piece.kind, PieceKind::Punctuation | PieceKind::Symbol));
         words.next().map(|word| &*word.text)
     }
 }
@@ -200,7 +200,9 @@ pub fn best_cut(pieces: &[Piece]) -> usize {
     let cost = |&at: &usize| {
         let penalty = match &pieces[at - 1].text {
             mark if mark.starts_with(STOPS) && pieces[at].is_spaced && !mark.starts_with('.') => 0,
-            mark if mark.starts_with(CLAUSE_MARKS) && pieces[at].kind != Kind::Punctuation => 0,
+            mark if mark.starts_with(CLAUSE_MARKS) && pieces[at].kind != PieceKind::Punctuation => {
+                0
+            }
             _ if pieces[at].is_spaced => count * 2 / 5,
             _ => count * 9 / 20,
         };

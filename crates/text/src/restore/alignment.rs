@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::draft::Draft;
 use crate::normalize::is_unspaced;
 use crate::plan::{PlannedSegment, SourcePiece};
-use crate::pretokenize::{Kind, span};
+use crate::pretokenize::{PieceKind, span};
 use crate::punctuation::{CLAUSE_MARKS, STOPS};
 
 /// What a word that is spelt as a source piece gets for it, where all its attention is 1.
@@ -20,11 +20,11 @@ const IDLE: f32 = 0.5;
 const LOST_CLAUSE: usize = 3;
 
 pub struct Alignment {
-    pub words: Vec<Word>,
+    pub words: Vec<AlignedPiece>,
 }
 
 /// A word, a punctuation mark or a placed piece of a translation.
-pub struct Word {
+pub struct AlignedPiece {
     pub range: Range<usize>,
     pub is_punctuation: bool,
     /// Whether the word ends a sentence or a clause.
@@ -35,7 +35,7 @@ pub struct Word {
     pub weights: Vec<f32>,
 }
 
-impl Word {
+impl AlignedPiece {
     fn strongest(&self) -> usize {
         let by_weight = |a: &usize, b: &usize| self.weights[*a].total_cmp(&self.weights[*b]);
         (0..self.weights.len()).max_by(by_weight).unwrap_or(0)
@@ -55,8 +55,9 @@ impl Alignment {
             let tokens = draft.tokens_of(&word.range);
             let rows = attention.iter().take(tokens.end).skip(tokens.start);
             for (weight, piece) in rows.flat_map(|row| row.iter().zip(&segment.token_pieces)) {
-                let is_alike =
-                    |&at: &usize| word.is_punctuation == (pieces[at].kind == Kind::Punctuation);
+                let is_alike = |&at: &usize| {
+                    word.is_punctuation == (pieces[at].kind == PieceKind::Punctuation)
+                };
                 match piece.filter(is_alike) {
                     Some(at) => word.weights[at] += weight,
                     None => *idle += IDLE * weight,
@@ -84,10 +85,11 @@ impl Alignment {
 
     /// The index of the boundary after which, or before which, the translation lacks a clause.
     pub fn lost_clause(&self, segment: &PlannedSegment) -> Option<usize> {
-        let is_word = |piece: &&SourcePiece| !matches!(piece.kind, Kind::Punctuation | Kind::Aside);
+        let is_word =
+            |piece: &&SourcePiece| !matches!(piece.kind, PieceKind::Punctuation | PieceKind::Aside);
         let count = |range: Range<usize>| segment.pieces[range].iter().filter(is_word).count();
         let words = self.words.iter().filter(|word| !word.is_punctuation);
-        let aligned = Vec::from_iter(words.map(Word::strongest));
+        let aligned = Vec::from_iter(words.map(AlignedPiece::strongest));
         let is_lost = |range: Range<usize>| {
             let translated = aligned.iter().filter(|piece| range.contains(piece)).count();
             LOST_CLAUSE * translated < count(range)
@@ -110,7 +112,7 @@ impl Alignment {
     pub fn place_for(&self, segment: &PlannedSegment, piece: usize, absent: &[usize]) -> usize {
         let pieces = &segment.pieces;
         let is_present = |at: &usize| !absent.contains(at);
-        let is_word = |at: &usize| is_present(at) && pieces[*at].kind != Kind::Punctuation;
+        let is_word = |at: &usize| is_present(at) && pieces[*at].kind != PieceKind::Punctuation;
         let Some(previous) = (0..piece).rfind(is_word) else {
             return self.words.first().map_or(0, |word| word.range.start);
         };
@@ -128,7 +130,9 @@ impl Alignment {
         let is_next = (piece + 1..next).all(|at| !is_present(&at));
         let is_previous = (previous + 1..piece).all(|at| !is_present(&at));
         let leans_on_next = is_next
-            && (!is_previous || pieces[piece].kind == Kind::Number || pieces[piece].text == "(");
+            && (!is_previous
+                || pieces[piece].kind == PieceKind::Number
+                || pieces[piece].text == "(");
         if leans_on_next {
             self.word_for(next)
                 .map_or(0, |at| self.words[at].range.start)
@@ -140,7 +144,7 @@ impl Alignment {
 }
 
 /// The words of a draft. Only the placed ones have their weights yet.
-pub(super) fn words(draft: &Draft, pieces: usize) -> Vec<Word> {
+pub(super) fn words(draft: &Draft, pieces: usize) -> Vec<AlignedPiece> {
     let text = &draft.marked.text;
     let mut words = Vec::new();
     let mut at = span(text, char::is_whitespace);
@@ -155,7 +159,7 @@ pub(super) fn words(draft: &Draft, pieces: usize) -> Vec<Word> {
         let word = &text[at..end];
         let is_punctuation = placed.is_none() && !word.contains(char::is_alphanumeric);
         let weight = |piece| f32::from(placed.is_some_and(|it| it.piece == piece));
-        words.push(Word {
+        words.push(AlignedPiece {
             range: at..end,
             is_punctuation,
             is_stop: is_punctuation && (word.starts_with(STOPS) || word.starts_with(CLAUSE_MARKS)),
@@ -176,7 +180,7 @@ fn normalize(weights: &mut [f32], idle: f32) -> f32 {
 
 /// Whether a word is a piece copied, as a name is. Short words are alike by chance.
 fn is_spelt_as(word: &str, piece: &SourcePiece) -> bool {
-    (word.len() > 3 || piece.kind != Kind::Word) && word.eq_ignore_ascii_case(&piece.text)
+    (word.len() > 3 || piece.kind != PieceKind::Word) && word.eq_ignore_ascii_case(&piece.text)
 }
 
 /// The length of the word or mark that `text` starts with. "don't" and "E-Mail" are one word.

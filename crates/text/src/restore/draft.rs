@@ -7,9 +7,9 @@ use crate::marked::{Mark, MarkedText, OBJECT};
 use crate::normalize::is_unspaced;
 use crate::placeholders::{UNKNOWN_MARK, is_placeholder};
 use crate::plan::PlannedSegment;
-use crate::pretokenize::Kind;
+use crate::pretokenize::PieceKind;
 use crate::punctuation::{STOPS, narrowed};
-use crate::vocabulary::{Side, Vocabulary};
+use crate::vocabulary::{PairSide, Vocabulary};
 use crate::warning::Warning;
 
 pub struct Draft {
@@ -41,7 +41,7 @@ impl Draft {
     pub(super) fn decode(segment: &PlannedSegment, ids: &[u32], vocabulary: &Vocabulary) -> Self {
         let mut text = String::new();
         let mut token_ends = Vec::with_capacity(ids.len());
-        for (&id, token) in ids.iter().zip(vocabulary.decode(ids, Side::Target)) {
+        for (&id, token) in ids.iter().zip(vocabulary.decode(ids, PairSide::Target)) {
             if let Some(byte) = vocabulary.byte(id).filter(|&byte| is_placeholder(byte)) {
                 text.push(byte.into());
             } else if id == UNKNOWN {
@@ -169,7 +169,10 @@ impl Draft {
         for index in 0..self.placed.len() {
             let at = self.placed[index].piece;
             let piece = &segment.pieces[at];
-            if !matches!(piece.kind, Kind::Number | Kind::Opaque | Kind::Term) {
+            if !matches!(
+                piece.kind,
+                PieceKind::Number | PieceKind::Opaque | PieceKind::Term
+            ) {
                 continue;
             }
             let range = self.placed[index].range.clone();
@@ -181,9 +184,9 @@ impl Draft {
             let is_apart_after = segment
                 .pieces
                 .get(at + 1)
-                .is_none_or(|next| next.is_spaced || next.kind == Kind::Punctuation);
+                .is_none_or(|next| next.is_spaced || next.kind == PieceKind::Punctuation);
             // A bare number may take an ending, as in "3rd".
-            let takes_ending = piece.kind == Kind::Term || own.chars().all(char::is_numeric);
+            let takes_ending = piece.kind == PieceKind::Term || own.chars().all(char::is_numeric);
             let joins_digit = after.strip_prefix(['.', ',']).unwrap_or(after);
             let is_glued_after = if takes_ending {
                 after.starts_with(char::is_numeric)

@@ -132,7 +132,7 @@ fn gains(segment: &PlannedSegment, alignment: &Alignment, source: Range<usize>) 
     let pieces = &segment.pieces;
     let first = pieces.partition_point(|piece| piece.range.end <= source.start);
     let end = pieces.partition_point(|piece| piece.range.start < source.end);
-    let gain = |word: &super::alignment::Word| {
+    let gain = |word: &super::alignment::AlignedPiece| {
         let gain = word.weights[first..end.max(first)].iter().sum::<f32>() - INSIDE;
         match word.is_punctuation {
             true => PUNCTUATION * gain.signum(),

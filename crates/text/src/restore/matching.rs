@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::draft::{Draft, Placed};
 use crate::placeholders::is_placeholder;
 use crate::plan::{ExpectedOutput, PlannedSegment, Quantity, Slot, Time};
-use crate::pretokenize::Kind;
+use crate::pretokenize::PieceKind;
 
 /// A term of at least this many bytes is also recognised as the end of a compound.
 const COMPOUND_PART: usize = 5;
@@ -50,7 +50,7 @@ impl Matches {
         let slots = &segment.slots;
         let has_numbers = slots
             .iter()
-            .any(|it| segment.pieces[it.piece].kind == Kind::Number);
+            .any(|it| segment.pieces[it.piece].kind == PieceKind::Number);
         let quantities = match has_numbers {
             true => Quantity::find_all(text, &segment.target_locale),
             false => Vec::new(),
@@ -201,7 +201,7 @@ impl Matches {
         let mut altered = self.unclaimed_numbers.drain(..);
         for (slot, found) in segment.slots.iter().zip(&mut self.found) {
             let is_term = matches!(slot.expected, ExpectedOutput::Term(_));
-            if found.is_none() && !is_term && segment.pieces[slot.piece].kind == Kind::Number {
+            if found.is_none() && !is_term && segment.pieces[slot.piece].kind == PieceKind::Number {
                 *found = altered.next();
             }
         }

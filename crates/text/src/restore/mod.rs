@@ -12,8 +12,8 @@ use std::ops::Range;
 
 use super::marked::{MarkedText, OBJECT};
 use super::placeholders::UNKNOWN_MARK;
-use super::plan::{Content, ExpectedOutput, Fallback, PlannedSegment, Slot};
-use super::pretokenize::Kind;
+use super::plan::{ExpectedOutput, Fallback, PlannedSegment, Slot, SlotContent};
+use super::pretokenize::PieceKind;
 use super::truecase::capitalised;
 use super::vocabulary::Vocabulary;
 use super::warning::Warning;
@@ -69,11 +69,11 @@ impl PlannedSegment {
         let mut draft = Draft::decode(self, &written.ids, vocabulary);
         let mut asides = asides.iter();
         let contents = Vec::from_iter(self.slots.iter().map(|slot| match &slot.content {
-            Content::Aside(_) => asides.next().expect("each aside has a translation").clone(),
-            Content::Text(word) if self.casing.is_all_caps && self.is_word(slot) => {
+            SlotContent::Aside(_) => asides.next().expect("each aside has a translation").clone(),
+            SlotContent::Text(word) if self.casing.is_all_caps && self.is_word(slot) => {
                 MarkedText::plain(word.text.to_uppercase())
             }
-            Content::Text(text) => text.clone(),
+            SlotContent::Text(text) => text.clone(),
         }));
 
         let missing = self.fill_slots(&mut draft, &contents, &written.attention);
@@ -101,7 +101,7 @@ impl PlannedSegment {
 
     fn is_word(&self, slot: &Slot) -> bool {
         let kind = self.pieces[slot.piece].kind;
-        kind.is_language() || kind == Kind::Punctuation
+        kind.is_language() || kind == PieceKind::Punctuation
     }
 
     /// Replaces the expected outputs that the model wrote, and returns the indices of the missing slots.
@@ -144,7 +144,7 @@ impl PlannedSegment {
         draft.separate_placed(self);
         for ((slot, content), found) in self.slots.iter().zip(contents).zip(&matches.found) {
             let piece = &self.pieces[slot.piece];
-            if piece.kind == Kind::Term && piece.is_spaced && found.is_some() {
+            if piece.kind == PieceKind::Term && piece.is_spaced && found.is_some() {
                 draft.separate_term(&content.text);
             }
         }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::alignment;
 use super::draft::Draft;
-use crate::plan::{Content, PlannedSegment};
-use crate::pretokenize::Kind;
+use crate::plan::{PlannedSegment, SlotContent};
+use crate::pretokenize::PieceKind;
 
 /// A word or a punctuation mark, and the model's tokens that spell it.
 pub struct WordSpan {
@@ -27,8 +27,9 @@ impl PlannedSegment {
             token = tokens.end;
             let Some(last) = group[0] else { continue };
             // One token may spell several pieces, as it does Chinese characters.
-            let is_joined =
-                |&at: &usize| !self.pieces[at + 1].is_spaced && self.pieces[at].kind != Kind::Aside;
+            let is_joined = |&at: &usize| {
+                !self.pieces[at + 1].is_spaced && self.pieces[at].kind != PieceKind::Aside
+            };
             let first = (first_free..last).rev().take_while(is_joined).last();
             first_free = last + 1;
             words.push(WordSpan {
@@ -45,7 +46,7 @@ impl PlannedSegment {
         let aside_at = |range: &Range<usize>| {
             let placed = draft.placed.iter().find(|it| it.range == *range)?;
             let slots = self.slots.iter();
-            let mut asides = slots.filter(|it| matches!(it.content, Content::Aside(_)));
+            let mut asides = slots.filter(|it| matches!(it.content, SlotContent::Aside(_)));
             asides.position(|it| it.piece == placed.piece)
         };
         let mut words = Vec::<WordSpan>::new();

@@ -12,7 +12,7 @@ use crate::TextPair;
 use text::{Direction, LexiconIndex, STOPS, capitalised};
 
 /// Makes a noisy pair from a source and its target, if it applies to them.
-type Kind<'a> = fn(&mut Noise<'a>, [&str; 2]) -> Option<TextPair>;
+type AddNoise<'a> = fn(&mut Noise<'a>, [&str; 2]) -> Option<TextPair>;
 
 /// How many times a kind may go through the corpus to fill its share.
 const ROUNDS: usize = 3;
@@ -89,7 +89,7 @@ impl<'a> Noise<'a> {
     }
 
     /// Each kind, after its share of the pairs.
-    fn kinds() -> [(usize, Kind<'a>); 13] {
+    fn kinds() -> [(usize, AddNoise<'a>); 13] {
         [
             (10, Self::enclosed_word),
             (12, Self::term),

@@ -16,14 +16,14 @@ const NAME_WORTH: f32 = 0.25;
 const OVERHEAD: usize = 40;
 
 #[derive(Clone, Copy, Default)]
-struct Word {
+struct WordNeed {
     /// The word's relative frequencies in each text, summed.
     frequency: f32,
     /// How often the student has met it.
     met: u32,
 }
 
-impl Word {
+impl WordNeed {
     /// What meeting it once more adds to `frequency × met / (met + HALF_LEARNT)`, but for a constant.
     fn gain(self) -> f32 {
         let met = self.met as f32 + HALF_LEARNT;
@@ -31,7 +31,7 @@ impl Word {
     }
 }
 
-struct Candidate {
+struct CandidateSentence {
     /// Indices of its words, each once.
     words: Box<[u32]>,
     cost: f32,
@@ -41,8 +41,8 @@ struct Candidate {
 #[derive(Default)]
 pub struct FeatureDecay {
     ids: HashMap<Box<str>, u32>,
-    words: Vec<Word>,
-    candidates: Vec<Candidate>,
+    words: Vec<WordNeed>,
+    candidates: Vec<CandidateSentence>,
 }
 
 /// The words of a sentence, without the first, whose capital says nothing.
@@ -61,7 +61,7 @@ impl FeatureDecay {
             ids.dedup();
             counts.resize(self.words.len(), 0);
             ids.iter().for_each(|&id| counts[id as usize] += 1);
-            self.candidates.push(Candidate {
+            self.candidates.push(CandidateSentence {
                 words: ids.into(),
                 cost: (sentence.len() + OVERHEAD) as f32,
             });
@@ -82,7 +82,7 @@ impl FeatureDecay {
         }
         let id = self.words.len() as u32;
         self.ids.insert(word.into(), id);
-        self.words.push(Word::default());
+        self.words.push(WordNeed::default());
         id
     }
 
@@ -95,7 +95,7 @@ impl FeatureDecay {
 
     /// The bits of a number that is not negative, which sort as the number does.
     fn score(&self, index: usize) -> u32 {
-        let Candidate { words, cost } = &self.candidates[index];
+        let CandidateSentence { words, cost } = &self.candidates[index];
         let gains = words.iter().map(|&id| self.words[id as usize].gain());
         (gains.fold(0.0, |sum, gain| sum + gain) / cost).to_bits()
     }

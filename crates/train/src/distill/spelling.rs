@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use text::{Side, Tokenizer, letter_runs};
+use text::{PairSide, Tokenizer, letter_runs};
 
 /// What a translation shows for the teacher's unknown token.
 const UNKNOWN: char = '\u{fffd}';
@@ -39,7 +39,7 @@ impl Speller {
         // A vocabulary of words has no letters to lack.
         lacking.retain(|letter| {
             !teacher.has_whole_words()
-                && !teacher.has_tokens_for(&format!(" {letter}"), Side::Target)
+                && !teacher.has_tokens_for(&format!(" {letter}"), PairSide::Target)
         });
         Self::with_letters(counts, lacking)
     }

@@ -5,7 +5,7 @@
 use rayon::prelude::*;
 
 use crate::dataset::Example;
-use crate::{Error, Task, TextPair, read};
+use crate::{Error, TextPair, TrainedLanguages, read};
 use ops::ProductPrecision;
 use shared::model::{Architecture, ForwardOptions, Parameters, TransformerConfig};
 use shared::model_file::Header;
@@ -28,7 +28,7 @@ pub(super) fn drop_layers(
     header: &mut Header,
     parameters: &mut Parameters,
     wanted: &Architecture,
-    task: Task,
+    task: TrainedLanguages,
     sample: &[TextPair],
 ) -> Result<Vec<DroppedLayer>, Error> {
     let (Architecture::Transformer(mut config), Architecture::Transformer(mut wanted)) =
@@ -66,7 +66,11 @@ fn layer_count<'a>(config: &'a mut TransformerConfig, stack: &str) -> &'a mut us
 }
 
 /// Pairs from all over the sample, in each direction of the task.
-fn examples(header: &Header, task: Task, sample: &[TextPair]) -> Result<Vec<Example>, Error> {
+fn examples(
+    header: &Header,
+    task: TrainedLanguages,
+    sample: &[TextPair],
+) -> Result<Vec<Example>, Error> {
     let preprocessor = header.preprocessor()?;
     let directions = task.directions_in(header)?;
     let mut examples = Vec::new();

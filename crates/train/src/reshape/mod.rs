@@ -14,12 +14,12 @@ use burn::tensor::{Device, Tensor, TensorData};
 
 use super::config::{RandomStream, TrainingConfig};
 use super::setup::VocabularyConfig;
-use super::{Error, Task, TextPair, read, require};
+use super::{Error, TextPair, TrainedLanguages, read, require};
 pub use layers::DroppedLayer;
 use ops::random::Key;
 use shared::model::{Architecture, Normalisation, Parameter, ParameterRole, Parameters};
 use shared::model_file::{Header, ModelFile};
-use text::{START, Side, Vocabulary};
+use text::{PairSide, START, Vocabulary};
 
 /// The name of the only vector that has a value for each token.
 const OUTPUT_BIAS: &str = "output.bias";
@@ -107,7 +107,7 @@ impl StartingPoint {
     pub fn new(
         model: &ModelFile,
         shape: Shape,
-        task: Task,
+        task: TrainedLanguages,
         sample: &[TextPair],
         config: &TrainingConfig,
     ) -> Result<Self, Error> {
@@ -171,8 +171,8 @@ fn tensor(values: Vec<f32>, dims: [usize; 2]) -> Tensor<2> {
 /// Turns a parameter with values for each of `old`'s tokens into one for each of `new`'s.
 fn respell(parameter: &mut Parameter, old: &Header, new: &Header) -> Result<(), Error> {
     let side = match SOURCE_EMBEDDINGS.contains(&parameter.name.as_str()) {
-        true => Side::Source,
-        false => Side::Target,
+        true => PairSide::Source,
+        false => PairSide::Target,
     };
     let is_bias = parameter.name == OUTPUT_BIAS;
     let width = if is_bias {

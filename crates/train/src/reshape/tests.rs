@@ -70,7 +70,7 @@ fn imported_model() -> ModelFile {
 }
 
 fn start(model: &ModelFile, shape: Shape, [from, to]: [&str; 2], pair: [&str; 2]) -> StartingPoint {
-    let task = Task {
+    let task = TrainedLanguages {
         from,
         to,
         both_ways: false,
@@ -107,7 +107,7 @@ impl StartingPoint {
     fn embeddings(&self, word: &str) -> Vec<f32> {
         let table = read(self.parameters.0[0].values.clone()).unwrap();
         let tokenizer = Tokenizer::new(&self.header.vocabulary).unwrap();
-        let mut ids = tokenizer.encode(word, Side::Source);
+        let mut ids = tokenizer.encode(word, PairSide::Source);
         ids.pop();
         ids.iter()
             .map(|&id| table[WIDTH * id as usize + 3])

@@ -2,7 +2,7 @@
 
 use super::VocabularyChange;
 use crate::dataset::MAX_VOCABULARY;
-use crate::{Error, Task, TextPair, require, setup};
+use crate::{Error, TextPair, TrainedLanguages, require, setup};
 use shared::model_file::{Direction, Header};
 use text::{Lexicon, Vocabulary, WordCounts};
 
@@ -11,7 +11,7 @@ use text::{Lexicon, Vocabulary, WordCounts};
 pub(super) fn new_header(
     old: &Header,
     change: VocabularyChange,
-    task: Task,
+    task: TrainedLanguages,
     sample: &[TextPair],
 ) -> Result<Header, Error> {
     let (add_tokens, keep_tokens) = match change {
@@ -55,7 +55,11 @@ pub(super) fn new_header(
 
 /// Moves the directions of `task` to the front. One that `header` lacks gets a special token of
 /// its own, which goes before the source if `old` has prefixes, and otherwise starts the decoder.
-fn put_directions_first(header: &mut Header, old: &Header, task: Task) -> Result<(), Error> {
+fn put_directions_first(
+    header: &mut Header,
+    old: &Header,
+    task: TrainedLanguages,
+) -> Result<(), Error> {
     let known = header.directions.len();
     for [from, to] in task.language_pairs() {
         if Direction::find(&header.directions, Some(from), Some(to)).is_some() {
@@ -106,7 +110,7 @@ fn adapt(
     vocabulary: &mut Vocabulary,
     add_tokens: usize,
     keep_tokens: Option<usize>,
-    task: Task,
+    task: TrainedLanguages,
     sample: &[TextPair],
 ) -> Result<(), Error> {
     let mut corpus = WordCounts::default();

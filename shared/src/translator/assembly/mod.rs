@@ -13,7 +13,7 @@ use text::{
 pub(super) use words::with_asides;
 
 /// A segment with its share of the layout.
-pub(super) struct Part<'a> {
+pub(super) struct PlacedSegment<'a> {
     pub segment: &'a PlannedSegment,
     /// The layout before it, and after it.
     pub head: MarkedText,
@@ -49,7 +49,7 @@ impl Job<'_> {
 
     pub fn assemble_line(&self, line: &MarkedLine, plan: &Plan) -> Translation {
         let has_attention = self.options.attention;
-        let candidates = |part: &Part| {
+        let candidates = |part: &PlacedSegment| {
             if part.segment.approved.is_some() {
                 let source = line.render(&part.segment.source_tokens[0]);
                 let text = [&part.head, &part.best.marked, &part.tail].map(|it| line.render(it));
@@ -74,13 +74,13 @@ impl Job<'_> {
     }
 
     /// The plan's own segments, between which all its layout is shared.
-    pub fn parts<'p>(&self, paragraph: &MarkedText, plan: &'p Plan) -> Vec<Part<'p>> {
+    pub fn parts<'p>(&self, paragraph: &MarkedText, plan: &'p Plan) -> Vec<PlacedSegment<'p>> {
         let segments = plan.blocks.iter().filter_map(|block| match block {
             Block::Segment(segment) => Some(&**segment),
             Block::Localized { .. } => None,
         });
         let mut gaps = gaps(paragraph, plan).into_iter();
-        let mut parts = Vec::<Part>::new();
+        let mut parts = Vec::<PlacedSegment>::new();
         for (segment, mut head) in segments.zip(&mut gaps) {
             let mut aside_warnings = Vec::new();
             let assemble = |aside| self.assemble(paragraph, aside, &mut aside_warnings);
@@ -99,7 +99,7 @@ impl Job<'_> {
                 previous.tail = halves.remove(0);
                 space_sentences(previous, &mut head, &best.marked.text);
             }
-            parts.push(Part {
+            parts.push(PlacedSegment {
                 segment,
                 head,
                 tail: MarkedText::default(),
@@ -128,7 +128,12 @@ impl Job<'_> {
     }
 
     /// A part as data, with this hypothesis for its translation.
-    fn sentence(&self, line: &MarkedLine, part: &Part, hypothesis: &Hypothesis) -> Sentence {
+    fn sentence(
+        &self,
+        line: &MarkedLine,
+        part: &PlacedSegment,
+        hypothesis: &Hypothesis,
+    ) -> Sentence {
         let draft = self.restore(part.segment, &part.asides, hypothesis);
         let tokens = draft.marked.split(&draft.token_ends);
         let mut texts = Vec::from_iter(tokens.iter().map(|token| line.render(token)));
@@ -198,7 +203,7 @@ fn gaps(paragraph: &MarkedText, plan: &Plan) -> Vec<MarkedText> {
 
 /// Gives two sentences a space between them if the source had none, or takes it away, as the
 /// target's script asks.
-fn space_sentences(previous: &Part, head: &mut MarkedText, next: &str) {
+fn space_sentences(previous: &PlacedSegment, head: &mut MarkedText, next: &str) {
     let ending = previous.best.marked.text.trim_end_matches(CLOSERS);
     let is_unspaced = (ending.ends_with(FULL_WIDTH_STOPS) || ending.ends_with(is_unspaced))
         && !next.starts_with(|c: char| c.is_ascii_alphabetic());

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Part;
+use super::PlacedSegment;
 use crate::search::Hypothesis;
 use crate::translator::job::Job;
 use crate::translator::{Word, WordAlignment};
@@ -28,7 +28,7 @@ impl Job<'_> {
     pub fn words(
         &self,
         line: &MarkedLine,
-        part: &Part,
+        part: &PlacedSegment,
         hypothesis: &Hypothesis,
         draft: &Draft,
     ) -> WordAlignment {

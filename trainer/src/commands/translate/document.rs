@@ -5,18 +5,18 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use text::document::{Format, Markup, po_pairs, xliff_pairs};
+use text::document::{DocumentFormat, Markup, po_pairs, xliff_pairs};
 
-use super::session::{Paragraphs, Session, Source};
+use super::session::{Paragraphs, Session, SourceFile};
 use super::{Args, record};
 use crate::files::ensure_writable;
 
-pub fn translate(args: &Args, format: Format) -> Result<()> {
+pub fn translate(args: &Args, format: DocumentFormat) -> Result<()> {
     ensure!(
-        format != Format::Docx || args.output.is_some() || !io::stdout().is_terminal(),
+        format != DocumentFormat::Docx || args.output.is_some() || !io::stdout().is_terminal(),
         "a docx file cannot be shown in a terminal: name a file for it with -o"
     );
-    let source = Source::read(args, args.input.as_deref(), Some(format))?;
+    let source = SourceFile::read(args, args.input.as_deref(), Some(format))?;
     let mut session = Session::open(args)?;
     let output = args.output.as_deref();
     output.map(ensure_writable).transpose()?;
@@ -25,7 +25,7 @@ pub fn translate(args: &Args, format: Format) -> Result<()> {
             return record::update_in_place(&mut session, &source, path).map(drop);
         }
         // A project's message files lie side by side, and so are not translated as a folder.
-        Some(path) if format == Format::Json => {
+        Some(path) if format == DocumentFormat::Json => {
             let folder = path.parent().unwrap_or(Path::new(""));
             let name = Path::new(path.file_name().unwrap_or_default());
             return record::update(&mut session, &source, folder, name).map(drop);
@@ -42,8 +42,8 @@ pub fn translate(args: &Args, format: Format) -> Result<()> {
 }
 
 /// Refuses to replace a catalogue with one that lacks a translation which a person has approved.
-fn ensure_approved_are_kept(path: &Path, new: &[u8], format: Format) -> Result<()> {
-    let read = if format == Format::Po {
+fn ensure_approved_are_kept(path: &Path, new: &[u8], format: DocumentFormat) -> Result<()> {
+    let read = if format == DocumentFormat::Po {
         po_pairs
     } else {
         xliff_pairs

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use shared::translator::Direction;
-use text::document::{Document, Format};
+use text::document::{Document, DocumentFormat};
 use walkdir::{DirEntry, WalkDir};
 
-use super::record::{self, Outcome};
-use super::session::{Session, Source};
+use super::record::{self, FileOutcome};
+use super::session::{Session, SourceFile};
 use super::{Args, can_be_updated, language_of_text};
 use crate::say;
 use crate::text_file::extension;
@@ -21,7 +21,7 @@ struct File {
     /// Relative to the folder.
     name: PathBuf,
     /// `None` for plain text.
-    format: Option<Format>,
+    format: Option<DocumentFormat>,
 }
 
 pub fn translate(args: &Args, input: &Path) -> Result<()> {
@@ -46,7 +46,7 @@ pub fn translate(args: &Args, input: &Path) -> Result<()> {
     );
 
     let mut session = Session::open(args)?;
-    let read = |file: &File| Source::read(args, Some(&input.join(&file.name)), file.format);
+    let read = |file: &File| SourceFile::read(args, Some(&input.join(&file.name)), file.format);
     if !is_in_place {
         assume_language(&mut session, files.iter().filter_map(|it| read(it).ok()))?;
     }
@@ -75,8 +75,12 @@ pub fn translate(args: &Args, input: &Path) -> Result<()> {
             }
         }
     }
-    let [written, up_to_date, kept] = [Outcome::Written, Outcome::UpToDate, Outcome::Kept]
-        .map(|outcome| outcomes.iter().filter(|it| **it == outcome).count());
+    let [written, up_to_date, kept] = [
+        FileOutcome::Written,
+        FileOutcome::UpToDate,
+        FileOutcome::Kept,
+    ]
+    .map(|outcome| outcomes.iter().filter(|it| **it == outcome).count());
     say!("Files: {written} written, {up_to_date} up to date, {kept} kept, {skipped} skipped.");
     ensure!(
         failed == 0,
@@ -98,7 +102,7 @@ fn find_files(input: &Path, output: &Path, is_in_place: bool) -> Result<(Vec<Fil
         .sort_by_file_name()
         .into_iter();
     while let Some(entry) = entries.next().transpose()? {
-        let format = Format::of_extension(&extension(entry.path()));
+        let format = DocumentFormat::of_extension(&extension(entry.path()));
         let is_folder = entry.file_type().is_dir();
         if is_folder && is_same(entry.path(), output) {
             entries.skip_current_dir();
@@ -116,7 +120,11 @@ fn find_files(input: &Path, output: &Path, is_in_place: bool) -> Result<(Vec<Fil
     Ok((files, skipped))
 }
 
-fn reason_to_skip(entry: &DirEntry, format: Option<Format>, is_in_place: bool) -> Option<&str> {
+fn reason_to_skip(
+    entry: &DirEntry,
+    format: Option<DocumentFormat>,
+    is_in_place: bool,
+) -> Option<&str> {
     let path = entry.path();
     let name = entry.file_name().to_string_lossy();
     Some(match format {
@@ -140,7 +148,7 @@ fn output_name(name: &Path) -> PathBuf {
 }
 
 /// Chooses one source language for all the files that declare none, as a short file shows little.
-fn assume_language(session: &mut Session, sources: impl Iterator<Item = Source>) -> Result<()> {
+fn assume_language(session: &mut Session, sources: impl Iterator<Item = SourceFile>) -> Result<()> {
     let mut text = String::new();
     for sample in sources.filter_map(|source| source.sample().ok()) {
         text.extend([
@@ -164,7 +172,7 @@ fn assume_language(session: &mut Session, sources: impl Iterator<Item = Source>)
 
 /// The target language that a catalogue declares, if this command does not translate into it. A
 /// project's folder has a catalogue for each language, and the flags do not relabel the others.
-fn other_target(session: &Session, source: &Source) -> Option<String> {
+fn other_target(session: &Session, source: &SourceFile) -> Option<String> {
     let format = source.format.filter(|format| format.is_bilingual())?;
     let declared = Document::read(&source.bytes, format).ok()?.languages();
     let mut wanted = session.translator.directions().to_vec();

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use shared::translator::{Direction, Options, Translator};
-use text::document::Format;
+use text::document::DocumentFormat;
 use text::file_kind::FileKind;
 
 use super::terms::TermArgs;
@@ -94,20 +94,20 @@ pub fn run(args: &Args) -> Result<()> {
 
 impl Args {
     /// `None` for plain text.
-    fn document_format(&self) -> Result<Option<Format>> {
+    fn document_format(&self) -> Result<Option<DocumentFormat>> {
         let is_by_line = self.json || self.n_best != 1;
         let format = match self.format {
             None if is_by_line => return Ok(None),
             None => return self.format_by_name(),
             Some(FormatName::Text) => return Ok(None),
-            Some(FormatName::Srt) => Format::Srt,
-            Some(FormatName::Vtt) => Format::Vtt,
-            Some(FormatName::Markdown) => Format::Markdown,
-            Some(FormatName::Html) => Format::Html,
-            Some(FormatName::Po) => Format::Po,
-            Some(FormatName::Xliff) => Format::Xliff,
-            Some(FormatName::Json) => Format::Json,
-            Some(FormatName::Docx) => Format::Docx,
+            Some(FormatName::Srt) => DocumentFormat::Srt,
+            Some(FormatName::Vtt) => DocumentFormat::Vtt,
+            Some(FormatName::Markdown) => DocumentFormat::Markdown,
+            Some(FormatName::Html) => DocumentFormat::Html,
+            Some(FormatName::Po) => DocumentFormat::Po,
+            Some(FormatName::Xliff) => DocumentFormat::Xliff,
+            Some(FormatName::Json) => DocumentFormat::Json,
+            Some(FormatName::Docx) => DocumentFormat::Docx,
         };
         ensure!(
             !is_by_line,
@@ -117,11 +117,11 @@ impl Args {
     }
 
     /// The format that the input's name shows. One that is known and not translated is refused.
-    fn format_by_name(&self) -> Result<Option<Format>> {
+    fn format_by_name(&self) -> Result<Option<DocumentFormat>> {
         let Some(input) = &self.input else {
             return Ok(None);
         };
-        let format = Format::of_extension(&extension(input));
+        let format = DocumentFormat::of_extension(&extension(input));
         let mut start = Vec::new();
         // A pipe can be read only once.
         if input.is_file() {
@@ -137,7 +137,7 @@ impl Args {
             bail!("{} is {}{way_out}", input.display(), kind.refusal());
         }
         if let Some(output) = &self.output {
-            let promised = Format::of_extension(&extension(output));
+            let promised = DocumentFormat::of_extension(&extension(output));
             ensure!(
                 promised.is_none() || promised == format,
                 "{} is named as another format than {}, and a translation keeps the format of its source. To keep these names, give --format",
@@ -154,7 +154,7 @@ impl Args {
         input.is_some() && input == output
     }
 
-    fn ensure_nothing_is_overwritten(&self, format: Option<Format>) -> Result<()> {
+    fn ensure_nothing_is_overwritten(&self, format: Option<DocumentFormat>) -> Result<()> {
         let Some(output) = &self.output else {
             return ensure_not_stdout(self.input.as_deref());
         };
@@ -181,18 +181,18 @@ impl Args {
         (self.terms).options_for(direction, options, |_, error| Err(error))
     }
 
-    fn open_output(&self) -> Result<Output> {
+    fn open_output(&self) -> Result<Destination> {
         Ok(match &self.output {
-            Some(path) => Output::File(OutputFile::create(path)?),
-            None => Output::Stdout(BufWriter::new(io::stdout().lock())),
+            Some(path) => Destination::File(OutputFile::create(path)?),
+            None => Destination::Stdout(BufWriter::new(io::stdout().lock())),
         })
     }
 }
 
 /// Whether translations may be added to this file where it is. A template is to stay empty.
-fn can_be_updated(file: &Path, format: Option<Format>) -> bool {
+fn can_be_updated(file: &Path, format: Option<DocumentFormat>) -> bool {
     let is_barred = file.extension().is_some_and(|it| it == "pot" || it == "gz");
-    format.is_some_and(Format::is_bilingual) && !is_barred
+    format.is_some_and(DocumentFormat::is_bilingual) && !is_barred
 }
 
 /// If `options` leave the direction open and `text` is plainly in another of the model's languages
@@ -210,12 +210,12 @@ fn language_of_text(
     Some(found)
 }
 
-enum Output {
+enum Destination {
     Stdout(BufWriter<io::StdoutLock<'static>>),
     File(OutputFile),
 }
 
-impl Output {
+impl Destination {
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
         let stream: &mut dyn Write = match self {
             Self::Stdout(stdout) => stdout,

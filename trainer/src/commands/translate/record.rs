@@ -12,9 +12,9 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use text::Inline;
-use text::document::{Format, merge_edits};
+use text::document::{DocumentFormat, merge_edits};
 
-use super::session::{Paragraphs, Session, Source, hash};
+use super::session::{Paragraphs, Session, SourceFile, hash};
 use crate::files::write_atomically;
 use crate::say;
 use crate::text_file::Encoding;
@@ -22,7 +22,7 @@ use crate::text_file::Encoding;
 const FOLDER: &str = ".bleuprint";
 
 #[derive(Default, Serialize, Deserialize)]
-struct Record {
+struct WrittenFile {
     /// A hash of the source file.
     source: String,
     /// A hash of the flags, models and terms that the translation depends on.
@@ -31,7 +31,7 @@ struct Record {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Outcome {
+pub enum FileOutcome {
     Written,
     UpToDate,
     /// A person's file stands in the way.
@@ -39,33 +39,37 @@ pub enum Outcome {
 }
 
 /// Adds translations to the catalogue at `path`, which `source` was read from.
-pub fn update_in_place(session: &mut Session, source: &Source, path: &Path) -> Result<Outcome> {
+pub fn update_in_place(
+    session: &mut Session,
+    source: &SourceFile,
+    path: &Path,
+) -> Result<FileOutcome> {
     let translation = session.translate(source, &mut Paragraphs::default())?;
-    let now = Source::read(session.args, Some(path), source.format)?;
+    let now = SourceFile::read(session.args, Some(path), source.format)?;
     replace(path, Some(&source.bytes), Some(&now.bytes), &translation)
 }
 
 /// Brings `folder/name` up to date with `source`.
 pub fn update(
     session: &mut Session,
-    source: &Source,
+    source: &SourceFile,
     folder: &Path,
     name: &Path,
-) -> Result<Outcome> {
+) -> Result<FileOutcome> {
     let path = folder.join(name);
     let draft_path = folder.join(FOLDER).join(name);
     let record_path = draft_path.with_added_extension("record");
     let (existing, draft) = (read(&path)?, read(&draft_path)?);
     // A record that cannot be read costs only the time to translate again.
-    let record = read(&record_path)?.and_then(|it| serde_json::from_slice::<Record>(&it).ok());
+    let record = read(&record_path)?.and_then(|it| serde_json::from_slice::<WrittenFile>(&it).ok());
     let record = record.filter(|it| existing.is_some() && it.settings == session.settings);
     let record = record.unwrap_or_default();
     if record.source == hash(&source.bytes) {
-        return Ok(Outcome::UpToDate);
+        return Ok(FileOutcome::UpToDate);
     }
-    if existing.is_some() && draft.is_none() && source.format != Some(Format::Json) {
+    if existing.is_some() && draft.is_none() && source.format != Some(DocumentFormat::Json) {
         say!("Kept {}, which this command did not write.", path.display());
-        return Ok(Outcome::Kept);
+        return Ok(FileOutcome::Kept);
     }
 
     let mut paragraphs = Paragraphs {
@@ -77,7 +81,7 @@ pub fn update(
     if let Some(edited) = existing.as_deref().filter(|_| existing != draft) {
         let merge = || {
             let edited = match source.format {
-                Some(Format::Docx) => edited.into(),
+                Some(DocumentFormat::Docx) => edited.into(),
                 _ => Encoding::default().to_utf8(edited)?,
             };
             anyhow::Ok(merge_edits(
@@ -92,7 +96,7 @@ pub fn update(
                 "Kept {}, which has been edited, though its translation would change. To have it written again, remove it.",
                 path.display()
             );
-            return Ok(Outcome::Kept);
+            return Ok(FileOutcome::Kept);
         };
         if !merged.conflicts.is_empty() {
             say!(
@@ -105,7 +109,7 @@ pub fn update(
         result = merged.text.into_bytes();
     }
 
-    let record = Record {
+    let record = WrittenFile {
         source: hash(&source.bytes),
         settings: session.settings.clone(),
         paragraphs: paragraphs.current,
@@ -123,16 +127,21 @@ pub fn update(
 }
 
 /// Writes `new` to a file that held `before` when the translating began, and holds `now`.
-fn replace(path: &Path, before: Option<&[u8]>, now: Option<&[u8]>, new: &[u8]) -> Result<Outcome> {
+fn replace(
+    path: &Path,
+    before: Option<&[u8]>,
+    now: Option<&[u8]>,
+    new: &[u8],
+) -> Result<FileOutcome> {
     ensure!(
         before == now,
         "{} has changed while it was being translated, and is left as it is: run the command again",
         path.display()
     );
     if now == Some(new) {
-        return Ok(Outcome::UpToDate);
+        return Ok(FileOutcome::UpToDate);
     }
-    write_atomically(path, new).map(|()| Outcome::Written)
+    write_atomically(path, new).map(|()| FileOutcome::Written)
 }
 
 /// `None` if there is no such file.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use sha2::{Digest, Sha256};
 use shared::translator::{self, Direction, Options, TranslatedParagraph, Translator};
 use text::document::{
-    DeclaredLanguages, Document, Error, Format, MAX_FILE_BYTES, Section, Selection, Tally,
+    DeclaredLanguages, Document, DocumentFormat, Error, MAX_FILE_BYTES, Section, Selection, Tally,
 };
 use text::{Inline, MarkedText};
 
@@ -19,21 +19,21 @@ use crate::say;
 use crate::text_file::open_bytes;
 
 /// A file to translate.
-pub struct Source {
+pub struct SourceFile {
     /// What messages call it.
     pub name: String,
     /// The file's bytes, in UTF-8 unless it is a docx.
     pub bytes: Vec<u8>,
     /// `None` for plain text.
-    pub format: Option<Format>,
+    pub format: Option<DocumentFormat>,
 }
 
-impl Source {
+impl SourceFile {
     /// Reads a file, or else standard input.
-    pub fn read(args: &Args, path: Option<&Path>, format: Option<Format>) -> Result<Self> {
+    pub fn read(args: &Args, path: Option<&Path>, format: Option<DocumentFormat>) -> Result<Self> {
         let name = path.map_or("standard input".into(), |it| it.display().to_string());
         let mut bytes = read_bytes(path).with_context(|| format!("cannot read {name}"))?;
-        if format != Some(Format::Docx) {
+        if format != Some(DocumentFormat::Docx) {
             bytes = (args.encoding.to_utf8(&bytes).context(name.clone())?).into_owned();
         }
         Ok(Self {
@@ -130,7 +130,7 @@ impl<'a> Session<'a> {
     }
 
     /// The translated file. The paragraphs that are `known` are not translated again.
-    pub fn translate(&mut self, source: &Source, known: &mut Paragraphs) -> Result<Vec<u8>> {
+    pub fn translate(&mut self, source: &SourceFile, known: &mut Paragraphs) -> Result<Vec<u8>> {
         let name = &source.name;
         let mut tally = Tally::default();
         let translation = match source.format {
@@ -153,8 +153,8 @@ impl<'a> Session<'a> {
 
     fn translate_document(
         &mut self,
-        source: &Source,
-        format: Format,
+        source: &SourceFile,
+        format: DocumentFormat,
         known: &mut Paragraphs,
         tally: &mut Tally,
     ) -> Result<Vec<u8>> {
@@ -171,7 +171,7 @@ impl<'a> Session<'a> {
             document.check_target(target)?;
             tally.add_untouched(&document);
             // A catalogue has taken the entries whose context fits as it was read.
-            if format == Format::Po {
+            if format == DocumentFormat::Po {
                 options.memory = options.memory.map(|it| it.without_contexts().into());
             }
             let translate = |paragraphs: &[&[Inline]]| {
@@ -195,7 +195,7 @@ impl<'a> Session<'a> {
     /// Plain text in a folder, where each line is a paragraph that holds its own markup.
     fn translate_lines(
         &mut self,
-        source: &Source,
+        source: &SourceFile,
         known: &mut Paragraphs,
         tally: &mut Tally,
     ) -> Result<Vec<u8>> {
@@ -268,8 +268,8 @@ impl<'a> Session<'a> {
     /// is plainly in, and then the source that it declares.
     fn choose_sections<'t>(
         &self,
-        source: &Source,
-        format: Format,
+        source: &SourceFile,
+        format: DocumentFormat,
         translator: &'t Translator,
     ) -> Result<Vec<Section<'t>>> {
         let document = Document::read(&source.bytes, format)?;

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::Record;
+use super::TableRow;
 
 /// Two headings, JSON keys, numbers from 1 or a spreadsheet's letters.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,7 +64,7 @@ impl Columns {
     }
 
     /// The columns' indices, if at least one is a heading in `row` and any other is a number.
-    pub(super) fn among(&self, row: &Record) -> Option<[usize; 2]> {
+    pub(super) fn among(&self, row: &TableRow) -> Option<[usize; 2]> {
         let place = |name: &String| {
             let position =
                 |is_it: &dyn Fn(&str) -> bool| row.filled().find(|&at| is_it(row.cell(at)));

@@ -1,7 +1,7 @@
 //! Which row of a table, if any, is its header.
 
-use super::profile::{Content, Profile, ends_sentence, is_phrase, is_word, profiles};
-use super::{Record, Width};
+use super::profile::{ColumnKind, Profile, ends_sentence, is_phrase, is_word, profiles};
+use super::{TableRow, Width};
 use crate::corpus::language::Tag;
 use text::language::Heading;
 
@@ -51,9 +51,9 @@ pub fn are_headings(lines: [&str; 2], wanted: &[Option<Tag>; 2]) -> bool {
 
 /// The rows from the first that is not a title or a comment. A spreadsheet pads a title's row with
 /// empty cells.
-pub fn below_title(rows: &[Record]) -> &[Record] {
+pub fn below_title(rows: &[TableRow]) -> &[TableRow] {
     let width = Width::usual(rows).cells;
-    let is_title = |(at, row): &(usize, &Record)| {
+    let is_title = |(at, row): &(usize, &TableRow)| {
         row.cells.len() == 1
             || (*at < HEADER_ROWS && (row.filled().count() == 1 || is_comment(row, width)))
     };
@@ -68,26 +68,30 @@ pub fn below_title(rows: &[Record]) -> &[Record] {
 
 /// Whether a row is a comment that happens to hold the separator. `#` may also head the row numbers,
 /// mark a header, or start both sides of a pair.
-fn is_comment(row: &Record, width: usize) -> bool {
+fn is_comment(row: &TableRow, width: usize) -> bool {
     let first = row.cell(0);
     let is_marked = first.starts_with("# ") || (first.starts_with('#') && row.cells.len() < width);
     is_marked && !row.cell(1).starts_with('#') && naming(row.cells.iter(), &[None, None]).is_none()
 }
 
 /// Whether a row only underlines the header, as in Markdown.
-pub fn is_rule(row: &Record) -> bool {
+pub fn is_rule(row: &TableRow) -> bool {
     let is_line = |cell: &str| cell.len() >= 2 && cell.chars().all(|it| "-=:+".contains(it));
     row.filled().all(|at| is_line(row.cell(at)))
 }
 
 /// A header, and the index of the first row below it.
-pub struct Header<'a> {
-    pub row: &'a Record,
+pub struct TableHeader<'a> {
+    pub row: &'a TableRow,
     pub body: usize,
 }
 
 /// The header of `rows`, which start below any title and have `width` columns.
-pub fn find<'a>(rows: &'a [Record], width: usize, wanted: &[Option<Tag>; 2]) -> Option<Header<'a>> {
+pub fn find<'a>(
+    rows: &'a [TableRow],
+    width: usize,
+    wanted: &[Option<Tag>; 2],
+) -> Option<TableHeader<'a>> {
     let first = rows.first()?;
     let others = Vec::from_iter(rows.iter().filter(|row| row.cells != first.cells));
     let columns = profiles(&others, width);
@@ -95,15 +99,15 @@ pub fn find<'a>(rows: &'a [Record], width: usize, wanted: &[Option<Tag>; 2]) -> 
     let names_language = |column: &Profile| {
         let cells = column.cells.iter().rev().take(PROBED_CELLS);
         let naming = cells.filter(|cell| Heading::new(cell, wanted).language.is_some());
-        column.content == Content::Languages || naming.count() == PROBED_CELLS
+        column.content == ColumnKind::Languages || naming.count() == PROBED_CELLS
     };
     let names_language = Vec::from_iter(columns.iter().map(names_language));
-    let naming_of = |row: &Record| {
+    let naming_of = |row: &TableRow| {
         let is_sentence = |at: &usize| is_phrase(row.cell(*at)) && ends_sentence(row.cell(*at));
         let is_of_sentences = |at: &usize| {
             columns
                 .get(*at)
-                .is_some_and(|it| it.content == Content::Sentences)
+                .is_some_and(|it| it.content == ColumnKind::Sentences)
         };
         // A row with two sentences where the others have theirs is a pair, whatever else it has.
         if row
@@ -133,26 +137,26 @@ pub fn find<'a>(rows: &'a [Record], width: usize, wanted: &[Option<Tag>; 2]) -> 
                 .and_then(|next| Some((next, naming_of(next)?)));
             return Some(match second {
                 Some((next, other)) if (naming == Naming::Roles) != (other == Naming::Roles) => {
-                    Header {
+                    TableHeader {
                         row: if other > naming { next } else { row },
                         body: at + 2,
                     }
                 }
-                _ => Header { row, body: at + 1 },
+                _ => TableHeader { row, body: at + 1 },
             });
         }
     }
     let is_header = !others.is_empty() && is_unlike_body(first, &columns, wanted);
-    is_header.then_some(Header {
+    is_header.then_some(TableHeader {
         row: first,
         body: 1,
     })
 }
 
 /// Whether a first row that does not name both sides is a header all the same.
-fn is_unlike_body(row: &Record, columns: &[Profile], wanted: &[Option<Tag>; 2]) -> bool {
+fn is_unlike_body(row: &TableRow, columns: &[Profile], wanted: &[Option<Tag>; 2]) -> bool {
     let is_text =
-        |at: &usize| columns[*at].content >= Content::Boilerplate && !columns[*at].is_sparse;
+        |at: &usize| columns[*at].content >= ColumnKind::Boilerplate && !columns[*at].is_sparse;
     let text_columns = Vec::from_iter((0..columns.len()).filter(is_text));
     let cells = Vec::from_iter(text_columns.iter().map(|&at| row.cell(at)));
     if cells.is_empty() || cells.iter().any(|cell| ends_sentence(cell)) {
@@ -192,7 +196,7 @@ fn is_unlike_body(row: &Record, columns: &[Profile], wanted: &[Option<Tag>; 2]) 
         heading.other_words == 0 && wanted.iter().flatten().any(fits)
     };
     let names_side = |it: &Heading| it.is_plain() && (it.language.is_some() || it.role.is_some());
-    let has_sentences = all_columns(|column| column.content == Content::Sentences);
+    let has_sentences = all_columns(|column| column.content == ColumnKind::Sentences);
     let are_names = |cell: &&str| !cell.split_whitespace().any(is_word);
     all_columns(|column| column.has_whole_sentences())
         || (!is_translated

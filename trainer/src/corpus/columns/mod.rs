@@ -20,9 +20,9 @@ use super::language::{Languages, Orientation};
 use crate::terminal::excerpt;
 pub use choice::Columns;
 pub use header::{HEADER_ROWS, are_headings, below_title, naming};
-use profile::Content;
+use profile::ColumnKind;
 use row_languages::RowLanguages;
-use table::{Choice, Evidence, Table};
+use table::{ChosenColumns, ColumnEvidence, Table};
 
 /// The columns are chosen from this many rows at the start of a table, or this many bytes.
 pub const SAMPLE_ROWS: usize = 1_000;
@@ -30,13 +30,13 @@ pub const SAMPLE_BYTES: usize = 2 << 20;
 
 /// A row of a table.
 #[derive(Clone, Debug, Default)]
-pub struct Record {
+pub struct TableRow {
     /// The line on which the row starts, counted from 1.
     pub line: usize,
     pub cells: StringRecord,
 }
 
-impl Record {
+impl TableRow {
     /// The cell without white space around it. One past the end is empty.
     pub fn cell(&self, at: usize) -> &str {
         self.cells.get(at).unwrap_or_default().trim()
@@ -57,7 +57,7 @@ pub struct Width {
 
 impl Width {
     /// The commonest among `rows`.
-    pub fn usual(rows: &[Record]) -> Self {
+    pub fn usual(rows: &[TableRow]) -> Self {
         let mut widths = Vec::from_iter(rows.iter().map(|row| row.cells.len()));
         widths.sort_unstable();
         let usual = widths.chunk_by(|a, b| a == b).max_by_key(|run| run.len());
@@ -82,7 +82,7 @@ pub struct ColumnChoice {
     /// The headings of `columns`.
     headings: Option<[String; 2]>,
     row_languages: Option<RowLanguages>,
-    evidence: Evidence,
+    evidence: ColumnEvidence,
 }
 
 impl ColumnChoice {
@@ -95,13 +95,13 @@ impl ColumnChoice {
             doubts: Vec::new(),
             headings: None,
             row_languages: None,
-            evidence: Evidence::User,
+            evidence: ColumnEvidence::User,
         }
     }
 
     /// Chooses from the first rows of a table, which may start with a title and a header.
     pub fn of_rows(
-        rows: &[Record],
+        rows: &[TableRow],
         languages: &Languages,
         named: Option<&Columns>,
     ) -> Result<Self> {
@@ -109,7 +109,7 @@ impl ColumnChoice {
         let usual = Width::usual(rows).cells;
         let named_header = named.and_then(|named| {
             let at = (rows.iter().take(HEADER_ROWS)).position(|row| named.among(row).is_some())?;
-            Some(header::Header {
+            Some(header::TableHeader {
                 row: &rows[at],
                 body: at + 1,
             })
@@ -126,7 +126,10 @@ impl ColumnChoice {
         let mut selection =
             selection.with_context(|| format!("line {} is a header", header.row.line))?;
         // A first row that names neither side may be a preamble, and narrower than the table.
-        if matches!(selection.evidence, Evidence::Text | Evidence::Position) {
+        if matches!(
+            selection.evidence,
+            ColumnEvidence::Text | ColumnEvidence::Position
+        ) {
             selection.width = selection.width.max(usual);
         }
         Ok(selection)
@@ -134,8 +137,8 @@ impl ColumnChoice {
 
     /// Chooses from the first records of a file whose fields have these `keys`.
     pub fn of_fields(
-        keys: &Record,
-        rows: &[Record],
+        keys: &TableRow,
+        rows: &[TableRow],
         languages: &Languages,
         named: Option<&Columns>,
     ) -> Result<Self> {
@@ -151,17 +154,20 @@ impl ColumnChoice {
     }
 
     fn of_table(table: &Table, first_line: usize, named: Option<&Columns>) -> Result<Self> {
-        let Choice {
+        let ChosenColumns {
             mut columns,
             mut evidence,
         } = match named {
-            Some(named) => Choice {
+            Some(named) => ChosenColumns {
                 columns: Self::find_named(table, named)?,
-                evidence: Evidence::User,
+                evidence: ColumnEvidence::User,
             },
             None => table.choose()?,
         };
-        let is_open = matches!(evidence, Evidence::RoleHeadings | Evidence::Position);
+        let is_open = matches!(
+            evidence,
+            ColumnEvidence::RoleHeadings | ColumnEvidence::Position
+        );
         let row_languages = is_open
             .then(|| RowLanguages::find(columns, &table.columns, &table.headings, &table.wanted))
             .flatten();
@@ -170,7 +176,7 @@ impl ColumnChoice {
             && let Some(ordered) = table.order_by_text(columns)
         {
             columns = ordered;
-            evidence = Evidence::Text;
+            evidence = ColumnEvidence::Text;
         }
         let mut selection = Self {
             columns,
@@ -203,7 +209,7 @@ impl ColumnChoice {
 
     fn doubts_about(&self, table: &Table) -> Vec<String> {
         let mut doubts = Vec::new();
-        if self.evidence == Evidence::Position && table.is_doubtful(self.columns) {
+        if self.evidence == ColumnEvidence::Position && table.is_doubtful(self.columns) {
             let [source, target] = self.columns.map(|at| table.columns[at].content.name());
             doubts.push(format!("is read from {self}, which hold {source} and {target}. If those are not the source and the target, name them with --columns A,B."));
         } else if !self.is_certain()
@@ -213,7 +219,7 @@ impl ColumnChoice {
             doubts.push(format!("is read from {self}, in that order, though the headings name no language. If it is the other way round, say so with --columns A,B."));
         }
         let is_mixed = |at: &usize| {
-            table.columns[*at].content == Content::Languages && table.columns[*at].distinct > 1
+            table.columns[*at].content == ColumnKind::Languages && table.columns[*at].distinct > 1
         };
         if self.row_languages.is_none()
             && let Some(at) = (0..table.columns.len()).find(is_mixed)
@@ -225,7 +231,7 @@ impl ColumnChoice {
 
     /// Whether more than their order tells the source from the target.
     pub fn is_certain(&self) -> bool {
-        self.evidence != Evidence::Position || self.row_languages.is_some()
+        self.evidence != ColumnEvidence::Position || self.row_languages.is_some()
     }
 
     /// The headings of the source and the target, if they are what names the languages.
@@ -240,7 +246,7 @@ impl ColumnChoice {
     /// The source and the target in `row`, unless it is a header or in other languages.
     pub fn sides<'a>(
         &self,
-        row: &'a Record,
+        row: &'a TableRow,
         orientation: &mut Orientation,
     ) -> Option<[&'a str; 2]> {
         let texts = self.columns.map(|at| row.cell(at));
@@ -270,7 +276,7 @@ impl fmt::Display for ColumnChoice {
         }?;
         match self.row_languages {
             Some(_) => f.write_str(" (ordered by each row's languages)"),
-            None if self.evidence == Evidence::Text && self.columns[0] > self.columns[1] => {
+            None if self.evidence == ColumnEvidence::Text && self.columns[0] > self.columns[1] => {
                 f.write_str(" (ordered by the languages of their text)")
             }
             None => Ok(()),

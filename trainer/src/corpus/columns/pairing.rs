@@ -1,6 +1,6 @@
 //! Which two columns translate each other, judged from what they hold.
 
-use super::profile::{Content, FEW_ROWS, Profile};
+use super::profile::{ColumnKind, FEW_ROWS, Profile};
 use crate::corpus::language::{Identified, Tag, identify};
 
 /// Among more columns of text than this, a pair is not looked for.
@@ -17,11 +17,11 @@ pub fn may_translate(a: &Profile, b: &Profile) -> bool {
     };
     let is_small = a.cells.len().max(b.cells.len()) <= FEW_ROWS;
     let is_same_kind = match weaker.content {
-        content if content < Content::Identifiers => false,
+        content if content < ColumnKind::Identifiers => false,
         content if content == stronger.content => true,
-        Content::Identifiers => is_small && stronger.content != Content::Sentences,
+        ColumnKind::Identifiers => is_small && stronger.content != ColumnKind::Sentences,
         // A side of a corpus may repeat its sentences, but is not one label.
-        Content::Labels => weaker.has_phrases && weaker.distinct > 1,
+        ColumnKind::Labels => weaker.has_phrases && weaker.distinct > 1,
         _ => true,
     };
     let ratio = a.mean_width.max(b.mean_width) / a.mean_width.min(b.mean_width);

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Record;
+use super::TableRow;
 use crate::corpus::language::Tag;
 use text::language::is_lookalike;
 
@@ -11,7 +11,7 @@ pub const FEW_ROWS: usize = 4;
 
 /// The kinds of column, from the least like a side of a corpus to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Content {
+pub enum ColumnKind {
     /// Ids, scores, dates and times.
     Numbers,
     /// A language's code or name in each row.
@@ -31,7 +31,7 @@ pub enum Content {
     Sentences,
 }
 
-impl Content {
+impl ColumnKind {
     pub fn is_varied_text(self) -> bool {
         self >= Self::Terms
     }
@@ -52,7 +52,7 @@ impl Content {
 }
 
 pub struct Profile<'a> {
-    pub content: Content,
+    pub content: ColumnKind,
     /// The cells that are not empty.
     pub cells: Vec<&'a str>,
     /// Most rows leave it empty.
@@ -65,7 +65,7 @@ pub struct Profile<'a> {
 }
 
 /// The profile of each column of `rows`.
-pub fn profiles<'a>(rows: &[&'a Record], width: usize) -> Vec<Profile<'a>> {
+pub fn profiles<'a>(rows: &[&'a TableRow], width: usize) -> Vec<Profile<'a>> {
     let mut columns = vec![Vec::new(); width];
     for row in rows {
         for at in row.filled().take_while(|&at| at < width) {
@@ -89,23 +89,23 @@ impl<'a> Profile<'a> {
         // In a short glossary, `cat` is a word.
         let are_words = filled <= FEW_ROWS && cells.iter().all(|cell| is_lookalike(cell));
         let content = if filled == 0 {
-            Content::Empty
+            ColumnKind::Empty
         } else if 2 * count(is_number) > filled {
-            Content::Numbers
+            ColumnKind::Numbers
         } else if may_be_languages && !are_words && 3 * count(is_language) >= 2 * filled {
-            Content::Languages
+            ColumnKind::Languages
         } else if 2 * count(is_nested) > filled {
-            Content::Nested
+            ColumnKind::Nested
         } else if 2 * count(|cell| cell.split_whitespace().any(is_word)) < filled {
-            Content::Identifiers
+            ColumnKind::Identifiers
         } else if recurs && (distinct <= 50 || 5 * distinct <= filled) {
-            Content::Labels
+            ColumnKind::Labels
         } else if is_boilerplate(&cells) {
-            Content::Boilerplate
+            ColumnKind::Boilerplate
         } else if has_phrases {
-            Content::Sentences
+            ColumnKind::Sentences
         } else {
-            Content::Terms
+            ColumnKind::Terms
         };
         Self {
             content,
@@ -123,8 +123,10 @@ impl<'a> Profile<'a> {
             return false;
         }
         match self.content {
-            Content::Numbers => !is_number(cell) && self.cells.iter().all(|cell| is_number(cell)),
-            Content::Languages => !is_language(cell) || !cell.starts_with(char::is_alphabetic),
+            ColumnKind::Numbers => {
+                !is_number(cell) && self.cells.iter().all(|cell| is_number(cell))
+            }
+            ColumnKind::Languages => !is_language(cell) || !cell.starts_with(char::is_alphabetic),
             _ => false,
         }
     }

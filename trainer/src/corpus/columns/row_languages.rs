@@ -1,7 +1,7 @@
 //! Columns that state each row's languages: `eng`, `deu`, or `en-de` in one.
 
-use super::Record;
-use super::profile::{Content, Profile};
+use super::TableRow;
+use super::profile::{ColumnKind, Profile};
 use crate::corpus::language::Tag;
 use text::language::Heading;
 
@@ -21,10 +21,10 @@ impl RowLanguages {
         headings: &[Heading],
         wanted: &[Option<Tag>; 2],
     ) -> Option<Self> {
-        let mut found = Vec::from_iter(
-            (0..columns.len())
-                .filter(|&at| columns[at].content == Content::Languages && !columns[at].is_sparse),
-        );
+        let mut found =
+            Vec::from_iter((0..columns.len()).filter(|&at| {
+                columns[at].content == ColumnKind::Languages && !columns[at].is_sparse
+            }));
         // Initials and flags can look like codes, so one code must be English or asked for.
         let is_expected = |label: &str| {
             let language = Tag::new(label);
@@ -67,7 +67,7 @@ impl RowLanguages {
     }
 
     /// The languages that `row` states for its two texts. One that it does not state is empty.
-    pub fn of(self, row: &Record) -> [&str; 2] {
+    pub fn of(self, row: &TableRow) -> [&str; 2] {
         match self {
             Self::Apart(columns) => columns.map(|at| at.map_or("", |at| row.cell(at))),
             Self::Joined(at) => split(row.cell(at)).unwrap_or_default(),

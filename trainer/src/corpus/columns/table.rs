@@ -5,9 +5,9 @@ use std::fmt::Write;
 
 use anyhow::{Result, anyhow, bail};
 
-use super::Record;
+use super::TableRow;
 use super::pairing::{best, likeliest, may_translate};
-use super::profile::{Content, FEW_ROWS, Profile, profiles};
+use super::profile::{ColumnKind, FEW_ROWS, Profile, profiles};
 use crate::corpus::language::{Identified, Languages, Tag, identify};
 use crate::terminal::excerpt;
 use text::language::Heading;
@@ -17,7 +17,7 @@ const LISTED_COLUMNS: usize = 12;
 
 /// What tells the source's column from the target's.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Evidence {
+pub enum ColumnEvidence {
     /// `--columns`.
     User,
     LanguageHeadings,
@@ -29,14 +29,14 @@ pub enum Evidence {
 }
 
 /// The source's and the target's column, and what they were chosen by.
-pub struct Choice {
+pub struct ChosenColumns {
     pub columns: [usize; 2],
-    pub evidence: Evidence,
+    pub evidence: ColumnEvidence,
 }
 
 pub struct Table<'a> {
-    pub header: Option<&'a Record>,
-    pub rows: Vec<&'a Record>,
+    pub header: Option<&'a TableRow>,
+    pub rows: Vec<&'a TableRow>,
     pub columns: Vec<Profile<'a>>,
     /// Each column's heading. They say nothing if there is no header.
     pub headings: Vec<Heading>,
@@ -46,13 +46,13 @@ pub struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn new(
-        header: Option<&'a Record>,
-        body: &'a [Record],
+        header: Option<&'a TableRow>,
+        body: &'a [TableRow],
         width: usize,
         languages: &'a Languages,
     ) -> Self {
         let wanted = languages.tags();
-        let is_pair = |row: &&Record| header.is_none_or(|header| header.cells != row.cells);
+        let is_pair = |row: &&TableRow| header.is_none_or(|header| header.cells != row.cells);
         let rows = Vec::from_iter(body.iter().filter(is_pair));
         let heading = |at| Heading::new(header.map_or("", |header| header.cell(at)), &wanted);
         Self {
@@ -67,7 +67,7 @@ impl<'a> Table<'a> {
 
     /// The source's and the target's column. Headings narrow the candidates for each side, and what
     /// the columns hold decides among those.
-    pub fn choose(&self) -> Result<Choice> {
+    pub fn choose(&self) -> Result<ChosenColumns> {
         let by_language = self.headed_by_language()?;
         let mut candidates = by_language.clone();
         for side in 0..2 {
@@ -77,9 +77,9 @@ impl<'a> Table<'a> {
         }
         let evidence =
             match [&by_language, &candidates].map(|sides| sides.iter().any(|it| !it.is_empty())) {
-                [true, _] => Evidence::LanguageHeadings,
-                [false, true] => Evidence::RoleHeadings,
-                [false, false] => Evidence::Position,
+                [true, _] => ColumnEvidence::LanguageHeadings,
+                [false, true] => ColumnEvidence::RoleHeadings,
+                [false, false] => ColumnEvidence::Position,
             };
         // A column headed `Source` may hold authors or titles, so its heading rules no other out.
         let has_rivals = by_language[0].is_empty() && !candidates.iter().any(Vec::is_empty);
@@ -87,7 +87,9 @@ impl<'a> Table<'a> {
             let is_rival = |&at: &usize| {
                 let heading = &self.headings[at];
                 let says_nothing = heading.language.is_none() && heading.role.is_none();
-                says_nothing && !heading.is_aside && self.columns[at].content == Content::Sentences
+                says_nothing
+                    && !heading.is_aside
+                    && self.columns[at].content == ColumnKind::Sentences
             };
             let rivals = self.unheaded(&candidates.concat());
             candidates[0].extend(rivals.into_iter().filter(is_rival));
@@ -97,10 +99,10 @@ impl<'a> Table<'a> {
             let [sources, targets] = [&self.columns[source], &self.columns[target]];
             if source != target
                 && (has_both_languages
-                    || targets.content == Content::Empty
+                    || targets.content == ColumnKind::Empty
                     || may_translate(sources, targets))
             {
-                return Ok(Choice {
+                return Ok(ChosenColumns {
                     columns: [source, target],
                     evidence,
                 });
@@ -112,9 +114,9 @@ impl<'a> Table<'a> {
             false => &side[..],
         });
         match likeliest(sides, &self.columns, &self.wanted)[..] {
-            [columns] if self.has_the_text(columns) => Ok(Choice { columns, evidence }),
+            [columns] if self.has_the_text(columns) => Ok(ChosenColumns { columns, evidence }),
             // Such as numbers and their words, which are read with a warning.
-            _ if self.offers_no_choice() => Ok(Choice { columns: [0, 1], evidence }),
+            _ if self.offers_no_choice() => Ok(ChosenColumns { columns: [0, 1], evidence }),
             _ if self.varied_text().count() < 2 => Err(self.refusal(
                 "it has no two columns of text, where a single file must hold both languages. Give a file for each language, or name the columns with --columns A,B",
             )),
@@ -128,7 +130,7 @@ impl<'a> Table<'a> {
     /// data.
     fn offers_no_choice(&self) -> bool {
         let varies = |column: &Profile| {
-            2 * column.distinct > self.rows.len() && column.content != Content::Nested
+            2 * column.distinct > self.rows.len() && column.content != ColumnKind::Nested
         };
         self.header.is_none() && self.columns.len() == 2 && self.columns.iter().all(varies)
     }
@@ -148,13 +150,13 @@ impl<'a> Table<'a> {
     /// Whether `pair` is an odd choice by what it holds.
     pub fn is_doubtful(&self, pair: [usize; 2]) -> bool {
         let [source, target] = pair.map(|at| &self.columns[at]);
-        let passes_over_sentences = source.content.max(target.content) == Content::Terms
+        let passes_over_sentences = source.content.max(target.content) == ColumnKind::Terms
             && self.header.is_none()
             && self
                 .varied_text()
-                .any(|column| column.content == Content::Sentences);
+                .any(|column| column.content == ColumnKind::Sentences);
         let is_alike = match source.content.min(target.content) {
-            Content::Identifiers => source.cells.len() <= FEW_ROWS,
+            ColumnKind::Identifiers => source.cells.len() <= FEW_ROWS,
             weaker => weaker.is_varied_text() || source.content == target.content,
         };
         passes_over_sentences || !is_alike || !may_translate(source, target)
@@ -167,7 +169,7 @@ impl<'a> Table<'a> {
     /// Two columns of labels are no corpus beside one of sentences.
     fn has_the_text(&self, pair: [usize; 2]) -> bool {
         pair.iter()
-            .any(|&at| self.columns[at].content >= Content::Boilerplate)
+            .any(|&at| self.columns[at].content >= ColumnKind::Boilerplate)
             || self.varied_text().next().is_none()
     }
 
@@ -180,8 +182,10 @@ impl<'a> Table<'a> {
             let heading = &self.headings[at];
             let is_bare = heading.is_plain() && !heading.is_aside;
             match self.columns[at].content {
-                Content::Numbers | Content::Languages | Content::Nested => is_bare && !has_text,
-                Content::Identifiers | Content::Labels => is_bare || !has_text,
+                ColumnKind::Numbers | ColumnKind::Languages | ColumnKind::Nested => {
+                    is_bare && !has_text
+                }
+                ColumnKind::Identifiers | ColumnKind::Labels => is_bare || !has_text,
                 _ => true,
             }
         };
@@ -192,7 +196,7 @@ impl<'a> Table<'a> {
         let headed = |wanted: &Tag, taken: &[usize]| {
             let merit = |at: usize| {
                 let fit = wanted.fit(tag(at)?).filter(|_| taken != [at])?;
-                let content = self.columns[at].content.min(Content::Terms);
+                let content = self.columns[at].content.min(ColumnKind::Terms);
                 Some((content, fit, Reverse(self.headings[at].rank())))
             };
             best(offered.iter().copied(), merit)
@@ -232,15 +236,15 @@ impl<'a> Table<'a> {
     fn headed_by_role(&self, side: usize, taken: &[usize]) -> Vec<usize> {
         // `source` is as often where a pair comes from, and then holds labels or addresses.
         let least = match self.varied_text().count() {
-            0 | 1 => Content::Identifiers,
-            _ => Content::Terms,
+            0 | 1 => ColumnKind::Identifiers,
+            _ => ColumnKind::Terms,
         };
         let merit = |at: usize| {
             let heading = &self.headings[at];
             let column = &self.columns[at];
             let has_role = heading.role.or(heading.loose_role) == Some(side) && !heading.is_aside;
             let is_untranslated =
-                side == 1 && heading.role.is_some() && column.content == Content::Empty;
+                side == 1 && heading.role.is_some() && column.content == ColumnKind::Empty;
             let is_fit =
                 has_role && !taken.contains(&at) && (column.content >= least || is_untranslated);
             is_fit.then_some((
@@ -254,14 +258,15 @@ impl<'a> Table<'a> {
 
     /// The columns that may be a side although their headings do not say so.
     fn unheaded(&self, headed: &[usize]) -> Vec<usize> {
-        let is_free =
-            |at: &usize| !headed.contains(at) && self.columns[*at].content >= Content::Identifiers;
+        let is_free = |at: &usize| {
+            !headed.contains(at) && self.columns[*at].content >= ColumnKind::Identifiers
+        };
         let mut free = Vec::from_iter((0..self.columns.len()).filter(is_free));
-        let is_text = |at: &&usize| self.columns[**at].content >= Content::Boilerplate;
+        let is_text = |at: &&usize| self.columns[**at].content >= ColumnKind::Boilerplate;
         let is_main = |at: &usize| !self.headings[*at].is_aside;
         let needed = if headed.is_empty() { 2 } else { 1 };
         if free.iter().filter(is_text).filter(|at| is_main(at)).count() >= needed {
-            free.retain(|at| is_main(at) && self.columns[*at].content >= Content::Labels);
+            free.retain(|at| is_main(at) && self.columns[*at].content >= ColumnKind::Labels);
         }
         free
     }

@@ -6,11 +6,11 @@ use anyhow::{Context, Result, bail};
 use shared::metrics::test_set::{Order, TextRole};
 
 use super::delimited::Delimited;
-use super::{CorpusFile, CorpusFormat, ReadOptions, Reader, Row, Sink, bilingual};
+use super::{CorpusFile, CorpusFormat, PairReader, RawPair, ReadOptions, Sink, bilingual};
 use crate::corpus::columns::are_headings;
 use crate::corpus::language::{Languages, Tag};
 
-type Lines = Box<dyn Iterator<Item = Result<String>>>;
+type LineStream = Box<dyn Iterator<Item = Result<String>>>;
 
 /// The two files have different numbers of lines.
 #[derive(Debug)]
@@ -64,7 +64,7 @@ impl Aligned {
     }
 
     /// The lines of one side. The first test set fixes `order`, which the second is arranged in.
-    fn lines(&self, side: usize, order: &mut Order) -> Result<Lines> {
+    fn lines(&self, side: usize, order: &mut Order) -> Result<LineStream> {
         let file = &self.files[side];
         let CorpusFormat::TestSet(format) = self.formats[side] else {
             return Ok(Box::new(file.open()?));
@@ -120,7 +120,7 @@ fn is_table(file: &CorpusFile, options: &ReadOptions) -> Result<bool> {
     Ok(may_be && Delimited::new(file.clone(), &options).is_ok_and(|table| table.is_evident()))
 }
 
-impl Reader for Aligned {
+impl PairReader for Aligned {
     fn reading(&self) -> String {
         "a file for each language".into()
     }
@@ -154,7 +154,7 @@ impl Reader for Aligned {
                     // Columns that were saved apart keep their headings.
                     let is_header = counts[0] == 1 && are_headings(sides, &self.languages.tags());
                     if !is_header {
-                        sink(Row::new(counts[0], sides))?;
+                        sink(RawPair::new(counts[0], sides))?;
                     }
                 }
                 [Some(line), None] | [None, Some(line)] => has_surplus |= !line.trim().is_empty(),

@@ -5,9 +5,9 @@ use std::io::{self, Read};
 use anyhow::{Context, Result, bail, ensure};
 use csv::{ReaderBuilder, Terminator};
 
-use super::{CorpusFile, ReadOptions, Reader, Row, Sink, doubts, quoting};
+use super::{CorpusFile, PairReader, RawPair, ReadOptions, Sink, doubts, quoting};
 use crate::corpus::columns::{
-    ColumnChoice, HEADER_ROWS, Record, SAMPLE_BYTES, SAMPLE_ROWS, Width, below_title, naming,
+    ColumnChoice, HEADER_ROWS, SAMPLE_BYTES, SAMPLE_ROWS, TableRow, Width, below_title, naming,
 };
 use crate::corpus::language::{Languages, Orientation};
 use crate::text_file::{Encoding, TextFile};
@@ -74,9 +74,13 @@ fn text_of(head: &str) -> TextFile {
 
 impl Dialect {
     /// Hands over each row that has any text.
-    fn scan(self, mut file: TextFile, mut visit: impl FnMut(&Record) -> Result<()>) -> Result<()> {
-        let mut row = Record::default();
-        let mut visit = |row: &Record| match row.filled().next() {
+    fn scan(
+        self,
+        mut file: TextFile,
+        mut visit: impl FnMut(&TableRow) -> Result<()>,
+    ) -> Result<()> {
+        let mut row = TableRow::default();
+        let mut visit = |row: &TableRow| match row.filled().next() {
             Some(_) => visit(row),
             None => Ok(()),
         };
@@ -104,7 +108,7 @@ impl Dialect {
         Ok(())
     }
 
-    fn rows(self, head: &str) -> Result<Vec<Record>> {
+    fn rows(self, head: &str) -> Result<Vec<TableRow>> {
         let mut rows = Vec::new();
         self.scan(text_of(head), |row| {
             // Excel's hint at the separator.
@@ -175,7 +179,7 @@ impl Delimited {
     }
 }
 
-impl Reader for Delimited {
+impl PairReader for Delimited {
     fn reading(&self) -> String {
         let selection = &self.selection;
         let separators = self.dialect.separator.name;
@@ -196,7 +200,7 @@ impl Reader for Delimited {
             let Some(sides) = selection.sides(row, &mut orientation) else {
                 return Ok(());
             };
-            sink(Row {
+            sink(RawPair {
                 line: row.line,
                 sides,
                 has_extra_cells: (selection.width..row.cells.len())
@@ -236,9 +240,9 @@ fn separator(head: &str, languages: &Languages) -> Result<Option<Separator>> {
         }
         .rows(head)?;
         let body = below_title(&rows);
-        let divided = |rows: &[Record]| rows.iter().filter(|row| row.cells.len() > 1).count();
+        let divided = |rows: &[TableRow]| rows.iter().filter(|row| row.cells.len() > 1).count();
         // A title may have a comma between two languages, but the rows below it then have none.
-        let is_header = |(at, row): (usize, &Record)| {
+        let is_header = |(at, row): (usize, &TableRow)| {
             let below = &body[at + 1..];
             2 * divided(below) >= below.len() && naming(row.cells.iter(), &wanted).is_some()
         };

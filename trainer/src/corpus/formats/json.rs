@@ -6,16 +6,16 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::json_document::records;
-use super::json_tree::Tree;
-use super::{CorpusFile, Loaded, ReadOptions, Reader, Row, Sink, doubts};
-use crate::corpus::columns::{ColumnChoice, Record, SAMPLE_BYTES, SAMPLE_ROWS};
+use super::json_tree::JsonTree;
+use super::{CorpusFile, Loaded, PairReader, RawPair, ReadOptions, Sink, doubts};
+use crate::corpus::columns::{ColumnChoice, SAMPLE_BYTES, SAMPLE_ROWS, TableRow};
 use crate::corpus::language::{Languages, Orientation};
 use crate::terminal::{excerpt, grouped};
 
 /// Records with more paths than this between them are no table.
 const MAX_FIELDS: usize = 2_000;
 
-pub fn open(file: CorpusFile, options: &ReadOptions) -> Result<Box<dyn Reader>> {
+pub fn open(file: CorpusFile, options: &ReadOptions) -> Result<Box<dyn PairReader>> {
     if !has_a_record_on_each_line(&file)? {
         return Ok(Box::new(load(&file, options)?));
     }
@@ -41,12 +41,12 @@ fn has_a_record_on_each_line(file: &CorpusFile) -> Result<bool> {
     // A document on one line may be too long for a line, and is then read whole.
     let lines = file.open()?.map_while(Result::ok);
     let mut lines = lines.filter(|line| !line.trim().is_empty());
-    let is_whole = |line: String| serde_json::from_str::<Tree>(&line).is_ok();
+    let is_whole = |line: String| serde_json::from_str::<JsonTree>(&line).is_ok();
     let starts_whole = lines.next().is_some_and(is_whole);
     Ok(starts_whole && (lines.next().is_some() || file.extension() == "jsonl"))
 }
 
-fn parse_line(file: &CorpusFile, number: usize, line: &str) -> Result<Option<Tree>> {
+fn parse_line(file: &CorpusFile, number: usize, line: &str) -> Result<Option<JsonTree>> {
     if line.trim().is_empty() {
         return Ok(None);
     }
@@ -69,9 +69,9 @@ struct Fields {
 
 impl Fields {
     /// Chooses from some records, each with its number.
-    fn choose(sample: &[(usize, &Tree)], options: &ReadOptions) -> Result<Self> {
+    fn choose(sample: &[(usize, &JsonTree)], options: &ReadOptions) -> Result<Self> {
         let mut columns = HashMap::new();
-        let mut keys = Record::default();
+        let mut keys = TableRow::default();
         for (_, record) in sample {
             for_each_field(record, &mut |path, _| {
                 if columns.len() <= MAX_FIELDS && !columns.contains_key(path) {
@@ -104,7 +104,7 @@ impl Fields {
     }
 
     /// Hands over the pair of each record, and returns warnings about the file called `name`.
-    fn read<T: Borrow<Tree>>(
+    fn read<T: Borrow<JsonTree>>(
         &self,
         name: &str,
         records: impl Iterator<Item = Result<(usize, T)>>,
@@ -124,7 +124,7 @@ impl Fields {
                     .with_context(|| name.to_owned())?;
                 unlike += usize::from(self.has_other_keys(record));
             }
-            sink(Row::new(number, sides))?;
+            sink(RawPair::new(number, sides))?;
         }
         let mut warnings = doubts(name, &self.selection);
         warnings.extend(orientation.finish(name)?);
@@ -143,7 +143,7 @@ impl Fields {
     }
 
     /// Whether a record has keys, and none that is a side's.
-    fn has_other_keys(&self, record: &Tree) -> bool {
+    fn has_other_keys(&self, record: &JsonTree) -> bool {
         let mut has_key = false;
         let mut has_side = false;
         for_each_field(record, &mut |path, _| {
@@ -154,7 +154,7 @@ impl Fields {
     }
 
     /// Refuses a record that has a list or an object where the others have a side.
-    fn ensure_strings(&self, number: usize, record: &Tree) -> Result<()> {
+    fn ensure_strings(&self, number: usize, record: &JsonTree) -> Result<()> {
         let mut nested = None;
         for_each_field(record, &mut |path, _| {
             if let Some((parent, _)) = path
@@ -172,7 +172,7 @@ impl Fields {
 
 /// Hands over each value of a record with its path. Hugging Face's `translation` around the
 /// languages is no part of a path, so that records with it and without it are alike.
-fn for_each_field<'a>(record: &'a Tree, visit: &mut impl FnMut(&str, &'a str)) {
+fn for_each_field<'a>(record: &'a JsonTree, visit: &mut impl FnMut(&str, &'a str)) {
     record.for_each_leaf(&mut |path, text| {
         let inner = path.strip_prefix("translation.");
         let inner = inner.filter(|inner| inner.starts_with(char::is_alphabetic));
@@ -181,14 +181,14 @@ fn for_each_field<'a>(record: &'a Tree, visit: &mut impl FnMut(&str, &'a str)) {
 }
 
 /// The values of a record, each in the column of its path.
-fn row(columns: &HashMap<String, usize>, line: usize, record: &Tree) -> Record {
+fn row(columns: &HashMap<String, usize>, line: usize, record: &JsonTree) -> TableRow {
     let mut cells = vec![""; columns.len()];
     for_each_field(record, &mut |path, text| {
         if let Some(&at) = columns.get(path) {
             cells[at] = text;
         }
     });
-    Record {
+    TableRow {
         line,
         cells: cells.into(),
     }
@@ -199,7 +199,7 @@ struct JsonLines {
     fields: Fields,
 }
 
-impl Reader for JsonLines {
+impl PairReader for JsonLines {
     fn reading(&self) -> String {
         format!("JSON Lines, {}", self.fields.selection)
     }
@@ -219,7 +219,7 @@ fn load(file: &CorpusFile, options: &ReadOptions) -> Result<Loaded> {
     let name = file.name();
     let text = file.whole()?;
     let values = serde_json::Deserializer::from_str(&text).into_iter();
-    let mut values: Vec<Tree> = values
+    let mut values: Vec<JsonTree> = values
         .collect::<Result<_, _>>()
         .with_context(|| format!("cannot read {name} as JSON"))?;
     let mut loaded = Loaded::default();
@@ -233,7 +233,7 @@ fn load(file: &CorpusFile, options: &ReadOptions) -> Result<Loaded> {
     };
     let sample = Vec::from_iter((1..).zip(&records).take(SAMPLE_ROWS));
     let fields = Fields::choose(&sample, options).with_context(|| name.clone())?;
-    let mut keep = |row: Row| {
+    let mut keep = |row: RawPair| {
         loaded.push(row.line, row.sides);
         Ok(())
     };

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::ReadOptions;
-use super::json_tree::Tree;
+use super::json_tree::JsonTree;
 use crate::corpus::columns::naming;
 use crate::terminal::excerpt;
 
@@ -11,11 +11,15 @@ use crate::terminal::excerpt;
 const RECORD_FIELDS: usize = 12;
 
 /// The records of a document. `chose` is told the key of the list that is read, if there are others.
-pub fn records(document: Tree, options: &ReadOptions, chose: &mut dyn FnMut(&str)) -> Vec<Tree> {
+pub fn records(
+    document: JsonTree,
+    options: &ReadOptions,
+    chose: &mut dyn FnMut(&str),
+) -> Vec<JsonTree> {
     let mut fields = match document {
-        Tree::Object(fields) => fields,
-        Tree::Array(records) => return records,
-        Tree::Leaf(_) => return Vec::new(),
+        JsonTree::Object(fields) => fields,
+        JsonTree::Array(records) => return records,
+        JsonTree::Leaf(_) => return Vec::new(),
     };
     let containers = fields.iter().filter(|(_, value)| !value.is_leaf());
     let wanted = options.languages.tags();
@@ -34,7 +38,7 @@ pub fn records(document: Tree, options: &ReadOptions, chose: &mut dyn FnMut(&str
     if fields.len() > 1
         && fields
             .iter()
-            .all(|(_, value)| matches!(value, Tree::Array(_)))
+            .all(|(_, value)| matches!(value, JsonTree::Array(_)))
     {
         return transpose(&fields);
     }
@@ -46,14 +50,14 @@ pub fn records(document: Tree, options: &ReadOptions, chose: &mut dyn FnMut(&str
         };
     }
     if !is_dictionary(&fields, options) {
-        return vec![Tree::Object(fields)];
+        return vec![JsonTree::Object(fields)];
     }
-    let entry = |(key, value)| Tree::Array(vec![Tree::Leaf(key), value]);
+    let entry = |(key, value)| JsonTree::Array(vec![JsonTree::Leaf(key), value]);
     fields.into_iter().map(entry).collect()
 }
 
 /// Whether the keys of an object are sources, as in `{"Hund": "dog"}`, and not the fields of one record.
-fn is_dictionary(fields: &[(String, Tree)], options: &ReadOptions) -> bool {
+fn is_dictionary(fields: &[(String, JsonTree)], options: &ReadOptions) -> bool {
     let keys = fields.iter().map(|(key, _)| key.as_str());
     let may_be_record = fields.len() == 2
         || options.columns.is_some()
@@ -63,10 +67,10 @@ fn is_dictionary(fields: &[(String, Tree)], options: &ReadOptions) -> bool {
 }
 
 /// The length of the longest array of records in `tree`.
-fn longest_list(tree: &Tree) -> usize {
+fn longest_list(tree: &JsonTree) -> usize {
     match tree {
-        Tree::Array(items) if !items.iter().any(Tree::is_leaf) => items.len(),
-        Tree::Object(fields) => fields
+        JsonTree::Array(items) if !items.iter().any(JsonTree::is_leaf) => items.len(),
+        JsonTree::Object(fields) => fields
             .iter()
             .map(|(_, value)| longest_list(value))
             .max()
@@ -77,17 +81,17 @@ fn longest_list(tree: &Tree) -> usize {
 
 /// The records of a document that has a key for each column, as in `{"de": […], "en": […]}`. Values
 /// with the same path below those keys belong together.
-fn transpose(columns: &[(String, Tree)]) -> Vec<Tree> {
+fn transpose(columns: &[(String, JsonTree)]) -> Vec<JsonTree> {
     let mut places = HashMap::new();
-    let mut records: Vec<Vec<(String, Tree)>> = Vec::new();
+    let mut records: Vec<Vec<(String, JsonTree)>> = Vec::new();
     for (key, column) in columns.iter().filter(|(_, column)| !column.is_leaf()) {
         column.for_each_leaf(&mut |path, text| {
             let at = *places.entry(path.to_owned()).or_insert(records.len());
             if at == records.len() {
                 records.push(Vec::new());
             }
-            records[at].push((key.clone(), Tree::Leaf(text.into())));
+            records[at].push((key.clone(), JsonTree::Leaf(text.into())));
         });
     }
-    records.into_iter().map(Tree::Object).collect()
+    records.into_iter().map(JsonTree::Object).collect()
 }

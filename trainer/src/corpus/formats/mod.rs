@@ -46,7 +46,7 @@ pub struct ReadOptions {
 
 /// One pair as it stands in its file.
 #[derive(Clone, Copy)]
-pub struct Row<'a> {
+pub struct RawPair<'a> {
     /// Counted from 1. In TMX, a test set and a JSON array, the number of the unit.
     pub line: usize,
     pub sides: [&'a str; 2],
@@ -54,7 +54,7 @@ pub struct Row<'a> {
     pub has_extra_cells: bool,
 }
 
-impl<'a> Row<'a> {
+impl<'a> RawPair<'a> {
     fn new(line: usize, sides: [&'a str; 2]) -> Self {
         Self {
             line,
@@ -65,10 +65,10 @@ impl<'a> Row<'a> {
 }
 
 /// What a format hands its rows to.
-type Sink<'a> = &'a mut dyn FnMut(Row) -> Result<()>;
+type Sink<'a> = &'a mut dyn FnMut(RawPair) -> Result<()>;
 
 /// A file whose layout is known, so that its pairs can be read.
-trait Reader: Send + Sync {
+trait PairReader: Send + Sync {
     /// Describes how the file is read, so that a wrong guess can be seen.
     fn reading(&self) -> String;
 
@@ -104,7 +104,7 @@ impl Loaded {
     }
 }
 
-impl Reader for Loaded {
+impl PairReader for Loaded {
     fn reading(&self) -> String {
         self.reading.clone()
     }
@@ -115,20 +115,20 @@ impl Reader for Loaded {
 
     fn read(&self, sink: Sink) -> Result<Vec<String>> {
         for (line, [source, target]) in &self.pairs {
-            sink(Row::new(*line, [source, target]))?;
+            sink(RawPair::new(*line, [source, target]))?;
         }
         Ok(self.warnings.clone())
     }
 }
 
 /// One corpus, in one file or two, whose format is known.
-pub struct Input {
+pub struct CorpusFiles {
     /// What messages call it.
     pub name: String,
-    reader: Box<dyn Reader>,
+    reader: Box<dyn PairReader>,
 }
 
-impl Input {
+impl CorpusFiles {
     /// Two files are source then target. One holds both.
     pub fn of_files(paths: &[PathBuf], options: &ReadOptions) -> Result<Self> {
         let file = |path: &PathBuf| CorpusFile::new(path, options.encoding);
@@ -182,7 +182,7 @@ impl Input {
 
     /// Hands over each pair, trimmed and with its accents composed, as a model writes them. A row
     /// with no text on either side is no pair. Returns warnings about how the file was read.
-    pub fn for_each(&self, mut visit: impl FnMut(Row) -> Result<()>) -> Result<Vec<String>> {
+    pub fn for_each(&self, mut visit: impl FnMut(RawPair) -> Result<()>) -> Result<Vec<String>> {
         let mut is_empty = true;
         let warnings = self.reader.read(&mut |row| {
             let is_padding = |character: char| character.is_whitespace() || character == '\u{feff}';
@@ -195,7 +195,7 @@ impl Input {
                 true => Cow::Borrowed(side),
                 false => side.nfc().collect(),
             });
-            visit(Row {
+            visit(RawPair {
                 sides: [&source, &target],
                 ..row
             })
@@ -229,9 +229,9 @@ pub struct Pairs {
 }
 
 /// Every pair that has both sides, as a glossary or a translation memory needs them: none of
-/// training's checks drops one. `paths` are as for [`Input::of_files`].
+/// training's checks drops one. `paths` are as for [`CorpusFiles::of_files`].
 pub fn read_pairs(paths: &[PathBuf], options: &ReadOptions) -> Result<Pairs> {
-    let input = Input::of_files(paths, options)?;
+    let input = CorpusFiles::of_files(paths, options)?;
     let mut read = input.read_whole()?;
     read.pairs.retain(|pair| !pair.iter().any(String::is_empty));
     ensure!(
@@ -243,7 +243,7 @@ pub fn read_pairs(paths: &[PathBuf], options: &ReadOptions) -> Result<Pairs> {
 }
 
 /// The reader for a file that holds both languages.
-fn single_file(file: CorpusFile, options: &ReadOptions) -> Result<Box<dyn Reader>> {
+fn single_file(file: CorpusFile, options: &ReadOptions) -> Result<Box<dyn PairReader>> {
     let languages = &options.languages;
     Ok(match CorpusFormat::of(&file)? {
         CorpusFormat::Text => Box::new(delimited::Delimited::new(file, options)?),

@@ -1,14 +1,14 @@
 use super::*;
 
 /// Reads files of these names and contents as German and English.
-fn open(files: &[(&str, &[u8])], visit: impl FnOnce(Input) -> Result<()>) -> Result<()> {
+fn open(files: &[(&str, &[u8])], visit: impl FnOnce(CorpusFiles) -> Result<()>) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let mut paths = Vec::new();
     for (name, bytes) in files {
         paths.push(folder.path().join(name));
         std::fs::write(folder.path().join(name), bytes)?;
     }
-    visit(Input::of_files(&paths, &german_to_english())?)
+    visit(CorpusFiles::of_files(&paths, &german_to_english())?)
 }
 
 fn german_to_english() -> ReadOptions {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use quick_xml::events::{BytesStart, Event};
 use text::document::Markup;
 
-use super::{CorpusFile, ReadOptions, Reader, Row, Sink};
+use super::{CorpusFile, PairReader, RawPair, ReadOptions, Sink};
 use crate::corpus::language::{Languages, Tag};
 use crate::terminal::excerpt;
 use crate::text_file::{MAX_LINE_BYTES, TextFile};
@@ -33,7 +33,7 @@ impl Tmx {
     }
 }
 
-impl Reader for Tmx {
+impl PairReader for Tmx {
     fn reading(&self) -> String {
         "TMX".into()
     }
@@ -84,7 +84,7 @@ impl Reader for Tmx {
                 );
             }
             has_pair |= places.iter().all(Option::is_some);
-            sink(Row::new(
+            sink(RawPair::new(
                 number,
                 places.map(|at| at.map_or("", |at| &unit[at].text)),
             ))?;
@@ -116,7 +116,7 @@ impl Reader for Tmx {
 /// Which variants of a unit are the source and the target. A language that is not `wanted` is the
 /// header's `source_language` for the source, and otherwise the first that is left.
 fn places(
-    unit: &[Variant],
+    unit: &[UnitText],
     wanted: &[Option<Tag>; 2],
     source_language: Option<&Tag>,
 ) -> [Option<usize>; 2] {
@@ -145,7 +145,7 @@ fn places(
 }
 
 /// A unit's text in one language.
-struct Variant {
+struct UnitText {
     code: String,
     tag: Tag,
     text: String,
@@ -153,7 +153,7 @@ struct Variant {
     codes: usize,
 }
 
-impl Variant {
+impl UnitText {
     fn new(element: &BytesStart) -> Result<Self> {
         let code = element
             .try_get_attribute("xml:lang")?
@@ -234,7 +234,7 @@ impl Units {
     }
 
     /// The variants of the next `<tu>`.
-    fn next(&mut self) -> Result<Option<Vec<Variant>>> {
+    fn next(&mut self) -> Result<Option<Vec<UnitText>>> {
         self.reader.get_mut().set_limit(MAX_LINE_BYTES as u64);
         let mut unit = Vec::new();
         // The depths of the open <seg>, and of the outermost code in it.
@@ -257,7 +257,7 @@ impl Units {
                             let code = element.try_get_attribute("srclang")?;
                             self.source_language = code.map(|code| Tag::new(&code.value));
                         }
-                        "tuv" => unit.push(Variant::new(&element)?),
+                        "tuv" => unit.push(UnitText::new(&element)?),
                         "seg" => segment = Some(self.depth),
                         name if CODES.contains(&name) && code.is_none() => {
                             code = Some(self.depth);

@@ -8,7 +8,7 @@ use calamine::{Data, Reader, SheetType, SheetVisible, Sheets};
 
 use super::file::MAX_WHOLE_BYTES;
 use super::{CorpusFile, Loaded, ReadOptions, doubts};
-use crate::corpus::columns::{ColumnChoice, Record, SAMPLE_ROWS};
+use crate::corpus::columns::{ColumnChoice, SAMPLE_ROWS, TableRow};
 use crate::corpus::language::Orientation;
 
 /// The most bytes that a workbook may unpack to. Its XML is several times as long as its text.
@@ -22,7 +22,7 @@ type Workbook = Sheets<BufReader<File>>;
 
 struct Sheet {
     name: String,
-    rows: Vec<Record>,
+    rows: Vec<TableRow>,
     selection: Result<ColumnChoice>,
 }
 
@@ -134,8 +134,8 @@ fn ensure_within_limit(file: &CorpusFile) -> Result<()> {
 }
 
 /// The rows of a sheet that have any text. Those that columns are chosen from are equally wide.
-fn rows(workbook: &mut Workbook, sheet: &str) -> Result<Vec<Record>> {
-    let mut rows = Rows::default();
+fn rows(workbook: &mut Workbook, sheet: &str) -> Result<Vec<TableRow>> {
+    let mut rows = GatheredRows::default();
     if let Sheets::Xlsx(workbook) = workbook {
         // A range would hold every empty cell between the first and the last.
         let mut cells = workbook.worksheet_cells_reader(sheet)?;
@@ -170,13 +170,13 @@ fn rows(workbook: &mut Workbook, sheet: &str) -> Result<Vec<Record>> {
 
 /// Rows as they are gathered from cells, which come in the order of reading.
 #[derive(Default)]
-struct Rows {
-    rows: Vec<Record>,
+struct GatheredRows {
+    rows: Vec<TableRow>,
     cells: usize,
     bytes: usize,
 }
 
-impl Rows {
+impl GatheredRows {
     /// Adds a cell. Its row and column count from 0.
     fn add(&mut self, row: usize, column: usize, value: &Data) -> Result<()> {
         let text = match value {
@@ -187,9 +187,9 @@ impl Rows {
             return Ok(());
         }
         if self.rows.last().is_none_or(|last| last.line != row + 1) {
-            self.rows.push(Record {
+            self.rows.push(TableRow {
                 line: row + 1,
-                ..Record::default()
+                ..TableRow::default()
             });
         }
         let cells = &mut self.rows.last_mut().expect("one was just added").cells;

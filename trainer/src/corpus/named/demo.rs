@@ -6,8 +6,8 @@ use std::collections::HashSet;
 use anyhow::Result;
 use fastrand::Rng;
 
-use super::{DEMO, Named, Part, Split, Store, in_order};
-use crate::corpus::{Input, TextPair};
+use super::{DEMO, Named, NamedSplit, Split, Store, in_order};
+use crate::corpus::{CorpusFiles, TextPair};
 
 pub const CORPUS: Named = Named {
     name: DEMO,
@@ -156,7 +156,7 @@ fn sentence(rng: &mut Rng) -> TextPair {
     pair.map(|text| text[..1].to_uppercase() + &text[1..])
 }
 
-fn open(split: Split, languages: [&str; 2], _: &Store) -> Result<Option<Part>> {
+fn open(split: Split, languages: [&str; 2], _: &Store) -> Result<Option<NamedSplit>> {
     let (name, skipped, count) = match split {
         Split::Test => ("demo test", 0, HELD_OUT),
         Split::Valid => ("demo validation", HELD_OUT, HELD_OUT),
@@ -171,8 +171,8 @@ fn open(split: Split, languages: [&str; 2], _: &Store) -> Result<Option<Part>> {
         .skip(skipped)
         .take(count)
         .map(|[german, english]| in_order(DEMO, [english, german], languages));
-    let inputs = vec![Input::in_memory(name, pairs.collect::<Result<_>>()?)];
-    Ok(Some(Part::new(name, inputs)))
+    let inputs = vec![CorpusFiles::in_memory(name, pairs.collect::<Result<_>>()?)];
+    Ok(Some(NamedSplit::new(name, inputs)))
 }
 
 #[cfg(test)]

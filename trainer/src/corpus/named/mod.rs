@@ -11,7 +11,7 @@ mod wmt;
 
 use anyhow::{Context, Result, bail};
 
-use super::Input;
+use super::CorpusFiles;
 pub use download::Remote;
 pub use store::{Store, Unavailable, file_name};
 
@@ -26,15 +26,15 @@ pub enum Split {
 }
 
 /// One split of a corpus, under the name that its scores are reported by.
-pub struct Part {
+pub struct NamedSplit {
     pub name: String,
-    pub inputs: Vec<Input>,
+    pub inputs: Vec<CorpusFiles>,
     /// What to bear in mind about scores on it.
     pub caveat: Option<&'static str>,
 }
 
-impl Part {
-    fn new(name: impl Into<String>, inputs: Vec<Input>) -> Self {
+impl NamedSplit {
+    fn new(name: impl Into<String>, inputs: Vec<CorpusFiles>) -> Self {
         Self {
             name: name.into(),
             inputs,
@@ -49,7 +49,7 @@ pub struct Named {
     pub credit: &'static str,
     pub terms: &'static str,
     /// A split in the given source and target language. A copy may lack its test set.
-    pub open: fn(Split, [&str; 2], &Store) -> Result<Option<Part>>,
+    pub open: fn(Split, [&str; 2], &Store) -> Result<Option<NamedSplit>>,
 }
 
 const CORPORA: [Named; 5] = [

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::download::Remote;
 use super::store::aligned;
-use super::{MULTI30K, Named, Part, Split, Store};
+use super::{MULTI30K, Named, NamedSplit, Split, Store};
 
 pub const CORPUS: Named = Named {
     name: MULTI30K,
@@ -56,7 +56,7 @@ const CHECKSUMS: [(&str, &str); 9] = [
     ),
 ];
 
-fn open(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<Part>> {
+fn open(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<NamedSplit>> {
     if let Some(other) = languages.iter().find(|code| !LANGUAGES.contains(code)) {
         bail!("Multi30k is in {}, not in {other}", LANGUAGES.join(", "));
     }
@@ -80,5 +80,5 @@ fn open(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<Part
         )
     };
     let inputs = vec![aligned([file(languages[0])?, file(languages[1])?])?];
-    Ok(Some(Part::new(format!("Multi30k {stem}"), inputs)))
+    Ok(Some(NamedSplit::new(format!("Multi30k {stem}"), inputs)))
 }

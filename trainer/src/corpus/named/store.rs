@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
 
 use super::download::Remote;
-use crate::corpus::{Input, ReadOptions};
+use crate::corpus::{CorpusFiles, ReadOptions};
 use crate::files::replace_with;
 use crate::net::{self, MAX_BYTES, too_large};
 
@@ -128,8 +128,8 @@ impl Store {
 }
 
 /// Opens a corpus that has one UTF-8 file for each language.
-pub fn aligned(paths: [PathBuf; 2]) -> Result<Input> {
-    Input::of_files(&paths, &ReadOptions::default())
+pub fn aligned(paths: [PathBuf; 2]) -> Result<CorpusFiles> {
+    CorpusFiles::of_files(&paths, &ReadOptions::default())
 }
 
 pub fn file_name(path: &str) -> &str {

@@ -4,8 +4,8 @@ use anyhow::{Context, Result, bail};
 use ops::random::Key;
 
 use super::download::Remote;
-use super::{Named, Part, Split, Store};
-use crate::corpus::Input;
+use super::{Named, NamedSplit, Split, Store};
+use crate::corpus::CorpusFiles;
 use crate::corpus::language::Tag;
 use crate::corpus::stats::normalized_hash;
 
@@ -19,7 +19,7 @@ pub const CORPUS: Named = Named {
 /// The English sentences in a thousand that are held out for each of validation and test.
 const HELD_OUT: u64 = 8;
 
-fn open(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<Part>> {
+fn open(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<NamedSplit>> {
     // English is the first column.
     let (other, columns) = match languages {
         ["en", other] => (other, [0, 1]),
@@ -39,11 +39,11 @@ fn open(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<Part
         .into_iter()
         .all(|stem| prepared(stem).is_some())
     {
-        let inputs = vec![Input::of_columns(
+        let inputs = vec![CorpusFiles::of_columns(
             &prepared(stem).expect("it was just seen"),
             columns,
         )?];
-        return Ok(Some(Part::new(format!("Tatoeba {stem}"), inputs)));
+        return Ok(Some(NamedSplit::new(format!("Tatoeba {stem}"), inputs)));
     }
 
     let code = tatoeba_code(other)?;
@@ -53,11 +53,11 @@ fn open(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<Part
         checksum: None,
     };
     let [text] = store.members(CORPUS.name, archive, [&format!("{code}.txt")])?;
-    let mut pairs = Input::of_columns(&text, columns)?.pairs()?;
+    let mut pairs = CorpusFiles::of_columns(&text, columns)?.pairs()?;
     pairs.retain(|pair| split == split_of(&pair[columns[0]]));
     let name = format!("Tatoeba download, own {stem} split");
-    Ok(Some(Part {
-        inputs: vec![Input::in_memory(&name, pairs)],
+    Ok(Some(NamedSplit {
+        inputs: vec![CorpusFiles::in_memory(&name, pairs)],
         name,
         caveat: Some(
             "Tatoeba's validation and test pairs are held out from this download, so its scores cannot be compared with those that Bleuprint publishes.",

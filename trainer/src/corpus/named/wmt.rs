@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::download::Remote;
 use super::store::aligned;
-use super::{Named, Part, Split, Store, in_order};
+use super::{Named, NamedSplit, Split, Store, in_order};
 
 const TERMS: &str = "research, as WMT's data";
 
@@ -49,7 +49,7 @@ const TEST_2017: [&str; 2] = [
     "86a1724c276004aa25455ae2a04cef26",
 ];
 
-fn open_wmt14(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<Part>> {
+fn open_wmt14(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<NamedSplit>> {
     let [from, to] = in_order(WMT14.name, ["en", "de"], languages)?;
     let input = |[url, checksum]: [&'static str; 2], [source, target]: [String; 2]| {
         aligned(store.members(
@@ -69,7 +69,7 @@ fn open_wmt14(split: Split, languages: [&str; 2], store: &Store) -> Result<Optio
                     [from, to].map(|code| format!("{stem}.{code}")),
                 )
             });
-            return Ok(Some(Part::new(
+            return Ok(Some(NamedSplit::new(
                 "WMT14 training",
                 inputs.collect::<Result<_>>()?,
             )));
@@ -81,10 +81,10 @@ fn open_wmt14(split: Split, languages: [&str; 2], store: &Store) -> Result<Optio
         format!("test/{name}-{pair}-src.{from}.sgm"),
         format!("test/{name}-{pair}-ref.{to}.sgm"),
     ];
-    Ok(Some(Part::new(name, vec![input(archive, members)?])))
+    Ok(Some(NamedSplit::new(name, vec![input(archive, members)?])))
 }
 
-fn open_toy(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<Part>> {
+fn open_toy(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<NamedSplit>> {
     let stem = match split {
         Split::Train => "train",
         Split::Valid => "val",
@@ -110,5 +110,5 @@ fn open_toy(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<
         archive,
         [&source, &target],
     )?)?];
-    Ok(Some(Part::new(format!("toy-ende {stem}"), inputs)))
+    Ok(Some(NamedSplit::new(format!("toy-ende {stem}"), inputs)))
 }

@@ -7,12 +7,12 @@ use anyhow::Result;
 use super::catalogue::Listing;
 use crate::corpus::named::{Remote, Store, file_name};
 
-pub struct Cache {
+pub struct TestSetCache {
     pub sacrebleu: Option<PathBuf>,
     pub store: Store,
 }
 
-impl Cache {
+impl TestSetCache {
     pub fn from_environment() -> Self {
         let home = || Some(dirs::home_dir()?.join(".sacrebleu"));
         Self {

@@ -10,7 +10,7 @@ const CATALOGUE: &str = include_str!("catalogue.jsonl");
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum TestSetLayout {
     /// A file of lines for the source, and one for each reference.
     Text,
     /// SGML, as which IWSLT's XML is read too. A further reference may be plain text.
@@ -22,11 +22,11 @@ pub enum Kind {
 #[derive(Deserialize)]
 pub struct Listing {
     pub name: &'static str,
-    pub kind: Kind,
+    pub kind: TestSetLayout,
     /// Each address, with its MD5.
     pub downloads: Vec<[&'static str; 2]>,
     #[serde(borrow)]
-    pub pairs: BTreeMap<&'static str, Pair>,
+    pub pairs: BTreeMap<&'static str, PairFiles>,
     /// The country and the topic of some documents, by their ids.
     #[serde(default)]
     pub tags: BTreeMap<&'static str, &'static str>,
@@ -34,7 +34,7 @@ pub struct Listing {
 
 #[derive(Deserialize)]
 #[serde(bound(deserialize = "'de: 'static"))]
-pub struct Pair {
+pub struct PairFiles {
     /// The index of each file's download, and its path in there, which is empty if that is the file.
     pub files: Vec<(usize, &'static str)>,
     /// The translators of an XML set whose references are scored against.
@@ -54,7 +54,7 @@ impl Listing {
         found.with_context(|| format!("there is no test set {name:?}: score --list names them"))
     }
 
-    pub fn pair(&self, pair: &str) -> Result<&Pair> {
+    pub fn pair(&self, pair: &str) -> Result<&PairFiles> {
         self.pairs.get(pair).with_context(|| {
             format!(
                 "{} has no pair {pair:?}. It has: {}",

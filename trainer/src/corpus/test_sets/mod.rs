@@ -13,15 +13,15 @@ use shared::metrics::is_space;
 use shared::metrics::test_set::{Format, Order, TestSet, TextRole};
 
 use crate::text_file::{Encoding, TextFile};
-pub use cache::Cache;
+pub use cache::TestSetCache;
 pub use catalogue::Listing;
-use catalogue::{Kind, Pair};
+use catalogue::{PairFiles, TestSetLayout};
 
 /// What SGML says of a document, each under the name of its attribute.
 const SGML_FIELDS: [&str; 3] = ["docid", "genre", "origlang"];
 
 /// Something that each segment has: its source, a reference, a system's output, or a fact of its document.
-struct Field {
+struct SegmentField {
     name: String,
     /// Or why a system's output cannot be had.
     lines: Result<Vec<String>, String>,
@@ -31,7 +31,7 @@ struct Field {
 pub struct NamedSet {
     listing: Listing,
     pair: String,
-    fields: Vec<Field>,
+    fields: Vec<SegmentField>,
 }
 
 /// Which documents of a set are wanted.
@@ -44,12 +44,14 @@ pub struct DocumentFilter {
 }
 
 impl NamedSet {
-    pub fn open(name: &str, pair: &str, cache: &Cache) -> Result<Self> {
+    pub fn open(name: &str, pair: &str, cache: &TestSetCache) -> Result<Self> {
         let listing = Listing::find(name)?;
         let files = listing.pair(pair)?;
         let fields = match listing.kind {
-            Kind::Xml => xml_fields(&cache.original(&listing, files.files[0])?),
-            Kind::Text | Kind::Sgml => separate_fields(&listing, pair, files, cache),
+            TestSetLayout::Xml => xml_fields(&cache.original(&listing, files.files[0])?),
+            TestSetLayout::Text | TestSetLayout::Sgml => {
+                separate_fields(&listing, pair, files, cache)
+            }
         };
         let set = Self {
             fields: fields.with_context(|| format!("cannot read {name}"))?,
@@ -57,7 +59,7 @@ impl NamedSet {
             listing,
         };
         let segments = set.field("src")?.len();
-        for Field { name: field, lines } in &set.fields {
+        for SegmentField { name: field, lines } in &set.fields {
             let found = lines.as_ref().map_or(segments, Vec::len);
             ensure!(
                 found == segments,
@@ -74,7 +76,7 @@ impl NamedSet {
     /// Where there are several references, `ref` is the first in order of name.
     pub fn field(&self, name: &str) -> Result<&[String]> {
         let is_wanted =
-            |it: &&Field| it.name == name || (name == "ref" && it.name.starts_with("ref:"));
+            |it: &&SegmentField| it.name == name || (name == "ref" && it.name.starts_with("ref:"));
         let set = self.listing.name;
         let Some(field) = self
             .fields
@@ -97,8 +99,8 @@ impl NamedSet {
     pub fn references(&self) -> Result<Vec<&[String]>> {
         let translators = &self.listing.pair(&self.pair)?.translators;
         let is_scored = |name: &&str| match self.listing.kind {
-            Kind::Xml => translators.iter().any(|it| reference_name(it) == *name),
-            Kind::Text | Kind::Sgml => name.starts_with("ref"),
+            TestSetLayout::Xml => translators.iter().any(|it| reference_name(it) == *name),
+            TestSetLayout::Text | TestSetLayout::Sgml => name.starts_with("ref"),
         };
         let names = self.field_names().into_iter().filter(is_scored);
         let references = names
@@ -124,7 +126,7 @@ impl NamedSet {
         if let Some(pattern) = &selection.subset {
             let tags = &self.listing.tags;
             let labels = match self.listing.kind {
-                Kind::Xml => Vec::from_iter(self.field("domain")?.iter().map(|it| &**it)),
+                TestSetLayout::Xml => Vec::from_iter(self.field("domain")?.iter().map(|it| &**it)),
                 _ if tags.is_empty() => {
                     bail!("the documents of {} have no subsets", self.listing.name)
                 }
@@ -149,8 +151,8 @@ fn reference_name(translator: &str) -> String {
     }
 }
 
-fn field(name: impl Into<String>, lines: Vec<String>) -> Field {
-    Field {
+fn field(name: impl Into<String>, lines: Vec<String>) -> SegmentField {
+    SegmentField {
         name: name.into(),
         lines: Ok(lines),
     }
@@ -170,13 +172,18 @@ fn parse(path: &Path, format: Format) -> Result<TestSet> {
 }
 
 /// The fields of a set that has a file for the source and for each reference.
-fn separate_fields(set: &Listing, pair: &str, files: &Pair, cache: &Cache) -> Result<Vec<Field>> {
+fn separate_fields(
+    set: &Listing,
+    pair: &str,
+    files: &PairFiles,
+    cache: &TestSetCache,
+) -> Result<Vec<SegmentField>> {
     let mut names = vec!["src".to_owned()];
     match files.files.len() - 1 {
         1 => names.push("ref".into()),
         count => names.extend((0..count).map(|index| format!("ref:{index}"))),
     }
-    let facts = if set.kind == Kind::Sgml {
+    let facts = if set.kind == TestSetLayout::Sgml {
         &SGML_FIELDS[..]
     } else {
         &[]
@@ -211,7 +218,7 @@ fn separate_fields(set: &Listing, pair: &str, files: &Pair, cache: &Cache) -> Re
     Ok(fields)
 }
 
-fn xml_fields(path: &Path) -> Result<Vec<Field>> {
+fn xml_fields(path: &Path) -> Result<Vec<SegmentField>> {
     let set = parse(path, Format::Wmt)?;
     // The references decide which segments count.
     let mut order = Order::default();
@@ -221,7 +228,7 @@ fn xml_fields(path: &Path) -> Result<Vec<Field>> {
     fields.extend(references.map(|text| field(reference_name(&text.name), text.lines)));
     fields.push(field("docid", set.facts("id", &order)));
     fields.push(field("origlang", set.facts("origlang", &order)));
-    fields.extend(set.systems(&order).map(|(name, lines)| Field {
+    fields.extend(set.systems(&order).map(|(name, lines)| SegmentField {
         name: name.into(),
         lines: lines.map_err(|error| error.to_string()),
     }));

@@ -19,8 +19,8 @@ fn every_file_of_the_catalogue_has_a_download_with_a_checksum() {
         assert!(set.downloads.iter().all(is_sound), "{}", set.name);
         for pair in set.pairs.values() {
             assert!(pair.files.iter().all(|file| file.0 < set.downloads.len()));
-            assert_eq!(pair.files.len() == 1, set.kind == Kind::Xml);
-            assert_eq!(pair.translators.is_empty(), set.kind != Kind::Xml);
+            assert_eq!(pair.files.len() == 1, set.kind == TestSetLayout::Xml);
+            assert_eq!(pair.translators.is_empty(), set.kind != TestSetLayout::Xml);
             pairs += 1;
         }
     }
@@ -58,7 +58,7 @@ fn an_archive_is_checked_and_downloaded_once_for_all_its_sets() {
             url: url.clone(),
             checksum: remote.checksum.filter(|_| is_checked),
         };
-        Cache {
+        TestSetCache {
             sacrebleu: None,
             store: Store {
                 supplied: None,

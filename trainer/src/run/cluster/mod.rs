@@ -11,7 +11,7 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use shared::model_file::ModelFile;
 use shared::replicas::Replicas;
-use train::{Executor, Rank, Step, Trainer};
+use train::{Executor, Rank, Trainer, UpdateResult};
 
 use super::prepare;
 use crate::device::Hardware;
@@ -19,7 +19,7 @@ use crate::recipe::Recipe;
 pub use job::MpiJob;
 
 #[derive(Serialize, Deserialize)]
-enum Order {
+enum RankCommand {
     /// Read the corpus of this recipe, which is in TOML.
     Prepare(String),
     /// Take up the checkpoint that is sent next, and then count the replicas.
@@ -34,12 +34,12 @@ enum Order {
 }
 
 impl MpiJob {
-    fn give(self, order: &Order) -> Result<()> {
+    fn give(self, order: &RankCommand) -> Result<()> {
         self.broadcast(serde_json::to_vec(order)?);
         Ok(())
     }
 
-    fn next_order(self) -> Result<Order> {
+    fn next_order(self) -> Result<RankCommand> {
         Ok(serde_json::from_slice(&self.broadcast(Vec::new()))?)
     }
 
@@ -49,7 +49,7 @@ impl MpiJob {
 
     /// Has the other ranks read the corpus while this one prepares the model.
     pub fn announce(self, recipe: &Recipe) -> Result<()> {
-        self.give(&Order::Prepare(toml::to_string(
+        self.give(&RankCommand::Prepare(toml::to_string(
             &recipe.with_absolute_paths()?,
         )?))
     }
@@ -58,14 +58,14 @@ impl MpiJob {
     /// are ready, since the schedule of a timed run would take the wait for a slow update.
     pub fn begin(self, trainer: &Trainer, hardware: &Hardware) -> Result<Cluster> {
         let on_gpu = !ops::is_cpu(hardware.replicas.device());
-        self.give(&Order::Begin { on_gpu })?;
+        self.give(&RankCommand::Begin { on_gpu })?;
         self.broadcast(trainer.checkpoint()?.to_bytes()?);
         Ok(Cluster::new(self, &hardware.replicas))
     }
 
     /// Ends the other ranks, once the first has nothing more for them.
     pub fn dismiss(self) -> Result<()> {
-        self.give(&Order::End)
+        self.give(&RankCommand::End)
     }
 
     /// All that a rank other than the first does.
@@ -74,14 +74,14 @@ impl MpiJob {
         // The first rank needs this one until it has saved its checkpoint.
         crate::signals::defer_stop(None);
         let recipe: Recipe = match self.next_order()? {
-            Order::Prepare(recipe) => toml::from_str(&recipe)?,
-            Order::End => return Ok(()),
+            RankCommand::Prepare(recipe) => toml::from_str(&recipe)?,
+            RankCommand::End => return Ok(()),
             _ => bail!(OUT_OF_TURN),
         };
         let corpus = recipe.load_corpus()?;
         let hardware = match self.next_order()? {
-            Order::Begin { on_gpu: true } => Hardware::gpu(recipe.training.device)?,
-            Order::Begin { on_gpu: false } => Hardware::cpu(recipe.training.threads)?,
+            RankCommand::Begin { on_gpu: true } => Hardware::gpu(recipe.training.device)?,
+            RankCommand::Begin { on_gpu: false } => Hardware::cpu(recipe.training.threads)?,
             _ => bail!(OUT_OF_TURN),
         };
         let replicas = &hardware.replicas;
@@ -93,14 +93,14 @@ impl MpiJob {
         let cluster = Cluster::new(self, replicas);
         loop {
             match self.next_order()? {
-                Order::Step(done) => {
+                RankCommand::Step(done) => {
                     trainer.step_at(f64::from_bits(done), &cluster.executor(replicas));
                 }
-                Order::Align => {
+                RankCommand::Align => {
                     trainer.align_with(&self.next_checkpoint()?)?;
                     trainer.move_to(replicas.device());
                 }
-                Order::End => return Ok(()),
+                RankCommand::End => return Ok(()),
                 _ => bail!(OUT_OF_TURN),
             }
         }
@@ -131,15 +131,15 @@ impl Cluster {
     }
 
     /// Makes an update on every rank.
-    pub fn step(&self, trainer: &mut Trainer, replicas: &Replicas) -> Result<Step> {
+    pub fn step(&self, trainer: &mut Trainer, replicas: &Replicas) -> Result<UpdateResult> {
         let done = trainer.share_done();
-        self.job.give(&Order::Step(done.to_bits()))?;
+        self.job.give(&RankCommand::Step(done.to_bits()))?;
         Ok(trainer.step_at(done, &self.executor(replicas)))
     }
 
     /// Gives every rank the first one's weights.
     pub fn align(&self, checkpoint: &ModelFile) -> Result<()> {
-        self.job.give(&Order::Align)?;
+        self.job.give(&RankCommand::Align)?;
         self.job.broadcast(checkpoint.to_bytes()?);
         Ok(())
     }

@@ -3,13 +3,13 @@
 use maud::{Markup, html};
 use train::AttentionMap;
 
-use crate::run::folder::Record;
+use crate::run::folder::ValidationRecord;
 
 /// The least share of the attention, in per cent, that gets a square.
 const FAINTEST: u8 = 3;
 
 /// `records` are those of one direction. Nothing is drawn for a run that has no maps.
-pub fn maps(records: &[&Record]) -> Markup {
+pub fn maps(records: &[&ValidationRecord]) -> Markup {
     let mut shown = Vec::from_iter(
         [Some(records[0]), super::best(records)]
             .into_iter()

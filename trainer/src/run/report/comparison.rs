@@ -9,17 +9,17 @@ use maud::{Markup, html};
 use super::chart::{Chart, Curve, Scale};
 use super::{best, direction_of, page, time_of};
 use crate::recipe::{Recipe, read_layer};
-use crate::run::folder::{RECIPE, Record, read_records};
+use crate::run::folder::{RECIPE, ValidationRecord, read_records};
 use crate::terminal::grouped;
 
-pub struct Comparison {
+pub struct RunComparison {
     /// Each run's name and records.
-    runs: Vec<(String, Vec<Record>)>,
+    runs: Vec<(String, Vec<ValidationRecord>)>,
     /// Each key whose value is not the same in all runs, with each run's value.
     pub settings: Vec<(String, Vec<String>)>,
 }
 
-impl Comparison {
+impl RunComparison {
     /// The most runs in a report, which is as many as the style sheet has colours.
     pub const MAX_RUNS: usize = 8;
 
@@ -69,7 +69,7 @@ impl Comparison {
     }
 
     /// The runs that have this direction, each with its style's class and those records.
-    fn runs(&self, direction: [&str; 2]) -> Vec<(String, &str, Vec<&Record>)> {
+    fn runs(&self, direction: [&str; 2]) -> Vec<(String, &str, Vec<&ValidationRecord>)> {
         let runs = self
             .runs
             .iter()
@@ -82,7 +82,7 @@ impl Comparison {
     }
 
     fn charts(&self, direction: [&str; 2]) -> Markup {
-        type Figure = (&'static str, fn(&Record) -> f64);
+        type Figure = (&'static str, fn(&ValidationRecord) -> f64);
         let axes: [Figure; 2] = [("epoch", |it| it.epoch), ("minute", |it| it.seconds / 60.0)];
         let figures: [Figure; 2] = [
             ("BLEU", |it| it.validation.evaluation.bleu),

@@ -9,11 +9,11 @@ use std::time::Duration;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::TestResult;
-use super::folder::Record;
+use super::folder::ValidationRecord;
 use super::gain::Gain;
 use crate::terminal::{grouped, rounded};
 use chart::{Chart, Curve, Scale};
-pub use comparison::Comparison;
+pub use comparison::RunComparison;
 
 /// The most validations whose translations are shown.
 const MAX_SAMPLED_VALIDATIONS: usize = 8;
@@ -24,7 +24,7 @@ pub struct Report {
     pub corpus: String,
     /// The warnings given before the first update.
     pub opening_warnings: Vec<String>,
-    pub records: Vec<Record>,
+    pub records: Vec<ValidationRecord>,
     pub gains: Vec<Gain>,
     /// The warnings about those gains.
     pub closing_warnings: Vec<String>,
@@ -97,22 +97,22 @@ fn page(title: &str, body: Markup) -> String {
     page.into_string()
 }
 
-fn direction_of(record: &Record) -> [&str; 2] {
+fn direction_of(record: &ValidationRecord) -> [&str; 2] {
     let evaluation = &record.validation.evaluation;
     [&evaluation.from, &evaluation.to]
 }
 
-fn time_of(record: &Record) -> String {
+fn time_of(record: &ValidationRecord) -> String {
     rounded(Duration::try_from_secs_f64(record.seconds).unwrap_or_default()).to_string()
 }
 
 /// The validation of the model that is kept.
-fn best<'a>(records: &[&'a Record]) -> Option<&'a Record> {
+fn best<'a>(records: &[&'a ValidationRecord]) -> Option<&'a ValidationRecord> {
     records.iter().rfind(|record| record.best).copied()
 }
 
-fn curves(records: &[&Record]) -> Markup {
-    let curve = |of: &dyn Fn(&Record) -> Option<f64>| {
+fn curves(records: &[&ValidationRecord]) -> Markup {
+    let curve = |of: &dyn Fn(&ValidationRecord) -> Option<f64>| {
         Vec::from_iter(
             records
                 .iter()
@@ -165,9 +165,10 @@ fn curves(records: &[&Record]) -> Markup {
     }
 }
 
-fn samples(records: &[&Record]) -> Markup {
+fn samples(records: &[&ValidationRecord]) -> Markup {
     let step = records.len().div_ceil(MAX_SAMPLED_VALIDATIONS);
-    let is_best = |record: &Record| best(records).is_some_and(|it| it.update == record.update);
+    let is_best =
+        |record: &ValidationRecord| best(records).is_some_and(|it| it.update == record.update);
     let shown = records.iter().enumerate().filter(|&(number, record)| {
         number % step == 0 || number + 1 == records.len() || is_best(record)
     });
@@ -191,8 +192,8 @@ fn samples(records: &[&Record]) -> Markup {
     }
 }
 
-fn table(records: &[&Record]) -> Markup {
-    let cells = |record: &Record| {
+fn table(records: &[&ValidationRecord]) -> Markup {
+    let cells = |record: &ValidationRecord| {
         let found = &record.validation.evaluation;
         let on_training = record
             .validation

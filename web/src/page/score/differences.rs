@@ -6,7 +6,7 @@ use shared::metrics::differences::{Differences, MarkedWord, NgramDifference, Win
 use super::comparison::signed;
 use super::live::Scoring;
 use crate::page::Fold;
-use crate::scoring::Slot;
+use crate::scoring::BoxId;
 
 /// How many n-grams of each ranking are shown, and how many of the segments that each wins.
 const NGRAMS: usize = 8;
@@ -63,7 +63,7 @@ fn differences(found: &Differences) -> AnyView {
 fn chart(title: &'static str, note: &'static str, ranges: Vec<(String, [f64; 2])>) -> AnyView {
     let row = |(range, values): (String, [f64; 2])| {
         let bar = |candidate: usize| {
-            let (value, label) = (values[candidate], Slot::Candidate(candidate).label());
+            let (value, label) = (values[candidate], BoxId::Candidate(candidate).label());
             view! {
                 <div class=format!("of-{candidate}")>
                     <i style:width=format!("{:.1}%", 0.85 * value.min(100.0))></i>
@@ -99,7 +99,7 @@ fn strengths(found: &Differences, candidate: usize) -> AnyView {
     };
     view! {
         <section>
-            <h3>{Slot::Candidate(candidate).label()}</h3>
+            <h3>{BoxId::Candidate(candidate).label()}</h3>
             {ranking("Words that it gets right more often (its count : the other's)", &found.right_words)}
             {ranking("Runs of words that it gets right more often", &found.right_ngrams)}
             {ranking("What it writes too often", &found.surplus)}
@@ -122,7 +122,7 @@ fn win(win: &Win) -> AnyView {
         let runs = win.outputs[candidate].chunk_by(|a, b| a.differs == b.differs);
         let label = format!(
             "{}: {:.1}",
-            Slot::Candidate(candidate).label(),
+            BoxId::Candidate(candidate).label(),
             win.bleu[candidate]
         );
         view! { <dt>{label}</dt><dd dir="auto">{runs.map(run).collect_view()}</dd> }

@@ -4,41 +4,41 @@ use leptos::{ev, prelude::*, task::spawn_local};
 use web_sys::{ClipboardEvent, File, HtmlTextAreaElement};
 
 use crate::page::files::{OpenButton, dropped_files, read_text};
-use crate::page::{Route, draft::Draft, focus, format, once, reveal, text_box::TextBox};
-use crate::scoring::{Input, Origin, Setting, Settings, Slot, Text};
+use crate::page::{PageView, draft::EditedInput, focus, format, once, reveal, text_box::TextBox};
+use crate::scoring::{BoxId, BoxText, Origin, ScoreInput, Setting, Settings};
 
 /// The longest paste that a box shows, in bytes. A longer one is kept like a file.
 const LONGEST_SHOWN: usize = 30_000;
 const TEXTBOOK_CANDIDATES: [&str; 2] = ["the the the the the the", "the cat the cat on the mat"];
 
 /// An example against the references of Papineni et al. 2002, section 2.1, which ignores case.
-fn textbook(candidate: &str) -> Input {
-    let mut input = Input {
+fn textbook(candidate: &str) -> ScoreInput {
+    let mut input = ScoreInput {
         candidates: vec![candidate.into()],
         references: vec![
             "The cat is on the mat".into(),
             "There is a cat on the mat".into(),
         ],
-        ..Input::default()
+        ..ScoreInput::default()
     };
     input.settings.set(Setting::Lowercase, Settings::ON);
     input
 }
 
 #[component]
-pub fn Form(draft: Draft<Input>) -> impl IntoView {
+pub fn Form(draft: EditedInput<ScoreInput>) -> impl IntoView {
     let candidates = Memo::new(move |_| draft.present.read().candidates.len());
     let references = Memo::new(move |_| draft.present.read().references.len());
     let add_candidate = move |_| {
-        draft.edit(|input| input.candidates.push(Text::default()));
-        focus(Slot::Candidate(1).id());
+        draft.edit(|input| input.candidates.push(BoxText::default()));
+        focus(BoxId::Candidate(1).id());
     };
     let add_reference = move |_| {
         let index = references.get_untracked();
-        draft.edit(|input| input.references.push(Text::default()));
-        focus(Slot::Reference(index).id());
+        draft.edit(|input| input.references.push(BoxText::default()));
+        focus(BoxId::Reference(index).id());
     };
-    let boxes = move |count: Memo<usize>, slot: fn(usize) -> Slot| {
+    let boxes = move |count: Memo<usize>, slot: fn(usize) -> BoxId| {
         let one = move |index| view! { <InputBox draft place=slot(index) count /> };
         view! { <For each=move || 0..count.get() key=|index| *index children=one /> }
     };
@@ -49,7 +49,7 @@ pub fn Form(draft: Draft<Input>) -> impl IntoView {
     let stray = RwSignal::new(None);
     window_event_listener(ev::drop, move |event| {
         let names = Vec::from_iter(dropped_files(&event).iter().map(File::name));
-        if Route::current() == Route::Score && !names.is_empty() {
+        if PageView::current() == PageView::Score && !names.is_empty() {
             stray.set(Some(format!(
                 "Drop {} on the box of a candidate or a reference.",
                 names.join(", ")
@@ -65,8 +65,8 @@ pub fn Form(draft: Draft<Input>) -> impl IntoView {
     view! {
         <div class="form">
             {move || stray.get().map(|text| view! { <p id="stray" class="problem" role="alert">{text}</p> })}
-            {boxes(candidates, Slot::Candidate)}
-            {boxes(references, Slot::Reference)}
+            {boxes(candidates, BoxId::Candidate)}
+            {boxes(references, BoxId::Reference)}
             <div class="row">
                 <button id="add-reference" class="link" on:click=add_reference>"Add a reference"</button>
                 <button id="add-candidate" class="link" hidden=move || { candidates.get() > 1 } on:click=add_candidate>
@@ -84,13 +84,13 @@ pub fn Form(draft: Draft<Input>) -> impl IntoView {
 
 /// One candidate or reference. `count` is the number of boxes of its kind.
 #[component]
-fn InputBox(draft: Draft<Input>, place: Slot, count: Memo<usize>) -> impl IntoView {
+fn InputBox(draft: EditedInput<ScoreInput>, place: BoxId, count: Memo<usize>) -> impl IntoView {
     let text = Memo::new(move |_| draft.present.read().get(place).cloned().unwrap_or_default());
     let is_file = Memo::new(move |_| text.read().name.is_some());
     let problem = RwSignal::new(None);
-    let replace = move |change: &str, text: Text| {
+    let replace = move |change: &str, text: BoxText| {
         // What is opened in an empty box replaces nothing.
-        let is_empty = draft.present.read_untracked().get(place) == Some(&Text::default());
+        let is_empty = draft.present.read_untracked().get(place) == Some(&BoxText::default());
         match is_empty {
             true => draft.edit(|input| input.set(place, text)),
             false => draft.act(change, |input| input.set(place, text)),
@@ -98,7 +98,7 @@ fn InputBox(draft: Draft<Input>, place: Slot, count: Memo<usize>) -> impl IntoVi
         problem.try_set(None);
     };
     let edit = move |text: String| {
-        draft.edit(|input| input.set(place, Text::from(&*text)));
+        draft.edit(|input| input.set(place, BoxText::from(&*text)));
         problem.set(None);
     };
     let problem_id = move || format!("{}-problem", place.id());
@@ -108,7 +108,7 @@ fn InputBox(draft: Draft<Input>, place: Slot, count: Memo<usize>) -> impl IntoVi
             let (mut texts, mut problems) = (Vec::new(), Vec::new());
             for file in files {
                 match read_text(&file).await {
-                    Ok(text) => texts.push(Text {
+                    Ok(text) => texts.push(BoxText {
                         text: text.into(),
                         name: Some(file.name()),
                         origin: Origin::File,
@@ -147,9 +147,9 @@ fn InputBox(draft: Draft<Input>, place: Slot, count: Memo<usize>) -> impl IntoVi
             let name = Some(format!("{}.txt", place.id()));
             replace(
                 "the paste",
-                Text {
+                BoxText {
                     name,
-                    ..Text::from(&*pasted)
+                    ..BoxText::from(&*pasted)
                 },
             );
             focus(place.id());
@@ -158,11 +158,11 @@ fn InputBox(draft: Draft<Input>, place: Slot, count: Memo<usize>) -> impl IntoVi
     let remove = move || {
         // The button that was pressed may be gone, and the keyboard's place with it.
         match place {
-            Slot::Candidate(index) => {
+            BoxId::Candidate(index) => {
                 draft.act("the removal", |input| drop(input.candidates.remove(index)));
                 focus("add-candidate".into());
             }
-            Slot::Reference(index) => {
+            BoxId::Reference(index) => {
                 draft.act("the removal", |input| drop(input.references.remove(index)));
                 focus("add-reference".into());
             }
@@ -170,24 +170,24 @@ fn InputBox(draft: Draft<Input>, place: Slot, count: Memo<usize>) -> impl IntoVi
     };
 
     let placeholder = match place {
-        Slot::Candidate(0) => "The translation to judge, a segment on each line",
-        Slot::Candidate(_) => "Another system's translation",
-        Slot::Reference(0) => "A good translation",
-        Slot::Reference(_) => "Another, if you have one",
+        BoxId::Candidate(0) => "The translation to judge, a segment on each line",
+        BoxId::Candidate(_) => "Another system's translation",
+        BoxId::Reference(0) => "A good translation",
+        BoxId::Reference(_) => "Another, if you have one",
     };
     let unseen = move || view! { <span class="unseen">" " {place.label().to_lowercase()}</span> };
     let action = move |label: &'static str, keeps: bool| {
         let click = move |_| {
             match keeps {
                 true => edit(text.get().text.to_string()),
-                false => replace("the clearing", Text::default()),
+                false => replace("the clearing", BoxText::default()),
             }
             focus(place.id());
         };
         view! { <button class="link" on:click=click>{label} {unseen()}</button> }
     };
     let describe = move || {
-        let Text { text, name, .. } = text.get();
+        let BoxText { text, name, .. } = text.get();
         let lines = format::count(text.lines().count());
         let size = format::bytes(text.len() as f64);
         view! { <b>{name}</b> " " <span class="note">{format!("{lines} lines, {size}")}</span> }

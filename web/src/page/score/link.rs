@@ -4,13 +4,13 @@ use leptos::{ev, prelude::*};
 use wasm_bindgen::JsValue;
 use web_sys::UrlSearchParams;
 
-use crate::page::{Route, draft::Draft};
-use crate::scoring::Input;
+use crate::page::{PageView, draft::EditedInput};
+use crate::scoring::ScoreInput;
 
 const START: &str = "#score?";
 
 /// The fragment that opens the Score view on `input`.
-pub fn fragment(input: &Input) -> String {
+pub fn fragment(input: &ScoreInput) -> String {
     let query = UrlSearchParams::new().expect("an empty query is valid");
     for (name, value) in input.to_parameters() {
         query.append(name, &value);
@@ -19,10 +19,10 @@ pub fn fragment(input: &Input) -> String {
 }
 
 /// Opens the link that the address holds, now and whenever it changes.
-pub fn follow(draft: Draft<Input>) {
+pub fn follow(draft: EditedInput<ScoreInput>) {
     let open = move || {
         if let Some(linked) = current() {
-            let is_empty = *draft.present.read_untracked() == Input::default();
+            let is_empty = *draft.present.read_untracked() == ScoreInput::default();
             match is_empty {
                 true => draft.edit(|input| *input = linked),
                 false => draft.act("the link", |input| *input = linked),
@@ -37,16 +37,20 @@ pub fn follow(draft: Draft<Input>) {
         if current().is_some_and(|linked| linked != *input)
             && let Ok(history) = window().history()
         {
-            _ = history.replace_state_with_url(&JsValue::NULL, "", Some(Route::Score.fragment()));
+            _ = history.replace_state_with_url(
+                &JsValue::NULL,
+                "",
+                Some(PageView::Score.fragment()),
+            );
         }
     });
 }
 
 /// The input in the page's address, if it holds one.
-fn current() -> Option<Input> {
+fn current() -> Option<ScoreInput> {
     let fragment = location().hash().ok()?;
     let query = UrlSearchParams::new_with_str(fragment.strip_prefix(START)?).ok()?;
-    Some(Input::from_parameters(|name| {
+    Some(ScoreInput::from_parameters(|name| {
         let values = query.get_all(name).to_vec();
         values
             .iter()

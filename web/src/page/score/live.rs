@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 
-use crate::page::{draft::Draft, task::Task, worker::WorkerCall};
-use crate::scoring::{Input, ParallelText, Reply, Request, Results, Scored, Stage, score};
+use crate::page::{draft::EditedInput, task::Task, worker::WorkerCall};
+use crate::scoring::{
+    ParallelText, Results, ScoreInput, Scored, ScoringReply, ScoringRequest, Stage, score,
+};
 
 /// The most bytes in a single segment that is scored within the keystroke, without a worker.
 const AT_ONCE: usize = 1_500;
@@ -13,9 +15,9 @@ const AT_ONCE: usize = 1_500;
 /// The state that the parts of the Score view share.
 #[derive(Clone, Copy)]
 pub struct Scoring {
-    pub draft: Draft<Input>,
+    pub draft: EditedInput<ScoreInput>,
     /// The input with any test sets read, once a worker has done that.
-    pub read: RwSignal<Arc<Input>>,
+    pub read: RwSignal<Arc<ScoreInput>>,
     /// While a worker is at work, this may be of an earlier input.
     pub scored: RwSignal<Option<Scored>>,
     /// Counts the changes to `scored` other than the arrival of another metric.
@@ -26,7 +28,7 @@ pub struct Scoring {
 }
 
 impl Scoring {
-    pub fn follow(draft: Draft<Input>) -> Self {
+    pub fn follow(draft: EditedInput<ScoreInput>) -> Self {
         let scoring = Self {
             draft,
             read: RwSignal::default(),
@@ -70,25 +72,30 @@ impl Scoring {
     }
 
     /// Scores in a new worker. A worker cannot be interrupted, so a newer input ends it.
-    async fn score_in_worker(self, mut input: Arc<Input>) -> Result<Result<(), String>, String> {
+    async fn score_in_worker(
+        self,
+        mut input: Arc<ScoreInput>,
+    ) -> Result<Result<(), String>, String> {
         let mut worker = WorkerCall::start("./scorer_loader.js").await?;
-        let mut reply = worker.ask(&Request::Boxes(Arc::clone(&input))).await?;
+        let mut reply = worker
+            .ask(&ScoringRequest::Boxes(Arc::clone(&input)))
+            .await?;
         loop {
             match reply {
-                Reply::Started | Reply::Scored(_) => {}
-                Reply::Failed(reason) => return Err(reason),
-                Reply::Read(read) => {
+                ScoringReply::Started | ScoringReply::Scored(_) => {}
+                ScoringReply::Failed(reason) => return Err(reason),
+                ScoringReply::Read(read) => {
                     input = Arc::new(read);
                     self.read.set(Arc::clone(&input));
                 }
-                Reply::Stage(stage) => self.take(&input, stage),
-                Reply::Finished(outcome) => return Ok(outcome),
+                ScoringReply::Stage(stage) => self.take(&input, stage),
+                ScoringReply::Finished(outcome) => return Ok(outcome),
             }
             reply = worker.reply().await?;
         }
     }
 
-    fn take(self, input: &Arc<Input>, stage: Stage) {
+    fn take(self, input: &Arc<ScoreInput>, stage: Stage) {
         match stage {
             Stage::Bleu(results) => {
                 let input = Arc::clone(input);

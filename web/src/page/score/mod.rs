@@ -26,10 +26,10 @@ use self::settings::SettingsForm;
 use self::summary::{Explanation, Figures, Signature};
 use self::warnings::Warnings;
 use self::working::Working;
-use super::draft::{Content, Draft};
-use crate::scoring::Input;
+use super::draft::{EditedInput, ViewInput};
+use crate::scoring::ScoreInput;
 
-impl Content for Input {
+impl ViewInput for ScoreInput {
     const VIEW: &str = "score";
 
     fn size(&self) -> usize {
@@ -39,7 +39,7 @@ impl Content for Input {
 
 #[component]
 pub fn Score() -> impl IntoView {
-    let draft = Draft::restore();
+    let draft = EditedInput::restore();
     link::follow(draft);
     let scoring = Scoring::follow(draft);
     // The segment whose working is shown, counting from 0.

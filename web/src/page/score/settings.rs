@@ -2,8 +2,8 @@
 
 use leptos::prelude::*;
 
-use crate::page::draft::Draft;
-use crate::scoring::{Control, Group, Input, Setting, Settings};
+use crate::page::draft::EditedInput;
+use crate::scoring::{Control, Group, ScoreInput, Setting, Settings};
 
 const GROUPS: [(Group, &str); 4] = [
     (Group::Bleu, "BLEU"),
@@ -13,7 +13,7 @@ const GROUPS: [(Group, &str); 4] = [
 ];
 
 #[component]
-pub fn SettingsForm(draft: Draft<Input>) -> impl IntoView {
+pub fn SettingsForm(draft: EditedInput<ScoreInput>) -> impl IntoView {
     let settings = Memo::new(move |_| draft.present.read().settings.clone());
     let of = |group| Setting::all().filter(move |setting| setting.group() == group);
     let controls = move |group| {
@@ -52,7 +52,7 @@ pub fn SettingsForm(draft: Draft<Input>) -> impl IntoView {
     }
 }
 
-fn control(draft: Draft<Input>, settings: Memo<Settings>, setting: Setting) -> AnyView {
+fn control(draft: EditedInput<ScoreInput>, settings: Memo<Settings>, setting: Setting) -> AnyView {
     let in_force = Memo::new(move |_| settings.read().get(setting));
     let value = move || in_force.get().unwrap_or_default();
     let hidden = move || in_force.read().is_none();

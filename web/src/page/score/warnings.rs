@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use super::live::Scoring;
 use crate::page::{focus, once};
-use crate::scoring::{Fix, Remark, Slot};
+use crate::scoring::{BoxId, Fix, Remark};
 
 #[component]
 pub fn Warnings(scoring: Scoring, segment: RwSignal<usize>) -> impl IntoView {
@@ -37,7 +37,7 @@ pub fn Warnings(scoring: Scoring, segment: RwSignal<usize>) -> impl IntoView {
             let oddities = (0..scored.candidates()).filter_map(|index| {
                 let text = format!(
                     "{}: {}",
-                    Slot::Candidate(index).label(),
+                    BoxId::Candidate(index).label(),
                     scored.oddity(index)?
                 );
                 Some(Remark { text, fix: None })

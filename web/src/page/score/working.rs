@@ -9,7 +9,7 @@ use super::clipping;
 use super::live::Scoring;
 use super::pointer::{Pointer, SegmentBreakdown, starts};
 use crate::page::{Fold, format, text_box::LIMIT};
-use crate::scoring::{Scored, Slot};
+use crate::scoring::{BoxId, Scored};
 
 /// A token is underlined once for each order that it matches in, up to this many.
 const MOST_LINES: usize = 4;
@@ -58,8 +58,8 @@ fn working(scored: &Scored, candidate: usize, line: usize, show_all: RwSignal<bo
         return view! { <p class="note">{note}</p> }.into_any();
     }
     let bleu = scored.bleu_metric().for_sentences();
-    let number = |slot: &Slot| {
-        let (Slot::Reference(index) | Slot::Candidate(index)) = slot;
+    let number = |slot: &BoxId| {
+        let (BoxId::Reference(index) | BoxId::Candidate(index)) = slot;
         index + 1
     };
     let segment = SegmentBreakdown {
@@ -77,7 +77,7 @@ fn working(scored: &Scored, candidate: usize, line: usize, show_all: RwSignal<bo
         );
         view! { <p id="segment-score">{text}</p> }
     });
-    let slots = [Slot::Candidate(candidate)]
+    let slots = [BoxId::Candidate(candidate)]
         .into_iter()
         .chain(parallel.reference_slots);
     let texts = slots.enumerate().map(|(text, slot)| {

@@ -8,7 +8,7 @@ use super::batch_worker::BatchWorker;
 use super::state::TranslateState;
 use crate::as_sentence;
 use crate::page::files::{read_document, save};
-use crate::page::task::{Queue, until};
+use crate::page::task::{TaskQueue, until};
 use crate::page::{format, reveal};
 use crate::protocol::{Bytes, FileJob, FileProgress, TranslatedFile};
 
@@ -25,7 +25,7 @@ enum DocumentStatus {
 #[derive(Clone, Copy)]
 pub struct Documents {
     state: TranslateState,
-    queue: Queue<DocumentStatus>,
+    queue: TaskQueue<DocumentStatus>,
     /// The progress of the file that is being translated.
     progress: RwSignal<FileProgress>,
 }
@@ -34,7 +34,7 @@ impl Documents {
     pub fn new(state: TranslateState) -> Self {
         Self {
             state,
-            queue: Queue::new(),
+            queue: TaskQueue::new(),
             progress: RwSignal::default(),
         }
     }
@@ -50,7 +50,7 @@ impl Documents {
     pub fn translate(
         self,
         name: String,
-        content: impl Future<Output = Result<Uint8Array, String>> + 'static,
+        content: impl Future<TranslatedText = Result<Uint8Array, String>> + 'static,
     ) {
         reveal("document".into());
         self.queue

@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use crate::page::offline;
 use crate::page::worker::Connection;
 use crate::protocol::{Bytes, Reply, Request};
-use crate::translation::{Direction, LanguageWarning, LineJob, Results, Rewording, Sentence};
+use crate::translation::{JobResults, LanguagePair, LanguageWarning, LineJob, Rewording, Sentence};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum EngineKind {
@@ -60,8 +60,8 @@ pub struct Engine {
     pub kind: EngineKind,
     pub state: RwSignal<EngineState>,
     /// The directions of its model, once that is loaded.
-    pub directions: RwSignal<Vec<Direction>>,
-    pub results: RwSignal<Results>,
+    pub directions: RwSignal<Vec<LanguagePair>>,
+    pub results: RwSignal<JobResults>,
     /// What [`Self::time`] measured, in milliseconds.
     pub latency: RwSignal<Option<f64>>,
     reworded: RwSignal<Option<(Rewording, Vec<Sentence>)>>,

@@ -7,7 +7,7 @@ use leptos::{prelude::*, task::spawn_local};
 use super::{
     adapter::Adapter,
     engine::{Engine, EngineKind, EngineState},
-    models::Catalog,
+    models::OfferedModels,
 };
 use crate::page::format;
 
@@ -32,7 +32,7 @@ pub struct Engines {
 
 impl Engines {
     /// Engines for whichever model is chosen in `catalog`.
-    pub fn new(catalog: Catalog) -> Self {
+    pub fn new(catalog: OfferedModels) -> Self {
         let engines = Self {
             choice: RwSignal::new(EngineChoice::Auto),
             cpu: Engine::new(EngineKind::Cpu, catalog.files),

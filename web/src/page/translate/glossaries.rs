@@ -7,15 +7,15 @@ use leptos::{ev, prelude::*};
 use serde::Deserialize;
 
 use crate::page::storage;
-use crate::translation::{Direction, Glossary, MAX_GLOSSARY_BYTES};
+use crate::translation::{LanguagePair, MAX_GLOSSARY_BYTES, ParsedGlossary};
 
 #[derive(Clone, Copy)]
 pub struct Glossaries {
     /// The texts that the browser would not store. It is notified of every change.
-    unsaved: RwSignal<HashMap<Direction, String>>,
+    unsaved: RwSignal<HashMap<LanguagePair, String>>,
 }
 
-fn name(direction: &Direction) -> String {
+fn name(direction: &LanguagePair) -> String {
     format!("{}{} {}", storage::GLOSSARY, direction.from, direction.to)
 }
 
@@ -34,7 +34,7 @@ impl Glossaries {
         }
         #[derive(Deserialize)]
         struct Input {
-            glossaries: Vec<(Direction, String)>,
+            glossaries: Vec<(LanguagePair, String)>,
         }
         let stored = storage::load::<History>("translate");
         for (direction, text) in stored.into_iter().flat_map(|it| it.present.glossaries) {
@@ -44,21 +44,21 @@ impl Glossaries {
         }
     }
 
-    pub fn text(self, direction: &Direction) -> String {
+    pub fn text(self, direction: &LanguagePair) -> String {
         let unsaved = self.unsaved.read().get(direction).cloned();
         unsaved
             .or_else(|| storage::load(&name(direction)))
             .unwrap_or_default()
     }
 
-    pub fn read(self, direction: &Direction) -> Glossary {
+    pub fn read(self, direction: &LanguagePair) -> ParsedGlossary {
         match self.text(direction) {
-            text if text.len() <= MAX_GLOSSARY_BYTES => Glossary::read(&text, direction),
-            _ => Glossary::default(),
+            text if text.len() <= MAX_GLOSSARY_BYTES => ParsedGlossary::read(&text, direction),
+            _ => ParsedGlossary::default(),
         }
     }
 
-    pub fn set(self, direction: Direction, text: String) {
+    pub fn set(self, direction: LanguagePair, text: String) {
         match storage::save(&name(&direction), &text) {
             true => self.unsaved.write().remove(&direction),
             false => self.unsaved.write().insert(direction, text),

@@ -6,7 +6,7 @@ use web_sys::{DragEvent, File};
 use super::state::TranslateState;
 use crate::page::files::{OpenButton, dropped_files, read_text};
 use crate::page::{focus, format, task::until, text_box::TextBox};
-use crate::translation::{Glossary, MAX_GLOSSARY_BYTES};
+use crate::translation::{MAX_GLOSSARY_BYTES, ParsedGlossary};
 
 fn too_large(what: &str) -> String {
     format!(
@@ -43,12 +43,12 @@ pub fn GlossaryBox(state: TranslateState) -> impl IntoView {
         let new = read_text(&file).await?;
         let direction = until(move || direction.get()).await;
         let old = untrack(|| glossaries.text(&direction));
-        let joined = Glossary::joined(&old, &new, &direction);
+        let joined = ParsedGlossary::joined(&old, &new, &direction);
         if joined.len() > MAX_GLOSSARY_BYTES {
             return Err(too_large(&file.name()));
         }
         // Into an empty box a file goes as it is, and shows its own faults there.
-        let problem = Glossary::read(&new, &direction)
+        let problem = ParsedGlossary::read(&new, &direction)
             .problem
             .filter(|_| joined != new);
         glossaries.set(direction, joined);

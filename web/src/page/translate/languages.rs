@@ -5,8 +5,8 @@ use leptos::prelude::*;
 use super::models::Adding;
 use super::state::TranslateState;
 use crate::as_sentence;
-use crate::page::{Choice, choices, format, once};
-use crate::translation::{Direction, LanguageWarning};
+use crate::page::{ListOption, choices, format, once};
+use crate::translation::{LanguagePair, LanguageWarning};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pane {
@@ -15,7 +15,7 @@ pub enum Pane {
 }
 
 impl Pane {
-    fn code(self, direction: &Direction) -> &str {
+    fn code(self, direction: &LanguagePair) -> &str {
         match self {
             Self::Source => &direction.from,
             Self::Target => &direction.to,
@@ -24,7 +24,7 @@ impl Pane {
 
     /// For each language that this pane can have, the direction that choosing it leads to. A new
     /// source keeps the target if it can, and else takes the old source for it.
-    fn options(self, mut all: Vec<Direction>, now: &Direction) -> Vec<Direction> {
+    fn options(self, mut all: Vec<LanguagePair>, now: &LanguagePair) -> Vec<LanguagePair> {
         all.retain(|it| self == Self::Source || it.from == now.from);
         all.sort_by_cached_key(|it| {
             let code = self.code(it).to_owned();
@@ -41,7 +41,7 @@ impl Pane {
 }
 
 /// Translates in `direction`, once the user has agreed to any published model that it takes.
-pub fn choose(state: TranslateState, adding: Adding, direction: Direction) {
+pub fn choose(state: TranslateState, adding: Adding, direction: LanguagePair) {
     match untrack(|| state.download_for(&direction)) {
         Some(published) => adding.offer(published, Some(direction)),
         None => state.set_direction(Some(direction)),
@@ -61,13 +61,13 @@ pub fn Language(state: TranslateState, adding: Adding, pane: Pane) -> impl IntoV
         pane.options(all, &now)
     });
     let now = move || Some(pane.code(state.direction.read().as_ref()?).to_owned());
-    let option = move |direction: Direction| {
+    let option = move |direction: LanguagePair| {
         let code = pane.code(&direction).to_owned();
         let mut name = format::language(&code);
         if let Some(published) = state.download_for(&direction) {
             name += &format!(" · {} download", format::bytes(published.bytes));
         }
-        Choice {
+        ListOption {
             is_chosen: Some(&code) == now().as_ref(),
             value: code,
             label: name,

@@ -7,7 +7,9 @@ use leptos::prelude::*;
 
 use super::engine::Engine;
 use crate::page::{format, text_box};
-use crate::translation::{Choices, Direction, Glossary, LineJob, Output, unwrapped_lines};
+use crate::translation::{
+    Choices, LanguagePair, LineJob, ParsedGlossary, TranslatedText, unwrapped_lines,
+};
 
 /// A job for each line that is not empty, or why there are none.
 type Jobs = Result<Vec<Option<LineJob>>, String>;
@@ -16,12 +18,12 @@ type Jobs = Result<Vec<Option<LineJob>>, String>;
 /// an engine something to do before that.
 pub fn follow(
     source: Memo<String>,
-    direction: Memo<Option<Direction>>,
-    glossary: Memo<Glossary>,
+    direction: Memo<Option<LanguagePair>>,
+    glossary: Memo<ParsedGlossary>,
     active: impl Fn() -> Option<Engine> + Copy + Send + Sync + 'static,
     first: impl Fn() + 'static,
     choices: Signal<Choices>,
-) -> Memo<Output> {
+) -> Memo<TranslatedText> {
     let jobs =
         Memo::new(move |_| jobs(&source.read(), direction.read().as_ref(), &glossary.read()));
     Effect::new(move || {
@@ -31,14 +33,14 @@ pub fn follow(
         }
     });
     Memo::new(
-        move |before: Option<&Output>| match (&*jobs.read(), active()) {
-            (Err(problem), _) => Output::failed(problem.clone()),
-            (Ok(jobs), _) if jobs.is_empty() => Output::default(),
-            (Ok(_), None) => Output {
+        move |before: Option<&TranslatedText>| match (&*jobs.read(), active()) {
+            (Err(problem), _) => TranslatedText::failed(problem.clone()),
+            (Ok(jobs), _) if jobs.is_empty() => TranslatedText::default(),
+            (Ok(_), None) => TranslatedText {
                 is_pending: true,
-                ..Output::default()
+                ..TranslatedText::default()
             },
-            (Ok(jobs), Some(engine)) => before.unwrap_or(&Output::default()).updated(
+            (Ok(jobs), Some(engine)) => before.unwrap_or(&TranslatedText::default()).updated(
                 jobs,
                 engine.kind.name(),
                 &engine.results.read(),
@@ -48,7 +50,7 @@ pub fn follow(
     )
 }
 
-fn jobs(source: &str, direction: Option<&Direction>, glossary: &Glossary) -> Jobs {
+fn jobs(source: &str, direction: Option<&LanguagePair>, glossary: &ParsedGlossary) -> Jobs {
     let length = source.chars().count();
     if length > text_box::LIMIT {
         return Err(format!(

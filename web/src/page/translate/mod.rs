@@ -33,7 +33,7 @@ use self::source::SourcePane;
 use self::state::TranslateState;
 use self::status::{EngineNote, EnginePicker, Timing};
 use self::target::TargetPane;
-use super::{Route, files::dropped_files};
+use super::{PageView, files::dropped_files};
 
 #[component]
 pub fn Translate() -> impl IntoView {
@@ -43,7 +43,7 @@ pub fn Translate() -> impl IntoView {
     let documents = Documents::new(state);
     let adding = Adding::new(catalog);
     window_event_listener(ev::drop, move |event| {
-        if Route::current() == Route::Translate {
+        if PageView::current() == PageView::Translate {
             documents.open(adding.open_files(dropped_files(&event)));
         }
     });

@@ -1,15 +1,15 @@
 //! Several models on the same text, each in a worker of its own.
 
 use leptos::prelude::*;
-use shared::model_index::Entry;
+use shared::model_index::ListedModel;
 
 use super::engine::{Engine, EngineKind};
 use super::heat_map::heat_map;
 use super::live;
-use super::models::{Progress, fetch};
+use super::models::{DownloadProgress, fetch};
 use super::state::TranslateState;
 use crate::page::{Fold, format, task::Task};
-use crate::translation::Direction;
+use crate::translation::LanguagePair;
 
 #[component]
 pub fn SideBySide(state: TranslateState) -> impl IntoView {
@@ -42,7 +42,7 @@ pub fn SideBySide(state: TranslateState) -> impl IntoView {
     let advice = move || {
         let model = models.get().into_iter().next().filter(|_| is_open.get())?;
         let example = model.examples.first()?.clone();
-        let direction = Direction::of(&model);
+        let direction = LanguagePair::of(&model);
         let offer = move |_| state.show_example(&example, direction.clone());
         let domain = (!model.domain.is_empty()).then(|| format!("They know {}. ", model.domain));
         Some(
@@ -62,10 +62,10 @@ pub fn SideBySide(state: TranslateState) -> impl IntoView {
 }
 
 #[component]
-fn Column(state: TranslateState, model: Entry) -> impl IntoView {
+fn Column(state: TranslateState, model: ListedModel) -> impl IntoView {
     let file = RwSignal::new_local(None);
     let problem = RwSignal::new(None);
-    let progress = RwSignal::new(Progress::default());
+    let progress = RwSignal::new(DownloadProgress::default());
     let engine = Engine::new(EngineKind::Cpu, file);
     let name = model.name.clone();
     let fetching = Task::default();

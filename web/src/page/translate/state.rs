@@ -6,15 +6,16 @@ use shared::model_index::Published;
 use super::engines::Engines;
 use super::glossaries::Glossaries;
 use super::live;
-use super::models::Catalog;
-use crate::page::draft::{Content, Draft};
+use super::models::OfferedModels;
+use crate::page::draft::{EditedInput, ViewInput};
 use crate::page::task::{Task, until};
 use crate::page::text_box::LIMIT;
 use crate::translation::{
-    Choices, Direction, Glossary, Input, LanguageWarning, LineJob, Output, WordPosition,
+    Choices, LanguagePair, LanguageWarning, LineJob, ParsedGlossary, TranslateInput,
+    TranslatedText, WordPosition,
 };
 
-impl Content for Input {
+impl ViewInput for TranslateInput {
     const VIEW: &str = "translate";
 
     fn size(&self) -> usize {
@@ -24,16 +25,16 @@ impl Content for Input {
 
 #[derive(Clone, Copy)]
 pub struct TranslateState {
-    pub draft: Draft<Input>,
+    pub draft: EditedInput<TranslateInput>,
     pub source: Memo<String>,
     pub choices: Memo<Choices>,
-    pub catalog: Catalog,
+    pub catalog: OfferedModels,
     pub engines: Engines,
-    pub direction: Memo<Option<Direction>>,
+    pub direction: Memo<Option<LanguagePair>>,
     pub glossaries: Glossaries,
     /// This direction's glossary.
-    pub glossary: Memo<Glossary>,
-    pub output: Memo<Output>,
+    pub glossary: Memo<ParsedGlossary>,
+    pub output: Memo<TranslatedText>,
     /// The doubt, if any, that the source is in its language.
     pub language_warning: Memo<Option<LanguageWarning>>,
     /// The word under the pointer or the keyboard.
@@ -44,24 +45,24 @@ pub struct TranslateState {
     /// The source when the user last chose the languages. While it only grows, they stay.
     settled_source: StoredValue<String>,
     /// The source that last turned the direction round, and the direction that it led to.
-    turned: RwSignal<Option<(String, Direction)>>,
+    turned: RwSignal<Option<(String, LanguagePair)>>,
 }
 
 impl TranslateState {
     pub fn new() -> Self {
-        let draft = Draft::<Input>::restore();
+        let draft = EditedInput::<TranslateInput>::restore();
         let input = draft.present;
         let source = Memo::new(move |_| input.read().source.clone());
         let choices = Memo::new(move |_| input.read().choices.clone());
         let wanted = Memo::new(move |_| input.read().direction.clone());
-        let catalog = Catalog::open(wanted.into());
+        let catalog = OfferedModels::open(wanted.into());
         let engines = Engines::new(catalog);
         let direction = Memo::new(move |_| {
             let listed = catalog.chosen.read().as_ref()?.directions();
             let first = listed.first()?.clone();
             let loaded = engines.cpu.directions.read();
             // An older entry names one direction. Until it has loaded, it is taken to go both ways.
-            let is_offered = |it: &Direction| match loaded.is_empty() {
+            let is_offered = |it: &LanguagePair| match loaded.is_empty() {
                 true => listed.contains(it) || *it == first.reversed(),
                 false => loaded.contains(it),
             };
@@ -169,7 +170,7 @@ impl TranslateState {
     }
 
     /// Whether the models in use translate in `direction`.
-    fn has(self, direction: &Direction) -> bool {
+    fn has(self, direction: &LanguagePair) -> bool {
         let chosen = self.catalog.chosen.read();
         self.engines.cpu.directions.read().contains(direction)
             || chosen.iter().any(|it| it.directions().contains(direction))
@@ -187,21 +188,21 @@ impl TranslateState {
     }
 
     /// The published model that would have to be imported for `direction`.
-    pub fn download_for(self, direction: &Direction) -> Option<Published> {
+    pub fn download_for(self, direction: &LanguagePair) -> Option<Published> {
         self.catalog
             .download_for(direction)
             .filter(|_| !self.has(direction))
     }
 
     /// The other direction, if the listed models have it.
-    pub fn reverse(self) -> Option<Direction> {
+    pub fn reverse(self) -> Option<LanguagePair> {
         let reverse = self.direction.read().as_ref()?.reversed();
         (self.has(&reverse) || self.catalog.chain_for(&reverse).is_some()).then_some(reverse)
     }
 
-    pub fn set_direction(self, direction: Option<Direction>) {
+    pub fn set_direction(self, direction: Option<LanguagePair>) {
         self.settled_source.set_value(self.source.get_untracked());
-        let target = |direction: Option<Direction>| Some(direction?.to);
+        let target = |direction: Option<LanguagePair>| Some(direction?.to);
         let has_reference = !self.draft.present.read_untracked().reference.is_empty();
         // The user's own translation is in the old target language, and Undo brings it back.
         if has_reference && target(direction.clone()) != target(self.direction.get_untracked()) {
@@ -219,8 +220,8 @@ impl TranslateState {
     }
 
     /// Puts an example in place of the source.
-    pub fn show_example(self, text: &str, direction: Direction) {
-        let change = |input: &mut Input| {
+    pub fn show_example(self, text: &str, direction: LanguagePair) {
+        let change = |input: &mut TranslateInput| {
             input.source = text.into();
             input.direction = Some(direction);
         };
@@ -232,7 +233,7 @@ impl TranslateState {
     }
 
     /// The output, unless some of its lines are still to come.
-    pub fn settled_output(self) -> Option<Output> {
+    pub fn settled_output(self) -> Option<TranslatedText> {
         let output = self.output.get();
         (!output.is_pending || self.failure.read().is_some()).then_some(output)
     }

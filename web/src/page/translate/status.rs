@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 use super::engines::{EngineChoice, Engines};
-use super::models::Catalog;
+use super::models::OfferedModels;
 use super::state::TranslateState;
 use crate::page::format;
 
@@ -87,7 +87,7 @@ pub fn Download(state: TranslateState) -> impl IntoView {
 }
 
 #[component]
-pub fn EngineNote(engines: Engines, catalog: Catalog) -> impl IntoView {
+pub fn EngineNote(engines: Engines, catalog: OfferedModels) -> impl IntoView {
     let explanation = Memo::new(move |_| engines.explanation());
     view! {
         <div id="model-note" aria-live="polite">

@@ -40,7 +40,7 @@ pub fn TargetPane(state: TranslateState, documents: Documents, adding: Adding) -
             .find(|position| *position == visited)
             .or_else(|| output.positions().next())
     });
-    let words = Words {
+    let words = WordsView {
         state,
         opened,
         visited,
@@ -108,7 +108,7 @@ fn has_choices(state: TranslateState) -> bool {
 }
 
 #[derive(Clone, Copy)]
-struct Words {
+struct WordsView {
     state: TranslateState,
     /// The word whose alternatives are shown.
     opened: RwSignal<Option<WordPosition>>,
@@ -116,7 +116,7 @@ struct Words {
     stop: Memo<Option<WordPosition>>,
 }
 
-impl Words {
+impl WordsView {
     fn line(self, line: usize, text: &Arc<OutputLine>) -> impl IntoView + use<> {
         let mut views = Vec::new();
         for (sentence, text) in text.sentences.iter().enumerate() {

@@ -8,12 +8,12 @@ mod reader;
 use std::io::{Cursor, Read, Write};
 use std::ops::Range;
 
-use part::Part;
+use part::DocxPart;
 use zip::result::ZipError;
 use zip::{ZipArchive, ZipWriter};
 
-use super::paragraph::{Paragraph, Translated};
-use super::{Error, Layout, MAX_FILE_BYTES, MAX_TEXT_BYTES, as_text};
+use super::paragraph::{Paragraph, WrittenParagraph};
+use super::{Error, MAX_FILE_BYTES, MAX_TEXT_BYTES, ParsedFile, as_text};
 
 /// The parts under `word/` that hold text or name its language, without their numbers.
 const PARTS: [&str; 7] = [
@@ -31,12 +31,12 @@ const COMPOUND_FILE: &[u8] = b"\xd0\xcf\x11\xe0";
 pub struct Docx<'a> {
     archive: ZipArchive<Cursor<&'a [u8]>>,
     /// For each member of the archive, its part if it is one of the `PARTS`.
-    members: Vec<Option<Member>>,
+    members: Vec<Option<ZipMember>>,
     paragraphs: Vec<Paragraph>,
 }
 
-struct Member {
-    part: Part,
+struct ZipMember {
+    part: DocxPart,
     /// The member's share of [`Docx::paragraphs`].
     paragraphs: Range<usize>,
 }
@@ -69,7 +69,7 @@ impl<'a> Docx<'a> {
             let part = as_text(&bytes)
                 .and_then(|text| reader::read(text, &mut paragraphs))
                 .map_err(|error| Error::Archive(format!("{name}, {error}")))?;
-            members.push(Some(Member {
+            members.push(Some(ZipMember {
                 part,
                 paragraphs: first..paragraphs.len(),
             }));
@@ -99,14 +99,14 @@ impl<'a> Docx<'a> {
     }
 }
 
-impl Layout for Docx<'_> {
+impl ParsedFile for Docx<'_> {
     fn paragraphs(&self) -> &[Paragraph] {
         &self.paragraphs
     }
 
-    fn write(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, Error> {
+    fn write(&self, translations: &[WrittenParagraph], language: &str) -> Result<Vec<u8>, Error> {
         let mut room = MAX_FILE_BYTES;
-        let mut write = |Member { part, paragraphs }: &Member| {
+        let mut write = |ZipMember { part, paragraphs }: &ZipMember| {
             let translations = &translations[paragraphs.clone()];
             let paragraphs = &self.paragraphs[paragraphs.clone()];
             part.write(paragraphs, translations, language, &mut room)

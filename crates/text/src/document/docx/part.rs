@@ -8,12 +8,12 @@ use std::collections::HashMap;
 use super::direction::{LanguageMark, Switch};
 use crate::Inline;
 use crate::document::edits::{Edits, Span};
-use crate::document::paragraph::{Kind, Paragraph, Translated, changed};
+use crate::document::paragraph::{MarkupKind, Paragraph, WrittenParagraph, changed};
 use crate::document::{Error, MAX_FILE_BYTES, xml};
 use crate::language::Tag;
 
 #[derive(Default)]
-pub struct Part {
+pub struct DocxPart {
     pub text: String,
     /// The prefix of WordprocessingML's names, which is nearly always `w:`.
     pub prefix: String,
@@ -26,13 +26,13 @@ pub struct Part {
     pub switches: Vec<Switch>,
 }
 
-impl Part {
+impl DocxPart {
     /// `room` is how many more bytes may be written. Every run repeats its properties, so a small
     /// part could otherwise grow without bound.
     pub fn write(
         &self,
         paragraphs: &[Paragraph],
-        translations: &[Translated],
+        translations: &[WrittenParagraph],
         language: &str,
         room: &mut usize,
     ) -> Result<Vec<u8>, Error> {
@@ -64,7 +64,7 @@ impl Part {
         let end_at = |offset| self.cuts.get(&offset).map_or("", |_| &run_end);
         let start_at = |offset| self.cuts.get(&offset).map(|head| edits.copy(head));
         let style_of = |mark: usize| match paragraph.marks[mark].kind {
-            Kind::Style(style) => Some(style),
+            MarkupKind::Style(style) => Some(style),
             _ => None,
         };
 

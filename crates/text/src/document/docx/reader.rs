@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::direction::{LanguageMark, Switch};
-use super::part::Part;
+use super::part::DocxPart;
 use crate::document::Error;
 use crate::document::edits::Span;
-use crate::document::paragraph::{Kind, Paragraph};
+use crate::document::paragraph::{MarkupKind, Paragraph};
 use crate::document::pieces::{PieceRole, Pieces};
 use crate::document::xml::{self, Element};
 
@@ -25,12 +25,12 @@ const SYMBOL_FONTS: [&str; 6] = [
 const HIDING: [&str; 3] = ["vanish", "strike", "dstrike"];
 
 /// Parses a part, and adds its paragraphs to `paragraphs`.
-pub fn read(text: &str, paragraphs: &mut Vec<Paragraph>) -> Result<Part, Error> {
+pub fn read(text: &str, paragraphs: &mut Vec<Paragraph>) -> Result<DocxPart, Error> {
     let root = xml::parse(text)?;
-    let mut reader = Reader {
+    let mut reader = DocxReader {
         text,
         prefix: root.prefix(),
-        part: Part::default(),
+        part: DocxPart::default(),
         style_numbers: HashMap::new(),
         paragraphs: Vec::new(),
         is_all_hidden: false,
@@ -38,18 +38,18 @@ pub fn read(text: &str, paragraphs: &mut Vec<Paragraph>) -> Result<Part, Error> 
     reader.find_paragraphs(&root);
     reader.paragraphs.sort_by_key(|it| it.span.start);
     paragraphs.append(&mut reader.paragraphs);
-    Ok(Part {
+    Ok(DocxPart {
         text: text.to_owned(),
         prefix: root.prefix().to_owned(),
         ..reader.part
     })
 }
 
-struct Reader<'a> {
+struct DocxReader<'a> {
     text: &'a str,
     prefix: &'a str,
-    part: Part,
-    /// The index in [`Part::styles`] of each set of run properties.
+    part: DocxPart,
+    /// The index in [`DocxPart::styles`] of each set of run properties.
     style_numbers: HashMap<String, usize>,
     paragraphs: Vec<Paragraph>,
     /// Whether all the text of the paragraph at hand is hidden or struck. It is then translated.
@@ -57,7 +57,7 @@ struct Reader<'a> {
 }
 
 /// A field that has begun and not ended. Its instruction comes first, then what Word last showed.
-struct Field {
+struct OpenField {
     start: usize,
     /// How many pieces came before it.
     pieces_before: usize,
@@ -65,7 +65,7 @@ struct Field {
     is_link: bool,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> DocxReader<'a> {
     /// The name of a WordprocessingML element without its prefix, and nothing for any other.
     fn name(&self, element: &Element<'a>) -> &'a str {
         let is_ours = element.prefix() == self.prefix;
@@ -142,18 +142,18 @@ impl<'a> Reader<'a> {
                 // The spelling checker's marks, which Word makes anew.
                 "proofErr" => {}
                 name if name.ends_with("Pr") => {}
-                "hyperlink" => self.read_container(child, child, Kind::Link, pieces),
+                "hyperlink" => self.read_container(child, child, MarkupKind::Link, pieces),
                 "ins" | "moveTo" | "smartTag" | "customXml" | "dir" | "bdo" => {
-                    self.read_container(child, child, Kind::Container, pieces);
+                    self.read_container(child, child, MarkupKind::Container, pieces);
                 }
                 "sdt" if let Some(content) = child.child("sdtContent") => {
-                    self.read_container(child, content, Kind::Container, pieces);
+                    self.read_container(child, content, MarkupKind::Container, pieces);
                 }
-                "del" | "moveFrom" => pieces.push(span, PieceRole::Anchor(Kind::Container)),
+                "del" | "moveFrom" => pieces.push(span, PieceRole::Anchor(MarkupKind::Container)),
                 name if name.ends_with("Start") || name.ends_with("End") => {
-                    pieces.push(span, PieceRole::Anchor(Kind::Plain));
+                    pieces.push(span, PieceRole::Anchor(MarkupKind::Plain));
                 }
-                _ => pieces.push(span, PieceRole::Atom(Kind::Container)),
+                _ => pieces.push(span, PieceRole::Atom(MarkupKind::Container)),
             }
         }
     }
@@ -163,7 +163,7 @@ impl<'a> Reader<'a> {
         &mut self,
         container: &Element<'a>,
         inner: &Element<'a>,
-        kind: Kind,
+        kind: MarkupKind,
         pieces: &mut Pieces,
     ) {
         let span = &container.span;
@@ -181,7 +181,7 @@ impl<'a> Reader<'a> {
         );
     }
 
-    fn read_run(&mut self, run: &Element<'a>, pieces: &mut Pieces, fields: &mut Vec<Field>) {
+    fn read_run(&mut self, run: &Element<'a>, pieces: &mut Pieces, fields: &mut Vec<OpenField>) {
         let properties = run.child("rPr");
         let head = run.span.start..properties.map_or(run.content.start, |it| it.span.end);
         let is_code = self.has_code_style(properties, "rStyle") || self.is_sign(run, properties);
@@ -206,8 +206,8 @@ impl<'a> Reader<'a> {
                 style,
             };
             let role = match self.name(child) {
-                "t" if is_code => PieceRole::Atom(Kind::Plain),
-                "t" if is_hidden && !self.is_all_hidden => PieceRole::Anchor(Kind::Plain),
+                "t" if is_code => PieceRole::Atom(MarkupKind::Plain),
+                "t" if is_hidden && !self.is_all_hidden => PieceRole::Anchor(MarkupKind::Plain),
                 "t" => match child.text(self.text) {
                     // Spaces that are layout, or underlined for a reader to write on.
                     blank if blank.len() > 2 && blank.trim().is_empty() => PieceRole::Break,
@@ -227,10 +227,10 @@ impl<'a> Reader<'a> {
                     PieceRole::Break
                 }
                 name if name.ends_with("Reference") || name.ends_with("Ref") => {
-                    PieceRole::Anchor(Kind::Plain)
+                    PieceRole::Anchor(MarkupKind::Plain)
                 }
-                _ if is_floating(child) => PieceRole::Anchor(Kind::Plain),
-                _ => PieceRole::Atom(Kind::Plain),
+                _ if is_floating(child) => PieceRole::Anchor(MarkupKind::Plain),
+                _ => PieceRole::Atom(MarkupKind::Plain),
             };
             pieces.push(span, role);
         }
@@ -243,11 +243,11 @@ impl<'a> Reader<'a> {
         character: &Element<'a>,
         span: Span,
         pieces: &mut Pieces,
-        fields: &mut Vec<Field>,
+        fields: &mut Vec<OpenField>,
     ) {
         match (self.attribute(character, "fldCharType"), fields.last_mut()) {
             (Some("begin"), _) => {
-                fields.push(Field {
+                fields.push(OpenField {
                     start: span.start,
                     pieces_before: pieces.0.len(),
                     instruction: String::new(),
@@ -260,7 +260,10 @@ impl<'a> Reader<'a> {
             {
                 field.is_link = true;
                 pieces.0.truncate(field.pieces_before);
-                pieces.push(field.start..span.end, PieceRole::open("field", Kind::Link));
+                pieces.push(
+                    field.start..span.end,
+                    PieceRole::open("field", MarkupKind::Link),
+                );
             }
             (Some("end"), Some(field)) => {
                 if field.is_link {
@@ -276,7 +279,7 @@ impl<'a> Reader<'a> {
                     } else {
                         PieceRole::Anchor
                     };
-                    pieces.push(field.start..span.end, role(Kind::Plain));
+                    pieces.push(field.start..span.end, role(MarkupKind::Plain));
                 }
                 fields.pop();
             }

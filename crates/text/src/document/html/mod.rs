@@ -4,11 +4,11 @@ mod attributes;
 mod reader;
 
 pub use attributes::Attributes;
-pub use reader::Reader;
+pub use reader::HtmlReader;
 
 use super::edits::Edits;
-use super::paragraph::{Paragraph, Translated, changed};
-use super::{Declared, Error, Layout, Section, Untouched, xml};
+use super::paragraph::{Paragraph, WrittenParagraph, changed};
+use super::{Declared, Error, ParsedFile, Section, Untouched, xml};
 
 pub struct Html<'a> {
     text: &'a str,
@@ -20,7 +20,7 @@ impl<'a> Html<'a> {
     /// Browsers read any text as HTML, so only a file that ends in a tag or a comment is refused.
     pub fn read(text: &'a str, section: Option<&Section>) -> Result<Self, Error> {
         let body = text.trim_start_matches('\u{feff}');
-        let mut reader = Reader::new(section);
+        let mut reader = HtmlReader::new(section);
         reader
             .feed(body, text.len() - body.len())
             .map_err(|offset| {
@@ -38,7 +38,7 @@ impl<'a> Html<'a> {
     }
 }
 
-impl Layout for Html<'_> {
+impl ParsedFile for Html<'_> {
     fn paragraphs(&self) -> &[Paragraph] {
         &self.paragraphs
     }
@@ -51,7 +51,7 @@ impl Layout for Html<'_> {
         self.attributes.untouched
     }
 
-    fn write(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, Error> {
+    fn write(&self, translations: &[WrittenParagraph], language: &str) -> Result<Vec<u8>, Error> {
         let mut edits = Edits::new(self.text);
         xml::declare_utf8(&mut edits);
         self.attributes.declare(&mut edits, language);

@@ -7,7 +7,7 @@ use html5gum::{DefaultEmitter, StartTag, State, Token, Tokenizer, naive_next_sta
 
 use super::Attributes;
 use crate::document::edits::{Span, span_of};
-use crate::document::paragraph::{Kind, Paragraph};
+use crate::document::paragraph::{MarkupKind, Paragraph};
 use crate::document::pieces::{PieceRole, Pieces};
 use crate::document::{Error, MAX_DEPTH, MAX_ELEMENTS, Section};
 use crate::language::is_same_language;
@@ -21,7 +21,7 @@ use crate::markup::elements::{
 const MAX_LANGUAGES: usize = 256;
 
 #[derive(Default)]
-pub struct Reader<'s> {
+pub struct HtmlReader<'s> {
     /// The text that is translated. `None` is that in the language of `<html>`.
     section: Option<&'s Section<'s>>,
     /// How many elements have started.
@@ -51,13 +51,13 @@ struct OpenElement {
 }
 
 /// A start tag, with the text that it lies in and that text's offset in the file.
-struct Tag<'a> {
+struct StartTag<'a> {
     token: StartTag<usize>,
     text: &'a str,
     offset: usize,
 }
 
-impl<'s> Reader<'s> {
+impl<'s> HtmlReader<'s> {
     pub fn new(section: Option<&'s Section<'s>>) -> Self {
         Self {
             section,
@@ -105,7 +105,7 @@ impl<'s> Reader<'s> {
                         tokenizer.set_state(state);
                     }
                     self.start(
-                        &Tag {
+                        &StartTag {
                             token,
                             text,
                             offset,
@@ -114,7 +114,7 @@ impl<'s> Reader<'s> {
                     );
                 }
                 Token::EndTag(tag) => self.end(&String::from_utf8_lossy(&tag.name), span),
-                Token::Comment(_) => self.push(span, PieceRole::Anchor(Kind::Plain)),
+                Token::Comment(_) => self.push(span, PieceRole::Anchor(MarkupKind::Plain)),
                 _ => self.push(span, PieceRole::Break),
             }
         }
@@ -191,7 +191,7 @@ impl<'s> Reader<'s> {
         }
     }
 
-    fn start(&mut self, tag: &Tag, span: Span) {
+    fn start(&mut self, tag: &StartTag, span: Span) {
         let name = String::from_utf8_lossy(&tag.token.name).into_owned();
         while self
             .open
@@ -236,12 +236,12 @@ impl<'s> Reader<'s> {
         let role = match name.as_str() {
             _ if was_kept && !is_kept && !is_empty => Some(PieceRole::Break),
             _ if was_kept || is_kept && !is_empty => None,
-            _ if is_word => Some(PieceRole::Atom(Kind::Plain)),
+            _ if is_word => Some(PieceRole::Atom(MarkupKind::Plain)),
             _ if !is_inline(&name) => Some(PieceRole::Break),
-            "wbr" | "source" => Some(PieceRole::Anchor(Kind::Plain)),
-            _ if is_empty => Some(PieceRole::Atom(Kind::Plain)),
-            "a" => Some(PieceRole::open(&name, Kind::Link)),
-            _ => Some(PieceRole::open(&name, Kind::Plain)),
+            "wbr" | "source" => Some(PieceRole::Anchor(MarkupKind::Plain)),
+            _ if is_empty => Some(PieceRole::Atom(MarkupKind::Plain)),
+            "a" => Some(PieceRole::open(&name, MarkupKind::Link)),
+            _ => Some(PieceRole::open(&name, MarkupKind::Plain)),
         };
         if !is_empty {
             *self.open_counts.entry(name.clone()).or_default() += 1;
@@ -277,7 +277,11 @@ impl<'s> Reader<'s> {
         match (element.is_kept, self.is_kept()) {
             (true, true) => {}
             (true, false) if is_whole && is_inline => {
-                let kind = if name == "a" { Kind::Link } else { Kind::Plain };
+                let kind = if name == "a" {
+                    MarkupKind::Link
+                } else {
+                    MarkupKind::Plain
+                };
                 self.pieces
                     .push(element.start..span.end, PieceRole::Atom(kind));
             }
@@ -293,7 +297,7 @@ impl<'s> Reader<'s> {
     }
 
     /// `start` is where the tag starts.
-    fn read_attributes(&mut self, tag: &Tag, element: &str, start: usize) {
+    fn read_attributes(&mut self, tag: &StartTag, element: &str, start: usize) {
         match tag.raw_value("dir") {
             Some(value)
                 if ["ltr", "rtl"]
@@ -334,7 +338,7 @@ impl<'s> Reader<'s> {
         }
     }
 
-    fn note_charset(&mut self, tag: &Tag, element: &str) {
+    fn note_charset(&mut self, tag: &StartTag, element: &str) {
         let in_content_type = || {
             let content = tag.raw_value("content")?;
             let is_type = tag.value("http-equiv").eq_ignore_ascii_case("content-type");
@@ -350,7 +354,7 @@ impl<'s> Reader<'s> {
     }
 }
 
-impl<'a> Tag<'a> {
+impl<'a> StartTag<'a> {
     /// The decoded value of an attribute, which is empty if it is missing.
     fn value(&self, name: &str) -> &str {
         let attribute = self.token.attributes.get(name.as_bytes());
@@ -403,7 +407,10 @@ fn push_template(pieces: &mut Pieces, raw: &str, offset: usize, decode: fn(&str)
             {
                 pieces.push_lines(&raw[end..at], offset + end, decode);
                 end = reference_end;
-                pieces.push(offset + at..offset + end, PieceRole::Atom(Kind::Plain));
+                pieces.push(
+                    offset + at..offset + end,
+                    PieceRole::Atom(MarkupKind::Plain),
+                );
             }
         }
         pieces.push_lines(&raw[end..range.end], offset + end, decode);
@@ -412,7 +419,7 @@ fn push_template(pieces: &mut Pieces, raw: &str, offset: usize, decode: fn(&str)
     for TemplateTag { range, is_value } in TemplateTag::all_in(raw) {
         push_text(pieces, end..range.start);
         let role = if is_value {
-            PieceRole::Atom(Kind::Plain)
+            PieceRole::Atom(MarkupKind::Plain)
         } else {
             PieceRole::Break
         };

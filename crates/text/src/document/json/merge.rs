@@ -2,20 +2,25 @@
 
 use std::collections::HashMap;
 
-use super::tree::{Content, Node};
+use super::tree::{JsonContent, JsonNode};
 use crate::document::edits::Edits;
 use crate::document::{Error, Merged};
 
 /// The translation `new`, with each message of `edited` that is not as in `old`, the machine's
 /// last translation. Without that, every message of `edited` is a person's.
 pub fn merge_messages(old: Option<&str>, edited: &str, new: &str) -> Result<Merged, Error> {
-    let old = old.map(Node::parse).transpose()?;
+    let old = old.map(JsonNode::parse).transpose()?;
     let mut merger = Merger {
         edited,
         edits: Edits::new(new),
         conflicts: Vec::new(),
     };
-    merger.merge(old.as_ref(), &Node::parse(edited)?, &Node::parse(new)?, "");
+    merger.merge(
+        old.as_ref(),
+        &JsonNode::parse(edited)?,
+        &JsonNode::parse(new)?,
+        "",
+    );
     Ok(Merged {
         text: merger.edits.copy(&(0..new.len())),
         conflicts: merger.conflicts,
@@ -30,12 +35,12 @@ struct Merger<'a> {
 }
 
 impl Merger<'_> {
-    fn merge(&mut self, old: Option<&Node>, edited: &Node, new: &Node, path: &str) {
-        let is_as_old = |node: &Node| old.is_some_and(|old| is_same(old, node));
-        let is_blank = matches!(&edited.content, Content::String(text) if text.is_empty());
+    fn merge(&mut self, old: Option<&JsonNode>, edited: &JsonNode, new: &JsonNode, path: &str) {
+        let is_as_old = |node: &JsonNode| old.is_some_and(|old| is_same(old, node));
+        let is_blank = matches!(&edited.content, JsonContent::String(text) if text.is_empty());
         match (&edited.content, &new.content) {
             _ if is_blank || is_as_old(edited) => {}
-            (Content::Object(_), Content::Object(members)) if !members.is_empty() => {
+            (JsonContent::Object(_), JsonContent::Object(members)) if !members.is_empty() => {
                 self.merge_objects(old, edited, new, path);
             }
             _ => {
@@ -47,7 +52,13 @@ impl Merger<'_> {
         }
     }
 
-    fn merge_objects(&mut self, old: Option<&Node>, edited: &Node, new: &Node, path: &str) {
+    fn merge_objects(
+        &mut self,
+        old: Option<&JsonNode>,
+        edited: &JsonNode,
+        new: &JsonNode,
+        path: &str,
+    ) {
         let in_old = old.map(by_key).unwrap_or_default();
         let in_new = by_key(new);
         let last = new.members().last().expect("the new object has members");
@@ -78,18 +89,18 @@ impl Merger<'_> {
     }
 }
 
-fn by_key(node: &Node) -> HashMap<&str, &Node> {
+fn by_key(node: &JsonNode) -> HashMap<&str, &JsonNode> {
     let members = node.members().iter();
     members.map(|it| (it.key.as_str(), &it.value)).collect()
 }
 
 /// Whether two values have the same messages, however they are laid out.
-fn is_same(one: &Node, other: &Node) -> bool {
+fn is_same(one: &JsonNode, other: &JsonNode) -> bool {
     match (&one.content, &other.content) {
-        (Content::String(one), Content::String(other)) => one == other,
-        (Content::Other, Content::Other) => true,
-        (Content::Object(members), Content::Object(_))
-        | (Content::Array(members), Content::Array(_)) => {
+        (JsonContent::String(one), JsonContent::String(other)) => one == other,
+        (JsonContent::Other, JsonContent::Other) => true,
+        (JsonContent::Object(members), JsonContent::Object(_))
+        | (JsonContent::Array(members), JsonContent::Array(_)) => {
             let others = by_key(other);
             let has_same = |key: &str, value| others.get(key).is_some_and(|it| is_same(value, it));
             members.len() == others.len() && members.iter().all(|it| has_same(&it.key, &it.value))

@@ -4,19 +4,19 @@ mod merge;
 mod tree;
 
 pub use merge::merge_messages;
-use tree::{Content, Member, Node};
+use tree::{JsonContent, JsonMember, JsonNode};
 
 use super::edits::{Edits, Span};
 use super::message::{Syntax, read_message};
-use super::paragraph::{Paragraph, Translated, changed};
-use super::{Error, Layout, Untouched};
+use super::paragraph::{Paragraph, WrittenParagraph, changed};
+use super::{Error, ParsedFile, Untouched};
 
 /// Where browser extensions and FormatJS put a message, beside notes for its translator.
 const MESSAGE_KEYS: [&str; 2] = ["message", "defaultMessage"];
 const NOTE_KEYS: [&str; 3] = ["description", "placeholders", "id"];
 
 #[derive(Default)]
-pub struct Json<'a> {
+pub struct JsonMessages<'a> {
     text: &'a str,
     /// The decoded messages, end to end. The paragraphs lie in this text.
     sources: String,
@@ -26,10 +26,10 @@ pub struct Json<'a> {
     untouched: Untouched,
 }
 
-impl<'a> Json<'a> {
+impl<'a> JsonMessages<'a> {
     pub fn read(text: &'a str) -> Result<Self, Error> {
-        let root = Node::parse(text)?;
-        let Content::Object(members) = &root.content else {
+        let root = JsonNode::parse(text)?;
+        let JsonContent::Object(members) = &root.content else {
             let reason = "a file of messages is a JSON object, and this is another kind of value";
             return Err(Error::at(text, root.span.start, reason));
         };
@@ -43,14 +43,14 @@ impl<'a> Json<'a> {
     }
 
     /// `notes` are the keys that hold no message in the objects just below the root.
-    fn read_members(&mut self, parent: &Node, notes: &[&str], depth: usize) {
-        for Member { key, value, .. } in parent.members() {
+    fn read_members(&mut self, parent: &JsonNode, notes: &[&str], depth: usize) {
+        for JsonMember { key, value, .. } in parent.members() {
             let is_note = depth == 1 && notes.contains(&key.as_str());
             match &value.content {
                 _ if is_note || key.starts_with('@') || key == "$schema" => {
                     self.untouched.left += 1;
                 }
-                Content::String(message) => {
+                JsonContent::String(message) => {
                     let start = self.sources.len();
                     self.sources += message;
                     let pieces = read_message(&self.sources, start, Syntax::Web);
@@ -63,13 +63,13 @@ impl<'a> Json<'a> {
     }
 }
 
-fn is_message_with_notes(member: &Member) -> bool {
+fn is_message_with_notes(member: &JsonMember) -> bool {
     let keys = member.value.members().iter().map(|it| it.key.as_str());
     let others = Vec::from_iter(keys.filter(|key| !NOTE_KEYS.contains(key)));
     matches!(others[..], [key] if MESSAGE_KEYS.contains(&key))
 }
 
-impl Layout for Json<'_> {
+impl ParsedFile for JsonMessages<'_> {
     fn paragraphs(&self) -> &[Paragraph] {
         &self.paragraphs
     }
@@ -78,7 +78,7 @@ impl Layout for Json<'_> {
         self.untouched
     }
 
-    fn write(&self, translations: &[Translated], _: &str) -> Result<Vec<u8>, Error> {
+    fn write(&self, translations: &[WrittenParagraph], _: &str) -> Result<Vec<u8>, Error> {
         let mut translated = Edits::new(&self.sources);
         for (paragraph, inlines) in changed(&self.paragraphs, translations) {
             let rendered = paragraph.render(inlines, &translated, str::to_owned);

@@ -5,28 +5,28 @@ use serde_json::Value;
 use crate::document::Error;
 use crate::document::edits::Span;
 
-pub struct Node {
+pub struct JsonNode {
     pub span: Span,
-    pub content: Content,
+    pub content: JsonContent,
 }
 
-pub enum Content {
+pub enum JsonContent {
     String(String),
-    Object(Vec<Member>),
+    Object(Vec<JsonMember>),
     /// The keys of its members are their indices.
-    Array(Vec<Member>),
+    Array(Vec<JsonMember>),
     /// A number, a truth value or null.
     Other,
 }
 
-pub struct Member {
+pub struct JsonMember {
     pub key: String,
     /// The offset at which the member's key starts.
     pub start: usize,
-    pub value: Node,
+    pub value: JsonNode,
 }
 
-impl Node {
+impl JsonNode {
     pub fn parse(text: &str) -> Result<Self, Error> {
         let body = text.trim_start_matches('\u{feff}');
         // This also bounds the depth, so the cursor can take the syntax for granted.
@@ -35,24 +35,24 @@ impl Node {
             reason: format!("this is not JSON: {error}"),
         })?;
         let at = text.len() - body.len();
-        Ok(Cursor { text, at }.value())
+        Ok(JsonCursor { text, at }.value())
     }
 
-    pub fn members(&self) -> &[Member] {
+    pub fn members(&self) -> &[JsonMember] {
         match &self.content {
-            Content::Object(members) | Content::Array(members) => members,
+            JsonContent::Object(members) | JsonContent::Array(members) => members,
             _ => &[],
         }
     }
 }
 
 /// A place in a valid JSON text.
-struct Cursor<'a> {
+struct JsonCursor<'a> {
     text: &'a str,
     at: usize,
 }
 
-impl Cursor<'_> {
+impl JsonCursor<'_> {
     /// Moves to the next value, key or closing bracket, and gives its first byte.
     fn skip_separators(&mut self) -> u8 {
         let rest = self.text[self.at..].trim_start_matches([' ', '\t', '\n', '\r', ',', ':']);
@@ -60,25 +60,29 @@ impl Cursor<'_> {
         rest.as_bytes()[0]
     }
 
-    fn value(&mut self) -> Node {
+    fn value(&mut self) -> JsonNode {
         let first = self.skip_separators();
         let start = self.at;
         let content = match first {
-            b'{' => Content::Object(self.members(|cursor, _| cursor.scalar().unwrap_or_default())),
-            b'[' => Content::Array(self.members(|_, index| index.to_string())),
-            _ => self.scalar().map_or(Content::Other, Content::String),
+            b'{' => {
+                JsonContent::Object(self.members(|cursor, _| cursor.scalar().unwrap_or_default()))
+            }
+            b'[' => JsonContent::Array(self.members(|_, index| index.to_string())),
+            _ => self
+                .scalar()
+                .map_or(JsonContent::Other, JsonContent::String),
         };
-        Node {
+        JsonNode {
             span: start..self.at,
             content,
         }
     }
 
-    fn members(&mut self, key: impl Fn(&mut Self, usize) -> String) -> Vec<Member> {
+    fn members(&mut self, key: impl Fn(&mut Self, usize) -> String) -> Vec<JsonMember> {
         self.at += 1;
         let mut members = Vec::new();
         while !matches!(self.skip_separators(), b'}' | b']') {
-            members.push(Member {
+            members.push(JsonMember {
                 start: self.at,
                 key: key(self, members.len()),
                 value: self.value(),

@@ -2,7 +2,7 @@
 
 use crate::Inline;
 use crate::document::edits::Edits;
-use crate::document::paragraph::{Kind, Paragraph};
+use crate::document::paragraph::{MarkupKind, Paragraph};
 
 /// The characters that can be markup anywhere in a line.
 const SPECIAL: &str = "`*_[]<|~$#{";
@@ -47,8 +47,7 @@ impl Escaper {
         let mut starts_line = could_start_block(&edits.source[..paragraph.span.start]);
         let is_strictest = self.strictness == Strictness::Html;
         for inline in inlines {
-            let is_wrap =
-                matches!(*inline, Inline::Anchor(mark) if paragraph.marks[mark].kind == Kind::Wrap);
+            let is_wrap = matches!(*inline, Inline::Anchor(mark) if paragraph.marks[mark].kind == MarkupKind::Wrap);
             match inline {
                 Inline::Text(text) if starts_line && text.trim().is_empty() => continue,
                 Inline::Text(text) => self.push_text(&mut written, text, starts_line),

@@ -10,13 +10,13 @@ use escape::{Characters, Escaper, Strictness};
 use pulldown_cmark::{Event, OffsetIter, Options, Parser, Tag};
 
 use super::edits::{Edits, Span, span_at};
-use super::paragraph::{Paragraph, Translated, changed};
-use super::{Error, Layout, Section, Untouched, html};
+use super::paragraph::{Paragraph, WrittenParagraph, changed};
+use super::{Error, ParsedFile, Section, Untouched, html};
 
 pub struct Markdown<'a> {
     text: &'a str,
     paragraphs: Vec<Paragraph>,
-    blocks: Vec<Block>,
+    blocks: Vec<InlineBlock>,
     attributes: html::Attributes,
     /// The headings that a link leads to: where the text of each starts, and its name in the link.
     linked_headings: Vec<(usize, String)>,
@@ -24,7 +24,7 @@ pub struct Markdown<'a> {
 
 /// The inline content of a paragraph, a heading, a list item or a table cell.
 #[derive(Default)]
-struct Block {
+struct InlineBlock {
     span: Span,
     /// The punctuation that it has as text without an escape.
     unescaped: Characters,
@@ -67,7 +67,7 @@ impl<'a> Markdown<'a> {
     /// The file with each block written as strictly as asked, and where the blocks lie in it.
     fn render(
         &self,
-        translations: &[Translated],
+        translations: &[WrittenParagraph],
         language: &str,
         strictness: &[Strictness],
     ) -> (String, Vec<Span>) {
@@ -127,7 +127,7 @@ impl<'a> Markdown<'a> {
     }
 }
 
-impl Layout for Markdown<'_> {
+impl ParsedFile for Markdown<'_> {
     fn paragraphs(&self) -> &[Paragraph] {
         &self.paragraphs
     }
@@ -136,7 +136,7 @@ impl Layout for Markdown<'_> {
         self.attributes.untouched
     }
 
-    fn write(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, Error> {
+    fn write(&self, translations: &[WrittenParagraph], language: &str) -> Result<Vec<u8>, Error> {
         let expected = inventories(self.text, &self.block_spans());
         let mut strictness = vec![Strictness::AsSource; self.blocks.len()];
         for stricter in [Strictness::Escaped, Strictness::Html] {

@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
 
-use super::{Block, Emphasis, Markdown, Shortcut, parse};
+use super::{Emphasis, InlineBlock, Markdown, Shortcut, parse};
 use crate::document::edits::Span;
-use crate::document::paragraph::Kind;
+use crate::document::paragraph::MarkupKind;
 use crate::document::pieces::{PieceRole, Pieces};
 use crate::document::{Error, MAX_DEPTH, Section, html};
 use crate::markup::code::TemplateTag;
@@ -82,7 +82,7 @@ pub fn read<'a>(text: &'a str, section: Option<&Section>) -> Result<Markdown<'a>
     }
     let (events, offset) = parse(text);
     let mut events = events.map(|(event, span)| (event, offset + span.start..offset + span.end));
-    let mut reader = Reader {
+    let mut reader = MarkdownReader {
         text,
         html: html::Reader::new(section),
         descriptions: Pieces::default(),
@@ -114,7 +114,7 @@ pub fn read<'a>(text: &'a str, section: Option<&Section>) -> Result<Markdown<'a>
                 ..
             }) => {
                 content(&mut events).for_each(drop);
-                reader.push(span, PieceRole::Atom(Kind::Link));
+                reader.push(span, PieceRole::Atom(MarkupKind::Link));
             }
             event => reader.read(event, span),
         }
@@ -151,15 +151,15 @@ fn content<'a>(
     })
 }
 
-struct Reader<'a, 's> {
+struct MarkdownReader<'a, 's> {
     text: &'a str,
     /// The reader that holds the pieces, and knows which lie in an element that stays untranslated.
     html: html::Reader<'s>,
     /// The descriptions of images, each a paragraph within an atom.
     descriptions: Pieces,
-    blocks: Vec<Block>,
+    blocks: Vec<InlineBlock>,
     /// The block being read.
-    block: Option<Block>,
+    block: Option<InlineBlock>,
     /// The opening markup of the emphases and links being read, and the label of each shortcut.
     open: Vec<(Span, Option<String>)>,
     /// Where the last inline thing ended.
@@ -172,7 +172,7 @@ struct Reader<'a, 's> {
     code_end: usize,
 }
 
-impl Reader<'_, '_> {
+impl MarkdownReader<'_, '_> {
     /// Whether an event lies wholly in a formula or in a template's tag.
     fn skips(&self, event: &Event, span: &Span) -> bool {
         span.end <= self.code_end
@@ -201,7 +201,7 @@ impl Reader<'_, '_> {
             Some((
                 at..at + length,
                 if is_value {
-                    PieceRole::Atom(Kind::Plain)
+                    PieceRole::Atom(MarkupKind::Plain)
                 } else {
                     PieceRole::Break
                 },
@@ -250,8 +250,10 @@ impl Reader<'_, '_> {
             {
                 self.html.pieces.end_paragraph()
             }
-            Event::Code(_) | Event::InlineMath(_) => self.push(span, PieceRole::Atom(Kind::Plain)),
-            Event::FootnoteReference(_) => self.push(span, PieceRole::Anchor(Kind::Link)),
+            Event::Code(_) | Event::InlineMath(_) => {
+                self.push(span, PieceRole::Atom(MarkupKind::Plain))
+            }
+            Event::FootnoteReference(_) => self.push(span, PieceRole::Anchor(MarkupKind::Link)),
             Event::DisplayMath(_) | Event::HardBreak => self.push(span, PieceRole::Break),
             Event::SoftBreak => self.wrap_start = Some(self.end),
             Event::InlineHtml(_) => {
@@ -271,7 +273,7 @@ impl Reader<'_, '_> {
                 let open = span.start..span.start + 1;
                 self.open
                     .push((open.clone(), is_shortcut.then(|| id.into_string())));
-                self.push(open, PieceRole::open("[", Kind::Link));
+                self.push(open, PieceRole::open("[", MarkupKind::Link));
             }
             Event::End(TagEnd::Link) => {
                 let (open, label) = self.open.pop().expect("events are balanced");
@@ -294,7 +296,7 @@ impl Reader<'_, '_> {
                 };
                 let open = span.start..span.start + length;
                 self.open.push((open.clone(), None));
-                self.push(open, PieceRole::open("*", Kind::Plain));
+                self.push(open, PieceRole::open("*", MarkupKind::Plain));
             }
             Event::End(TagEnd::Emphasis) => self.end_emphasis(span, "em"),
             Event::End(TagEnd::Strong) => self.end_emphasis(span, "strong"),
@@ -336,9 +338,9 @@ impl Reader<'_, '_> {
             self.html
                 .push(start..span.start, PieceRole::Wrap { is_firm: false });
         }
-        let block = self.block.get_or_insert_with(|| Block {
+        let block = self.block.get_or_insert_with(|| InlineBlock {
             span: span.clone(),
-            ..Block::default()
+            ..InlineBlock::default()
         });
         block.span.end = span.end;
         self.end = span.end;
@@ -370,7 +372,7 @@ impl Reader<'_, '_> {
     ) {
         let is_shortcut = matches!(link_type, LinkType::Shortcut | LinkType::Collapsed);
         span.end = end_of_link(self.text, span.end, is_shortcut);
-        self.push(span.clone(), PieceRole::Atom(Kind::Plain));
+        self.push(span.clone(), PieceRole::Atom(MarkupKind::Plain));
         // The description of a shortcut is also the name of its definition.
         let is_kept = is_shortcut || self.html.is_kept() || self.is_directive;
         let mut end = span.start;

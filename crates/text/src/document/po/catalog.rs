@@ -20,13 +20,13 @@ const ESCAPES: [(u8, u8); 9] = [
 pub struct Catalog<'a> {
     /// The entry with an empty `msgid`, which describes the file.
     pub header: Option<Quoted>,
-    pub entries: Vec<Entry<'a>>,
+    pub entries: Vec<PoEntry<'a>>,
     /// How many entries are commented out with `#~`.
     pub obsolete: usize,
 }
 
 #[derive(Default)]
-pub struct Entry<'a> {
+pub struct PoEntry<'a> {
     /// The line of its `msgid`, counting from 1.
     pub line: usize,
     pub flags: Vec<&'a str>,
@@ -54,7 +54,7 @@ pub struct Quoted {
 impl<'a> Catalog<'a> {
     pub fn parse(text: &'a str) -> Result<Self, Error> {
         let mut catalog = Self::default();
-        let mut entry = Entry::default();
+        let mut entry = PoEntry::default();
         let mut number = 0;
         for line in lines(text).map(str::trim) {
             number += 1;
@@ -104,7 +104,7 @@ impl<'a> Catalog<'a> {
         Ok(catalog)
     }
 
-    fn add(&mut self, mut entry: Entry<'a>) {
+    fn add(&mut self, mut entry: PoEntry<'a>) {
         if entry.context.is_none() && entry.sources[0].text.is_empty() {
             self.header.get_or_insert(entry.targets.remove(0));
         } else {
@@ -137,7 +137,7 @@ impl<'a> Catalog<'a> {
     }
 }
 
-impl<'a> Entry<'a> {
+impl<'a> PoEntry<'a> {
     /// Takes note of a line that starts at `offset`: a comment, a blank or the first keyword.
     fn add_comment(&mut self, line: &'a str, offset: usize) {
         if self.comments.is_empty() {

@@ -7,7 +7,7 @@
 
 use std::collections::HashMap;
 
-use super::catalog::{Catalog, Entry, Quoted};
+use super::catalog::{Catalog, PoEntry, Quoted};
 use crate::document::edits::{Edits, line_ending};
 
 const STAMP: &str = "# Bleuprint draft ";
@@ -21,14 +21,14 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    pub fn new<'t>(entry: &Entry, draft: impl IntoIterator<Item = &'t str>) -> Self {
+    pub fn new<'t>(entry: &PoEntry, draft: impl IntoIterator<Item = &'t str>) -> Self {
         Self {
             source: checksum(texts(&entry.sources)),
             draft: checksum(draft),
         }
     }
 
-    fn of(entry: &Entry) -> Option<Self> {
+    fn of(entry: &PoEntry) -> Option<Self> {
         let stamp = entry
             .comments
             .iter()
@@ -85,7 +85,7 @@ pub fn clear_stale(catalog: &mut Catalog) -> usize {
 
 /// Writes the comments of an entry that has been filled: with a draft, which is fuzzy and has a
 /// `stamp`, or with an approved translation.
-pub fn mark(entry: &Entry, stamp: Option<Stamp>, edits: &mut Edits) {
+pub fn mark(entry: &PoEntry, stamp: Option<Stamp>, edits: &mut Edits) {
     if stamp.is_none() && !entry.is_fuzzy() {
         return;
     }

@@ -8,16 +8,16 @@ mod header;
 mod plural;
 
 use access_key::AccessKey;
-use catalog::{Catalog, Entry, quote};
+use catalog::{Catalog, PoEntry, quote};
 use drafts::Stamp;
 use plural::PluralForms;
 
-use super::bilingual::{Bilingual, Markup, Pair};
+use super::bilingual::{Bilingual, BilingualText, Markup};
 use super::edits::{Edits, Span, line_ending};
 use super::message::{Syntax, read_message};
-use super::paragraph::{Paragraph, Translated, changed};
+use super::paragraph::{Paragraph, WrittenParagraph, changed};
 use super::printf::{self, Printf};
-use super::{Declared, Error, Layout, Untouched};
+use super::{Declared, Error, ParsedFile, Untouched};
 use crate::{CONTEXT_END, Memory};
 
 pub struct Po<'a> {
@@ -75,7 +75,7 @@ pub fn po_pairs(text: &str, markup: Markup) -> Result<Bilingual, Error> {
             if let Some(context) = entry.context.as_ref().filter(|_| markup == Markup::Kept) {
                 source = format!("{}{CONTEXT_END}{source}", context.text);
             }
-            let pair = Pair::new(entry.line, source, target.text.clone(), &declared);
+            let pair = BilingualText::new(entry.line, source, target.text.clone(), &declared);
             found.pairs.push(pair);
         }
         found.skipped += usize::from(found.pairs.len() == before);
@@ -85,7 +85,7 @@ pub fn po_pairs(text: &str, markup: Markup) -> Result<Bilingual, Error> {
 
 /// The index of the source that the entry's target of this `form` translates. The singular serves
 /// the form of 1, unless that is also the form of other numbers and the singular would not show them.
-fn source_of(entry: &Entry, form: usize, forms: &PluralForms) -> usize {
+fn source_of(entry: &PoEntry, form: usize, forms: &PluralForms) -> usize {
     let [singular, plural] = &entry.sources[..] else {
         return 0;
     };
@@ -109,7 +109,7 @@ impl<'a> Po<'a> {
 
         let mut sources = String::new();
         let mut paragraphs = Vec::new();
-        let mut work_for = |entry: &Entry| {
+        let mut work_for = |entry: &PoEntry| {
             if entry.targets.iter().all(|target| !target.text.is_empty()) {
                 return Work::Nothing;
             }
@@ -154,7 +154,7 @@ impl<'a> Po<'a> {
     /// Returns the texts that it has put in.
     fn fill<'t>(
         &self,
-        entry: &Entry,
+        entry: &PoEntry,
         translations: &'t [String],
         forms: &PluralForms,
         edits: &mut Edits,
@@ -189,7 +189,7 @@ impl<'a> Po<'a> {
         added
     }
 
-    fn translate(&self, message: &Message, translations: &[Translated]) -> String {
+    fn translate(&self, message: &Message, translations: &[WrittenParagraph]) -> String {
         let paragraphs = &self.paragraphs[message.paragraphs.clone()];
         let mut translations = translations[message.paragraphs.clone()].to_vec();
         if let (Some(key), Some(first)) = (message.access_key, translations.first_mut()) {
@@ -250,7 +250,7 @@ impl<'a> Po<'a> {
     }
 }
 
-impl Layout for Po<'_> {
+impl ParsedFile for Po<'_> {
     fn paragraphs(&self) -> &[Paragraph] {
         &self.paragraphs
     }
@@ -282,7 +282,7 @@ impl Layout for Po<'_> {
         Vec::from_iter(target.filter(|_| self.catalog.has_translation()))
     }
 
-    fn write(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, Error> {
+    fn write(&self, translations: &[WrittenParagraph], language: &str) -> Result<Vec<u8>, Error> {
         let ending = line_ending(self.text);
         let forms = self.catalog.forms(language);
         let mut edits = Edits::new(self.text);

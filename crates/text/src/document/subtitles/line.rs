@@ -2,10 +2,10 @@
 
 use super::cues::Cue;
 use crate::document::edits::{Span, span_of};
-use crate::document::paragraph::Kind;
+use crate::document::paragraph::MarkupKind;
 use crate::document::pieces::{DocumentPiece, PieceRole, partners};
 use crate::document::wrap::Pause;
-use crate::document::{Format, tags};
+use crate::document::{DocumentFormat, tags};
 
 /// Marks for a new speaker or a song at a line's start, and for an interruption or a song at its
 /// end.
@@ -25,7 +25,7 @@ pub struct CueLine {
 }
 
 /// The lines of a cue.
-pub fn read(source: &str, cue: &Cue, format: Format) -> Vec<CueLine> {
+pub fn read(source: &str, cue: &Cue, format: DocumentFormat) -> Vec<CueLine> {
     let mut pieces = Vec::new();
     let mut ranges = Vec::new();
     for line in &cue.lines {
@@ -49,7 +49,7 @@ pub fn read(source: &str, cue: &Cue, format: Format) -> Vec<CueLine> {
         if partner.is_none()
             && matches!(piece.role, PieceRole::Open { .. } | PieceRole::Close { .. })
         {
-            piece.role = PieceRole::Anchor(Kind::Plain);
+            piece.role = PieceRole::Anchor(MarkupKind::Plain);
         }
     }
     let mut pieces = pieces.into_iter();
@@ -133,7 +133,7 @@ fn is_all_caps(text: &str) -> bool {
 }
 
 /// Adds the tags of a line, and the text between them with its marks split off at both ends.
-fn push_line(pieces: &mut Vec<DocumentPiece>, source: &str, line: Span, format: Format) {
+fn push_line(pieces: &mut Vec<DocumentPiece>, source: &str, line: Span, format: DocumentFormat) {
     let mut marks = tags::find(source, &line, tags::PLAIN);
     // The overrides of SubStation Alpha, such as `{\an8}`, which players also read in SRT.
     let overrides = source[line.clone()].split("{\\").skip(1);
@@ -141,7 +141,7 @@ fn push_line(pieces: &mut Vec<DocumentPiece>, source: &str, line: Span, format: 
         let start = span_of(source, after).start;
         Some(DocumentPiece {
             span: start - 2..start + after.find('}')? + 1,
-            role: PieceRole::Anchor(Kind::Plain),
+            role: PieceRole::Anchor(MarkupKind::Plain),
         })
     }));
     marks.sort_by_key(|mark| mark.span.start);
@@ -151,7 +151,7 @@ fn push_line(pieces: &mut Vec<DocumentPiece>, source: &str, line: Span, format: 
         for span in [span.start..words.start, words.clone(), words.end..span.end] {
             let role = match &source[span.clone()] {
                 "" => continue,
-                text if format == Format::Vtt => {
+                text if format == DocumentFormat::Vtt => {
                     PieceRole::text(crate::markup::decode_entities(text))
                 }
                 text => PieceRole::text(text),

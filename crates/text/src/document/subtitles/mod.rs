@@ -8,10 +8,10 @@ use cues::Cue;
 use line::CueLine;
 
 use super::edits::{Edits, lines, span_of};
-use super::paragraph::{Paragraph, Translated, changed};
+use super::paragraph::{Paragraph, WrittenParagraph, changed};
 use super::pieces::{PieceRole, Pieces};
 use super::wrap::Pause;
-use super::{Declared, Error, Format, Layout};
+use super::{Declared, DocumentFormat, Error, ParsedFile};
 use crate::language::is_same_language;
 
 /// The longest silence within a sentence, in seconds.
@@ -23,14 +23,14 @@ const MAX_LINES: usize = 24;
 
 pub struct Subtitles<'a> {
     text: &'a str,
-    format: Format,
+    format: DocumentFormat,
     paragraphs: Vec<Paragraph>,
 }
 
 impl<'a> Subtitles<'a> {
-    pub fn read(text: &'a str, format: Format) -> Result<Self, Error> {
+    pub fn read(text: &'a str, format: DocumentFormat) -> Result<Self, Error> {
         let cues = match format {
-            Format::Vtt => cues::read_vtt(text)?,
+            DocumentFormat::Vtt => cues::read_vtt(text)?,
             _ => cues::read_srt(text)?,
         };
         let is_punctuated = is_punctuated(&cues);
@@ -85,7 +85,7 @@ impl<'a> Subtitles<'a> {
     }
 }
 
-impl Layout for Subtitles<'_> {
+impl ParsedFile for Subtitles<'_> {
     fn paragraphs(&self) -> &[Paragraph] {
         &self.paragraphs
     }
@@ -94,7 +94,7 @@ impl Layout for Subtitles<'_> {
         Declared::of(self.declared_language())
     }
 
-    fn write(&self, translations: &[Translated], language: &str) -> Result<Vec<u8>, Error> {
+    fn write(&self, translations: &[WrittenParagraph], language: &str) -> Result<Vec<u8>, Error> {
         let mut edits = Edits::new(self.text);
         if let Some(old) = self.declared_language()
             && !is_same_language(old, language)
@@ -102,7 +102,7 @@ impl Layout for Subtitles<'_> {
             edits.replace(&span_of(self.text, old), language);
         }
         let escape = match self.format {
-            Format::Vtt => escape_vtt,
+            DocumentFormat::Vtt => escape_vtt,
             _ => escape_srt,
         };
         for (paragraph, inlines) in changed(&self.paragraphs, translations) {
@@ -114,7 +114,7 @@ impl Layout for Subtitles<'_> {
 
 /// Whether many cues start with the last line of the cue before, as captions that scroll do. Each
 /// line is then translated alone, so that it reads the same wherever it stands.
-fn is_rolling(text: &str, cues: &[Cue], format: Format) -> bool {
+fn is_rolling(text: &str, cues: &[Cue], format: DocumentFormat) -> bool {
     let carries_line = |pair: &&[Cue]| {
         let [before, after] = [&pair[0], &pair[1]].map(|cue| line::read(text, cue, format));
         let lines = before.last().zip(after.first());

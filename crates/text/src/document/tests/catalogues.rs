@@ -17,11 +17,11 @@ fn xliff(unit: &str) -> String {
 #[test]
 fn machine_output_is_never_read_back_as_approved() {
     for (format, sample) in [
-        (Format::Po, PO),
-        (Format::Xliff, XLIFF_1),
-        (Format::Xliff, XLIFF_2),
+        (DocumentFormat::Po, PO),
+        (DocumentFormat::Xliff, XLIFF_1),
+        (DocumentFormat::Xliff, XLIFF_2),
     ] {
-        let read = if format == Format::Po {
+        let read = if format == DocumentFormat::Po {
             po_pairs
         } else {
             xliff_pairs
@@ -42,7 +42,7 @@ msgid_plural "%d files"
 msgstr[0] ""
 msgstr[1] ""
 "#;
-    let document = Document::read(template.as_bytes(), Format::Po).unwrap();
+    let document = Document::read(template.as_bytes(), DocumentFormat::Po).unwrap();
     let same = Vec::from_iter(document.paragraphs().into_iter().map(<[_]>::to_vec));
     let [one, many] = ["One file", "%d files"];
     for (language, forms) in [
@@ -52,7 +52,10 @@ msgstr[1] ""
         ("ar", &[many, one, many, many, many, many]),
         ("zh", &[many]),
     ] {
-        let result = text_of(&document.write(&same, language).unwrap(), Format::Po);
+        let result = text_of(
+            &document.write(&same, language).unwrap(),
+            DocumentFormat::Po,
+        );
         let targets = result.lines().filter(|line| line.starts_with("msgstr["));
         assert_eq!(
             Vec::from_iter(targets.filter_map(|it| it.split('"').nth(1))),
@@ -77,9 +80,9 @@ fn an_access_key_marks_a_letter_of_the_translation() {
             "max_size setzen",
         ),
     ] {
-        assert_eq!(paragraphs(&entry(source), Format::Po), [read]);
+        assert_eq!(paragraphs(&entry(source), DocumentFormat::Po), [read]);
         assert_holds(
-            &translated(&entry(source), Format::Po, &[translation]),
+            &translated(&entry(source), DocumentFormat::Po, &[translation]),
             &[&format!("msgstr \"{expected}\"")],
         );
     }
@@ -89,9 +92,12 @@ fn an_access_key_marks_a_letter_of_the_translation() {
 fn the_branches_of_an_icu_message_are_translated() {
     let source = "{count, plural, =0 {no book} one {# book} other {# books}}";
     let expected = "{count, plural, =0 {NO BOOK} one {# BOOK} other {# BOOKS}}";
-    assert_holds(&capitals(&entry(source), Format::Po), &[expected]);
+    assert_holds(&capitals(&entry(source), DocumentFormat::Po), &[expected]);
     assert_holds(
-        &capitals(&xliff(&format!("<source>{source}</source>")), Format::Xliff),
+        &capitals(
+            &xliff(&format!("<source>{source}</source>")),
+            DocumentFormat::Xliff,
+        ),
         &[expected],
     );
 }
@@ -102,7 +108,7 @@ fn a_half_filled_unit_gets_its_empty_segment() {
         <seg-source><mrk mtype="seg" mid="1">A dog.</mrk> <mrk mtype="seg" mid="2">A cat.</mrk></seg-source>
         <target><mrk mtype="seg" mid="1">Ein Hund.</mrk> <mrk mtype="seg" mid="2"/></target>"#;
     assert_holds(
-        &capitals(&xliff(unit), Format::Xliff),
+        &capitals(&xliff(unit), DocumentFormat::Xliff),
         &[">Ein Hund.<", "mid=\"2\">A CAT.</mrk>"],
     );
 }
@@ -112,7 +118,7 @@ fn the_words_between_angular_s_codes_are_translated() {
     let unit =
         r#"<source>Please <x id="START_BOLD_TEXT"/>read<x id="CLOSE_BOLD_TEXT"/> it.</source>"#;
     assert_eq!(
-        paragraphs(&xliff(unit), Format::Xliff),
+        paragraphs(&xliff(unit), DocumentFormat::Xliff),
         ["Please «read» it."]
     );
 }
@@ -145,9 +151,10 @@ msgstr "%s von\n%d Platten tilgen?\n"
         section: None,
         memory: Some(&memory),
     };
-    let document = Document::read_selected(template.as_bytes(), Format::Po, selection).unwrap();
+    let document =
+        Document::read_selected(template.as_bytes(), DocumentFormat::Po, selection).unwrap();
     assert_eq!(document.untouched().approved, 3);
-    let result = text_of(&document.write(&[], "de").unwrap(), Format::Po);
+    let result = text_of(&document.write(&[], "de").unwrap(), DocumentFormat::Po);
     let found = po_pairs(&result, Markup::Kept).unwrap().pairs;
     assert!(
         found

@@ -20,7 +20,7 @@ fn a_line_break_in_xliff_does_not_join_two_words() {
 #[test]
 fn subtitles_give_whole_sentences() {
     assert_eq!(
-        paragraphs(SRT, Format::Srt),
+        paragraphs(SRT, DocumentFormat::Srt),
         [
             "When the train left the station, we were still standing on the platform.",
             "Who is it?",
@@ -32,7 +32,7 @@ fn subtitles_give_whole_sentences() {
         ]
     );
     assert_eq!(
-        paragraphs(VTT, Format::Vtt),
+        paragraphs(VTT, DocumentFormat::Vtt),
         [
             "Tom & Mary walk to the «old harbour» today.",
             "We †sing †this song",
@@ -41,8 +41,11 @@ fn subtitles_give_whole_sentences() {
         ]
     );
     let after_a_silence = srt(&["I went", "home."]).replace("00:00:02", "00:00:09");
-    assert_eq!(paragraphs(&after_a_silence, Format::Srt).len(), 2);
-    assert_eq!(paragraphs(&srt(&["and so on"; 13]), Format::Srt).len(), 3);
+    assert_eq!(paragraphs(&after_a_silence, DocumentFormat::Srt).len(), 2);
+    assert_eq!(
+        paragraphs(&srt(&["and so on"; 13]), DocumentFormat::Srt).len(),
+        3
+    );
 }
 
 #[test]
@@ -72,12 +75,12 @@ fn a_sentence_is_shared_back_over_its_cues() {
         ),
     ] {
         assert_eq!(
-            translated(&srt(&cues), Format::Srt, &[translation]),
+            translated(&srt(&cues), DocumentFormat::Srt, &[translation]),
             srt(&expected)
         );
     }
     assert_holds(
-        &capitals(VTT, Format::Vtt),
+        &capitals(VTT, DocumentFormat::Vtt),
         &[
             "Language: de",
             "NOTE This is not",
@@ -89,7 +92,7 @@ fn a_sentence_is_shared_back_over_its_cues() {
 
 #[test]
 fn subtitles_are_read_as_people_save_them() {
-    let clean = paragraphs(SRT, Format::Srt);
+    let clean = paragraphs(SRT, DocumentFormat::Srt);
     for saved in [
         SRT.replace('\n', "\r"),
         SRT.replace('\n', "\r\r\n"),
@@ -97,14 +100,14 @@ fn subtitles_are_read_as_people_save_them() {
         SRT.replace("\n\n", "\n"),
         SRT.replace(",000", ".000"),
     ] {
-        assert_eq!(paragraphs(&saved, Format::Srt), clean, "{saved}");
+        assert_eq!(paragraphs(&saved, DocumentFormat::Srt), clean, "{saved}");
     }
 }
 
 #[test]
 fn markdown_gives_its_prose() {
     assert_eq!(
-        paragraphs(MARKDOWN, Format::Markdown).join("\n"),
+        paragraphs(MARKDOWN, DocumentFormat::Markdown).join("\n"),
         "The «new» house\nbuild status\nDocs
 A paragraph that is «wrapped over two lines», with ■, a «link», a «shortcut», a «collapsed» one, \
 a «full one» and ■.† It costs 5 * 3 & «more» less.
@@ -114,7 +117,7 @@ First item\nBuy milk.\n«Bold:» and plain\nshortcut\nName\nUse\neither «this»
 Click here\nInside ■ stays.\nUse a Vec■ here.\nThe text of a footnote."
     );
     assert_holds(
-        &capitals(MARKDOWN, Format::Markdown),
+        &capitals(MARKDOWN, DocumentFormat::Markdown),
         &[
             "[SHORTCUT][shortcut],",
             "[COLLAPSED][collapsed] ",
@@ -151,7 +154,7 @@ fn markdown_is_escaped_only_where_it_must_be() {
         ("[a](1) or [b](2)", "^0^x ^1^y^/1^ z^/0^", "[x ](1)[y](2) z"),
     ] {
         assert_eq!(
-            translated(source, Format::Markdown, &[translation]),
+            translated(source, DocumentFormat::Markdown, &[translation]),
             expected
         );
     }
@@ -160,14 +163,14 @@ fn markdown_is_escaped_only_where_it_must_be() {
 #[test]
 fn html_gives_its_text_and_attributes() {
     assert_eq!(
-        paragraphs(HTML, Format::Html).join("\n"),
+        paragraphs(HTML, DocumentFormat::Html).join("\n"),
         "A small shop\nTom & Mary\nHome\nAbout\nAbout us\nGood morning
 I like «red «and green»» apples, «this book» and «that one».† Run ■† now.\nIt's a \"link\"
 A new line\nbut not this\nWe sell ■ and ■ ■ here.\na black cat\nBuy milk.
 Badly\nnested\ntags\nstay\nput.\nYour name\nSend\nYour words\nNo scripts here."
     );
     assert_holds(
-        &capitals(&HTML.replace("utf-8", "windows-1252"), Format::Html),
+        &capitals(&HTML.replace("utf-8", "windows-1252"), DocumentFormat::Html),
         &[
             "<html lang=\"de\">",
             "<meta charset=\"utf-8\">",
@@ -181,7 +184,7 @@ Badly\nnested\ntags\nstay\nput.\nYour name\nSend\nYour words\nNo scripts here."
 #[test]
 fn po_gets_only_its_empty_targets_filled() {
     assert_holds(
-        &capitals(PO, Format::Po),
+        &capitals(PO, DocumentFormat::Po),
         &[
             "msgstr \"Öffne die Tür.\"",
             "msgstr \"Schließ sie.\"",
@@ -194,7 +197,7 @@ fn po_gets_only_its_empty_targets_filled() {
 msgstr "Language: \nContent-Type: text/plain; charset=CHARSET\n"
 "Plural-Forms: nplurals=INTEGER; plural=EXPRESSION;\n""#;
     assert_holds(
-        &capitals(template, Format::Po),
+        &capitals(template, DocumentFormat::Po),
         &[
             "Language: de\\n",
             "charset=UTF-8\\n",
@@ -213,7 +216,7 @@ fn reordered_directives_still_get_their_own_arguments() {
         ("python", "%(who)s has %(n)d", "%(n)d von 9%% hat %(who)s"),
     ] {
         let entry = format!("#, {flag}-format\nmsgid \"{source}\"\nmsgstr \"\"");
-        let result = translated(&entry, Format::Po, &["^1^ von 9% hat ^0^"]);
+        let result = translated(&entry, DocumentFormat::Po, &["^1^ von 9% hat ^0^"]);
         assert_holds(&result, &[&format!("msgstr \"{expected}\"")]);
     }
 }
@@ -221,7 +224,7 @@ fn reordered_directives_still_get_their_own_arguments() {
 #[test]
 fn xliff_gets_a_target_with_its_codes() {
     assert_eq!(
-        paragraphs(XLIFF_1, Format::Xliff),
+        paragraphs(XLIFF_1, DocumentFormat::Xliff),
         [
             "Tom & ■ like «red» and «green» ■ cakes.",
             "Press «this key» now.",
@@ -233,7 +236,7 @@ fn xliff_gets_a_target_with_its_codes() {
     assert_holds(
         &capitals(
             &XLIFF_1.replace(" target-language=\"de\"", ""),
-            Format::Xliff,
+            DocumentFormat::Xliff,
         ),
         &[
             "datatype=\"html\" target-language=\"de\">",
@@ -246,7 +249,11 @@ fn xliff_gets_a_target_with_its_codes() {
         ],
     );
     assert_holds(
-        &translated(XLIFF_2, Format::Xliff, &["^3^ ^1^grün^/1^ ^2^ ^0^rot^/0^"]),
+        &translated(
+            XLIFF_2,
+            DocumentFormat::Xliff,
+            &["^3^ ^1^grün^/1^ ^2^ ^0^rot^/0^"],
+        ),
         &[
             "<segment state=\"initial\" subState=\"bleuprint:machine-translated\">",
             "<target><sm id=\"4\" translate=\"no\"/>Big Apple<em startRef=\"4\"/> <sc id=\"2\"/>grün\
@@ -290,9 +297,9 @@ fn bilingual_files_give_their_approved_pairs() {
 #[test]
 fn two_target_languages_are_not_mixed() {
     for (format, text) in [
-        (Format::Po, PO),
-        (Format::Xliff, XLIFF_1),
-        (Format::Xliff, XLIFF_2),
+        (DocumentFormat::Po, PO),
+        (DocumentFormat::Xliff, XLIFF_1),
+        (DocumentFormat::Xliff, XLIFF_2),
     ] {
         let document = Document::read(text.as_bytes(), format).unwrap();
         assert!(document.check_target("de-AT").is_ok());
@@ -306,7 +313,7 @@ fn two_target_languages_are_not_mixed() {
 #[test]
 fn docx_gives_sentences_across_runs() {
     assert_eq!(
-        paragraphs(DOCX, Format::Docx),
+        paragraphs(DOCX, DocumentFormat::Docx),
         [
             "Good morning",
             "I like †«red†» apples & ««this book»».",
@@ -324,7 +331,7 @@ fn docx_gives_sentences_across_runs() {
     let source = part("document", run("", "A door that is ") + &run(bold, "red"));
     let expected = run("", "Eine ") + &run(bold, "rote") + &run("", " Tür");
     assert_eq!(
-        translated(&source, Format::Docx, &["Eine ^0^rote^/0^ Tür"]),
+        translated(&source, DocumentFormat::Docx, &["Eine ^0^rote^/0^ Tür"]),
         part("document", expected)
     );
 
@@ -338,7 +345,7 @@ fn docx_gives_sentences_across_runs() {
         ),
         ("word/media/a.png", "image"),
     ]);
-    let result = in_capitals(&Document::read(&file, Format::Docx).unwrap());
+    let result = in_capitals(&Document::read(&file, DocumentFormat::Docx).unwrap());
     for (name, expected) in [
         (MAIN_PART, ">IN A BOX<"),
         ("word/header2.xml", ">TOP<"),

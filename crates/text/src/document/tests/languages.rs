@@ -5,7 +5,7 @@ use crate::Direction;
 use crate::document::{DeclaredLanguages, Selection};
 
 /// Each direction that a model of German and English takes, with the text that it is given.
-fn chosen(text: &str, format: Format, from: Option<&str>) -> Result<Vec<String>, String> {
+fn chosen(text: &str, format: DocumentFormat, from: Option<&str>) -> Result<Vec<String>, String> {
     let offered = [Direction::new("de", "en", 4), Direction::new("en", "de", 5)];
     let wanted = DeclaredLanguages {
         source: from.map(str::to_owned),
@@ -46,12 +46,16 @@ fn xliff(files: &[[&str; 3]]) -> String {
 fn a_language_that_the_model_lacks_is_refused() {
     let po = "msgid \"\"\nmsgstr \"Language: fr\\n\"\n\nmsgid \"Gift\"\nmsgstr \"\"\n";
     for (text, format, from) in [
-        (po, Format::Po, None),
-        (po, Format::Po, Some("en")),
-        (&xliff(&[["en", "fr", "Gift"]]), Format::Xliff, Some("en")),
+        (po, DocumentFormat::Po, None),
+        (po, DocumentFormat::Po, Some("en")),
+        (
+            &xliff(&[["en", "fr", "Gift"]]),
+            DocumentFormat::Xliff,
+            Some("en"),
+        ),
         (
             "<html lang=\"fr\"><p>Le chien dort.</p>",
-            Format::Html,
+            DocumentFormat::Html,
             None,
         ),
     ] {
@@ -66,18 +70,21 @@ fn a_language_that_the_model_lacks_is_refused() {
 fn each_part_of_a_file_is_read_in_its_own_language() {
     let both = xliff(&[["en-US", "de", "A dog"], ["de", "en", "Ein Hund"]]);
     assert_eq!(
-        chosen(&both, Format::Xliff, None).unwrap(),
+        chosen(&both, DocumentFormat::Xliff, None).unwrap(),
         ["en→de A dog", "de→en Ein Hund"]
     );
     assert_eq!(
-        chosen(&both, Format::Xliff, Some("de")).unwrap(),
+        chosen(&both, DocumentFormat::Xliff, Some("de")).unwrap(),
         ["de→en Ein Hund"]
     );
 
     let page = r#"<html lang="en"><p>A dog</p><p lang="de">Ein Hund</p><p lang="fr">Un chien</p>"#;
-    assert_eq!(chosen(page, Format::Html, None).unwrap(), ["en→de A dog"]);
     assert_eq!(
-        chosen(page, Format::Html, Some("de")).unwrap(),
+        chosen(page, DocumentFormat::Html, None).unwrap(),
+        ["en→de A dog"]
+    );
+    assert_eq!(
+        chosen(page, DocumentFormat::Html, Some("de")).unwrap(),
         ["de→en Ein Hund"]
     );
 }
@@ -94,16 +101,16 @@ fn a_target_gets_its_writing_direction() {
             format,
         )
     };
-    let page = into("<html lang=\"en\"><p>A dog</p>", Format::Html, "ar");
+    let page = into("<html lang=\"en\"><p>A dog</p>", DocumentFormat::Html, "ar");
     assert_holds(&page, &["lang=\"ar\"", "dir=\"rtl\""]);
-    assert!(!into(&page.replace(">x<", ">y<"), Format::Html, "en").contains("rtl"));
+    assert!(!into(&page.replace(">x<", ">y<"), DocumentFormat::Html, "en").contains("rtl"));
 
     let part = "<w:document xmlns:w=\"w\"><w:p><w:r><w:t>A dog</w:t></w:r></w:p></w:document>";
-    let part = into(part, Format::Docx, "he");
+    let part = into(part, DocumentFormat::Docx, "he");
     assert_holds(
         &part,
         &["<w:p><w:pPr><w:bidi/></w:pPr><w:r><w:rPr><w:rtl/></w:rPr>"],
     );
-    let back = into(&part.replace(">x<", ">y<"), Format::Docx, "en");
+    let back = into(&part.replace(">x<", ">y<"), DocumentFormat::Docx, "en");
     assert!(!back.contains("bidi") && !back.contains("rtl"), "{back}");
 }

@@ -8,7 +8,7 @@ fn only_the_strings_change() {
     let expected = source
         .replace("Save \\\"it", "SAVE \\\"IT")
         .replace("Monday", "MONDAY");
-    assert_eq!(capitals(source, Format::Json), expected);
+    assert_eq!(capitals(source, DocumentFormat::Json), expected);
 }
 
 #[test]
@@ -25,16 +25,22 @@ fn the_syntax_of_each_library_is_kept_from_the_model() {
         ("One.\\n\\nTwo.", &["One.", "Two."]),
     ] {
         let file = format!(r#"{{"key": "{message}"}}"#);
-        assert_eq!(paragraphs(&file, Format::Json), expected);
+        assert_eq!(paragraphs(&file, DocumentFormat::Json), expected);
     }
 }
 
 #[test]
 fn notes_for_the_translator_stay_only_where_every_entry_has_that_shape() {
     let entry = r#""a": {"message": "Close", "description": "A button"}"#;
-    assert_eq!(paragraphs(&format!("{{{entry}}}"), Format::Json), ["Close"]);
     assert_eq!(
-        paragraphs(&format!(r#"{{{entry}, "b": "Open"}}"#), Format::Json),
+        paragraphs(&format!("{{{entry}}}"), DocumentFormat::Json),
+        ["Close"]
+    );
+    assert_eq!(
+        paragraphs(
+            &format!(r#"{{{entry}, "b": "Open"}}"#),
+            DocumentFormat::Json
+        ),
         ["Close", "A button", "Open"]
     );
 }
@@ -48,7 +54,9 @@ fn what_is_no_file_of_messages_is_refused() {
         ("", "not JSON"),
         (&deep, "recursion limit"),
     ] {
-        let error = Document::read(text.as_bytes(), Format::Json).err().unwrap();
+        let error = Document::read(text.as_bytes(), DocumentFormat::Json)
+            .err()
+            .unwrap();
         assert_holds(&error.to_string(), &[reason]);
     }
 }

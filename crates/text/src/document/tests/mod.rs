@@ -14,7 +14,7 @@ use std::io::{Cursor, Write, read_to_string};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-use super::{Document, Format};
+use super::{Document, DocumentFormat};
 use crate::Inline;
 
 const SRT: &str = include_str!("samples/film.srt");
@@ -25,15 +25,15 @@ const PO: &str = include_str!("samples/messages.po");
 const XLIFF_1: &str = include_str!("samples/strings-1.2.xlf");
 const XLIFF_2: &str = include_str!("samples/strings-2.0.xlf");
 const DOCX: &str = include_str!("samples/document.xml");
-const SAMPLES: [(Format, &str); 8] = [
-    (Format::Srt, SRT),
-    (Format::Vtt, VTT),
-    (Format::Markdown, MARKDOWN),
-    (Format::Html, HTML),
-    (Format::Po, PO),
-    (Format::Xliff, XLIFF_1),
-    (Format::Xliff, XLIFF_2),
-    (Format::Docx, DOCX),
+const SAMPLES: [(DocumentFormat, &str); 8] = [
+    (DocumentFormat::Srt, SRT),
+    (DocumentFormat::Vtt, VTT),
+    (DocumentFormat::Markdown, MARKDOWN),
+    (DocumentFormat::Html, HTML),
+    (DocumentFormat::Po, PO),
+    (DocumentFormat::Xliff, XLIFF_1),
+    (DocumentFormat::Xliff, XLIFF_2),
+    (DocumentFormat::Docx, DOCX),
 ];
 const MAIN_PART: &str = "word/document.xml";
 
@@ -61,16 +61,16 @@ fn member(archive: &[u8], name: &str) -> String {
 }
 
 /// The file of a sample's text, which for a docx is its main part.
-fn file_of(text: &str, format: Format) -> Vec<u8> {
+fn file_of(text: &str, format: DocumentFormat) -> Vec<u8> {
     match format {
-        Format::Docx => archive(&[(MAIN_PART, text)]),
+        DocumentFormat::Docx => archive(&[(MAIN_PART, text)]),
         _ => text.into(),
     }
 }
 
-fn text_of(file: &[u8], format: Format) -> String {
+fn text_of(file: &[u8], format: DocumentFormat) -> String {
     match format {
-        Format::Docx => member(file, MAIN_PART),
+        DocumentFormat::Docx => member(file, MAIN_PART),
         _ => String::from_utf8(file.to_vec()).unwrap(),
     }
 }
@@ -87,7 +87,7 @@ fn in_capitals(document: &Document) -> Vec<u8> {
 }
 
 /// The paragraphs of a text, with `«»` for a pair, `■` for an atom and `†` for an anchor.
-fn paragraphs(text: &str, format: Format) -> Vec<String> {
+fn paragraphs(text: &str, format: DocumentFormat) -> Vec<String> {
     let file = file_of(text, format);
     let document = Document::read(&file, format).unwrap();
     let show = |inline: &Inline| match inline {
@@ -103,7 +103,7 @@ fn paragraphs(text: &str, format: Format) -> Vec<String> {
 
 /// A text whose paragraphs are translated as given. Between two `^`, `0` is the mark of that number
 /// in the source, and `/0` its end.
-fn translated(text: &str, format: Format, translations: &[&str]) -> String {
+fn translated(text: &str, format: DocumentFormat, translations: &[&str]) -> String {
     let file = file_of(text, format);
     let document = Document::read(&file, format).unwrap();
     let parse = |(source, translation): (&[Inline], &&str)| {
@@ -124,7 +124,7 @@ fn translated(text: &str, format: Format, translations: &[&str]) -> String {
     text_of(&document.write(&translations, "de").unwrap(), format)
 }
 
-fn capitals(text: &str, format: Format) -> String {
+fn capitals(text: &str, format: DocumentFormat) -> String {
     let file = file_of(text, format);
     text_of(
         &in_capitals(&Document::read(&file, format).unwrap()),

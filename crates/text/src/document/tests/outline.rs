@@ -4,7 +4,7 @@ use html5gum::{DefaultEmitter, Token, Tokenizer};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use crate::document::xml::{self, Element};
-use crate::document::{Format, Markup, po_pairs};
+use crate::document::{DocumentFormat, Markup, po_pairs};
 
 #[derive(Debug, Default)]
 pub struct Outline {
@@ -17,16 +17,18 @@ pub struct Outline {
 
 impl Outline {
     /// `text` is the file or, of a docx, its main part.
-    pub fn of(text: &str, format: Format) -> Self {
+    pub fn of(text: &str, format: DocumentFormat) -> Self {
         let mut outline = Self::default();
         let text = text.trim_start_matches('\u{feff}');
         match format {
-            Format::Srt | Format::Vtt => outline.add_subtitles(text),
-            Format::Markdown => outline.add_markdown(text),
-            Format::Html => outline.add_html(text),
-            Format::Po => outline.add_po(text),
-            Format::Json => unreachable!("its keys are checked where it is tested"),
-            Format::Xliff | Format::Docx => outline.add_xml(text, &xml::parse(text).unwrap(), ""),
+            DocumentFormat::Srt | DocumentFormat::Vtt => outline.add_subtitles(text),
+            DocumentFormat::Markdown => outline.add_markdown(text),
+            DocumentFormat::Html => outline.add_html(text),
+            DocumentFormat::Po => outline.add_po(text),
+            DocumentFormat::Json => unreachable!("its keys are checked where it is tested"),
+            DocumentFormat::Xliff | DocumentFormat::Docx => {
+                outline.add_xml(text, &xml::parse(text).unwrap(), "")
+            }
         }
         outline.marks.sort();
         outline

@@ -7,12 +7,12 @@ use fastrand::Rng;
 use super::outline::Outline;
 use super::{SAMPLES, file_of, nonsense, text_of};
 use crate::Inline;
-use crate::document::{Document, Format, Markup, xliff_pairs};
+use crate::document::{Document, DocumentFormat, Markup, xliff_pairs};
 
 /// A sample as it is, or as Windows saves it, or with some of its lines repeated or left out.
-fn variant(sample: &str, format: Format, rng: &mut Rng) -> String {
+fn variant(sample: &str, format: DocumentFormat, rng: &mut Rng) -> String {
     let mut text = sample.to_owned();
-    if matches!(format, Format::Markdown | Format::Html) && rng.bool() {
+    if matches!(format, DocumentFormat::Markdown | DocumentFormat::Html) && rng.bool() {
         let lines = Vec::from_iter(sample.split_inclusive('\n').skip(3));
         let line = |_| lines[rng.usize(..lines.len())];
         text = format!("Text\n\n{}\n", String::from_iter((0..12).map(line)));
@@ -51,7 +51,7 @@ fn the_identity_changes_no_byte_but_to_fill_in_targets() {
         let file = file_of(&source, format);
         let document = Document::read(&file, format).unwrap();
         let same = Vec::from_iter(document.paragraphs().into_iter().map(<[_]>::to_vec));
-        let is_bilingual = matches!(format, Format::Po | Format::Xliff);
+        let is_bilingual = matches!(format, DocumentFormat::Po | DocumentFormat::Xliff);
         let language = if is_bilingual { "de" } else { "en" };
         let result = text_of(&document.write(&same, language).unwrap(), format);
         if is_bilingual {
@@ -77,19 +77,22 @@ fn nonsense_keeps_the_structure_and_stays_text() {
     }
 }
 
-pub fn check_nonsense(source: &str, format: Format, rng: &mut Rng) {
+pub fn check_nonsense(source: &str, format: DocumentFormat, rng: &mut Rng) {
     let file = file_of(source, format);
     let document = Document::read(&file, format).unwrap();
     let paragraphs = document.paragraphs();
     let translations = Vec::from_iter(paragraphs.iter().map(|it| nonsense::translate(it, rng)));
-    let is_bilingual = matches!(format, Format::Po | Format::Xliff);
+    let is_bilingual = matches!(format, DocumentFormat::Po | DocumentFormat::Xliff);
     let language = if is_bilingual { "de" } else { "en" };
     let result = text_of(&document.write(&translations, language).unwrap(), format);
 
     let [before, after] = [source, &result].map(|text| Outline::of(text, format));
     assert_eq!(before.blocks, after.blocks, "{source}\n{result}");
     assert_eq!(before.marks, after.marks, "{source}\n{result}");
-    if matches!(format, Format::Markdown | Format::Html | Format::Docx) {
+    if matches!(
+        format,
+        DocumentFormat::Markdown | DocumentFormat::Html | DocumentFormat::Docx
+    ) {
         let added = texts(translations.iter().map(Vec::as_slice));
         assert_eq!(
             count(added.chain([before.text.as_str()])),
@@ -121,7 +124,7 @@ fn a_damaged_file_is_refused_or_translated_but_never_a_panic() {
         let translate = |paragraph| nonsense::translate(paragraph, &mut rng);
         let translations = Vec::from_iter(document.paragraphs().into_iter().map(translate));
         if let Ok(result) = document.write(&translations, "de")
-            && format == Format::Xliff
+            && format == DocumentFormat::Xliff
         {
             xliff_pairs(str::from_utf8(&result).unwrap(), Markup::Dropped).unwrap();
         }
@@ -133,18 +136,22 @@ fn a_damaged_file_is_refused_or_translated_but_never_a_panic() {
 fn deep_nesting_needs_no_deep_stack() {
     let nested = |open: &str, close: &str| open.repeat(5_000) + "a word" + &close.repeat(5_000);
     for (format, text) in [
-        (Format::Html, nested("<div>", "</div>")),
-        (Format::Html, nested("a <b>", "</b> b")),
-        (Format::Html, nested("<i>", "</b>")),
-        (Format::Markdown, nested("> ", "")),
-        (Format::Markdown, nested("*a **b ", " b** a*")),
-        (Format::Markdown, nested("![a", "](b)")),
+        (DocumentFormat::Html, nested("<div>", "</div>")),
+        (DocumentFormat::Html, nested("a <b>", "</b> b")),
+        (DocumentFormat::Html, nested("<i>", "</b>")),
+        (DocumentFormat::Markdown, nested("> ", "")),
+        (DocumentFormat::Markdown, nested("*a **b ", " b** a*")),
+        (DocumentFormat::Markdown, nested("![a", "](b)")),
     ] {
         let document = Document::read(text.as_bytes(), format).unwrap();
         let result = super::in_capitals(&document);
         assert_ne!(result, text.as_bytes());
         assert!(result.eq_ignore_ascii_case(text.as_bytes()));
     }
-    let error = Document::read(nested("<xliff>", "</xliff>").as_bytes(), Format::Xliff).err();
+    let error = Document::read(
+        nested("<xliff>", "</xliff>").as_bytes(),
+        DocumentFormat::Xliff,
+    )
+    .err();
     assert!(error.unwrap().to_string().contains("more than 256 deep"));
 }

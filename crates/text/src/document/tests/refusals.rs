@@ -3,7 +3,7 @@
 use super::*;
 use crate::document::Error;
 
-fn refusal(file: &[u8], format: Format) -> String {
+fn refusal(file: &[u8], format: DocumentFormat) -> String {
     Document::read(file, format).err().unwrap().to_string()
 }
 
@@ -26,7 +26,7 @@ fn an_archive_is_not_unpacked_past_its_limit() {
         // The unpacked size stands 24 bytes into a member's record in the central directory.
         let record = file.windows(4).rposition(|it| it == b"PK\x01\x02").unwrap();
         file[record + 24..][..4].copy_from_slice(&declared.to_le_bytes());
-        assert_holds(&refusal(&file, Format::Docx), &[expected]);
+        assert_holds(&refusal(&file, DocumentFormat::Docx), &[expected]);
     }
 }
 
@@ -35,98 +35,101 @@ fn a_malformed_file_is_refused_at_its_line() {
     let cut = |text: &str, at| text[..text.find(at).unwrap()].to_owned();
     for (format, text, expected) in [
         (
-            Format::Srt,
+            DocumentFormat::Srt,
             "Just a text.".to_owned(),
             "line 1: a cue's timing was expected",
         ),
         (
-            Format::Srt,
+            DocumentFormat::Srt,
             SRT.replace("03,200 -->", "03,200 ->"),
             "line 6: a cue's timing",
         ),
         (
-            Format::Srt,
+            DocumentFormat::Srt,
             cut(SRT, "> 00:00:05"),
             "line 6: a cue's timing",
         ),
         (
-            Format::Vtt,
+            DocumentFormat::Vtt,
             SRT.to_owned(),
             "line 1: a WebVTT file starts with WEBVTT",
         ),
         (
-            Format::Vtt,
+            DocumentFormat::Vtt,
             VTT.replace("00:05.000", "soon"),
             "line 15: a cue's timing",
         ),
         (
-            Format::Html,
+            DocumentFormat::Html,
             cut(HTML, "about title"),
             "line 10: a tag or a comment is never closed",
         ),
         (
-            Format::Markdown,
+            DocumentFormat::Markdown,
             "a\nb\0".to_owned(),
             "line 2: there is a zero byte",
         ),
         (
-            Format::Po,
+            DocumentFormat::Po,
             cut(PO, "die Tür"),
             "line 10: a string in quotation marks was expected",
         ),
         (
-            Format::Po,
+            DocumentFormat::Po,
             cut(PO, "msgstr \"Öffne"),
             "line 9: the last entry has no msgstr",
         ),
         (
-            Format::Po,
+            DocumentFormat::Po,
             PO.replace("msgstr[1]", "msgstr[2]"),
             "line 27: a msgid or a comment",
         ),
         (
-            Format::Po,
+            DocumentFormat::Po,
             PO.replace("\\t", "\\q"),
             "line 36: a string has an unknown escape",
         ),
         (
-            Format::Xliff,
+            DocumentFormat::Xliff,
             cut(XLIFF_2, "  </file>"),
             "line 14: the file ends before its closing",
         ),
         (
-            Format::Xliff,
+            DocumentFormat::Xliff,
             XLIFF_2.replace("</pc>", "</g>"),
             "line 10: ill-formed",
         ),
         (
-            Format::Xliff,
+            DocumentFormat::Xliff,
             XLIFF_1.replace("&amp;", "&nbsp;"),
             "line 10: \"&nbsp;\" is not an entity",
         ),
         (
-            Format::Xliff,
+            DocumentFormat::Xliff,
             DOCX.to_owned(),
             "line 2: the root element is not <xliff>",
         ),
         (
-            Format::Docx,
+            DocumentFormat::Docx,
             cut(DOCX, "</w:body>"),
             "word/document.xml, line 10: the file ends",
         ),
     ] {
         assert_holds(&refusal(&file_of(&text, format), format), &[expected]);
     }
-    assert_holds(&refusal(b"text", Format::Docx), &["not a complete docx"]);
     assert_holds(
-        &refusal(&archive(&[("a", "b")]), Format::Docx),
+        &refusal(b"text", DocumentFormat::Docx),
+        &["not a complete docx"],
+    );
+    assert_holds(
+        &refusal(&archive(&[("a", "b")]), DocumentFormat::Docx),
         &["no word/document.xml"],
     );
 }
 
 #[test]
 fn a_translation_that_loses_a_mark_is_refused() {
-    let document = Document::read(b"a <b>b</b> c", Format::Html).unwrap();
+    let document = Document::read(b"a <b>b</b> c", DocumentFormat::Html).unwrap();
     let text = || Inline::Text("x".into());
     for inlines in [
         vec![text()],

@@ -19,11 +19,11 @@ fn templates_and_server_tags_stay_as_they_are() {
             "<% if user.admin %><p>YES</p><% end %>",
         ),
     ] {
-        assert_eq!(capitals(source, Format::Html), expected);
+        assert_eq!(capitals(source, DocumentFormat::Html), expected);
     }
     let escaped = capitals(
         "<p>Type &#123;&#123; name &#125;&#125; here.</p>",
-        Format::Html,
+        DocumentFormat::Html,
     );
     assert!(
         escaped.contains("HERE") && !escaped.contains("{{"),
@@ -36,7 +36,7 @@ fn a_form_sends_what_it_sent_and_an_icon_keeps_its_name() {
     let form = r#"<select><option>Small</option></select><input type="submit" name="do" value="Delete">
         <p><i class="material-icons">delete</i> Delete the book</p>"#;
     assert_holds(
-        &capitals(form, Format::Html),
+        &capitals(form, DocumentFormat::Html),
         &[
             r#"<option value="Small">SMALL<"#,
             r#"value="Delete""#,
@@ -59,7 +59,7 @@ fn markdown_s_dialects_keep_their_syntax() {
             "{% note %}\nGO {{ a_b_c }} HOME.",
         ),
     ] {
-        assert_eq!(capitals(source, Format::Markdown), expected);
+        assert_eq!(capitals(source, DocumentFormat::Markdown), expected);
     }
 }
 
@@ -68,7 +68,7 @@ fn a_link_to_a_heading_still_arrives() {
     let source = "[Up](#water-and-light)\n\n## Water and light\n\n## Soil\n";
     let result = translated(
         source,
-        Format::Markdown,
+        DocumentFormat::Markdown,
         &["Hoch", "Wasser und Licht", "Erde"],
     );
     assert_holds(
@@ -95,7 +95,7 @@ fn a_line_that_scrolls_is_translated_alone() {
             .chain((1..).zip(cues).map(cue)),
     );
     assert_eq!(
-        paragraphs(&file, Format::Vtt),
+        paragraphs(&file, DocumentFormat::Vtt),
         Vec::from_iter(cues.iter().flat_map(|it| it.lines()))
     );
 }
@@ -109,7 +109,7 @@ fn hidden_text_and_symbols_are_kept_apart_from_a_sentence() {
         let runs = [run("", "We can"), middle.into(), run("", " go.")].concat();
         paragraphs(
             &format!("<w:document xmlns:w=\"w\"><w:p>{runs}</w:p></w:document>"),
-            Format::Docx,
+            DocumentFormat::Docx,
         )
     };
     assert_eq!(sentence(&run("<w:vanish/>", "not")), ["We can† go."]);
@@ -126,8 +126,8 @@ fn hidden_text_and_symbols_are_kept_apart_from_a_sentence() {
 #[test]
 fn deep_nesting_is_refused() {
     for (format, text) in [
-        (Format::Markdown, ">".repeat(100_000)),
-        (Format::Html, "<div>".repeat(100_000)),
+        (DocumentFormat::Markdown, ">".repeat(100_000)),
+        (DocumentFormat::Html, "<div>".repeat(100_000)),
     ] {
         let error = Document::read(text.as_bytes(), format).err().unwrap();
         assert_holds(&error.to_string(), &["more than 10000"]);

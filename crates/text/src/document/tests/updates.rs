@@ -3,7 +3,7 @@
 use super::*;
 use crate::document::merge_edits;
 
-fn merged(format: Option<Format>, [old, edited, new]: [&str; 3]) -> (String, Vec<String>) {
+fn merged(format: Option<DocumentFormat>, [old, edited, new]: [&str; 3]) -> (String, Vec<String>) {
     let merged = merge_edits(
         format,
         Some(old.as_bytes()),
@@ -16,19 +16,25 @@ fn merged(format: Option<Format>, [old, edited, new]: [&str; 3]) -> (String, Vec
 
 #[test]
 fn a_draft_is_redone_only_when_its_source_has_changed() {
-    let draft = capitals("#: a.c:1\nmsgid \"A dog\"\nmsgstr \"\"\n", Format::Po);
+    let draft = capitals(
+        "#: a.c:1\nmsgid \"A dog\"\nmsgstr \"\"\n",
+        DocumentFormat::Po,
+    );
     assert_holds(&draft, &["\n#: a.c:1\n#, fuzzy\nmsgid \"A dog\""]);
     let edited = draft.replace("A DOG", "Ein Hund");
     for text in [&draft, &edited] {
-        assert_eq!(&capitals(text, Format::Po), text);
+        assert_eq!(&capitals(text, DocumentFormat::Po), text);
     }
 
-    let redone = capitals(&draft.replace("A dog", "A cat"), Format::Po);
+    let redone = capitals(&draft.replace("A dog", "A cat"), DocumentFormat::Po);
     assert_eq!(
         redone,
-        capitals("#: a.c:1\nmsgid \"A cat\"\nmsgstr \"\"\n", Format::Po)
+        capitals(
+            "#: a.c:1\nmsgid \"A cat\"\nmsgstr \"\"\n",
+            DocumentFormat::Po
+        )
     );
-    let redone = capitals(&edited.replace("A dog", "A cat"), Format::Po);
+    let redone = capitals(&edited.replace("A dog", "A cat"), DocumentFormat::Po);
     assert_holds(&redone, &["# Earlier translation: Ein Hund\n", "\"A CAT\""]);
 }
 
@@ -50,9 +56,9 @@ msgstr "%d Hunde"
 msgid "Close"
 msgstr "Zumachen?"
 "#;
-    let document = Document::read(catalogue.as_bytes(), Format::Po).unwrap();
+    let document = Document::read(catalogue.as_bytes(), DocumentFormat::Po).unwrap();
     assert_eq!(document.untouched().undecided, 1);
-    let result = capitals(catalogue, Format::Po);
+    let result = capitals(catalogue, DocumentFormat::Po);
     assert_holds(
         &result,
         &[
@@ -69,7 +75,7 @@ msgstr "Zumachen?"
 fn an_edited_paragraph_stays_while_others_come_go_and_change() {
     let old = "<p>The first one.</p>\n<p>A second thing.</p>\n<p>Third.</p>\n";
     let edited = old.replace("A second thing.", "My <b>own</b> words.");
-    let merge = |new: &str| merged(Some(Format::Html), [old, &edited, new]);
+    let merge = |new: &str| merged(Some(DocumentFormat::Html), [old, &edited, new]);
 
     let new = "<p>New.</p>\n<p>The very first one.</p>\n<p>A second thing.</p>\n";
     let expected = new.replace("A second thing.", "My <b>own</b> words.");
@@ -93,7 +99,7 @@ fn a_side_that_changes_nothing_gives_way_to_the_other() {
             )
         };
         let [old, other] = [text(), text()];
-        for format in [None, Some(Format::Markdown)] {
+        for format in [None, Some(DocumentFormat::Markdown)] {
             for sides in [[&old, &other], [&other, &old], [&other, &other]] {
                 let result = merged(format, [&old, sides[0], sides[1]]);
                 assert_eq!(result, (other.clone(), Vec::new()), "{old:?}");
@@ -109,11 +115,11 @@ fn messages_are_merged_by_key() {
     let new = r#"{"a": "A2", "b": {"n": "N", "c": "C"}, "d": "D2"}"#;
     let expected = r#"{"a": "A2", "b": {"n": "N", "c": "mine", "c_few":"few"}, "d": "mine too"}"#;
     assert_eq!(
-        merged(Some(Format::Json), [old, edited, new]),
+        merged(Some(DocumentFormat::Json), [old, edited, new]),
         (expected.into(), vec!["the key \"d\"".into()])
     );
 
     let theirs = br#"{"a": "theirs", "d": ""}"#;
-    let first = merge_edits(Some(Format::Json), None, theirs, new.as_bytes());
+    let first = merge_edits(Some(DocumentFormat::Json), None, theirs, new.as_bytes());
     assert_eq!(first.unwrap().unwrap().text, new.replace("A2", "theirs"));
 }

@@ -3,17 +3,17 @@
 
 use js_sys::Uint8Array;
 use leptos::prelude::*;
-use shared::model_index::{Entry, Published};
-use text::document::Format;
+use shared::model_index::{ListedModel, Published};
+use text::document::DocumentFormat;
 use text::file_kind::extension_of;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{File, Url};
 
-use super::Catalog;
-use super::download::{MAX_MODEL_BYTES, Progress, download, too_large};
+use super::OfferedModels;
+use super::download::{DownloadProgress, MAX_MODEL_BYTES, download, too_large};
 use crate::page::translate::batch_worker::BatchWorker;
-use crate::page::{format, reveal, task::Queue};
-use crate::translation::Direction;
+use crate::page::{format, reveal, task::TaskQueue};
+use crate::translation::LanguagePair;
 
 /// What a model that comes as several files is called until its languages are known.
 const UNNAMED: &str = "Your model";
@@ -28,20 +28,20 @@ enum AddingStatus {
 
 #[derive(Clone, Copy)]
 pub struct Adding {
-    catalog: Catalog,
-    queue: Queue<AddingStatus>,
-    progress: RwSignal<Progress>,
+    catalog: OfferedModels,
+    queue: TaskQueue<AddingStatus>,
+    progress: RwSignal<DownloadProgress>,
     /// A download that the user has still to agree to, and the direction that they need it for.
-    offered: RwSignal<Option<(Published, Option<Direction>)>>,
+    offered: RwSignal<Option<(Published, Option<LanguagePair>)>>,
     /// The direction that the last model was added for.
-    pub added_for: RwSignal<Option<Direction>>,
+    pub added_for: RwSignal<Option<LanguagePair>>,
 }
 
 impl Adding {
-    pub fn new(catalog: Catalog) -> Self {
+    pub fn new(catalog: OfferedModels) -> Self {
         Self {
             catalog,
-            queue: Queue::new(),
+            queue: TaskQueue::new(),
             progress: RwSignal::default(),
             offered: RwSignal::default(),
             added_for: RwSignal::default(),
@@ -59,8 +59,8 @@ impl Adding {
         };
         // A model is published with files of all sorts, but with none of these.
         let is_document = |file: &File| {
-            let format = Format::of_extension(&extension_of(&file.name()));
-            format.is_some_and(|it| !matches!(it, Format::Json | Format::Markdown))
+            let format = DocumentFormat::of_extension(&extension_of(&file.name()));
+            format.is_some_and(|it| !matches!(it, DocumentFormat::Json | DocumentFormat::Markdown))
         };
         let (ours, others): (Vec<_>, Vec<_>) = files.into_iter().partition(is_ours);
         let (published, others): (Vec<_>, _) = others
@@ -97,7 +97,7 @@ impl Adding {
         );
     }
 
-    pub fn offer(self, published: Published, wanted: Option<Direction>) {
+    pub fn offer(self, published: Published, wanted: Option<LanguagePair>) {
         self.offered.set(Some((published, wanted)));
         reveal("adding".into());
     }
@@ -124,8 +124,8 @@ impl Adding {
             let mut fetched = Vec::new();
             let mut before = 0.0;
             for file in files {
-                let report = |Progress { done, .. }| {
-                    self.progress.set(Progress {
+                let report = |DownloadProgress { done, .. }| {
+                    self.progress.set(DownloadProgress {
                         done: before + done,
                         total: Some(bytes),
                     });
@@ -141,16 +141,16 @@ impl Adding {
     /// A model that comes while another is offered is taken for the answer to that offer.
     fn add(
         self,
-        model: Entry,
+        model: ListedModel,
         status: fn(String) -> AddingStatus,
-        file: impl Future<Output = Result<Uint8Array, String>> + 'static,
+        file: impl Future<TranslatedText = Result<Uint8Array, String>> + 'static,
     ) {
         let name = model.name.clone();
         let wanted = self.offered.write().take().and_then(|(_, wanted)| wanted);
         self.queue
             .dismiss_all(|it| matches!(it, AddingStatus::Failed(_)));
         self.queue.push(status(name.clone()), async move |number| {
-            self.progress.set(Progress::default());
+            self.progress.set(DownloadProgress::default());
             let outcome = async {
                 let file = file.await?;
                 self.queue.set(number, AddingStatus::Opening(name.clone()));
@@ -169,7 +169,11 @@ impl Adding {
     }
 
     /// Checks that the file loads, and lists it. Tells whether the browser stored it.
-    async fn open_and_store(self, mut model: Entry, file: Uint8Array) -> Result<bool, String> {
+    async fn open_and_store(
+        self,
+        mut model: ListedModel,
+        file: Uint8Array,
+    ) -> Result<bool, String> {
         let (_, mut description) = BatchWorker::load(vec![file.clone()]).await?;
         let direction = description.directions.remove(0);
         let others = description.directions.into_iter();
@@ -179,7 +183,7 @@ impl Adding {
             model.file.clone_from(&model.name);
         }
         description.scores.extend(model.scores);
-        let model = Entry {
+        let model = ListedModel {
             from: direction.from,
             to: direction.to,
             other_directions: others.map(|it| [it.from, it.to]).collect(),
@@ -217,12 +221,12 @@ async fn read(file: File) -> Result<Uint8Array, String> {
     Ok(Uint8Array::new(&buffer))
 }
 
-fn named(key: &str, file_name: &str) -> Entry {
+fn named(key: &str, file_name: &str) -> ListedModel {
     let name = file_name.trim_end_matches(".safetensors");
-    Entry {
+    ListedModel {
         file: key.into(),
         name: if name.is_empty() { key } else { name }.into(),
-        ..Entry::default()
+        ..ListedModel::default()
     }
 }
 

@@ -2,13 +2,13 @@
 
 use js_sys::{Reflect, Uint8Array};
 use leptos::{prelude::*, task::spawn_local};
-use shared::model_index::{Entry, Index, Published};
+use shared::model_index::{Index, ListedModel, Published};
 
-use super::download::{Progress, download};
+use super::download::{DownloadProgress, download};
 use super::{index, store};
 use crate::page::task::{Task, until};
 use crate::page::{offline, storage};
-use crate::translation::{Chain, Direction};
+use crate::translation::{Chain, LanguagePair};
 
 /// The names under which the browser keeps the keys of the models that the user picked, and the entry
 /// of the site's model that last arrived whole.
@@ -17,14 +17,14 @@ const PICKED_SECOND: &str = "second model";
 const LAST_ARRIVED: &str = "last model";
 
 #[derive(Clone, Copy)]
-pub struct Catalog {
+pub struct OfferedModels {
     /// The site's, and then the user's own.
-    pub models: RwSignal<Vec<Entry>>,
+    pub models: RwSignal<Vec<ListedModel>>,
     pub published: RwSignal<Vec<Published>>,
     pub chosen: RwSignal<Option<Chain>>,
     /// The file of each chosen model, once all have arrived.
     pub files: RwSignal<Option<Vec<Uint8Array>>, LocalStorage>,
-    pub progress: RwSignal<Progress>,
+    pub progress: RwSignal<DownloadProgress>,
     /// Why the index or the chosen model's file has not arrived.
     pub problem: RwSignal<Option<String>>,
     /// Why another model is in use than was due, as a sentence.
@@ -32,15 +32,15 @@ pub struct Catalog {
     /// The bytes of a download that waits for the user's consent, as the browser is set to save data.
     pub unagreed: RwSignal<Option<u64>>,
     /// The direction that the user last asked for.
-    wanted: Signal<Option<Direction>>,
+    wanted: Signal<Option<LanguagePair>>,
     /// The files of own models that the browser would not store.
-    unstored: StoredValue<Vec<(Entry, Uint8Array)>, LocalStorage>,
+    unstored: StoredValue<Vec<(ListedModel, Uint8Array)>, LocalStorage>,
     fetching: Task,
 }
 
-impl Catalog {
+impl OfferedModels {
     /// Downloads the index, and then the model that the user last picked, or else its first.
-    pub fn open(wanted: Signal<Option<Direction>>) -> Self {
+    pub fn open(wanted: Signal<Option<LanguagePair>>) -> Self {
         let catalog = Self {
             wanted,
             unagreed: RwSignal::default(),
@@ -114,19 +114,19 @@ impl Catalog {
     }
 
     /// The listed models, and then those that would have to be imported.
-    fn all_models(self) -> Vec<Entry> {
+    fn all_models(self) -> Vec<ListedModel> {
         let mut models = self.models.get();
         models.extend(self.to_import().into_iter().map(|it| it.model));
         models
     }
 
     /// Every direction that the models translate in, published ones included.
-    pub fn reach(self) -> Vec<Direction> {
+    pub fn reach(self) -> Vec<LanguagePair> {
         Chain::reach(&self.all_models())
     }
 
     /// The listed models that translate in `direction`. Those in use are preferred.
-    pub fn chain_for(self, direction: &Direction) -> Option<Chain> {
+    pub fn chain_for(self, direction: &LanguagePair) -> Option<Chain> {
         let chosen = self.chosen.read();
         let mut models = Vec::from_iter(chosen.iter().flat_map(Chain::models).cloned());
         models.extend(self.models.get());
@@ -134,7 +134,7 @@ impl Catalog {
     }
 
     /// A published model without which there is no chain for `direction`.
-    pub fn download_for(self, direction: &Direction) -> Option<Published> {
+    pub fn download_for(self, direction: &LanguagePair) -> Option<Published> {
         if self.chain_for(direction).is_some() {
             return None;
         }
@@ -148,7 +148,11 @@ impl Catalog {
         storage::save(PICKED, &chain.first.key());
         storage::save(
             PICKED_SECOND,
-            &chain.second.as_ref().map(Entry::key).unwrap_or_default(),
+            &chain
+                .second
+                .as_ref()
+                .map(ListedModel::key)
+                .unwrap_or_default(),
         );
         self.choose(chain);
     }
@@ -157,7 +161,7 @@ impl Catalog {
         self.files.set(None);
         self.problem.set(None);
         self.remark.set(None);
-        self.progress.set(Progress::default());
+        self.progress.set(DownloadProgress::default());
         self.unagreed.set(None);
         self.chosen.set(Some(chain.clone()));
         self.fetching.start(async move {
@@ -180,8 +184,8 @@ impl Catalog {
         let mut files = Vec::<Uint8Array>::new();
         for model in chain.models() {
             let before: f64 = files.iter().map(|file| f64::from(file.length())).sum();
-            let report = |Progress { done, total }| {
-                self.progress.set(Progress {
+            let report = |DownloadProgress { done, total }| {
+                self.progress.set(DownloadProgress {
                     done: before + done,
                     total: size.map(|size| size as f64).or(total),
                 });
@@ -196,7 +200,7 @@ impl Catalog {
     }
 
     /// Waits until the user agrees to download `model`, if the browser is set to save data.
-    async fn consent(self, model: &Entry) {
+    async fn consent(self, model: &ListedModel) {
         let property = |object, name: &str| Reflect::get(&object, &name.into());
         let connection = property(window().navigator().into(), "connection");
         if connection
@@ -209,18 +213,18 @@ impl Catalog {
     }
 
     /// Once one of the site's models has arrived, those that the site no longer lists can go.
-    fn note_arrival(self, model: &Entry) {
+    fn note_arrival(self, model: &ListedModel) {
         let listed = self.models.read_untracked();
         if !model.is_own && listed.contains(model) {
             storage::save(LAST_ARRIVED, model);
             let of_site = listed.iter().filter(|model| !model.is_own);
-            offline::keep_only(of_site.map(Entry::path).collect());
+            offline::keep_only(of_site.map(ListedModel::path).collect());
         }
     }
 
     /// Goes on with the model that the site had before `new`, if the browser still keeps it.
-    async fn use_replaced_model(self, new: &Entry, why: &str) -> Option<()> {
-        let old: Entry = storage::load(LAST_ARRIVED)?;
+    async fn use_replaced_model(self, new: &ListedModel, why: &str) -> Option<()> {
+        let old: ListedModel = storage::load(LAST_ARRIVED)?;
         let is_listed = self
             .models
             .read_untracked()
@@ -241,17 +245,17 @@ impl Catalog {
     }
 
     /// Lists and picks an own model, with a number if its name is taken. Tells whether it was stored.
-    pub async fn add(self, model: Entry, file: Uint8Array) -> bool {
+    pub async fn add(self, model: ListedModel, file: Uint8Array) -> bool {
         // Another tab may have stored one since this one read the store.
         let mut others = store::models().await.unwrap_or_default();
         others.extend(self.models.get_untracked());
-        let is_free = |it: &Entry| {
-            let is_namesake = |other: &Entry| other.file == it.file || other.name == it.name;
+        let is_free = |it: &ListedModel| {
+            let is_namesake = |other: &ListedModel| other.file == it.file || other.name == it.name;
             !others
                 .iter()
                 .any(|other| other.is_own && is_namesake(other))
         };
-        let numbered = (2..).map(|number| Entry {
+        let numbered = (2..).map(|number| ListedModel {
             file: format!("{} ({number})", model.file),
             name: format!("{} ({number})", model.name),
             ..model.clone()
@@ -269,7 +273,7 @@ impl Catalog {
         is_stored
     }
 
-    pub fn remove(self, model: Entry) {
+    pub fn remove(self, model: ListedModel) {
         spawn_local(async move {
             // What cannot be removed was never stored.
             _ = store::remove(&model).await;
@@ -281,7 +285,7 @@ impl Catalog {
         });
     }
 
-    fn unlist(self, model: &Entry) {
+    fn unlist(self, model: &ListedModel) {
         self.models.write().retain(|it| it.key() != model.key());
         self.unstored
             .write_value()
@@ -295,9 +299,9 @@ fn not_loaded(what: &str, why: &str) -> String {
 
 /// A model's file, from the browser, or from the site once `consent` is given.
 pub async fn fetch(
-    model: &Entry,
+    model: &ListedModel,
     consent: impl Future,
-    report: impl Fn(Progress),
+    report: impl Fn(DownloadProgress),
 ) -> Result<Uint8Array, String> {
     if model.is_own {
         let file = store::file(model).await;
@@ -310,9 +314,9 @@ pub async fn fetch(
     }
     consent.await;
     // A server that compresses states another length than the file's.
-    let report = |Progress { done, total }| {
+    let report = |DownloadProgress { done, total }| {
         let total = model.bytes.map(|bytes| bytes as f64).or(total);
-        report(Progress { done, total });
+        report(DownloadProgress { done, total });
     };
     let file = download(&model.path(), report).await?;
     offline::keep_model(model.path(), file.clone());

@@ -15,12 +15,12 @@ pub const MAX_MODEL_BYTES: f64 = 1e9;
 
 /// How far a download has come, in bytes.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Progress {
+pub struct DownloadProgress {
     pub done: f64,
     pub total: Option<f64>,
 }
 
-impl Progress {
+impl DownloadProgress {
     /// The share that is done, from 0 to 1, if the total is known.
     pub fn share(self) -> Option<f64> {
         self.total
@@ -29,9 +29,9 @@ impl Progress {
 }
 
 /// Ends the request when the future that waits for it is dropped.
-struct Request(AbortController);
+struct AbortOnDrop(AbortController);
 
-impl Drop for Request {
+impl Drop for AbortOnDrop {
     fn drop(&mut self) {
         self.0.abort();
     }
@@ -45,10 +45,10 @@ pub fn too_large(name: &str) -> String {
 }
 
 /// The content of `url`. An error is a clause.
-pub async fn download(url: &str, report: impl Fn(Progress)) -> Result<Uint8Array, String> {
+pub async fn download(url: &str, report: impl Fn(DownloadProgress)) -> Result<Uint8Array, String> {
     let name = url.rsplit('/').next().unwrap_or(url);
     let broken = |_| format!("the connection failed while downloading {name}");
-    let request = Request(AbortController::new().map_err(broken)?);
+    let request = AbortOnDrop(AbortController::new().map_err(broken)?);
     let options = RequestInit::new();
     // The Hub refuses requests that come from some hosts of static sites.
     options.set_referrer_policy(ReferrerPolicy::NoReferrer);
@@ -72,7 +72,7 @@ pub async fn download(url: &str, report: impl Fn(Progress)) -> Result<Uint8Array
     };
 
     let length = response.headers().get("content-length").ok().flatten();
-    let mut progress = Progress {
+    let mut progress = DownloadProgress {
         done: 0.0,
         total: length.and_then(|length| length.parse().ok()),
     };

@@ -8,6 +8,6 @@ mod picker;
 mod store;
 
 pub use adding::{Adding, AddingNotice};
-pub use catalog::{Catalog, fetch};
-pub use download::Progress;
+pub use catalog::{OfferedModels, fetch};
+pub use download::DownloadProgress;
 pub use picker::{About, ModelPicker};

@@ -1,18 +1,18 @@
 //! Choosing a model, and what is said of the one that is chosen.
 
 use leptos::prelude::*;
-use shared::model_index::Entry;
+use shared::model_index::ListedModel;
 
-use super::{Adding, Catalog};
-use crate::page::{Choice, choices, files::OpenButton, format, once};
-use crate::translation::{Chain, Direction};
+use super::{Adding, OfferedModels};
+use crate::page::{ListOption, choices, files::OpenButton, format, once};
+use crate::translation::{Chain, LanguagePair};
 
 const PUBLISHED: &str = "published/";
 /// The value of the option that stands for two models.
 const THROUGH_ENGLISH: &str = "/through English";
 
 #[component]
-pub fn ModelPicker(catalog: Catalog, adding: Adding) -> impl IntoView {
+pub fn ModelPicker(catalog: OfferedModels, adding: Adding) -> impl IntoView {
     let chosen = move || {
         catalog.chosen.get().map(|chain| match chain.second {
             Some(_) => THROUGH_ENGLISH.to_owned(),
@@ -44,8 +44,8 @@ pub fn ModelPicker(catalog: Catalog, adding: Adding) -> impl IntoView {
         let first = chain.iter().map(|chain| chain.first.clone());
         models.extend(Vec::from_iter(first.filter(|it| !models.contains(it))));
         let chosen = chosen();
-        let size = |model: &Entry| model.bytes.map(|bytes| format::bytes(bytes as f64));
-        let label = |model: &Entry| {
+        let size = |model: &ListedModel| model.bytes.map(|bytes| format::bytes(bytes as f64));
+        let label = |model: &ListedModel| {
             Vec::from_iter([model.name.clone()].into_iter().chain(size(model))).join(" · ")
         };
         let mut options = Vec::from_iter(models.iter().map(|it| (it.key(), label(it))));
@@ -65,7 +65,7 @@ pub fn ModelPicker(catalog: Catalog, adding: Adding) -> impl IntoView {
             );
             options.push((format!("{PUBLISHED}{}", published.model.file), label));
         }
-        let choice = |(value, label): (String, String)| Choice {
+        let choice = |(value, label): (String, String)| ListOption {
             is_chosen: Some(&value) == chosen.as_ref(),
             value,
             label,
@@ -81,11 +81,11 @@ pub fn ModelPicker(catalog: Catalog, adding: Adding) -> impl IntoView {
 /// One sentence on the chosen model, with the rest and the way to add another behind it.
 #[component]
 pub fn About(
-    catalog: Catalog,
+    catalog: OfferedModels,
     adding: Adding,
-    direction: Memo<Option<Direction>>,
+    direction: Memo<Option<LanguagePair>>,
 ) -> impl IntoView {
-    let about = move |model: Entry, is_one_of_two: bool| {
+    let about = move |model: ListedModel, is_one_of_two: bool| {
         let direction = direction.get()?;
         let score = model.score(&direction.from, &direction.to).map(|score| {
             let [from, to] = [&score.from, &score.to].map(|code| format::language(code));

@@ -2,36 +2,36 @@
 
 use js_sys::{Array, Promise, Uint8Array};
 use leptos::prelude::window;
-use shared::model_index::Entry;
+use shared::model_index::ListedModel;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{IdbDatabase, IdbObjectStore, IdbRequest, IdbTransaction, IdbTransactionMode};
 
 use crate::page::storage::site_name;
 
-/// Version 1 of the database has two stores, both keyed by [`Entry::file`].
+/// Version 1 of the database has two stores, both keyed by [`ListedModel::file`].
 const MODELS: &str = "models";
 const FILES: &str = "files";
 
-pub async fn models() -> Result<Vec<Entry>, JsValue> {
+pub async fn models() -> Result<Vec<ListedModel>, JsValue> {
     let models = outcome(&object_store(MODELS).await?.get_all()?).await?;
     Ok(serde_wasm_bindgen::from_value(models)?)
 }
 
-pub async fn file(model: &Entry) -> Result<Uint8Array, JsValue> {
+pub async fn file(model: &ListedModel) -> Result<Uint8Array, JsValue> {
     let request = object_store(FILES)
         .await?
         .get(&model.file.as_str().into())?;
     outcome(&request).await?.dyn_into()
 }
 
-pub async fn put(model: &Entry, file: &Uint8Array) -> Result<(), JsValue> {
+pub async fn put(model: &ListedModel, file: &Uint8Array) -> Result<(), JsValue> {
     let key = model.file.as_str().into();
     let entry = serde_wasm_bindgen::to_value(model)?;
     change(|name, store| store.put_with_key(if name == MODELS { &entry } else { file }, &key)).await
 }
 
-pub async fn remove(model: &Entry) -> Result<(), JsValue> {
+pub async fn remove(model: &ListedModel) -> Result<(), JsValue> {
     change(|_, store| store.delete(&model.file.as_str().into())).await
 }
 

@@ -9,7 +9,7 @@ use fearless_simd::{dispatch, prelude::*};
 
 use super::float::fill_panel;
 use super::{Buffer, MAX_DEPTH, View, ViewMut, spans};
-use crate::cpu::simd::int8::{self, Panels, SMALLEST_EXTENT};
+use crate::cpu::simd::int8::{Int8Kernel, Panels, SMALLEST_EXTENT};
 use crate::cpu::simd::vector::{MAX_LANES, ROUNDER};
 
 /// The most rows and columns of a packed block: 512 kB.
@@ -27,11 +27,11 @@ thread_local! {
 
 /// An int8 kernel that multiplies bytes, four to a lane. The others are no faster than `f32`.
 #[derive(Clone, Copy, Debug)]
-pub struct ByteKernel(int8::Kernel);
+pub struct ByteKernel(Int8Kernel);
 
 impl ByteKernel {
     pub fn detect() -> Option<Self> {
-        let kernel = int8::Kernel::best();
+        let kernel = Int8Kernel::best();
         (kernel.group() == GROUP).then_some(Self(kernel))
     }
 

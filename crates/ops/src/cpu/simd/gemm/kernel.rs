@@ -14,7 +14,7 @@ use super::{Buffer, View, ViewMut, float};
 use super::{avx512_bf16::Avx512Bf16, registers::EarlyAvx512};
 use crate::cpu::simd::level;
 
-/// The instructions of a float product, which also decide how its right operand is packed.
+/// The instructions of a product of floats, which also decide how its right operand is packed.
 #[derive(Clone, Copy, Debug)]
 pub enum Kernel {
     /// `f32` in this instruction set.

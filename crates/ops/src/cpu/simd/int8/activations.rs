@@ -1,6 +1,6 @@
 //! The left factor of an int8 product: rows of activations, each rounded with a scale of its own.
 
-use super::Kernel;
+use super::Int8Kernel;
 use crate::cpu::simd::gemm::View;
 use crate::cpu::simd::vector::ROUNDER;
 
@@ -12,11 +12,11 @@ pub struct Activations {
     words: Vec<i32>,
     /// The words in a row.
     groups: usize,
-    pub rows: Vec<Row>,
+    pub rows: Vec<RowScale>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Row {
+pub struct RowScale {
     /// What restores the rounded values.
     pub scale: f32,
     /// What raising the weights adds to each of this row's sums.
@@ -33,7 +33,7 @@ pub struct NonZeroWord {
 
 impl Activations {
     #[inline(always)]
-    pub fn new(kernel: Kernel, matrix: View) -> Self {
+    pub fn new(kernel: Int8Kernel, matrix: View) -> Self {
         let groups = matrix.columns.div_ceil(kernel.group());
         let mut words = vec![0; matrix.rows * groups];
         let mut rows = Vec::with_capacity(matrix.rows);
@@ -55,7 +55,7 @@ impl Activations {
                     sum += i32::from(*byte);
                 }
             }
-            rows.push(Row {
+            rows.push(RowScale {
                 scale: extent / 127.0,
                 excess: sum * i32::from(kernel.raise()),
             });

@@ -12,7 +12,7 @@ use crate::cpu::simd::level;
 
 /// The instructions of an int8 product, which also decide how both its operands are laid out.
 #[derive(Clone, Copy, Debug)]
-pub enum Kernel {
+pub enum Int8Kernel {
     /// Products of 16-bit pairs in this instruction set.
     Portable(Level),
     #[cfg(target_arch = "x86_64")]
@@ -29,7 +29,7 @@ pub enum Kernel {
     RelaxedDot(RelaxedDot),
 }
 
-impl Kernel {
+impl Int8Kernel {
     /// This processor's fastest.
     pub fn best() -> Self {
         let level = level();

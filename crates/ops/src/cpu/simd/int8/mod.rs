@@ -16,7 +16,7 @@ mod x86;
 use super::gemm::{View, ViewMut};
 #[cfg(feature = "train")]
 pub use activations::SMALLEST_EXTENT;
-pub use kernel::Kernel;
+pub use kernel::Int8Kernel;
 pub use panels::Panels;
 use panels::TILE_ROWS;
 
@@ -34,7 +34,7 @@ pub struct PackedInt8 {
     /// Where `packed` starts a cache line.
     start: usize,
     /// The kernel that laid out `packed`, and the only one that can read it.
-    kernel: Kernel,
+    kernel: Int8Kernel,
     /// The outputs in a panel.
     width: usize,
     /// The scale of each output, padded to whole panels.
@@ -46,10 +46,10 @@ pub struct PackedInt8 {
 impl PackedInt8 {
     /// `values` is row-major, with one of `scales` for each row.
     pub fn new(values: &[i8], scales: &[f32]) -> Self {
-        Self::with_kernel(Kernel::best(), values, scales)
+        Self::with_kernel(Int8Kernel::best(), values, scales)
     }
 
-    pub fn with_kernel(kernel: Kernel, values: &[i8], scales: &[f32]) -> Self {
+    pub fn with_kernel(kernel: Int8Kernel, values: &[i8], scales: &[f32]) -> Self {
         let outputs = scales.len();
         let inputs = values.len() / outputs;
         let width = kernel.panel_width();

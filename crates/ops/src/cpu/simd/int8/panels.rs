@@ -2,7 +2,7 @@
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::Kernel;
+use super::Int8Kernel;
 use super::activations::Activations;
 use super::tile::Tile;
 use crate::cpu::simd::gemm::{View, ViewMut, spans};
@@ -13,9 +13,9 @@ pub const TILE_ROWS: usize = 5;
 /// A matrix of int8 values with a scale for each output, laid out for `kernel`.
 #[derive(Clone, Copy)]
 pub struct Panels<'a> {
-    pub kernel: Kernel,
+    pub kernel: Int8Kernel,
     /// `[panel, group of inputs, output within the panel, input within the group]`, padded, and
-    /// [raised](Kernel::raise).
+    /// [raised](Int8Kernel::raise).
     pub bytes: &'a [i8],
     /// Padded to whole panels.
     pub scales: &'a [f32],

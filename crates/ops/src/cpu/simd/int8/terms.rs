@@ -2,7 +2,7 @@
 
 use super::activations::NonZeroWord;
 #[cfg(target_family = "wasm")]
-use super::relaxed::Words;
+use super::relaxed::TileWords;
 
 /// The terms of a tile's sums.
 pub trait Terms<const ROWS: usize>: Copy {
@@ -10,7 +10,7 @@ pub trait Terms<const ROWS: usize>: Copy {
     fn with(self, panel: &[i8], length: usize) -> impl Iterator<Item = ([i32; ROWS], &[i8])>;
 
     #[cfg(target_family = "wasm")]
-    fn words(&self) -> Words<'_, ROWS>;
+    fn words(&self) -> TileWords<'_, ROWS>;
 }
 
 impl<const ROWS: usize> Terms<ROWS> for [&[i32]; ROWS] {
@@ -32,8 +32,8 @@ impl<const ROWS: usize> Terms<ROWS> for [&[i32]; ROWS] {
     }
 
     #[cfg(target_family = "wasm")]
-    fn words(&self) -> Words<'_, ROWS> {
-        Words::Dense(*self)
+    fn words(&self) -> TileWords<'_, ROWS> {
+        TileWords::Dense(*self)
     }
 }
 
@@ -47,7 +47,7 @@ impl Terms<1> for &[NonZeroWord] {
     }
 
     #[cfg(target_family = "wasm")]
-    fn words(&self) -> Words<'_, 1> {
-        Words::Sparse(self)
+    fn words(&self) -> TileWords<'_, 1> {
+        TileWords::Sparse(self)
     }
 }

@@ -2,14 +2,14 @@
 
 use fearless_simd::prelude::*;
 
-use super::Kernel;
-use super::activations::Row;
+use super::Int8Kernel;
+use super::activations::RowScale;
 use super::terms::Terms;
 use crate::cpu::simd::gemm::ViewMut;
 
 pub struct Tile<'a> {
-    pub kernel: Kernel,
-    pub rows: &'a [Row],
+    pub kernel: Int8Kernel,
+    pub rows: &'a [RowScale],
     pub panel: &'a [i8],
     pub scales: &'a [f32],
     /// Narrower than `scales` in the last panel.
@@ -23,27 +23,27 @@ impl Tile<'_> {
         // Matching the level too leaves each compiled copy of this function only its own kernels.
         match (simd.level(), self.kernel) {
             #[cfg(target_arch = "x86_64")]
-            (fearless_simd::Level::Avx512(simd), Kernel::Avx512Vnni(_)) => {
+            (fearless_simd::Level::Avx512(simd), Int8Kernel::Avx512Vnni(_)) => {
                 self.finish(simd, &super::x86::avx512_vnni_sums(simd, terms, panel));
             }
             #[cfg(target_arch = "x86_64")]
-            (fearless_simd::Level::Avx2(simd), Kernel::AvxVnni(vnni)) => {
+            (fearless_simd::Level::Avx2(simd), Int8Kernel::AvxVnni(vnni)) => {
                 self.finish(simd, &vnni.sums(terms, panel));
             }
             #[cfg(target_arch = "x86_64")]
-            (fearless_simd::Level::Avx2(simd), Kernel::Avx512Bw(wide)) => {
+            (fearless_simd::Level::Avx2(simd), Int8Kernel::Avx512Bw(wide)) => {
                 self.finish(simd, &wide.sums(terms, panel));
             }
             #[cfg(target_arch = "x86_64")]
-            (fearless_simd::Level::Avx2(simd), Kernel::Avx2(_)) => {
+            (fearless_simd::Level::Avx2(simd), Int8Kernel::Avx2(_)) => {
                 self.finish(simd, &super::x86::avx2_sums(simd, terms, panel));
             }
             #[cfg(target_arch = "aarch64")]
-            (fearless_simd::Level::Neon(simd), Kernel::ArmDot(dot)) => {
+            (fearless_simd::Level::Neon(simd), Int8Kernel::ArmDot(dot)) => {
                 self.finish(simd, &dot.sums(terms, panel));
             }
             #[cfg(target_family = "wasm")]
-            (fearless_simd::Level::WasmSimd128(simd), Kernel::RelaxedDot(dot)) => {
+            (fearless_simd::Level::WasmSimd128(simd), Int8Kernel::RelaxedDot(dot)) => {
                 dot.with_sums(terms.words(), panel, |sums| self.finish(simd, sums));
             }
             _ => self.finish(simd, &portable_sums(simd, terms, panel)),

@@ -18,7 +18,7 @@ pub enum Dot {
 
 /// The terms that a function takes.
 #[derive(Clone, Copy)]
-pub enum Shape {
+pub enum TermsShape {
     /// A list of `NonZeroWord`.
     Sparse,
     /// A pointer to the words of each of this many rows.
@@ -36,7 +36,7 @@ const WEIGHTS: u32 = 5;
 const FIRST_ROW: u32 = 6;
 
 /// A module that imports `host.memory`, and exports a function for each shape under its number.
-pub fn module(dot: Dot, shapes: &[Shape]) -> Vec<u8> {
+pub fn module(dot: Dot, shapes: &[TermsShape]) -> Vec<u8> {
     let mut types = TypeSection::new();
     types.ty().function([ValType::I32; 4], []);
     let memory = MemoryType {
@@ -80,10 +80,10 @@ fn advance(code: &mut InstructionSink, local: u32, step: u32) {
 }
 
 /// Goes over the terms once for each few vectors of the panel: as many as the registers hold.
-fn function(dot: Dot, shape: Shape) -> Function {
+fn function(dot: Dot, shape: TermsShape) -> Function {
     let (rows, term_bytes, word_offset) = match shape {
-        Shape::Sparse => (1, 8, 4),
-        Shape::Dense(rows) => (rows, 4, 0),
+        TermsShape::Sparse => (1, 8, 4),
+        TermsShape::Dense(rows) => (rows, 4, 0),
     };
     let held = if rows == 1 { VECTORS } else { 2 };
     let [ones, word, first_weight] = [0, 1, 2].map(|local| FIRST_ROW + rows + local);
@@ -97,7 +97,7 @@ fn function(dot: Dot, shape: Shape) -> Function {
     let code = &mut function.instructions();
     for row in 0..rows {
         code.local_get(TERMS);
-        if let Shape::Dense(_) = shape {
+        if let TermsShape::Dense(_) = shape {
             code.i32_load(at(4 * row));
         }
         code.local_set(FIRST_ROW + row);
@@ -122,7 +122,7 @@ fn function(dot: Dot, shape: Shape) -> Function {
         code.local_get(COUNT)
             .if_(BlockType::Empty)
             .loop_(BlockType::Empty);
-        if let Shape::Sparse = shape {
+        if let TermsShape::Sparse = shape {
             code.local_get(TERMS)
                 .local_get(DONE)
                 .i32_add()

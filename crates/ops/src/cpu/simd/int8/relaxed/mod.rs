@@ -14,7 +14,7 @@ use wasm_bindgen::prelude::*;
 
 use super::TILE_ROWS;
 use super::activations::NonZeroWord;
-use code::{Dot, Shape};
+use code::{Dot, TermsShape};
 
 /// The vectors of four outputs in a panel. They are many, to repay a call through JavaScript.
 const VECTORS: u32 = 8;
@@ -41,20 +41,20 @@ extern "C" {
 
 thread_local! {
     /// Once it has been chosen. An engine has only one thread.
-    static KERNEL: RefCell<Option<Module>> = const { RefCell::new(None) };
+    static KERNEL: RefCell<Option<WasmModule>> = const { RefCell::new(None) };
 }
 
-struct Module {
+struct WasmModule {
     /// The function for a sparse row, and then one for each number of dense rows.
     exports: Vec<Export>,
     /// Where they write. It is kept, as clearing memory is slow in a browser.
     sums: [Sums; TILE_ROWS],
 }
 
-impl Module {
+impl WasmModule {
     fn new(simd: WasmSimd128, dot: Dot) -> Result<Self, JsValue> {
-        let dense = (1..=TILE_ROWS as u32).map(Shape::Dense);
-        let shapes = Vec::from_iter([Shape::Sparse].into_iter().chain(dense));
+        let dense = (1..=TILE_ROWS as u32).map(TermsShape::Dense);
+        let shapes = Vec::from_iter([TermsShape::Sparse].into_iter().chain(dense));
         let bytes = Uint8Array::from(&code::module(dot, &shapes)[..]);
         let [imports, host] = [Object::new(), Object::new()];
         Reflect::set(&host, &"memory".into(), &wasm_bindgen::memory())?;
@@ -68,17 +68,17 @@ impl Module {
     }
 
     #[inline(always)]
-    fn sums<const ROWS: usize>(&mut self, terms: Words<ROWS>, panel: &[i8]) -> &[Sums; ROWS] {
+    fn sums<const ROWS: usize>(&mut self, terms: TileWords<ROWS>, panel: &[i8]) -> &[Sums; ROWS] {
         let sums = self
             .sums
             .first_chunk_mut()
             .expect("a tile has no more rows");
         let (output, panel) = (sums.as_mut_ptr().cast(), panel.as_ptr());
         match terms {
-            Words::Sparse(words) => {
+            TileWords::Sparse(words) => {
                 self.exports[0].call(0, output, panel, words.as_ptr().cast(), words.len())
             }
-            Words::Dense(rows) => {
+            TileWords::Dense(rows) => {
                 let starts = rows.map(<[i32]>::as_ptr);
                 self.exports[ROWS].call(0, output, panel, starts.as_ptr().cast(), rows[0].len());
             }
@@ -94,13 +94,16 @@ fn choose(simd: WasmSimd128) -> Option<RelaxedDot> {
     const UNSIGNED: i32 = 4 * 127 * 255;
     const SATURATED: i32 = 2 * i16::MAX as i32;
 
-    let mut fused = Module::new(simd, Dot::Fused).ok()?;
+    let mut fused = WasmModule::new(simd, Dot::Fused).ok()?;
     let word = i32::from_le_bytes([127; 4]);
-    let [sums] = fused.sums(Words::Dense([&[word]]), &[-1; GROUP_BYTES as usize]);
+    let [sums] = fused.sums(TileWords::Dense([&[word]]), &[-1; GROUP_BYTES as usize]);
     let (dot, module) = match sums[0][0] {
         SIGNED => (RelaxedDot::Signed, fused),
         UNSIGNED => (RelaxedDot::Unsigned, fused),
-        SATURATED => (RelaxedDot::InPairs, Module::new(simd, Dot::InPairs).ok()?),
+        SATURATED => (
+            RelaxedDot::InPairs,
+            WasmModule::new(simd, Dot::InPairs).ok()?,
+        ),
         _ => return None,
     };
     KERNEL.set(Some(module));
@@ -108,7 +111,7 @@ fn choose(simd: WasmSimd128) -> Option<RelaxedDot> {
 }
 
 /// The activations of a tile, as the module reads them.
-pub enum Words<'a, const ROWS: usize> {
+pub enum TileWords<'a, const ROWS: usize> {
     Sparse(&'a [NonZeroWord]),
     Dense([&'a [i32]; ROWS]),
 }
@@ -135,7 +138,7 @@ impl RelaxedDot {
     #[inline(always)]
     pub fn with_sums<const ROWS: usize>(
         self,
-        words: Words<ROWS>,
+        words: TileWords<ROWS>,
         panel: &[i8],
         finish: impl FnOnce(&[Sums; ROWS]),
     ) {
