@@ -66,6 +66,10 @@ def real_corpora(data: Path, random: Random) -> dict[str, list[Pair]]:
     return {name: [it for it in pairs if it[0] != it[1]] for name, pairs in corpora.items()}
 
 
+def phrase_book(folder: str) -> list[Pair]:
+    return [pair for path in sorted((RECIPES / folder).glob("*.tsv")) for pair in read_pairs(path)]
+
+
 def as_typed(pairs: list[Pair], random: Random) -> Iterator[Pair]:
     """Some of the pairs without their full stops, in capitals, or with curly apostrophes."""
     for english, german in pairs:
@@ -95,8 +99,7 @@ def main(data: Path, folder: Path) -> None:
         print(f"{len(kept):>9,} {name}")
 
     corpora = real_corpora(data, random)
-    phrases = sorted((RECIPES / "phrases").glob("*.tsv"))
-    corpora["phrases"] = [pair for path in phrases for pair in read_pairs(path)]
+    corpora["phrases"] = phrase_book("phrases")
     for name, pairs in corpora.items():
         write(name, (with_matching_quotes(pair, random.random() < 0.4) for pair in pairs))
     write_pairs(folder / "valid.tsv", validation_set(data))
@@ -117,6 +120,9 @@ def main(data: Path, folder: Path) -> None:
     write("english-words", dictionary.pairs(0, random))
     write("german-words", dictionary.pairs(1, random))
     write("times", quantities.spoken_times(frames, 4_000, Random(2)))
+    more = phrase_book("more-phrases")
+    random = Random(3)
+    write("more-phrases", (with_matching_quotes(pair, random.random() < 0.4) for pair in more))
 
 
 if __name__ == "__main__":
