@@ -10,7 +10,6 @@ import os
 import re
 import statistics
 import subprocess
-import tarfile
 import tempfile
 from pathlib import Path
 
@@ -46,17 +45,14 @@ def natively(model: Model, file: Path, source: Path) -> dict[str, list[float]]:
 
 
 def in_chromium(model: Model, file: Path, source: Path, engine: Path) -> dict[str, list[float]]:
-    site = os.environ.get("BLEUPRINT_SITE", "dist")
     files = [file, *(model.path(kind) for kind in ("model", "shortlist", "source")), engine]
-    command = ["node", "web/bench/bergamot.js", "--site", site, *map(str, files)]
+    command = ["node", "web/bench/bergamot.js", "--site", *map(str, [harness.site(), *files])]
     text = "\n".join(source.read_text().splitlines()[:SINGLES])
     found = json.loads(subprocess.check_output(command, input=text, text=True, cwd=harness.ROOT))
     return {"Chromium, a file": found["file_ms"], "Chromium, line by line": found["line_ms"]}
 
 
 def run() -> None:
-    if "BLEUPRINT_SITE" not in os.environ:
-        subprocess.run([harness.ROOT / "scripts/build-site"], check=True, capture_output=True)
     names = ("dev", "devtest")
     text = "".join(harness.data(f"general/eval/flores-{it}.en").read_text() for it in names)
     with tempfile.TemporaryDirectory() as name:
@@ -66,10 +62,7 @@ def run() -> None:
         source.write_text("".join(re.findall(r"(?m)^[A-Za-z][A-Za-z ,'-]{60,160}\.\n", text)))
         model = full_size(folder)
         file = model.imported(folder / "tiny.safetensors", "--shortlist")
-        subprocess.run(["npm", "pack", WASM_ENGINE], cwd=folder, check=True, capture_output=True)
-        with tarfile.open(next(folder.glob("*.tgz"))) as archive:
-            archive.extractall(folder, filter="data")
-        engine = folder / "package/worker"
+        engine = harness.unpack_npm(WASM_ENGINE, folder) / "worker"
         rounds = [
             natively(model, file, source) | in_chromium(model, file, source, engine)
             for _ in range(ROUNDS)

@@ -1,11 +1,9 @@
-"""Training in bf16 beside f32, on one thread: target tokens for each second of processor time.
+"""Training in bf16 and int8 beside f32, on one thread: target tokens for each processor second.
 
-A run of one update is timed too and taken off, which leaves the updates alone. If
-`$BLEUPRINT_BASELINE` names another build, such as the last release, it is timed in f32 as well.
+A run of one update is timed too and taken off, which leaves the updates alone.
 """
 
 import json
-import os
 import statistics
 import tempfile
 from pathlib import Path
@@ -14,6 +12,7 @@ import harness
 from harness import Command
 
 ROUNDS = 3
+PRECISIONS = ["f32", "bf16", "int8"]
 COMMON = "data.hold_out = 0\nvocabulary.plain = true\n"
 MEDIUM = """
 vocabulary.size = 8000
@@ -41,10 +40,6 @@ def speed(binary: Path, flags: list[str], updates: int) -> float:
 
 def run() -> None:
     binary = harness.binary()
-    contestants = {"f32": (binary, []), "bf16": (binary, ["--precision=bf16"])}
-    if baseline := os.environ.get("BLEUPRINT_BASELINE"):
-        contestants = {"baseline": (Path(baseline), []), **contestants}
-
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         recipe = Path(folder, "recipe.toml")
@@ -52,13 +47,13 @@ def run() -> None:
         for name, settings, updates in CASES:
             recipe.write_text(COMMON + settings)
             rounds = [
-                [speed(program, flags + extra, updates) for program, extra in contestants.values()]
+                [speed(binary, [*flags, f"--precision={it}"], updates) for it in PRECISIONS]
                 for _ in range(ROUNDS)
             ]
-            for index, contestant in enumerate(contestants):
+            for index, precision in enumerate(PRECISIONS):
                 median = statistics.median(speeds[index] for speeds in rounds)
                 ratios = sorted(speeds[index] / speeds[0] for speeds in rounds)
                 ratio = f"{statistics.median(ratios):.2f}×"
                 spread = f"{ratios[0]:.2f} to {ratios[-1]:.2f}"
-                rows.append([f"{name}, {contestant}", f"{median:,.0f}", ratio, spread])
+                rows.append([f"{name}, {precision}", f"{median:,.0f}", ratio, spread])
     harness.print_table(["Model", "Tokens/s", "Median ratio", "Range"], rows)

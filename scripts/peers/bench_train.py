@@ -80,7 +80,7 @@ def flops_per_token(plan: dict[str, Any]) -> float:
 def ours(binary: Path, flags: list[str]) -> Sample:
     with tempfile.TemporaryDirectory() as out:
         timing = harness.measure(Command([binary, "train", *flags, "--out", out]))
-        metrics = json.loads(Path(out, "metrics.jsonl").read_text())
+        metrics = json.loads(Path(out, "metrics.jsonl").read_text().splitlines()[-1])
     return metrics["tokens_per_second"], timing.peak_megabytes
 
 

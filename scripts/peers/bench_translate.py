@@ -1,16 +1,18 @@
-"""Translation beside CTranslate2: the same int8 weights, sentences, beam and threads.
+"""The default model beside CTranslate2: the same weights in int8, sentences, beam and cores.
 
-Bleuprint's time for a file is its whole process, from start-up to raw text out. CTranslate2's is
-the call alone, with the model loaded and the text tokenised, at its better batch size.
+For a file, Bleuprint's time is its whole process, from start-up to raw text out. CTranslate2's is
+always its own calls alone, on tokenised text, with the batch size or the threads that suit it best.
+`$BLEUPRINT_MODEL` names another Transformer, whose first direction must be German to English.
 """
 
-import gzip
 import json
 import os
 import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,122 +21,96 @@ import sacrebleu
 
 import ctranslate2_model
 import harness
+import model_file
 from harness import Command
 
-MODEL = Path(
-    os.environ.get(
-        "BLEUPRINT_MODEL", harness.ROOT / "trainer/models/multi30k-transformer.safetensors"
-    )
-)
-SETS = ("val", "test_2016_flickr", "test_2017_flickr")
-SINGLES = 200
+MODEL = Path(os.environ.get("BLEUPRINT_MODEL", harness.ROOT / "trainer/models/general.safetensors"))
+CORES = os.cpu_count() or 1
+LINES = 1000
+SINGLES = 100
 ROUNDS = 3
 
 
-def captions(code: str) -> list[str]:
-    files = (harness.data(f"multi30k/raw/{name}.{code}.gz") for name in SETS)
-    return [
-        line for file in files for line in gzip.decompress(file.read_bytes()).decode().splitlines()
-    ]
+def news(code: str) -> list[str]:
+    return harness.data(f"wmt/newstest2017.{code}").read_text().splitlines()[:LINES]
 
 
-def one_by_one(binary: Path, lines: list[str], beam: int, model: Path = MODEL) -> Any:
-    """Each line's `ids`, and the `seconds` that one warm thread takes over it alone."""
-    probe = [str(binary), "probe", "latency", f"--model={model}", f"--beam={beam}"]
-    return json.loads(subprocess.check_output(probe, input="\n".join(lines).encode()))
+def probe(name: str, lines: list[str]) -> Any:
+    command = [str(harness.binary()), "probe", name, f"--model={MODEL}", "--from=de"]
+    return json.loads(subprocess.check_output(command, input="\n".join(lines).encode()))
 
 
-def timed(translator: Any, sources: list[list[str]], beam: int, batch: int) -> tuple[float, Any]:
+def one_by_one(lines: list[str]) -> float:
+    """The median seconds that a warm translator takes over a line alone."""
+    return float(statistics.median(probe("latency", lines)["seconds"]))
+
+
+def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
-    results = translator.translate_batch(sources, beam_size=beam, max_batch_size=batch)
-    return time.perf_counter() - start, results
+    work()
+    return time.perf_counter() - start
+
+
+class Peer:
+    def __init__(self, folder: Path) -> None:
+        ctranslate2_model.convert(MODEL, folder)
+        self.open = partial(ctranslate2.Translator, str(folder), compute_type="int8")
+        self.beam = model_file.read(MODEL)[0].get("decoding", {}).get("beam", 5)
+        self.results: list[Any] = []
+
+    def file(self, sources: list[list[str]], batch: int) -> float:
+        translator = self.open(inter_threads=CORES, intra_threads=1)
+        start = time.perf_counter()
+        self.results = translator.translate_batch(
+            sources, beam_size=self.beam, max_batch_size=batch
+        )
+        return time.perf_counter() - start
+
+    def sentence(self, sources: list[list[str]], threads: int) -> float:
+        translate = partial(self.open(intra_threads=threads).translate_batch, beam_size=self.beam)
+        return statistics.median(seconds(partial(translate, [source])) for source in sources)
+
+    def start(self, source: list[str], threads: int) -> float:
+        return seconds(
+            lambda: self.open(intra_threads=threads).translate_batch([source], beam_size=self.beam)
+        )
+
+    def translations(self) -> list[str]:
+        spelling = ctranslate2_model.speller(MODEL)
+        spelt = (b"".join(spelling[int(id)] for id in it.hypotheses[0]) for it in self.results)
+        return [text.decode(errors="replace") for text in spelt]
 
 
 def run() -> None:
-    binary = harness.binary()
-    lines = captions("de")
-    references = captions("en")
-    sources = [list(map(str, ids)) for ids in one_by_one(binary, lines, 1)["ids"]]
-    spelling = ctranslate2_model.speller(MODEL)
-
-    def bleu(translations: list[str]) -> str:
-        return f"{sacrebleu.corpus_bleu(translations, [references]).score:.1f}"
-
-    def spell(result: Any) -> str:
-        return b"".join(spelling[int(token)] for token in result.hypotheses[0]).decode(
-            errors="replace"
-        )
-
+    lines = news("de")
+    sources = [list(map(str, ids)) for ids in probe("ids", lines)]
+    translate = [str(harness.binary()), "translate", f"--model={MODEL}", "--from=de"]
+    rounds = []
     with tempfile.TemporaryDirectory() as folder:
-        ctranslate2_model.convert(MODEL, Path(folder))
-        text = Path(folder, "text")
+        peer = Peer(Path(folder))
+        text = Path(folder, "news.txt")
         text.write_text("\n".join(lines), encoding="utf-8")
-        files = []
-        singles = []
-        for threads in sorted({1, os.cpu_count() or 1}):
-            peer = ctranslate2.Translator(
-                folder, compute_type="int8", inter_threads=threads, intra_threads=1
+        for _ in range(ROUNDS):
+            file = harness.measure(Command([*translate, "-i", text]))
+            their_file = min(peer.file(sources, batch) for batch in (32, 128))
+            sentence = one_by_one(lines[:SINGLES])
+            their_sentence = min(peer.sentence(sources[:SINGLES], it) for it in {1, CORES})
+            start = harness.measure(Command([*translate, lines[0]]))
+            their_start = min(peer.start(sources[0], it) for it in {1, CORES})
+            rounds.append(
+                [file.seconds, their_file, sentence, their_sentence, start.seconds, their_start]
             )
-            for beam in (1, 5):
-                command = Command(
-                    [
-                        binary,
-                        "translate",
-                        f"--model={MODEL}",
-                        f"--beam={beam}",
-                        f"--threads={threads}",
-                        "-i",
-                        text,
-                    ]
-                )
-                rounds = [
-                    (
-                        harness.measure(command),
-                        timed(peer, sources, beam, 32),
-                        timed(peer, sources, beam, 128),
-                    )
-                    for _ in range(ROUNDS)
-                ]
-                we = len(lines) / statistics.median(timing.seconds for timing, _, _ in rounds)
-                they = len(lines) / statistics.median(
-                    min(small[0], large[0]) for _, small, large in rounds
-                )
-                timing, (_, results), _ = rounds[0]
-                scores = [bleu(timing.output.splitlines()), bleu(list(map(spell, results)))]
-                files.append(
-                    [
-                        str(beam),
-                        str(threads),
-                        f"{we:,.0f}",
-                        f"{they:,.0f}",
-                        f"{we / they:.2f}×",
-                        *scores,
-                        f"{timing.peak_megabytes:.0f}",
-                    ]
-                )
-                if threads == 1:
-                    ours = []
-                    theirs = []
-                    for _ in range(ROUNDS):
-                        ours += one_by_one(binary, lines[:SINGLES], beam)["seconds"]
-                        theirs += [
-                            timed(peer, [source], beam, 1)[0] for source in sources[:SINGLES]
-                        ]
-                    we = 1e3 * statistics.median(ours)
-                    they = 1e3 * statistics.median(theirs)
-                    singles.append([str(beam), f"{we:.2f}", f"{they:.2f}", f"{they / we:.2f}×"])
 
-    print(f"A file of {len(lines):,} captions:\n")
-    headings = [
-        "Beam",
-        "Threads",
-        "Sentences/s",
-        "CTranslate2",
-        "Ratio",
-        "BLEU",
-        "Its BLEU",
-        "Peak MB",
+    medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
+    tasks = [f"A file of {LINES:,} lines", "One line, warm", "From start to the first line"]
+    rows = [
+        [task, f"{1e3 * ours:,.0f} ms", f"{1e3 * theirs:,.0f} ms", f"{theirs / ours:.2f}×"]
+        for task, ours, theirs in zip(tasks, medians[::2], medians[1::2], strict=True)
     ]
-    harness.print_table(headings, files)
-    print("One sentence on one thread:\n")
-    harness.print_table(["Beam", "Milliseconds", "CTranslate2", "Ratio"], singles)
+    harness.print_table([f"Beam {peer.beam}", "Bleuprint", "CTranslate2", "Ratio"], rows)
+    ours, theirs = (
+        sacrebleu.corpus_bleu(it, [news("en")]).score
+        for it in (file.output.splitlines(), peer.translations())
+    )
+    print(f"BLEU {ours:.2f}, and CTranslate2's {theirs:.2f}")
+    print(f"Peak {start.peak_megabytes:.0f} MB for a line, {file.peak_megabytes:.0f} MB for the file")

@@ -88,7 +88,7 @@ def check_full_size(scratch: Path) -> bool:
         for name in ("dev.de", "dev.en", "devtest.de", "devtest.en")
         for line in harness.data(f"general/eval/flores-{name}").read_text().splitlines()
     ]
-    ours = json.loads(bleuprint("probe", "latency", "--model", file, text="\n".join(lines)))["ids"]
+    ours = json.loads(bleuprint("probe", "ids", "--model", file, text="\n".join(lines)))
     # Our ids have two more special tokens in front, and end with the end token.
     theirs = [
         [it + 2 if it > 1 else it for it in ids] + [3]

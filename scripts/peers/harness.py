@@ -8,6 +8,7 @@ import platform
 import statistics
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
@@ -26,6 +27,22 @@ def binary(*cargo_flags: str) -> Path:
     built = subprocess.run([*build, *cargo_flags], cwd=ROOT, stdout=subprocess.PIPE, check=True)
     messages = map(json.loads, built.stdout.splitlines())
     return next(Path(message["executable"]) for message in messages if message.get("executable"))
+
+
+def site() -> Path:
+    """`$BLEUPRINT_SITE`, or else the site that `scripts/build-site` builds."""
+    if given := os.environ.get("BLEUPRINT_SITE"):
+        return Path(given).resolve()
+    subprocess.run([ROOT / "scripts/build-site"], check=True, capture_output=True)
+    return ROOT / "dist"
+
+
+def unpack_npm(package: str, folder: Path) -> Path:
+    """Downloads a package without installing it, and gives the folder of its files."""
+    subprocess.run(["npm", "pack", package], cwd=folder, check=True, capture_output=True)
+    with tarfile.open(next(folder.glob("*.tgz"))) as archive:
+        archive.extractall(folder, filter="data")
+    return folder / "package"
 
 
 def install_module() -> None:

@@ -1,5 +1,6 @@
 // What the page's benchmarks share.
 
+import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { launch, serve } from "../harness.js";
 
@@ -8,6 +9,20 @@ export function median(values) {
   const sorted = values.toSorted((a, b) => a - b);
   const middle = (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
   return Math.round(middle * 10) / 10;
+}
+
+/**
+ * The peak memory of the process that holds the page and its workers, from Linux's /proc.
+ * @param {import("playwright-core").Browser} browser
+ */
+export async function peakMegabytes(browser) {
+  const session = await browser.newBrowserCDPSession();
+  const { processInfo } = await session.send("SystemInfo.getProcessInfo");
+  const renderers = processInfo.filter(({ type }) => type === "renderer");
+  const peaks = renderers.map(({ id }) =>
+    /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, "utf8")),
+  );
+  return Math.round(Math.max(...peaks.map((peak) => Number(peak?.[1]) * 1.024e-3)));
 }
 
 /**

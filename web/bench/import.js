@@ -1,9 +1,8 @@
 // Imports t5-small in the page, and translates a paragraph with it. The argument is a folder with
-// its files, which stands in for the Hub. Memory is read from Linux's /proc.
+// its files, which stands in for the Hub.
 
-import { readFileSync } from "node:fs";
 import { serve } from "../harness.js";
-import { report } from "./common.js";
+import { peakMegabytes, report } from "./common.js";
 
 const PARAGRAPH = `The city council approved the new budget on Tuesday after a long debate. \
 Spending on schools will rise by four percent next year, while road repairs have been postponed. \
@@ -16,20 +15,6 @@ function relocate(original) {
   const index = JSON.parse(String(original));
   index.published[0].url = hubUrl;
   return JSON.stringify(index);
-}
-
-/**
- * Of the process that holds the page and its workers.
- * @param {import("playwright-core").Browser} browser
- */
-async function peakMegabytes(browser) {
-  const session = await browser.newBrowserCDPSession();
-  const { processInfo } = await session.send("SystemInfo.getProcessInfo");
-  const renderers = processInfo.filter(({ type }) => type === "renderer");
-  const peaks = renderers.map(({ id }) =>
-    /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, "utf8")),
-  );
-  return Math.round(Math.max(...peaks.map((peak) => Number(peak?.[1]) * 1.024e-3)));
 }
 
 await report(

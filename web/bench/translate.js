@@ -1,11 +1,11 @@
 // Times the Translate view. Sentences come from standard input, one on each line.
 
 import { readFileSync } from "node:fs";
-import { median, report } from "./common.js";
+import { median, peakMegabytes, report } from "./common.js";
 
 const OPENINGS = 5;
-const WARM_UP_ROUNDS = 3;
-const ROUNDS = 5;
+const WARM_UP_ROUNDS = 1;
+const ROUNDS = 3;
 
 /**
  * Runs in the page. Gives a CPU worker the lines one after another, as the native benchmark gives
@@ -103,6 +103,7 @@ await report(async (browser, url) => {
       if (round >= 0) times[index].push(shown - typed);
     }
   }
+  const peak = await peakMegabytes(browser);
   const lines = Array.from({ length: WARM_UP_ROUNDS + ROUNDS }, () => sentences).flat();
   const workerTimes = await page.evaluate(timeWorker, lines);
 
@@ -110,6 +111,7 @@ await report(async (browser, url) => {
     sentences: sentences.length,
     first_translation_ms: median(firstTranslations),
     first_translation_runs_ms: firstTranslations.map(Math.round),
+    peak_mb: peak,
     warm_median_ms: median(times.map(median)),
     engine_median_ms: median(workerTimes.slice(WARM_UP_ROUNDS * sentences.length)),
   };

@@ -1,0 +1,45 @@
+"""t5-small in Chromium beside ONNX Runtime Web: wasm on one thread, int8, greedy, line by line.
+
+Bleuprint's time is from raw text to raw text. ONNX Runtime is given the tokens.
+"""
+
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+
+import sacrebleu
+import transformers
+
+import harness
+import t5_onnx
+from imported import T5
+
+RUNTIME = "onnxruntime-web@1.30.0"
+LINES = 40
+
+
+def run() -> None:
+    lines, references = (
+        harness.data(f"wmt/newstest2014.{code}").read_text().splitlines()[:LINES]
+        for code in ("en", "de")
+    )
+    tokenizer = transformers.AutoTokenizer.from_pretrained(T5)
+    sources = [tokenizer.encode(f"translate English to German: {line}") for line in lines]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        subprocess.run([harness.binary(), "import", T5, "--out", folder / "ours"], check=True)
+        t5_onnx.export(folder)
+        runtime = harness.unpack_npm(RUNTIME, folder) / "dist"
+        script = harness.ROOT / "scripts/bench-page"
+        command = [script, "onnx", "--site", harness.site(), folder, runtime]
+        request = json.dumps({"lines": lines, "sources": sources})
+        found = json.loads(subprocess.check_output(command, input=request, text=True))
+    ours, theirs = found["ours"], found["theirs"]
+    theirs["outputs"] = [tokenizer.decode(it, skip_special_tokens=True) for it in theirs["outputs"]]
+    rows = [
+        [name, f"{it['ms']:.0f} ms", f"{sacrebleu.corpus_bleu(it['outputs'], [references]).score:.1f}"]
+        for name, it in [("Bleuprint", ours), ("ONNX Runtime Web", theirs)]
+    ]
+    harness.print_table(["", "A line", "BLEU"], rows)
+    print(f"Ratio {theirs['ms'] / ours['ms']:.2f}×")
