@@ -4,7 +4,7 @@ use burn::tensor::{Device, Tensor, TensorData, activation};
 use fastrand::Rng;
 
 use super::*;
-use crate::search::{Search, max_length};
+use crate::search::{Search, SearchedSource, max_length};
 use ops::testing::{TierUnderTest, assert_close, values};
 use text::{END, START};
 
@@ -181,6 +181,14 @@ fn greedy(
     chosen
 }
 
+fn searched<'a>(sources: &[&'a [u32]]) -> Vec<SearchedSource<'a>> {
+    let source = |&ids| SearchedSource {
+        ids,
+        keeps_all: true,
+    };
+    sources.iter().map(source).collect()
+}
+
 fn search(model: &dyn Model, pairs: &[Pair], beam: usize) -> Vec<Vec<(u32, f32)>> {
     let sources = Vec::from_iter(pairs.iter().map(|pair| pair.source));
     let search = Search {
@@ -191,7 +199,8 @@ fn search(model: &dyn Model, pairs: &[Pair], beam: usize) -> Vec<Vec<(u32, f32)>
         n_best: 1,
     };
     let hypotheses =
-        pollster::block_on(search.run(model.encode(&sources).as_mut(), &sources, START)).unwrap();
+        pollster::block_on(search.run(model.encode(&sources).as_mut(), &searched(&sources), START))
+            .unwrap();
     hypotheses
         .iter()
         .map(|best| {
@@ -424,7 +433,8 @@ fn a_restricted_search_writes_only_its_sentence_s_candidates() {
         avoid_loops: false,
         n_best: 3,
     };
-    let found = pollster::block_on(search.run(decoder.as_mut(), &sources, START)).unwrap();
+    let found =
+        pollster::block_on(search.run(decoder.as_mut(), &searched(&sources), START)).unwrap();
     for (hypotheses, candidates) in found.iter().zip(candidates) {
         let choices = Vec::from_iter(hypotheses.iter().flat_map(|it| &it.choices));
         assert!(!choices.is_empty() && choices.iter().all(|it| candidates.contains(&it.token)));

@@ -14,6 +14,20 @@ const LOOP_PENALTY: f32 = 1_000.0;
 /// How many of the likeliest tokens a hypothesis may branch to.
 const BRANCHES_SEEN: usize = 24;
 
+/// A hypothesis is dropped when it falls this many nats behind its sentence's best, since it seldom
+/// catches up (Freitag and Al-Onaizan 2017).
+fn margin() -> f32 {
+    std::env::var("MARGIN").map_or(2.5, |it| it.parse().unwrap())
+}
+
+/// A sentence to search for translations of.
+#[derive(Clone, Copy)]
+pub struct SearchedSource<'a> {
+    pub ids: &'a [u32],
+    /// Whether to keep the beam full, because hypotheses other than the best are wanted too.
+    pub keeps_all: bool,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Search {
     pub beam: usize,
@@ -112,11 +126,11 @@ impl Search {
     /// For each of the decoder's sentences, at least one hypothesis, best first. None is empty.
     ///
     /// A hypothesis finishes when its end token ranks within the beam, and a sentence when a
-    /// beam's worth have finished.
+    /// beam's worth have finished or the rest have fallen [too far behind](MARGIN).
     pub async fn run(
         &self,
         decoder: &mut dyn Decoder,
-        sources: &[&[u32]],
+        sources: &[SearchedSource<'_>],
         start: u32,
     ) -> Result<Vec<Vec<Hypothesis>>, Error> {
         self.grow(decoder, sources, vec![start; sources.len()], 0)
@@ -156,6 +170,10 @@ impl Search {
 
         decoder.reorder(&vec![0; choices.len()]);
         let tokens = Vec::from_iter(choices.iter().map(|choice| choice.token));
+        let source = SearchedSource {
+            ids: source,
+            keeps_all: false,
+        };
         let sources = vec![source; choices.len()];
         let rests = self.grow(decoder, &sources, tokens, kept.len() + 1).await?;
         let join = |(choice, mut rests): (Choice, Vec<Hypothesis>)| {
@@ -171,12 +189,12 @@ impl Search {
     async fn grow(
         &self,
         decoder: &mut dyn Decoder,
-        sources: &[&[u32]],
+        sources: &[SearchedSource<'_>],
         mut tokens: Vec<u32>,
         written: usize,
     ) -> Result<Vec<Vec<Hypothesis>>, Error> {
         let sentences = 0..sources.len();
-        let repeats = Vec::from_iter(sources.iter().map(|source| allowed_repeats(source)));
+        let repeats = Vec::from_iter(sources.iter().map(|source| allowed_repeats(source.ids)));
         let mut beams = Vec::from_iter(sentences.map(|sentence| Beam {
             sentence,
             log_probability: 0.0,
@@ -184,6 +202,8 @@ impl Search {
         }));
         // For each sentence, the score and last node of its finished hypotheses.
         let mut finished: Vec<Vec<(f32, Option<usize>)>> = vec![Vec::new(); beams.len()];
+        // For each sentence, the highest log-probability of those.
+        let mut best_finished = vec![f32::MIN; beams.len()];
         let mut tree = ChoiceTree::default();
 
         for length in 1.. {
@@ -207,15 +227,23 @@ impl Search {
                 let allowed = candidates
                     .iter()
                     .filter(|candidate| written + length > 1 || candidate.token != END);
+                let mut best = best_finished[sentence];
                 for (rank, candidate) in allowed.enumerate() {
+                    best = best.max(candidate.total);
+                    if candidate.total < best - margin() && !sources[sentence].keeps_all {
+                        break;
+                    }
                     let parent = beams[candidate.row].node;
                     if candidate.token == END {
                         if rank < self.beam {
                             finished[sentence].push((candidate.total / penalty, parent));
+                            best_finished[sentence] = best_finished[sentence].max(candidate.total);
                         }
                     } else if next.len() - kept_before < self.beam {
-                        let node =
-                            tree.push(parent, outcome.choice(candidate, sources[sentence].len()));
+                        let node = tree.push(
+                            parent,
+                            outcome.choice(candidate, sources[sentence].ids.len()),
+                        );
                         next.push(Beam {
                             sentence,
                             log_probability: candidate.total,
@@ -227,7 +255,7 @@ impl Search {
                 }
 
                 if finished[sentence].len() >= self.beam
-                    || written + length >= max_length(sources[sentence].len())
+                    || written + length >= max_length(sources[sentence].ids.len())
                 {
                     if finished[sentence].is_empty() {
                         let best = next[kept_before];

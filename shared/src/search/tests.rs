@@ -38,28 +38,36 @@ impl Decoder for Table {
     }
 }
 
-fn search(
+fn hypotheses(
     next: fn(&[u32]) -> [f32; 3],
     beam: usize,
     length_penalty: f32,
-) -> Result<(Vec<u32>, f32), Error> {
+    keeps_all: bool,
+) -> Result<Vec<Hypothesis>, Error> {
     let search = Search {
         beam,
         length_penalty,
         keep_attention: false,
         avoid_loops: true,
-        n_best: 1,
+        n_best: beam,
     };
-    let best = pollster::block_on(search.run(
-        &mut Table {
-            next,
-            prefixes: vec![vec![]],
-        },
-        &[&[A, END]],
-        2,
-    ))?
-    .remove(0)
-    .remove(0);
+    let mut table = Table {
+        next,
+        prefixes: vec![vec![]],
+    };
+    let source = SearchedSource {
+        ids: &[A, END],
+        keeps_all,
+    };
+    Ok(pollster::block_on(search.run(&mut table, &[source], 2))?.remove(0))
+}
+
+fn search(
+    next: fn(&[u32]) -> [f32; 3],
+    beam: usize,
+    length_penalty: f32,
+) -> Result<(Vec<u32>, f32), Error> {
+    let best = hypotheses(next, beam, length_penalty, false)?.remove(0);
     Ok((
         best.choices.iter().map(|choice| choice.token).collect(),
         best.score,
@@ -81,6 +89,20 @@ fn a_beam_finds_what_greedy_misses() {
     let (tokens, score) = search(garden_path, 2, 0.0).unwrap();
     assert_eq!(tokens, [B]);
     assert!((score - (0.39f32 * 0.9).ln()).abs() < 1e-5);
+}
+
+#[test]
+fn a_hypothesis_far_behind_is_dropped_unless_all_are_wanted() {
+    let next = |prefix: &[u32]| match prefix {
+        [] => [0.001, 0.99, 0.009],
+        _ => [0.99, 0.005, 0.005],
+    };
+    let first_tokens = |keeps_all| {
+        let found = hypotheses(next, 2, 0.0, keeps_all).unwrap();
+        Vec::from_iter(found.iter().map(|it| it.choices[0].token))
+    };
+    assert_eq!(first_tokens(false), [A]);
+    assert_eq!(first_tokens(true), [A, B]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use super::{Error, Options, Translator};
-use crate::search::{Hypothesis, Search, max_length};
+use crate::search::{Hypothesis, Search, SearchedSource, max_length};
 use ops::BatchSize;
 use text::{
     Direction, Fallback, InflectedTerm, MarkedText, ModelOutput, Plan, PlanOptions, PlannedSegment,
@@ -26,11 +26,13 @@ pub(super) struct Job<'a> {
     pub rewording: Option<(Range<usize>, Hypothesis)>,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Query {
     ids: Vec<u32>,
     /// Whether the attention and all the beam's hypotheses are wanted.
     is_detailed: bool,
+    /// See [`SearchedSource::keeps_all`].
+    keeps_all: bool,
 }
 
 /// A paragraph that is being planned.
@@ -162,11 +164,11 @@ impl<'a> Job<'a> {
     }
 
     fn query(&self, segment: &PlannedSegment) -> Query {
+        let keeps_all = segment.needs_detail() || self.options.n_best > 1;
         Query {
             ids: segment.ids.clone(),
-            is_detailed: segment.needs_detail()
-                || self.options.attention
-                || self.options.n_best > 1,
+            is_detailed: keeps_all || self.options.attention,
+            keeps_all,
         }
     }
 
@@ -175,9 +177,7 @@ impl<'a> Job<'a> {
         let unapproved = segments.filter(|segment| segment.approved.is_none());
         let mut queries = Vec::from_iter(unapproved.map(|segment| self.query(segment)));
         queries.retain(|query| !self.found.contains_key(query));
-        queries.sort_by(|a, b| {
-            (a.ids.len(), &a.ids, a.is_detailed).cmp(&(b.ids.len(), &b.ids, b.is_detailed))
-        });
+        queries.sort_by(|a, b| (a.ids.len(), a).cmp(&(b.ids.len(), b)));
         queries.dedup();
         queries
     }
@@ -212,6 +212,10 @@ impl<'a> Job<'a> {
                         .collect(),
                 );
             }
+            let sources = Vec::from_iter(batch.iter().map(|query| SearchedSource {
+                ids: &query.ids,
+                keeps_all: query.keeps_all,
+            }));
             let found = search
                 .run(decoder.as_mut(), &sources, self.direction.start)
                 .await?;
