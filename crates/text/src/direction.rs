@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::language::{Fit, Tag};
+use crate::language::{Fit, LanguageTag};
 
 /// The most directions that a message lists.
 const MAX_NAMED: usize = 8;
@@ -47,7 +47,7 @@ impl Direction {
             let Some(wanted) = wanted.filter(|it| !it.eq_ignore_ascii_case(code)) else {
                 return Some((true, Fit::Exact));
             };
-            let [wanted, offered] = [wanted, code].map(Tag::new);
+            let [wanted, offered] = [wanted, code].map(LanguageTag::new);
             // A model of plain `zh` writes simplified characters.
             let lacks_script = wanted.script() == Some("hant") && offered.script().is_none();
             wanted

@@ -3,7 +3,7 @@
 //! They serve every model, also one without a lexicon. A language that is not listed keeps its
 //! numbers and quotation marks as they are.
 
-use crate::language::Tag;
+use crate::language::LanguageTag;
 
 /// The lists are words with spaces between them, and are matched in any case.
 #[derive(Clone, Copy, Debug)]
@@ -200,7 +200,7 @@ pub const LOCALES: [Locale; 10] = [
 impl Locale {
     /// The conventions of a language tag such as `de` or `pt-BR`.
     pub fn of(tag: &str) -> Self {
-        let language = Tag::new(tag);
+        let language = LanguageTag::new(tag);
         let is_it = |locale: &Self| locale.code == language.code();
         let mut locale = LOCALES.into_iter().find(is_it).unwrap_or(UNLISTED);
         // A region may differ from its language: Switzerland and Mexico write a decimal point.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::document::{Error, tbx};
-use crate::language::{Heading, Tag};
+use crate::language::{Heading, LanguageTag};
 
 /// The separators of a glossary. In a tie the earlier wins, as it is less likely to be in a term.
 const SEPARATORS: [u8; 5] = *b"\t=;,|";
@@ -40,7 +40,7 @@ impl TermList {
         }
         let separator = separator(text);
         let rows = rows(text, separator);
-        let wanted = languages.map(|code| Some(Tag::new(code)));
+        let wanted = languages.map(|code| Some(LanguageTag::new(code)));
         let mut list = Self::default();
         let mut columns = unheaded_columns(&rows);
         let mut width = usual_width(&rows);
@@ -168,12 +168,12 @@ fn unheaded_columns(rows: &[TermRow]) -> [usize; 2] {
 /// that names both languages is taken for one.
 fn headed_columns(
     row: &TermRow,
-    wanted: &[Option<Tag>; 2],
+    wanted: &[Option<LanguageTag>; 2],
     is_early: bool,
 ) -> Result<Option<[usize; 2]>, Error> {
     let headings = Vec::from_iter(row.cells.iter().map(|cell| Heading::new(cell, wanted)));
     let candidates = || (0..headings.len()).filter(|&at| !headings[at].is_aside);
-    let in_language = |wanted: &Option<Tag>| {
+    let in_language = |wanted: &Option<LanguageTag>| {
         let fit = |at: usize| wanted.as_ref()?.fit(headings[at].language.as_ref()?);
         let fitting =
             candidates().filter(|&at| fit(at).is_some() && (is_early || headings[at].is_plain()));
@@ -192,10 +192,10 @@ fn headed_columns(
     let named = Vec::from_iter(
         plain()
             .filter_map(|at| headings[at].language.as_ref())
-            .map(Tag::code),
+            .map(LanguageTag::code),
     );
     if named.iter().any(|code| *code != named[0]) {
-        let wanted = Vec::from_iter(wanted.iter().flatten().map(Tag::code)).join(" and ");
+        let wanted = Vec::from_iter(wanted.iter().flatten().map(LanguageTag::code)).join(" and ");
         return Err(Error::Malformed {
             line: row.line,
             reason: format!(

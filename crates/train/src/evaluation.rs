@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use super::dataset::{Example, MAX_TOKENS, all_too_long};
 use super::executor::tokens_in_a_pass;
 use super::{Error, Replicas, TextPair, read};
-use metrics::{Interval, ScoreConfig};
+use metrics::{Interval, MetricReport, ScoreConfig};
 use ops::cross_entropy;
 use shared::model::ForwardOptions;
-use shared::translator::{Options, Translator};
+use shared::translator::{Direction, Options, Translator};
 
 /// The most pairs in one teacher-forced pass.
 const LOSS_BATCH: usize = 64;
@@ -38,6 +38,37 @@ pub struct Evaluation {
     pub perplexity: f64,
 }
 
+/// A model's translations of a set, and its loss there.
+pub struct Attempt {
+    direction: Direction,
+    beam: usize,
+    loss: f64,
+    pub translations: Vec<String>,
+}
+
+impl Attempt {
+    /// `metrics` are those of [`ScoreConfig::for_evaluation`], among whose systems this is `system`.
+    pub fn evaluation(&self, metrics: &[MetricReport], system: usize) -> Evaluation {
+        let [bleu, chrf] = metrics else {
+            unreachable!("an evaluation's metrics are BLEU and chrF");
+        };
+        Evaluation {
+            from: self.direction.from.clone(),
+            to: self.direction.to.clone(),
+            pairs: self.translations.len(),
+            beam: self.beam,
+            bleu: bleu.systems[system].score,
+            bleu_interval: bleu.systems[system].interval.expect("a bootstrap is drawn"),
+            signature: bleu.signature.to_string(),
+            chrf: chrf.systems[system].score,
+            chrf_signature: chrf.signature.to_string(),
+            loss: self.loss,
+            // JSON has no infinity.
+            perplexity: self.loss.exp().min(f64::MAX),
+        }
+    }
+}
+
 impl Evaluator<'_> {
     /// The figures and the translations. `pairs` are source then target, in the direction that
     /// `options` choose.
@@ -46,53 +77,30 @@ impl Evaluator<'_> {
         pairs: &[TextPair],
         options: &Options,
     ) -> Result<(Evaluation, Vec<String>), Error> {
-        self.evaluate_with(pairs, &[], options)
+        let attempt = self.attempt(pairs, options)?;
+        let hypotheses = Vec::from_iter(attempt.translations.iter().map(String::as_str));
+        let references = Vec::from_iter(pairs.iter().map(|[_, target]| target.as_str()));
+        let report = ScoreConfig::for_evaluation(&attempt.direction.to, &references)
+            .score(&[hypotheses], &[references])
+            .map_err(|error| Error::Invalid(error.to_string()))?;
+        Ok((attempt.evaluation(&report.metrics, 0), attempt.translations))
     }
 
-    /// Evaluates with further references for BLEU and chrF, each with a line for every pair.
-    pub fn evaluate_with(
-        self,
-        pairs: &[TextPair],
-        other_references: &[Vec<String>],
-        options: &Options,
-    ) -> Result<(Evaluation, Vec<String>), Error> {
-        let direction = self.translator.check(options)?;
+    /// Translates `pairs` and takes their loss, so that several models can then be scored together.
+    pub fn attempt(self, pairs: &[TextPair], options: &Options) -> Result<Attempt, Error> {
+        let direction = self.translator.check(options)?.clone();
         // The loss comes first, as it is quick and refuses a set that is unusable.
         let loss = self.loss(pairs, options, ForwardOptions::inference())?;
         let sources = Vec::from_iter(pairs.iter().map(|[source, _]| source.as_str()));
         let translations = self
             .replicas
             .translate(self.translator, &sources, options)?;
-        let translations = Vec::from_iter(translations.into_iter().map(|it| it.text));
-
-        let hypotheses = Vec::from_iter(translations.iter().map(String::as_str));
-        let references = Vec::from_iter(pairs.iter().map(|[_, target]| target.as_str()));
-        let config = ScoreConfig::for_evaluation(&direction.to, &references);
-        let others = other_references
-            .iter()
-            .map(|lines| lines.iter().map(String::as_str).collect());
-        let references = Vec::from_iter([references].into_iter().chain(others));
-        let report = config
-            .score(&[hypotheses], &references)
-            .map_err(|error| Error::Invalid(error.to_string()))?;
-        let [bleu, chrf] = &report.metrics[..] else {
-            unreachable!("an evaluation's metrics are BLEU and chrF");
-        };
-        let evaluation = Evaluation {
-            from: direction.from.clone(),
-            to: direction.to.clone(),
-            pairs: pairs.len(),
+        Ok(Attempt {
+            direction,
             beam: options.beam,
-            bleu: bleu.systems[0].score,
-            bleu_interval: bleu.systems[0].interval.expect("a bootstrap is drawn"),
-            signature: bleu.signature.to_string(),
-            chrf: chrf.systems[0].score,
-            chrf_signature: chrf.signature.to_string(),
             loss,
-            // JSON has no infinity.
-            perplexity: loss.exp().min(f64::MAX),
-        };
-        Ok((evaluation, translations))
+            translations: translations.into_iter().map(|it| it.text).collect(),
+        })
     }
 
     /// For each pair that is short enough to train on, the natural logarithm of its target's

@@ -33,7 +33,7 @@ mod warnings;
 pub use batches::epoch_batches;
 pub use config::{Criterion, Decay, OptimizerKind, TimeSpan, TrainingConfig};
 pub use dataset::{Dataset, DatasetBuilder, MAX_TOKENS};
-pub use evaluation::{Evaluation, Evaluator};
+pub use evaluation::{Attempt, Evaluation, Evaluator};
 pub use executor::{Executor, Gradients, Objective, Serial};
 pub use fingerprint::Fingerprint;
 pub use ranks::Rank;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use shared::translator::Direction;
-use text::language::Tag;
+use text::language::LanguageTag;
 
 use crate::models::{self, firefox, hub};
 use crate::terminal::print;
@@ -84,7 +84,7 @@ impl Args {
             ]);
         }
         // The Hub has no list of OPUS-MT's pairs short of a search, but their names follow a pattern.
-        let [source, target] = [from, to].map(|it| Tag::new(it.unwrap_or("en")).code().to_owned());
+        let [source, target] = [from, to].map(|it| LanguageTag::new(it.unwrap_or("en")).code().to_owned());
         if source != target {
             rows.push([
                 format!("Helsinki-NLP/opus-mt-{source}-{target}"),

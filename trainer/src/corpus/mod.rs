@@ -193,7 +193,7 @@ impl Data {
         let declared = CorpusFiles::of_files(files, &self.read_options(given))?.languages()?;
         let code = |side: usize| {
             Some(
-                language::Tag::new(declared.0[side].as_ref()?)
+                language::LanguageTag::new(declared.0[side].as_ref()?)
                     .code()
                     .to_owned(),
             )

@@ -7,7 +7,7 @@ use text::is_unspaced;
 use train::MAX_TOKENS;
 
 use super::formats::{CorpusFiles, Pairs, ReadOptions};
-use super::language::Tag;
+use super::language::LanguageTag;
 use super::named::{self, NamedSplit, Split, Store};
 use super::{TextPair, warnings};
 
@@ -52,7 +52,7 @@ impl Set {
 
     /// The test set of a named corpus. The languages are a model's, and may be `eng` or `cmn_Hans`.
     pub fn named_test(corpus: &str, languages: [&str; 2]) -> Result<Self> {
-        let languages = languages.map(|code| Tag::new(code).short_code().unwrap_or(code));
+        let languages = languages.map(|code| LanguageTag::new(code).short_code().unwrap_or(code));
         let part = (named::find(corpus)?.open)(Split::Test, languages, &Store::from_environment())?;
         let part = part.with_context(|| {
             format!("this copy of {corpus} has no test set: give one with --test")

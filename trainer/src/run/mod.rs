@@ -81,10 +81,12 @@ pub struct TestResult {
 }
 
 /// Trains until the recipe's limit, until nothing is gained, or until a signal asks it to stop.
+/// `init` is the model that the recipe starts from, if it is open already.
 pub fn train(
     recipe: &Recipe,
     corpus: &Corpus,
     start: RunStart,
+    init: Option<ModelFile>,
     job: Option<MpiJob>,
 ) -> Result<RunResult> {
     let began = Instant::now();
@@ -114,7 +116,7 @@ pub fn train(
         notes,
     } = cpu
         .replicas
-        .install(|| prepare(recipe, corpus, &start, &mut dropped))?;
+        .install(|| prepare(recipe, corpus, &start, init, &mut dropped))?;
     if too_long > 0 {
         let limit = train::MAX_TOKENS;
         crate::say!("        {too_long} more dropped for a side of over {limit} tokens");

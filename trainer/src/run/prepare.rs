@@ -29,11 +29,12 @@ pub struct Prepared {
     pub notes: Vec<String>,
 }
 
-/// Lists the pairs that are left out in `dropped`.
+/// Lists the pairs that are left out in `dropped`. `init` is the recipe's model, if it is open already.
 pub fn prepare(
     recipe: &Recipe,
     corpus: &Corpus,
     start: &RunStart,
+    init: Option<ModelFile>,
     dropped: &mut impl Write,
 ) -> Result<Prepared> {
     let config = &recipe.training.config;
@@ -56,7 +57,7 @@ pub fn prepare(
             trainer
         }
         (_, Some(path)) => {
-            let model = models::open(path)?;
+            let model = init.map_or_else(|| models::open(path), Ok)?;
             let mut start = StartingPoint::new(
                 &model,
                 recipe.shape(),

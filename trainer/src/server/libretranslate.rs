@@ -6,7 +6,7 @@ use hyper::Method;
 use serde_json::{Value, json};
 use text::Inline;
 use text::document::{DeclaredLanguages, Document, DocumentFormat, Selection};
-use text::language::{Tag, is_same_language};
+use text::language::{LanguageTag, is_same_language};
 
 use super::Server;
 use super::call::{Answer, Call, Refusal, respond_json, strings};
@@ -41,7 +41,7 @@ fn languages(server: &Server) -> Value {
         let targets = directions.filter(|it| it.from == code).map(|it| &*it.to);
         let mut targets = Vec::from_iter(targets.chain([code]));
         targets.sort_unstable();
-        let name = Tag::new(code).english_name().unwrap_or(code);
+        let name = LanguageTag::new(code).english_name().unwrap_or(code);
         json!({ "code": code, "name": name, "targets": targets })
     };
     server

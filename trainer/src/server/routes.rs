@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use shared::translator::{Direction, Options, Translator, Warning};
-use text::language::{Tag, is_same_language};
+use text::language::{LanguageTag, is_same_language};
 
 use super::call::Refusal;
 
@@ -59,7 +59,7 @@ impl Routes {
         let is_known = |code: &&str| self.languages().iter().any(|it| is_same_language(it, code));
         match [from, to].into_iter().find(|code| !is_known(code)) {
             Some(unknown) => Err(Refusal::invalid(format!("{unknown} is not supported"))),
-            None if Tag::new(from) == Tag::new(to) => Ok(None),
+            None if LanguageTag::new(from) == LanguageTag::new(to) => Ok(None),
             None => Err(Refusal::invalid(format!(
                 "{to} is not available as a target language from {from}"
             ))),
@@ -70,7 +70,7 @@ impl Routes {
     pub fn detect(&self, text: &str) -> Detected {
         let by_trigrams = whatlang::detect(&text[..text.floor_char_boundary(4 << 10)]);
         let by_trigrams = by_trigrams.map(|info| Detected {
-            language: Tag::of_word(info.lang().code()).code().to_owned(),
+            language: LanguageTag::of_word(info.lang().code()).code().to_owned(),
             confidence: info.confidence(),
         });
         let is_plain = |it: &Detected| it.confidence > 0.9 && text.len() >= ENOUGH_FOR_TRIGRAMS;

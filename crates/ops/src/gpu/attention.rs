@@ -45,9 +45,9 @@ impl AttentionShape {
     }
 
     /// `unread` stands in for a table that there is not.
-    fn scoring(&self, unread: &Matrix) -> ScoringLaunch {
+    fn scoring(&self, unread: &Matrix) -> ScoreTermsLaunch {
         let (table, reach) = self.bias.as_ref().map_or((unread, 0), |it| (&it.0, it.1));
-        ScoringLaunch::new(
+        ScoreTermsLaunch::new(
             table.arg(),
             reach,
             self.heads,

@@ -72,9 +72,9 @@ impl View<'_> {
         self
     }
 
-    fn layout(self) -> LayoutLaunch {
+    fn layout(self) -> StridesLaunch {
         let [rows, columns] = self.strides;
-        LayoutLaunch::new(self.dims[0], rows, columns, self.stack_stride)
+        StridesLaunch::new(self.dims[0], rows, columns, self.stack_stride)
     }
 }
 

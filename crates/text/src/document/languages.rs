@@ -2,7 +2,7 @@
 
 use super::Error;
 use crate::Direction;
-use crate::language::{Tag, is_same_language};
+use crate::language::{LanguageTag, is_same_language};
 
 /// Language tags as a file spells them, such as `en-US` or `de_DE`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -100,8 +100,8 @@ impl Declared {
 
         let section = |declared: &DeclaredLanguages| {
             // The region of a source hardly matters to a model, and the script of a target does.
-            let source = declared.source.as_deref().map(Tag::new);
-            let from = wanted.source.as_deref().or(source.as_ref().map(Tag::code));
+            let source = declared.source.as_deref().map(LanguageTag::new);
+            let from = wanted.source.as_deref().or(source.as_ref().map(LanguageTag::code));
             let to = wanted.target.as_deref().or(declared.target.as_deref());
             let direction = Direction::find(offered, from, to).ok_or_else(|| {
                 let named = [("from", from), ("into", to)].into_iter();

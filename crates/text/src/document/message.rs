@@ -23,7 +23,7 @@ pub enum Syntax {
 pub fn read_message(sources: &str, start: usize, syntax: Syntax) -> Pieces {
     let mut pieces = Pieces::default();
     let span = start..sources.len();
-    icu::Reader::default().push(&mut pieces, sources, &span, |pieces, span| {
+    icu::IcuReader::default().push(&mut pieces, sources, &span, |pieces, span| {
         push_lines(pieces, sources, span, syntax)
     });
     tags::settle(&mut pieces);

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::Error;
 use super::xml::{Element, Node, parse};
-use crate::language::Tag;
+use crate::language::LanguageTag;
 
 /// How a termbase rates a term. The better is the greater.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,7 +22,7 @@ pub fn is_tbx(text: &str) -> bool {
 /// Each term of the first language, with the best of its entry's terms in the second.
 pub fn terms(text: &str, languages: [&str; 2]) -> Result<Vec<[String; 2]>, Error> {
     let root = parse(text)?;
-    let wanted = languages.map(Tag::new);
+    let wanted = languages.map(LanguageTag::new);
     let mut pairs = Vec::new();
     for entry in named(&root, &["termEntry", "conceptEntry"]) {
         let [sources, targets] = wanted.each_ref().map(|tag| terms_in(entry, tag, text));
@@ -44,8 +44,8 @@ pub fn terms(text: &str, languages: [&str; 2]) -> Result<Vec<[String; 2]>, Error
     Ok(pairs)
 }
 
-fn terms_in(entry: &Element, language: &Tag, text: &str) -> Vec<(String, Status)> {
-    let fit = |section: &Element| language.fit(&Tag::new(section.attribute("xml:lang")?));
+fn terms_in(entry: &Element, language: &LanguageTag, text: &str) -> Vec<(String, Status)> {
+    let fit = |section: &Element| language.fit(&LanguageTag::new(section.attribute("xml:lang")?));
     let sections = named(entry, &["langSet", "langSec"]).into_iter();
     let best = sections
         .filter(|it| fit(it).is_some())

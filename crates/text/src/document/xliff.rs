@@ -355,7 +355,7 @@ impl<'a> Xliff<'a> {
                 let mut reader = InlineReader {
                     text,
                     pieces: Pieces::default(),
-                    icu: icu::Reader::default(),
+                    icu: icu::IcuReader::default(),
                     sections: Vec::new(),
                     protected_until: None,
                 };
@@ -449,7 +449,7 @@ impl ParsedFile for Xliff<'_> {
 struct InlineReader<'a> {
     text: &'a str,
     pieces: Pieces,
-    icu: icu::Reader,
+    icu: icu::IcuReader,
     sections: Vec<Span>,
     /// The id of an `<sm translate="no">` whose `<em>` is still to come.
     protected_until: Option<&'a str>,

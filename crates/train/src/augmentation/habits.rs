@@ -1,6 +1,6 @@
 //! What noise needs to know of a language. One that is not listed gets the kinds that need nothing.
 
-use text::language::Tag;
+use text::language::LanguageTag;
 
 pub struct Habits {
     /// Phrases, each with a way to shorten it. One that has several is listed for each.
@@ -108,7 +108,7 @@ const GERMAN: Habits = Habits {
 
 impl Habits {
     pub fn of(code: &str) -> &'static Self {
-        match Tag::new(code).code() {
+        match LanguageTag::new(code).code() {
             "de" => &GERMAN,
             "en" => &ENGLISH,
             _ => &UNLISTED,

@@ -2,7 +2,7 @@
 
 use super::profile::{ColumnKind, Profile, ends_sentence, is_phrase, is_word, profiles};
 use super::{TableRow, Width};
-use crate::corpus::language::Tag;
+use crate::corpus::language::LanguageTag;
 use text::language::Heading;
 
 /// A header is looked for among this many rows.
@@ -21,11 +21,11 @@ pub enum Naming {
 /// How `cells` would name the sides if they were headings.
 pub fn naming<'a>(
     cells: impl Iterator<Item = &'a str>,
-    wanted: &[Option<Tag>; 2],
+    wanted: &[Option<LanguageTag>; 2],
 ) -> Option<Naming> {
     let headings = Vec::from_iter(cells.map(|cell| Heading::new(cell, wanted)));
     let tags = Vec::from_iter(headings.iter().filter_map(|it| it.language.as_ref()));
-    let is_offered = |wanted: &Option<Tag>| {
+    let is_offered = |wanted: &Option<LanguageTag>| {
         (wanted.as_ref()).is_some_and(|wanted| tags.iter().any(|tag| wanted.fit(tag).is_some()))
     };
     let has_role = |side| {
@@ -43,7 +43,7 @@ pub fn naming<'a>(
 }
 
 /// Whether two lines are nothing but the headings of the two sides.
-pub fn are_headings(lines: [&str; 2], wanted: &[Option<Tag>; 2]) -> bool {
+pub fn are_headings(lines: [&str; 2], wanted: &[Option<LanguageTag>; 2]) -> bool {
     let is_heading =
         |line: &&str| !line.trim().contains(' ') && Heading::new(line, wanted).is_plain();
     lines.iter().all(is_heading) && naming(lines.into_iter(), wanted).is_some()
@@ -90,7 +90,7 @@ pub struct TableHeader<'a> {
 pub fn find<'a>(
     rows: &'a [TableRow],
     width: usize,
-    wanted: &[Option<Tag>; 2],
+    wanted: &[Option<LanguageTag>; 2],
 ) -> Option<TableHeader<'a>> {
     let first = rows.first()?;
     let others = Vec::from_iter(rows.iter().filter(|row| row.cells != first.cells));
@@ -154,7 +154,7 @@ pub fn find<'a>(
 }
 
 /// Whether a first row that does not name both sides is a header all the same.
-fn is_unlike_body(row: &TableRow, columns: &[Profile], wanted: &[Option<Tag>; 2]) -> bool {
+fn is_unlike_body(row: &TableRow, columns: &[Profile], wanted: &[Option<LanguageTag>; 2]) -> bool {
     let is_text =
         |at: &usize| columns[*at].content >= ColumnKind::Boilerplate && !columns[*at].is_sparse;
     let text_columns = Vec::from_iter((0..columns.len()).filter(is_text));
@@ -187,7 +187,7 @@ fn is_unlike_body(row: &TableRow, columns: &[Profile], wanted: &[Option<Tag>; 2]
             || (first.role.is_some() && first.role == other.role)
     });
     let names_wanted = |heading: &Heading| {
-        let fits = |wanted: &Tag| {
+        let fits = |wanted: &LanguageTag| {
             heading
                 .language
                 .as_ref()

@@ -1,7 +1,7 @@
 //! Which two columns translate each other, judged from what they hold.
 
 use super::profile::{ColumnKind, FEW_ROWS, Profile};
-use crate::corpus::language::{Identified, Tag, identify};
+use crate::corpus::language::{Identified, LanguageTag, identify};
 
 /// Among more columns of text than this, a pair is not looked for.
 const MAX_CANDIDATES: usize = 32;
@@ -33,7 +33,7 @@ pub fn may_translate(a: &Profile, b: &Profile) -> bool {
 pub fn likeliest(
     [sources, targets]: [&[usize]; 2],
     columns: &[Profile],
-    wanted: &[Option<Tag>; 2],
+    wanted: &[Option<LanguageTag>; 2],
 ) -> Vec<[usize; 2]> {
     if sources.len().max(targets.len()) > MAX_CANDIDATES {
         return Vec::new();

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::TableRow;
-use crate::corpus::language::Tag;
+use crate::corpus::language::LanguageTag;
 use text::language::is_lookalike;
 
 /// A table of no more rows says too little of what its columns hold.
@@ -163,7 +163,7 @@ fn is_number(cell: &str) -> bool {
 }
 
 fn is_language(cell: &str) -> bool {
-    Tag::of_label(cell).is_some_and(|tag| tag.is_common())
+    LanguageTag::of_label(cell).is_some_and(|tag| tag.is_common())
 }
 
 fn is_nested(cell: &str) -> bool {

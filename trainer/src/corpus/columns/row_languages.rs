@@ -2,7 +2,7 @@
 
 use super::TableRow;
 use super::profile::{ColumnKind, Profile};
-use crate::corpus::language::Tag;
+use crate::corpus::language::LanguageTag;
 use text::language::Heading;
 
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +19,7 @@ impl RowLanguages {
         texts: [usize; 2],
         columns: &[Profile],
         headings: &[Heading],
-        wanted: &[Option<Tag>; 2],
+        wanted: &[Option<LanguageTag>; 2],
     ) -> Option<Self> {
         let mut found =
             Vec::from_iter((0..columns.len()).filter(|&at| {
@@ -27,7 +27,7 @@ impl RowLanguages {
             }));
         // Initials and flags can look like codes, so one code must be English or asked for.
         let is_expected = |label: &str| {
-            let language = Tag::new(label);
+            let language = LanguageTag::new(label);
             language.language() == "eng"
                 || wanted
                     .iter()
@@ -78,7 +78,7 @@ impl RowLanguages {
 /// The two languages of `en-de` or `en-de_DE`. A capital marks a region: `fr-CA` is one language.
 fn split(cell: &str) -> Option<[&str; 2]> {
     let (source, target) = cell.split_once('-').or_else(|| cell.split_once('_'))?;
-    let [first, second] = [source, target].map(|label| Tag::of_label(label).filter(Tag::is_common));
+    let [first, second] = [source, target].map(|label| LanguageTag::of_label(label).filter(LanguageTag::is_common));
     let is_pair = first?.language() != second?.language() && target.starts_with(char::is_lowercase);
     is_pair.then_some([source, target])
 }

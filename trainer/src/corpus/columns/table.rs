@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow, bail};
 use super::TableRow;
 use super::pairing::{best, likeliest, may_translate};
 use super::profile::{ColumnKind, FEW_ROWS, Profile, profiles};
-use crate::corpus::language::{Identified, Languages, Tag, identify};
+use crate::corpus::language::{Identified, Languages, LanguageTag, identify};
 use crate::terminal::excerpt;
 use text::language::Heading;
 
@@ -40,7 +40,7 @@ pub struct Table<'a> {
     pub columns: Vec<Profile<'a>>,
     /// Each column's heading. They say nothing if there is no header.
     pub headings: Vec<Heading>,
-    pub wanted: [Option<Tag>; 2],
+    pub wanted: [Option<LanguageTag>; 2],
     languages: &'a Languages,
 }
 
@@ -193,7 +193,7 @@ impl<'a> Table<'a> {
             (0..self.columns.len()).filter(|&at| tag(at).is_some() && may_be_side(at)),
         );
         let has_several = offered.iter().any(|&at| tag(at) != tag(offered[0]));
-        let headed = |wanted: &Tag, taken: &[usize]| {
+        let headed = |wanted: &LanguageTag, taken: &[usize]| {
             let merit = |at: usize| {
                 let fit = wanted.fit(tag(at)?).filter(|_| taken != [at])?;
                 let content = self.columns[at].content.min(ColumnKind::Terms);

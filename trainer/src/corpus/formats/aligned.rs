@@ -8,7 +8,7 @@ use shared::metrics::test_set::{Order, TextRole};
 use super::delimited::Delimited;
 use super::{CorpusFile, CorpusFormat, PairReader, RawPair, ReadOptions, Sink, bilingual};
 use crate::corpus::columns::are_headings;
-use crate::corpus::language::{Languages, Tag};
+use crate::corpus::language::{Languages, LanguageTag};
 
 type LineStream = Box<dyn Iterator<Item = Result<String>>>;
 
@@ -81,7 +81,7 @@ impl Aligned {
         let [Some(from), Some(to)] = self.languages.tags() else {
             return None;
         };
-        let is_called = |side: usize, wanted: &Tag| {
+        let is_called = |side: usize, wanted: &LanguageTag| {
             let name = self.files[side]
                 .path
                 .file_name()
@@ -89,8 +89,8 @@ impl Aligned {
                 .to_string_lossy();
             let last = name
                 .rsplit(['.', '_'])
-                .filter_map(Tag::of_label)
-                .find(Tag::is_common);
+                .filter_map(LanguageTag::of_label)
+                .find(LanguageTag::is_common);
             last.is_some_and(|tag| wanted.fit(&tag).is_some())
         };
         let is_swapped = is_called(0, &to) && is_called(1, &from) && !is_called(0, &from);
@@ -129,7 +129,7 @@ impl PairReader for Aligned {
     fn languages(&self) -> Result<Languages> {
         let codes = self.files.each_ref().map(|file| {
             Some(file.extension())
-                .filter(|code| Tag::of_label(code).is_some_and(|it| it.is_common()))
+                .filter(|code| LanguageTag::of_label(code).is_some_and(|it| it.is_common()))
         });
         let are_two = codes[0] != codes[1] && codes.iter().all(Option::is_some);
         Ok(Languages(if are_two { codes } else { [None, None] }))

@@ -8,7 +8,7 @@ use quick_xml::events::{BytesStart, Event};
 use text::document::Markup;
 
 use super::{CorpusFile, PairReader, RawPair, ReadOptions, Sink};
-use crate::corpus::language::{Languages, Tag};
+use crate::corpus::language::{Languages, LanguageTag};
 use crate::terminal::excerpt;
 use crate::text_file::{MAX_LINE_BYTES, TextFile};
 
@@ -117,11 +117,11 @@ impl PairReader for Tmx {
 /// header's `source_language` for the source, and otherwise the first that is left.
 fn places(
     unit: &[UnitText],
-    wanted: &[Option<Tag>; 2],
-    source_language: Option<&Tag>,
+    wanted: &[Option<LanguageTag>; 2],
+    source_language: Option<&LanguageTag>,
 ) -> [Option<usize>; 2] {
-    let fit = |tag: Option<&Tag>, at: usize| tag?.fit(&unit[at].tag);
-    let best = |tag: Option<&Tag>, taken: Option<usize>| {
+    let fit = |tag: Option<&LanguageTag>, at: usize| tag?.fit(&unit[at].tag);
+    let best = |tag: Option<&LanguageTag>, taken: Option<usize>| {
         let free = (0..unit.len()).rev().filter(|&at| Some(at) != taken);
         free.filter(|&at| fit(tag, at).is_some())
             .max_by_key(|&at| fit(tag, at))
@@ -147,7 +147,7 @@ fn places(
 /// A unit's text in one language.
 struct UnitText {
     code: String,
-    tag: Tag,
+    tag: LanguageTag,
     text: String,
     /// How many codes `text` has.
     codes: usize,
@@ -160,7 +160,7 @@ impl UnitText {
             .or(element.try_get_attribute("lang")?);
         let code = code.context("a <tuv> has no xml:lang")?.value.into_owned();
         Ok(Self {
-            tag: Tag::new(&code),
+            tag: LanguageTag::new(&code),
             code,
             text: String::new(),
             codes: 0,
@@ -217,7 +217,7 @@ struct Units {
     /// How many elements are open.
     depth: usize,
     /// The header's `srclang`.
-    source_language: Option<Tag>,
+    source_language: Option<LanguageTag>,
 }
 
 impl Units {
@@ -255,7 +255,7 @@ impl Units {
                     match element.local_name().into_inner() {
                         "header" => {
                             let code = element.try_get_attribute("srclang")?;
-                            self.source_language = code.map(|code| Tag::new(&code.value));
+                            self.source_language = code.map(|code| LanguageTag::new(&code.value));
                         }
                         "tuv" => unit.push(UnitText::new(&element)?),
                         "seg" => segment = Some(self.depth),

@@ -2,7 +2,7 @@
 
 use whatlang::{Detector, Lang, Script};
 
-use super::Tag;
+use super::LanguageTag;
 
 /// More text than this adds time and no certainty.
 const ENOUGH_BYTES: usize = 4_000;
@@ -39,8 +39,8 @@ pub fn identify<'a>(sentences: impl IntoIterator<Item = &'a str>) -> Identified 
     }
 }
 
-fn lang_of(tag: &Tag) -> Option<Lang> {
-    let is_it = |lang: &Lang| Tag::of_word(lang.code()).language() == tag.language();
+fn lang_of(tag: &LanguageTag) -> Option<Lang> {
+    let is_it = |lang: &Lang| LanguageTag::of_word(lang.code()).language() == tag.language();
     Lang::all().iter().copied().find(is_it)
 }
 
@@ -51,12 +51,12 @@ impl Identified {
     }
 
     /// Whether the text is clearly in this language.
-    pub fn is(&self, tag: &Tag) -> bool {
+    pub fn is(&self, tag: &LanguageTag) -> bool {
         self.best.is_some() && self.best == lang_of(tag)
     }
 
     /// Whether the text is clearly in another language than this.
-    pub fn is_not(&self, tag: &Tag) -> bool {
+    pub fn is_not(&self, tag: &LanguageTag) -> bool {
         let (Some(best), Some(lang), Some(script)) = (self.best, lang_of(tag), self.script) else {
             return false;
         };
@@ -67,7 +67,7 @@ impl Identified {
     }
 
     /// Whether the text is in `tag` rather than in `other`, which takes less text to tell.
-    fn is_rather(&self, tag: &Tag, other: &Tag) -> bool {
+    fn is_rather(&self, tag: &LanguageTag, other: &LanguageTag) -> bool {
         let (Some(lang), Some(other), Some(script)) = (lang_of(tag), lang_of(other), self.script)
         else {
             return self.is(tag);
@@ -84,7 +84,7 @@ impl Identified {
     }
 
     /// Whether two texts are evidently the source and the target, in that order.
-    pub fn are(texts: [&Self; 2], wanted: &[Option<Tag>; 2]) -> bool {
+    pub fn are(texts: [&Self; 2], wanted: &[Option<LanguageTag>; 2]) -> bool {
         let known = wanted
             .each_ref()
             .map(|tag| tag.as_ref().filter(|tag| lang_of(tag).is_some()));

@@ -5,7 +5,7 @@ mod orientation;
 
 pub use identify::{Identified, identify};
 pub use orientation::Orientation;
-pub use text::language::Tag;
+pub use text::language::LanguageTag;
 
 /// The codes of the source and the target. One that is not given is whichever the file offers first.
 #[derive(Clone, Debug, Default)]
@@ -18,8 +18,8 @@ impl From<[&str; 2]> for Languages {
 }
 
 impl Languages {
-    pub fn tags(&self) -> [Option<Tag>; 2] {
-        self.0.each_ref().map(|code| code.as_deref().map(Tag::new))
+    pub fn tags(&self) -> [Option<LanguageTag>; 2] {
+        self.0.each_ref().map(|code| code.as_deref().map(LanguageTag::new))
     }
 
     /// The codes that were given, for a message.

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::{Languages, Tag};
+use super::{Languages, LanguageTag};
 use crate::terminal::{excerpt, grouped};
 
 /// Turns each pair to the direction that was asked for, and counts those in other languages.
@@ -43,7 +43,7 @@ impl Orientation {
 
     fn order(&mut self, labels: [&str; 2]) -> Option<[usize; 2]> {
         let wanted = self.languages.tags();
-        let offered = labels.map(Tag::of_label);
+        let offered = labels.map(LanguageTag::of_label);
         let agreement = |order: [usize; 2]| -> Option<usize> {
             let of_side = |side: usize| match (&wanted[side], &offered[order[side]]) {
                 (Some(wanted), Some(offered)) => wanted.fit(offered).map(|fit| 1 + fit as usize),

@@ -6,7 +6,7 @@ use ops::random::Key;
 use super::download::Remote;
 use super::{Named, NamedSplit, Split, Store};
 use crate::corpus::CorpusFiles;
-use crate::corpus::language::Tag;
+use crate::corpus::language::LanguageTag;
 use crate::corpus::stats::normalized_hash;
 
 pub const CORPUS: Named = Named {
@@ -68,7 +68,7 @@ fn open(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<Name
 /// Tatoeba's code for a language. It is ISO 639-3's, and for some macrolanguages that of one member.
 fn tatoeba_code(code: &str) -> Result<String> {
     let tag =
-        Tag::of_label(code).with_context(|| format!("{code} is not the code of a language"))?;
+        LanguageTag::of_label(code).with_context(|| format!("{code} is not the code of a language"))?;
     let member = match tag.language() {
         "fas" => "pes",
         "lav" => "lvs",

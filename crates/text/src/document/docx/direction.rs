@@ -3,7 +3,7 @@
 
 use crate::document::edits::{Edits, Span, span_of};
 use crate::document::xml::Element;
-use crate::language::{Tag, is_same_language};
+use crate::language::{LanguageTag, is_same_language};
 
 /// The properties that the schema puts after `bidi` in a paragraph's.
 const AFTER_BIDI: &str = "adjustRightInd snapToGrid spacing ind contextualSpacing mirrorIndents \
@@ -90,7 +90,7 @@ impl LanguageMark {
     }
 
     pub fn set(&self, edits: &mut Edits, prefix: &str, language: &str) {
-        let tag = Tag::new(language);
+        let tag = LanguageTag::new(language);
         let name = match tag.code() {
             _ if tag.is_right_to_left() => "bidi",
             "ja" | "ko" | "zh" => "eastAsia",

@@ -10,7 +10,7 @@ use crate::Inline;
 use crate::document::edits::{Edits, Span};
 use crate::document::paragraph::{MarkupKind, Paragraph, WrittenParagraph, changed};
 use crate::document::{Error, MAX_FILE_BYTES, xml};
-use crate::language::Tag;
+use crate::language::LanguageTag;
 
 #[derive(Default)]
 pub struct DocxPart {
@@ -40,7 +40,7 @@ impl DocxPart {
         for mark in &self.language_marks {
             mark.set(&mut edits, &self.prefix, language);
         }
-        let is_right_to_left = Tag::new(language).is_right_to_left();
+        let is_right_to_left = LanguageTag::new(language).is_right_to_left();
         for switch in &self.switches {
             switch.set(&mut edits, is_right_to_left);
         }

@@ -8,7 +8,7 @@ use crate::Inline;
 use crate::document::edits::{Edits, Span};
 use crate::document::paragraph::Paragraph;
 use crate::document::{Declared, Untouched};
-use crate::language::{Tag, is_same_language};
+use crate::language::{LanguageTag, is_same_language};
 
 #[derive(Default)]
 pub struct Attributes {
@@ -48,7 +48,7 @@ impl Attributes {
                 edits.replace(span, language);
             }
         }
-        let is_right_to_left = Tag::new(language).is_right_to_left();
+        let is_right_to_left = LanguageTag::new(language).is_right_to_left();
         for span in &self.direction_values {
             edits.replace(span, if is_right_to_left { "rtl" } else { "ltr" });
         }

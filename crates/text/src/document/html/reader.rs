@@ -51,7 +51,7 @@ struct OpenElement {
 }
 
 /// A start tag, with the text that it lies in and that text's offset in the file.
-struct StartTag<'a> {
+struct PlacedTag<'a> {
     token: StartTag<usize>,
     text: &'a str,
     offset: usize,
@@ -105,7 +105,7 @@ impl<'s> HtmlReader<'s> {
                         tokenizer.set_state(state);
                     }
                     self.start(
-                        &StartTag {
+                        &PlacedTag {
                             token,
                             text,
                             offset,
@@ -191,7 +191,7 @@ impl<'s> HtmlReader<'s> {
         }
     }
 
-    fn start(&mut self, tag: &StartTag, span: Span) {
+    fn start(&mut self, tag: &PlacedTag, span: Span) {
         let name = String::from_utf8_lossy(&tag.token.name).into_owned();
         while self
             .open
@@ -297,7 +297,7 @@ impl<'s> HtmlReader<'s> {
     }
 
     /// `start` is where the tag starts.
-    fn read_attributes(&mut self, tag: &StartTag, element: &str, start: usize) {
+    fn read_attributes(&mut self, tag: &PlacedTag, element: &str, start: usize) {
         match tag.raw_value("dir") {
             Some(value)
                 if ["ltr", "rtl"]
@@ -338,7 +338,7 @@ impl<'s> HtmlReader<'s> {
         }
     }
 
-    fn note_charset(&mut self, tag: &StartTag, element: &str) {
+    fn note_charset(&mut self, tag: &PlacedTag, element: &str) {
         let in_content_type = || {
             let content = tag.raw_value("content")?;
             let is_type = tag.value("http-equiv").eq_ignore_ascii_case("content-type");
@@ -354,7 +354,7 @@ impl<'s> HtmlReader<'s> {
     }
 }
 
-impl<'a> StartTag<'a> {
+impl<'a> PlacedTag<'a> {
     /// The decoded value of an attribute, which is empty if it is missing.
     fn value(&self, name: &str) -> &str {
         let attribute = self.token.attributes.get(name.as_bytes());

@@ -84,7 +84,7 @@ pub fn read<'a>(text: &'a str, section: Option<&Section>) -> Result<Markdown<'a>
     let mut events = events.map(|(event, span)| (event, offset + span.start..offset + span.end));
     let mut reader = MarkdownReader {
         text,
-        html: html::Reader::new(section),
+        html: html::HtmlReader::new(section),
         descriptions: Pieces::default(),
         blocks: Vec::new(),
         block: None,
@@ -154,7 +154,7 @@ fn content<'a>(
 struct MarkdownReader<'a, 's> {
     text: &'a str,
     /// The reader that holds the pieces, and knows which lie in an element that stays untranslated.
-    html: html::Reader<'s>,
+    html: html::HtmlReader<'s>,
     /// The descriptions of images, each a paragraph within an atom.
     descriptions: Pieces,
     blocks: Vec<InlineBlock>,

@@ -3,7 +3,7 @@
 use std::iter::Peekable;
 use std::vec::IntoIter;
 
-use crate::language::Tag;
+use crate::language::LanguageTag;
 
 /// No language has more forms than Arabic's six.
 const MAX_FORMS: usize = 6;
@@ -78,9 +78,9 @@ const RULES: [(&str, &str); 14] = [
 
 /// The value of `Plural-Forms` for a language.
 pub fn rule_of(language: &str) -> &'static str {
-    let tag = Tag::new(language);
+    let tag = LanguageTag::new(language);
     let is_it = |code: &str| {
-        Tag::new(code)
+        LanguageTag::new(code)
             .fit(&tag)
             .is_some_and(|fit| fit > crate::language::Fit::Broader)
     };
