@@ -84,7 +84,8 @@ impl Args {
             ]);
         }
         // The Hub has no list of OPUS-MT's pairs short of a search, but their names follow a pattern.
-        let [source, target] = [from, to].map(|it| LanguageTag::new(it.unwrap_or("en")).code().to_owned());
+        let [source, target] =
+            [from, to].map(|it| LanguageTag::new(it.unwrap_or("en")).code().to_owned());
         if source != target {
             rows.push([
                 format!("Helsinki-NLP/opus-mt-{source}-{target}"),

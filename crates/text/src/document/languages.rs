@@ -101,7 +101,10 @@ impl Declared {
         let section = |declared: &DeclaredLanguages| {
             // The region of a source hardly matters to a model, and the script of a target does.
             let source = declared.source.as_deref().map(LanguageTag::new);
-            let from = wanted.source.as_deref().or(source.as_ref().map(LanguageTag::code));
+            let from = wanted
+                .source
+                .as_deref()
+                .or(source.as_ref().map(LanguageTag::code));
             let to = wanted.target.as_deref().or(declared.target.as_deref());
             let direction = Direction::find(offered, from, to).ok_or_else(|| {
                 let named = [("from", from), ("into", to)].into_iter();

@@ -78,7 +78,8 @@ impl RowLanguages {
 /// The two languages of `en-de` or `en-de_DE`. A capital marks a region: `fr-CA` is one language.
 fn split(cell: &str) -> Option<[&str; 2]> {
     let (source, target) = cell.split_once('-').or_else(|| cell.split_once('_'))?;
-    let [first, second] = [source, target].map(|label| LanguageTag::of_label(label).filter(LanguageTag::is_common));
+    let [first, second] =
+        [source, target].map(|label| LanguageTag::of_label(label).filter(LanguageTag::is_common));
     let is_pair = first?.language() != second?.language() && target.starts_with(char::is_lowercase);
     is_pair.then_some([source, target])
 }

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow, bail};
 use super::TableRow;
 use super::pairing::{best, likeliest, may_translate};
 use super::profile::{ColumnKind, FEW_ROWS, Profile, profiles};
-use crate::corpus::language::{Identified, Languages, LanguageTag, identify};
+use crate::corpus::language::{Identified, LanguageTag, Languages, identify};
 use crate::terminal::excerpt;
 use text::language::Heading;
 

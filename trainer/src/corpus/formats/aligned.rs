@@ -8,7 +8,7 @@ use shared::metrics::test_set::{Order, TextRole};
 use super::delimited::Delimited;
 use super::{CorpusFile, CorpusFormat, PairReader, RawPair, ReadOptions, Sink, bilingual};
 use crate::corpus::columns::are_headings;
-use crate::corpus::language::{Languages, LanguageTag};
+use crate::corpus::language::{LanguageTag, Languages};
 
 type LineStream = Box<dyn Iterator<Item = Result<String>>>;
 

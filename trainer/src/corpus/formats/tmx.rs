@@ -8,7 +8,7 @@ use quick_xml::events::{BytesStart, Event};
 use text::document::Markup;
 
 use super::{CorpusFile, PairReader, RawPair, ReadOptions, Sink};
-use crate::corpus::language::{Languages, LanguageTag};
+use crate::corpus::language::{LanguageTag, Languages};
 use crate::terminal::excerpt;
 use crate::text_file::{MAX_LINE_BYTES, TextFile};
 

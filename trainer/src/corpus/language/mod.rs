@@ -19,7 +19,9 @@ impl From<[&str; 2]> for Languages {
 
 impl Languages {
     pub fn tags(&self) -> [Option<LanguageTag>; 2] {
-        self.0.each_ref().map(|code| code.as_deref().map(LanguageTag::new))
+        self.0
+            .each_ref()
+            .map(|code| code.as_deref().map(LanguageTag::new))
     }
 
     /// The codes that were given, for a message.

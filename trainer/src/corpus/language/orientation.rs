@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::{Languages, LanguageTag};
+use super::{LanguageTag, Languages};
 use crate::terminal::{excerpt, grouped};
 
 /// Turns each pair to the direction that was asked for, and counts those in other languages.

@@ -67,8 +67,8 @@ fn open(split: Split, languages: [&str; 2], store: &Store) -> Result<Option<Name
 
 /// Tatoeba's code for a language. It is ISO 639-3's, and for some macrolanguages that of one member.
 fn tatoeba_code(code: &str) -> Result<String> {
-    let tag =
-        LanguageTag::of_label(code).with_context(|| format!("{code} is not the code of a language"))?;
+    let tag = LanguageTag::of_label(code)
+        .with_context(|| format!("{code} is not the code of a language"))?;
     let member = match tag.language() {
         "fas" => "pes",
         "lav" => "lvs",
