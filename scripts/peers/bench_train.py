@@ -24,7 +24,7 @@ ROUNDS = 3
 # Muon of `tiny`.
 CASES = [("tiny", 50), ("seq2seq", 10), ("base", 1)]
 # Sorting by length over many batches leaves PyTorch next to no padding to pay for.
-RECIPE = "data.hold_out = 0\ntraining.bucket = 100\n"
+RECIPE = 'data.hold_out = 0\ntraining.bucket = 100\ntraining.precision = "f32"\n'
 
 # Tokens a second and peak megabytes.
 Sample = tuple[float, float]

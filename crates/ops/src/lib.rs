@@ -24,6 +24,7 @@ mod operands;
 #[cfg(feature = "train")]
 mod optimizer;
 mod output;
+pub mod pool;
 pub mod random;
 mod reference;
 mod rows;

@@ -57,7 +57,8 @@ pub struct TrainingConfig {
     /// updates' weights. 0 is the last weights alone.
     #[serde(rename = "average")]
     pub ema_updates: u64,
-    /// The precision of the products with a weight, and of Muon's. Validation is always `f32`.
+    /// The precision of the products with a weight. Muon and the output layer go no lower than
+    /// bf16, and validation is always `f32`.
     pub precision: ProductPrecision,
     pub seed: u32,
 }

@@ -4,7 +4,7 @@
 //! Huffman-coded. A rare large weight then costs a few more bits, where a fixed width would have to
 //! clip it or coarsen its whole row. The multiples are int8 values, so the kernels take them as they are.
 
-use zlib_rs::{DeflateConfig, InflateConfig, ReturnCode, Strategy};
+use zlib_rs::{DeflateConfig, ReturnCode, Strategy};
 
 /// √(2πe). Normally distributed weights that are rounded to steps of this many standard deviations
 /// over 2ⁿ have an entropy of n bits.
@@ -41,7 +41,9 @@ pub fn decode(bytes: &[u8], count: usize) -> Option<Vec<i8>> {
         return None;
     }
     let mut values = vec![0; count];
-    let output = bytemuck::cast_slice_mut(&mut values);
-    let (written, code) = zlib_rs::decompress_slice(output, bytes, InflateConfig::default());
-    (code == ReturnCode::Ok && written.len() == count).then_some(values)
+    // fdeflate reads two short codes at a time, which makes it twice as fast as zlib here.
+    let mut stream = fdeflate::Decompressor::new();
+    let read = stream.read(bytes, bytemuck::cast_slice_mut(&mut values), 0, true);
+    let (_, written) = read.ok()?;
+    (stream.is_done() && written == count).then_some(values)
 }

@@ -21,7 +21,7 @@ use crate::error::Error;
 use crate::model::{Model, ParameterRole, ParameterSpec, Parameters, WeightLoader};
 use crate::shortlist::Shortlist;
 pub use header::{Card, CardScore, Compute, Direction, Header};
-use ops::Weight;
+use ops::{Weight, pool};
 pub use stored::Precision;
 use stored::{CODING_SUFFIX, RawTensor, SCALE_SUFFIX, Stored, Values};
 
@@ -112,29 +112,19 @@ impl ModelFile {
         {
             return Err(Error::Damaged);
         }
-        let mut header: Header =
-            serde_json::from_str(json).map_err(|error| Error::InvalidModel(error.to_string()))?;
-        if let Some(view) = views.remove(SHORTLIST) {
-            let words = view
-                .data()
-                .as_chunks()
-                .0
-                .iter()
-                .copied()
-                .map(u16::from_le_bytes);
-            let shortlist =
-                Shortlist::from_words(&Vec::from_iter(words), header.vocabulary.sizes().source);
-            let malformed = || Error::InvalidModel("its shortlist is malformed".into());
-            header.shortlist = Some(shortlist.ok_or_else(malformed)?.into());
-        }
-        header.check()?;
+        let shortlist = views.remove(SHORTLIST);
         let names = views
             .into_keys()
             .filter(|name| !name.ends_with(SCALE_SUFFIX) && !name.ends_with(CODING_SUFFIX));
-        let tensors = names
-            .map(|name| Ok((name.to_owned(), Stored::read(name, &file)?)))
-            .collect::<Result<_, Error>>()?;
-        Ok(Self { header, tensors })
+        let read = |name: &str| Ok((name.to_owned(), Stored::read(name, &file)?));
+        let (header, tensors) = pool::join(
+            || read_header(json, shortlist),
+            || pool::map(names.collect(), read),
+        );
+        Ok(Self {
+            header: header?,
+            tensors: tensors.into_iter().collect::<Result<_, Error>>()?,
+        })
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
@@ -215,6 +205,20 @@ impl ModelFile {
             &mut FileLoader { file: self, device },
         )
     }
+}
+
+fn read_header(json: &str, shortlist: Option<TensorView>) -> Result<Header, Error> {
+    let mut header: Header =
+        serde_json::from_str(json).map_err(|error| Error::InvalidModel(error.to_string()))?;
+    if let Some(view) = shortlist {
+        let (words, _) = view.data().as_chunks();
+        let words = Vec::from_iter(words.iter().copied().map(u16::from_le_bytes));
+        let shortlist = Shortlist::from_words(&words, header.vocabulary.sizes().source);
+        let malformed = || Error::InvalidModel("its shortlist is malformed".into());
+        header.shortlist = Some(shortlist.ok_or_else(malformed)?.into());
+    }
+    header.check()?;
+    Ok(header)
 }
 
 fn explain(error: SafeTensorError) -> Error {

@@ -17,7 +17,9 @@ const BRANCHES_SEEN: usize = 24;
 /// A hypothesis is dropped when it falls this many nats behind its sentence's best, since it seldom
 /// catches up (Freitag and Al-Onaizan 2017).
 fn margin() -> f32 {
-    std::env::var("MARGIN").map_or(2.5, |it| it.parse().unwrap())
+    static M: std::sync::LazyLock<f32> =
+        std::sync::LazyLock::new(|| std::env::var("MARGIN").map_or(2.5, |it| it.parse().unwrap()));
+    *M
 }
 
 /// A sentence to search for translations of.

@@ -37,8 +37,8 @@ use translation::distinct;
 pub use translation::{Sentence, Token, TranslatedParagraph, Translation};
 pub use word_alignment::{Word, WordAlignment};
 
-/// A model with its vocabulary. Threads may share it; each call runs on the calling thread.
-/// A clone shares the weights.
+/// A model with its vocabulary. Threads may share it, and a clone shares the weights. Each call
+/// runs on the calling thread and, if that is in a rayon pool, on the pool's idle threads.
 #[derive(Clone)]
 pub struct Translator {
     header: Arc<Header>,
@@ -65,9 +65,11 @@ impl Translator {
 
     #[doc(hidden)]
     pub fn new(file: &ModelFile, device: &Device) -> Result<Self, Error> {
+        let (model, preprocessor) =
+            ops::pool::join(|| file.model(device), || file.header.preprocessor());
         Ok(Self {
-            model: file.model(device)?.into(),
-            preprocessor: file.header.preprocessor()?.into(),
+            model: model?.into(),
+            preprocessor: preprocessor?.into(),
             header: file.header.clone().into(),
             limits: ops::BatchLimits::new(
                 device,

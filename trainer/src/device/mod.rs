@@ -53,17 +53,18 @@ impl Hardware {
         software.open()
     }
 
-    /// Adds the precision of training to the description, or says that it is not to be had here.
+    /// Adds the precision of training to the description, unless it is f32.
     pub fn note_precision(&mut self, precision: ProductPrecision) {
-        if precision == ProductPrecision::F32 {
-            return;
-        }
-        if ops::has_precision(self.replicas.device(), precision) {
-            self.description += &format!(", {precision}");
-        } else {
-            crate::say!(
+        let is_available = ops::has_precision(self.replicas.device(), precision);
+        match precision {
+            ProductPrecision::Bf16 | ProductPrecision::Int8 if is_available => {
+                self.description += &format!(", {precision}");
+            }
+            ProductPrecision::Int8 => crate::say!(
                 "warning: this device has no {precision} products, so this run trains in f32"
-            );
+            ),
+            // The presets ask for bf16 on every device.
+            ProductPrecision::Bf16 | ProductPrecision::F32 => {}
         }
     }
 

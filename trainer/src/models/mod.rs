@@ -12,6 +12,7 @@ use burn::tensor::Device;
 use shared::model_file::ModelFile;
 use shared::translator::Translator;
 
+use crate::device::Hardware;
 pub use published::Import;
 
 pub const DEFAULT: &str = "general";
@@ -55,7 +56,7 @@ pub fn read_model(path: &Path) -> Result<ModelFile> {
         path.to_owned()
     };
     let bytes = std::fs::read(&path).with_context(|| format!("cannot open {}", path.display()))?;
-    ModelFile::from_bytes(&bytes).with_context(|| path.display().to_string())
+    decode(&bytes).with_context(|| path.display().to_string())
 }
 
 /// The model that is named, or else the default, on the CPU.
@@ -67,7 +68,13 @@ pub fn open_translator(model: Option<&Path>) -> Result<Translator> {
 }
 
 pub fn embedded() -> Result<ModelFile> {
-    Ok(ModelFile::from_bytes(EMBEDDED)?)
+    decode(EMBEDDED)
+}
+
+/// Reads a model file's bytes on all the cores.
+fn decode(bytes: &[u8]) -> Result<ModelFile> {
+    let cores = Hardware::cpu(None)?.replicas;
+    Ok(cores.install(|| ModelFile::from_bytes(bytes))?)
 }
 
 pub fn find_shipped(name: &str) -> Result<PathBuf> {

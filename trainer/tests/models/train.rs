@@ -112,11 +112,11 @@ fn without_the_corpus_a_bare_run_explains_and_takes_the_demo() {
 }
 
 #[test]
-fn a_precision_is_used_where_the_processor_has_it_and_explained_where_not() {
+fn a_precision_is_used_where_the_processor_has_it() {
     let scratch = Scratch::with_recipes();
     scratch.write("de", GERMAN).write("en", ENGLISH);
     let train = "train transformer.toml --train de en --steps 3";
-    scratch.succeeds(&format!("{train} --out f32"));
+    scratch.succeeds(&format!("{train} --precision f32 --out f32"));
     for precision in [ops::ProductPrecision::Bf16, ops::ProductPrecision::Int8] {
         let name = precision.to_string();
         let run = scratch.succeeds(&format!("{train} --precision {name} --out {name}"));
@@ -126,7 +126,10 @@ fn a_precision_is_used_where_the_processor_has_it_and_explained_where_not() {
         let is_used = ops::has_precision(&burn::tensor::Device::flex(), precision);
         let device = card["compute"]["device"].as_str().unwrap();
         assert_eq!(device.ends_with(&name), is_used);
-        assert_eq!(run.stderr.contains("trains in f32"), !is_used);
+        assert_eq!(
+            run.stderr.contains("trains in f32"),
+            !is_used && name == "int8"
+        );
         assert_eq!(scratch.weights(&name) != scratch.weights("f32"), is_used);
     }
 }

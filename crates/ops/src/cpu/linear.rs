@@ -2,8 +2,9 @@
 
 use burn::tensor::Tensor;
 
-use super::{Matrix, any_tracked, fused, join, kernel_for};
+use super::{Matrix, any_tracked, fused, kernel_for};
 use crate::operands::ProductPrecision;
+use crate::pool;
 
 pub fn linear(
     input: Tensor<2>,
@@ -25,7 +26,7 @@ pub fn linear(
                 };
                 [d_weight, gradient.sum_rows()]
             };
-            let (d_input, [d_weight, d_bias]) = join(input_gradient, parameter_gradients);
+            let (d_input, [d_weight, d_bias]) = pool::join(input_gradient, parameter_gradients);
             [d_input, d_weight, d_bias]
         };
         (output, backward)

@@ -74,12 +74,3 @@ fn float_kernel_for(precision: ProductPrecision) -> Kernel {
         ProductPrecision::Bf16 | ProductPrecision::Int8 => kernel_for(ProductPrecision::Bf16),
     }
 }
-
-/// Runs both, and lets an idle thread of the caller's pool take one.
-fn join<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
-    #[cfg(feature = "train")]
-    if rayon::current_thread_index().is_some() {
-        return rayon::join(a, b);
-    }
-    (a(), b())
-}

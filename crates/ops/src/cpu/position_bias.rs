@@ -23,8 +23,9 @@ impl<'a> ConstantBias<'a> {
     /// Adds the bias to one head's unscaled `scores` for the query at `position`.
     pub fn add(&self, head: usize, position: usize, scores: &mut [f32]) {
         let biases = &self.table.values()[head * self.bias.buckets()..];
+        let factor = self.score_scale.recip();
         for (key, score) in scores.iter_mut().enumerate() {
-            *score += biases[self.bias.bucket(position, key)] / self.score_scale;
+            *score += biases[self.bias.bucket(position, key)] * factor;
         }
     }
 }

@@ -287,3 +287,25 @@ pub fn int8_projection_and_embedding() {
         }
     });
 }
+
+#[cfg(not(target_family = "wasm"))]
+#[test]
+fn threads_that_share_an_int8_projection_give_one_thread_s_result() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let [inputs, outputs] = [261, 2_003];
+    let weights = Vec::from_iter((0..outputs * inputs).map(|_| rng.i8(..)));
+    let scales = values(random(rng, [1, outputs]));
+    let bias = random(rng, [1, outputs]);
+    let input = random(rng, [7, inputs]);
+    let project = || {
+        let linear = Linear {
+            weight: Weight::int8(&weights, &scales, &Device::flex()),
+            bias: bias.clone(),
+        };
+        values(linear.forward(input.clone()))
+    };
+    for threads in [2, 3, 8] {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        assert_eq!(pool.unwrap().install(project), project());
+    }
+}

@@ -13,7 +13,10 @@ mod tile;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-use super::gemm::{View, ViewMut};
+use std::ops::Range;
+
+use super::gemm::{View, ViewMut, spans};
+use crate::pool;
 #[cfg(feature = "train")]
 pub use activations::SMALLEST_EXTENT;
 pub use kernel::Int8Kernel;
@@ -26,6 +29,10 @@ const CACHED_WEIGHT: usize = 1 << 20;
 const BLOCK_ROWS: usize = 8 * TILE_ROWS;
 /// A larger weight is read again for each block, so more rows share that.
 const LARGE_BLOCK_ROWS: usize = 40 * TILE_ROWS;
+/// Threads share a product of up to this many rows, which is a sentence's worth.
+const SHARED_ROWS: usize = 64;
+/// A part of fewer bytes of weights is done before another thread could take it.
+const SMALLEST_PART: usize = 1 << 17;
 
 /// A weight matrix `[outputs, inputs]`, laid out for one kernel.
 pub struct PackedInt8 {
@@ -66,15 +73,19 @@ impl PackedInt8 {
             inputs,
         };
         weight.scales[..outputs].copy_from_slice(scales);
-        for (output, row) in values.chunks_exact(inputs).enumerate() {
-            match group {
-                4 => weight.place::<4>(output, row),
-                _ => weight.place::<2>(output, row),
+        let panel_len = weight.panel_len();
+        let panels = weight.packed[weight.start..].chunks_exact_mut(panel_len);
+        let panels = Vec::from_iter(panels.zip(values.chunks(width * inputs)));
+        pool::map(panels, |(panel, rows)| {
+            for (column, row) in rows.chunks_exact(inputs).enumerate() {
+                match group {
+                    4 => place::<4>(row, &mut panel[4 * column..], width),
+                    _ => place::<2>(row, &mut panel[2 * column..], width),
+                }
             }
-        }
-        for weight in &mut weight.packed {
-            *weight = weight.wrapping_add_unsigned(kernel.raise());
-        }
+            let raise = kernel.raise();
+            (panel.iter_mut()).for_each(|weight| *weight = weight.wrapping_add_unsigned(raise));
+        });
         weight
     }
 
@@ -86,19 +97,6 @@ impl PackedInt8 {
     fn position(&self, output: usize) -> usize {
         let (panel, column) = (output / self.width, output % self.width);
         self.start + panel * self.panel_len() + column * self.kernel.group()
-    }
-
-    fn place<const GROUP: usize>(&mut self, output: usize, row: &[i8]) {
-        let position = self.position(output);
-        let step = self.width * GROUP;
-        let slots = &mut self.packed[position..];
-        let (groups, tail) = row.as_chunks::<GROUP>();
-        for (index, group) in groups.iter().enumerate() {
-            slots[index * step..][..GROUP].copy_from_slice(group);
-        }
-        if !tail.is_empty() {
-            slots[groups.len() * step..][..tail.len()].copy_from_slice(tail);
-        }
     }
 
     /// The weights of one output.
@@ -116,10 +114,31 @@ impl PackedInt8 {
     }
 
     /// `input · selfᵀ + bias`, row by row.
+    ///
+    /// For a few rows the time goes into reading the weights, so idle threads each read a part.
     pub fn project(&self, input: &[f32], bias: &[f32]) -> Vec<f32> {
         assert_eq!(bias.len(), self.outputs);
         let rows = input.len() / self.inputs;
-        let is_cached = self.outputs * self.inputs <= CACHED_WEIGHT;
+        let parts = pool::threads().min(self.outputs * self.inputs / SMALLEST_PART);
+        if parts <= 1 || rows > SHARED_ROWS {
+            return self.project_part(input, bias, 0..self.outputs);
+        }
+        let part_width = self.outputs.div_ceil(parts).next_multiple_of(self.width);
+        let parts = pool::map(spans(self.outputs, part_width).collect(), |outputs| {
+            (outputs.len(), self.project_part(input, bias, outputs))
+        });
+        let mut output = Vec::with_capacity(rows * self.outputs);
+        for row in 0..rows {
+            for (width, part) in &parts {
+                output.extend_from_slice(&part[row * width..][..*width]);
+            }
+        }
+        output
+    }
+
+    /// [`Self::project`] for these `outputs`, the first of which starts a panel.
+    fn project_part(&self, input: &[f32], bias: &[f32], outputs: Range<usize>) -> Vec<f32> {
+        let is_cached = outputs.len() * self.inputs <= CACHED_WEIGHT;
         let block_rows = if is_cached {
             BLOCK_ROWS
         } else {
@@ -127,18 +146,31 @@ impl PackedInt8 {
         };
         let panels = Panels {
             kernel: self.kernel,
-            bytes: &self.packed[self.start..],
-            scales: &self.scales,
+            bytes: &self.packed[self.position(outputs.start)..],
+            scales: &self.scales[outputs.start..],
         };
-        let mut output = Vec::with_capacity(rows * self.outputs);
+        let bias = &bias[outputs];
+        let mut output = Vec::with_capacity(input.len() / self.inputs * bias.len());
         for block in input.chunks(block_rows * self.inputs) {
             let (start, rows) = (output.len(), block.len() / self.inputs);
             (0..rows).for_each(|_| output.extend_from_slice(bias));
             panels.add_product(
-                ViewMut::new(&mut output[start..], [rows, self.outputs]),
+                ViewMut::new(&mut output[start..], [rows, bias.len()]),
                 View::new(block, [rows, self.inputs]),
             );
         }
         output
+    }
+}
+
+/// Spreads a `row`'s groups over `slots`, which starts at the row's column in a panel of `width`.
+fn place<const GROUP: usize>(row: &[i8], slots: &mut [i8], width: usize) {
+    let step = width * GROUP;
+    let (groups, tail) = row.as_chunks::<GROUP>();
+    for (index, group) in groups.iter().enumerate() {
+        slots[index * step..][..GROUP].copy_from_slice(group);
+    }
+    if !tail.is_empty() {
+        slots[groups.len() * step..][..tail.len()].copy_from_slice(tail);
     }
 }

@@ -1,0 +1,36 @@
+//! Work that is shared with the idle threads of the caller's rayon pool.
+//!
+//! A caller that is in no pool does all the work itself, so the library never starts a thread.
+
+#[cfg(feature = "parallel")]
+use rayon::prelude::*;
+
+/// How many threads could share the caller's work, its own included.
+pub fn threads() -> usize {
+    #[cfg(feature = "parallel")]
+    if rayon::current_thread_index().is_some() {
+        return rayon::current_num_threads();
+    }
+    1
+}
+
+/// Runs both, and lets an idle thread take one.
+pub fn join<A: Send, B: Send>(
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    #[cfg(feature = "parallel")]
+    if threads() > 1 {
+        return rayon::join(a, b);
+    }
+    (a(), b())
+}
+
+/// `each` of every item, in order. Idle threads take some of the items.
+pub fn map<T: Send, U: Send>(items: Vec<T>, each: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
+    #[cfg(feature = "parallel")]
+    if threads() > 1 {
+        return items.into_par_iter().with_max_len(1).map(each).collect();
+    }
+    items.into_iter().map(each).collect()
+}
