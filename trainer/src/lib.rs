@@ -50,7 +50,7 @@ struct Cli {
 enum Command {
     #[cfg(feature = "models")]
     #[command(flatten)]
-    Models(Box<commands::Command>),
+    Models(Box<commands::ModelCommand>),
     /// Score translations with BLEU, chrF and TER, as sacreBLEU does
     Score(Box<score::Args>),
     /// Print a script that makes a shell complete commands and flags

@@ -29,8 +29,8 @@ use main_loop::Run;
 use prepare::Prepared;
 pub use prepare::prepare;
 pub use progress::figures;
-pub use report::Comparison;
 use report::Report;
+pub use report::RunComparison;
 use saved::Finished;
 pub use saved::SavedRun;
 

@@ -123,7 +123,7 @@ fn listed(files: Option<FileList>) -> Vec<File> {
 /// What dropping files does, for the keyboard and for phones. `open` gets at least one.
 #[component]
 pub fn OpenButton(open: impl Fn(Vec<File>) + 'static, children: Children) -> impl IntoView {
-    let input = NodeRef::<html::ScoreInput>::new();
+    let input = NodeRef::<html::Input>::new();
     let chosen = move |event| {
         let input: HtmlInputElement = event_target(&event);
         let files = listed(input.files());

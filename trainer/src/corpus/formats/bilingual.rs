@@ -1,7 +1,7 @@
 //! Formats that other crates parse and that state their own languages: XLIFF, PO and WMT's XML.
 
 use anyhow::{Context, Result, ensure};
-use shared::metrics::test_set::{DocumentFormat, Order, TestSet, TextRole};
+use shared::metrics::test_set::{Format, Order, TestSet, TextRole};
 use text::document::{Bilingual, Error, po_pairs, xliff_pairs};
 
 use super::{CorpusFile, Loaded, ReadOptions};
@@ -56,7 +56,7 @@ fn load(
     Ok(loaded)
 }
 
-pub fn parse(file: &CorpusFile, format: DocumentFormat) -> Result<TestSet> {
+pub fn parse(file: &CorpusFile, format: Format) -> Result<TestSet> {
     let set = TestSet::parse(&file.whole()?, format);
     let mut set = set.with_context(|| format!("cannot read {} as {format}", file.name()))?;
     set.decode_entities();
@@ -68,11 +68,7 @@ pub fn holds_both(set: &TestSet) -> bool {
 }
 
 /// The source and the first reference of a test set in one file.
-pub fn test_set(
-    file: &CorpusFile,
-    format: DocumentFormat,
-    languages: &Languages,
-) -> Result<Loaded> {
+pub fn test_set(file: &CorpusFile, format: Format, languages: &Languages) -> Result<Loaded> {
     let name = file.name();
     let set = parse(file, format)?;
     ensure!(
