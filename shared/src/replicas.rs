@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::num::NonZero;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use burn::tensor::Device;
 use rayon::prelude::*;
@@ -91,17 +91,8 @@ impl Replicas {
         work: impl Fn(&[T]) -> Result<Vec<U>, E> + Sync,
     ) -> Result<Vec<U>, E> {
         let threads = self.devices.len();
-        if threads == 1 || !self.is_cpu {
+        if threads == 1 || items.len() <= 1 || !self.is_cpu {
             return work(items);
-        }
-        if items.len() <= 1 {
-            if std::env::var_os("SPIN").is_some() {
-                return self
-                    .on_each_thread(|index, _| (index == 0).then(|| work(items)))
-                    .remove(0)
-                    .unwrap();
-            }
-            return self.install(|| work(items));
         }
         let lengths = Vec::from_iter(items.iter().map(|&item| length(item)));
         let chunks = even_chunks(&lengths, CHUNKS_PER_CORE * threads);
@@ -120,10 +111,9 @@ impl Replicas {
     /// fast, so a thread that has finished stays awake and takes the matrix products that others offer.
     pub fn on_each_thread<T: Send>(&self, work: impl Fn(usize, &Device) -> T + Sync) -> Vec<T> {
         let working = Arc::new(());
-        let tokens = Mutex::new(vec![Arc::clone(&working); self.count()]);
         self.pool.broadcast(|thread| {
             // A panic drops this too, where it would leave a counter up and the others waiting.
-            let token = tokens.lock().expect("nothing panics with the lock").pop();
+            let token = Arc::clone(&working);
             let result = work(thread.index(), &self.devices[thread.index()]);
             drop(token);
             while Arc::strong_count(&working) > 1 {

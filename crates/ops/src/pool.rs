@@ -5,13 +5,9 @@
 #[cfg(feature = "parallel")]
 use rayon::prelude::*;
 
-/// How many threads could share the caller's work, its own included.
-pub fn threads() -> usize {
-    #[cfg(feature = "parallel")]
-    if rayon::current_thread_index().is_some() {
-        return rayon::current_num_threads();
-    }
-    1
+#[cfg(feature = "parallel")]
+fn is_in_pool() -> bool {
+    rayon::current_thread_index().is_some()
 }
 
 /// Runs both, and lets an idle thread take one.
@@ -20,7 +16,7 @@ pub fn join<A: Send, B: Send>(
     b: impl FnOnce() -> B + Send,
 ) -> (A, B) {
     #[cfg(feature = "parallel")]
-    if threads() > 1 {
+    if is_in_pool() {
         return rayon::join(a, b);
     }
     (a(), b())
@@ -29,7 +25,7 @@ pub fn join<A: Send, B: Send>(
 /// `each` of every item, in order. Idle threads take some of the items.
 pub fn map<T: Send, U: Send>(items: Vec<T>, each: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
     #[cfg(feature = "parallel")]
-    if threads() > 1 {
+    if is_in_pool() {
         return items.into_par_iter().with_max_len(1).map(each).collect();
     }
     items.into_iter().map(each).collect()

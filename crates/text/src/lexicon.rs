@@ -32,10 +32,13 @@ pub struct LexiconIndex {
     pub capitalises: bool,
     pub longest: usize,
     pub stop: String,
-    /// Each with its rank, from 1 for the commonest.
-    words: HashMap<String, usize>,
-    /// The spellings of each word in capitals, commonest first. "MASSE" has "Maße" and "Masse".
-    spellings: HashMap<String, Vec<String>>,
+    /// Commonest first.
+    words: Vec<String>,
+    /// For each word in capitals, where in `words` its commonest spelling is.
+    first_spellings: HashMap<String, usize>,
+    /// For each of `words`, where the next one is that is the same in capitals, as "Masse" and
+    /// "Maße" are.
+    next_spellings: Vec<Option<usize>>,
     question_words: HashSet<String>,
     /// The letters of the commonest words, in lower case.
     alphabet: HashSet<char>,
@@ -43,19 +46,18 @@ pub struct LexiconIndex {
 
 impl LexiconIndex {
     pub fn new(lexicon: &Lexicon) -> Self {
-        let mut spellings = HashMap::<String, Vec<String>>::with_capacity(lexicon.words.len());
-        for word in &lexicon.words {
-            spellings
-                .entry(word.to_uppercase())
-                .or_default()
-                .push(word.clone());
+        let mut first_spellings = HashMap::with_capacity(lexicon.words.len());
+        let mut next_spellings = vec![None; lexicon.words.len()];
+        for (place, word) in lexicon.words.iter().enumerate().rev() {
+            next_spellings[place] = first_spellings.insert(word.to_uppercase(), place);
         }
         Self {
             capitalises: lexicon.capitalises,
             longest: lexicon.longest,
             stop: lexicon.stop.chars().take(2).collect(),
-            words: lexicon.words.iter().cloned().zip(1..).collect(),
-            spellings,
+            words: lexicon.words.clone(),
+            first_spellings,
+            next_spellings,
             alphabet: (lexicon.words.iter().take(ALPHABET_WORDS))
                 .flat_map(|word| word.chars())
                 .flat_map(char::to_lowercase)
@@ -64,9 +66,16 @@ impl LexiconIndex {
         }
     }
 
+    /// The words that are the same as this one in capitals, commonest first.
+    fn spellings(&self, word: &str) -> impl Iterator<Item = &str> + Clone {
+        let first = self.first_spellings.get(&word.to_uppercase()).copied();
+        let places = std::iter::successors(first, |&place| self.next_spellings[place]);
+        places.map(|place| self.words[place].as_str())
+    }
+
     /// Whether the word is known in exactly this case.
     pub fn has(&self, word: &str) -> bool {
-        self.words.contains_key(word)
+        self.spellings(word).any(|spelling| spelling == word)
     }
 
     /// Whether the word is unknown, and has a letter outside ASCII that no common word has.
@@ -78,30 +87,24 @@ impl LexiconIndex {
 
     /// The rank of the word's usual form, from 1 for the commonest word.
     pub fn rank(&self, word: &str) -> Option<usize> {
-        self.words.get(self.usual(word)?).copied()
+        Some(self.first_spellings.get(&word.to_uppercase())? + 1)
     }
 
     /// The commonest word that is the same in capitals, as it is written inside a sentence.
     pub fn usual(&self, word: &str) -> Option<&str> {
-        Some(&self.spellings.get(&word.to_uppercase())?[0])
+        self.spellings(word).next()
     }
 
     /// Like [`Self::usual`], but keeps what small letters tell and capitals do not: "masse" is not
     /// "Maße", nor Turkish "sık" "sik". Only where no word has these letters may "ß" and "ss" be
     /// swapped, as in "daß" and "strasse".
     pub fn usual_case(&self, word: &str) -> Option<&str> {
-        let spellings = self.spellings.get(&word.to_uppercase())?;
+        let mut spellings = self.spellings(word);
         let lower_case = word.to_lowercase();
-        let has_same_letters = |spelling: &&String| spelling.to_lowercase() == lower_case;
+        let has_same_letters = |spelling: &&str| spelling.to_lowercase() == lower_case;
         let folded = |word: &str| word.to_lowercase().replace('ß', "ss");
-        let found = spellings.iter().find(has_same_letters);
-        found
-            .or_else(|| {
-                spellings
-                    .iter()
-                    .find(|spelling| folded(spelling) == folded(word))
-            })
-            .map(String::as_str)
+        let found = spellings.clone().find(has_same_letters);
+        found.or_else(|| spellings.find(|spelling| folded(spelling) == folded(word)))
     }
 
     /// The mark that a sentence with this first word most likely ends with. It may be empty.

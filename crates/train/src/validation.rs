@@ -228,7 +228,7 @@ impl Validator<'_> {
         config: &TrainingConfig,
         request: &Measurement,
     ) -> Result<Vec<ValidationResult>, Error> {
-        let translator = Translator::new(model, self.replicas.device())?;
+        let translator = Translator::new(model.clone(), self.replicas.device())?;
         let evaluator = Evaluator {
             translator: &translator,
             replicas: self.replicas,

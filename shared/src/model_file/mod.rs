@@ -11,6 +11,7 @@ mod stored;
 mod tests;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor};
 use safetensors::tensor::TensorView;
@@ -31,10 +32,11 @@ const METADATA_KEY: &str = "bleuprint";
 const CHECKSUM: &str = "checksum";
 const SHORTLIST: &str = "shortlist";
 
+/// A clone shares the weights.
 #[derive(Clone)]
 pub struct ModelFile {
     pub header: Header,
-    tensors: BTreeMap<String, Stored>,
+    tensors: BTreeMap<String, Arc<Stored>>,
 }
 
 impl ModelFile {
@@ -46,7 +48,7 @@ impl ModelFile {
                 shape: stored_shape(parameter.role, parameter.values.dims()),
                 values: Values::F32(ops::read(parameter.values.clone()).await?),
             };
-            tensors.insert(parameter.name.clone(), stored);
+            tensors.insert(parameter.name.clone(), stored.into());
         }
         Ok(Self { header, tensors })
     }
@@ -77,7 +79,7 @@ impl ModelFile {
                 None => stored.convert(precision),
             }
         }
-        self.tensors.insert(name.into(), stored);
+        self.tensors.insert(name.into(), stored.into());
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
@@ -116,7 +118,7 @@ impl ModelFile {
         let names = views
             .into_keys()
             .filter(|name| !name.ends_with(SCALE_SUFFIX) && !name.ends_with(CODING_SUFFIX));
-        let read = |name: &str| Ok((name.to_owned(), Stored::read(name, &file)?));
+        let read = |name: &str| Ok((name.to_owned(), Stored::read(name, &file)?.into()));
         let (header, tensors) = pool::join(
             || read_header(json, shortlist),
             || pool::map(names.collect(), read),
@@ -164,18 +166,18 @@ impl ModelFile {
     }
 
     pub fn is_finite(&self) -> bool {
-        self.tensors.values().all(Stored::is_finite)
+        self.tensors.values().all(|stored| stored.is_finite())
     }
 
     pub fn convert(&mut self, precision: Precision) {
         self.tensors
             .values_mut()
-            .for_each(|stored| stored.convert(precision));
+            .for_each(|stored| Arc::make_mut(stored).convert(precision));
     }
 
     pub fn precision(&self) -> Precision {
         let matrix = self.tensors.values().find(|stored| stored.shape.len() == 2);
-        matrix.map_or(Precision::F32, Stored::precision)
+        matrix.map_or(Precision::F32, |stored| stored.precision())
     }
 
     pub fn parameter_count(&self) -> usize {
@@ -188,7 +190,10 @@ impl ModelFile {
     /// The parameters that the architecture asks for, as floats to train on. Any other tensor, such
     /// as a checkpoint's optimiser state, is left out.
     pub fn trainable_parameters(&self, device: &Device) -> Result<Parameters, Error> {
-        let mut loader = FileLoader { file: self, device };
+        let mut loader = FileLoader {
+            tensors: self.tensors.clone(),
+            device,
+        };
         let sizes = self.header.vocabulary.sizes();
         self.header.architecture.load_parameters(sizes, &mut loader)
     }
@@ -200,10 +205,14 @@ impl ModelFile {
 
     /// The model, ready for inference. The CPU computes in int8 if the file is; a GPU in `f32`.
     pub fn model(&self, device: &Device) -> Result<Box<dyn Model>, Error> {
-        self.header.architecture.assemble(
-            self.header.vocabulary.sizes(),
-            &mut FileLoader { file: self, device },
-        )
+        let tensors = self.tensors.clone();
+        FileLoader { tensors, device }.into_model(&self.header)
+    }
+
+    /// The header, and a loader that frees each stored tensor once the model has it.
+    pub(crate) fn split(self, device: &Device) -> (Header, FileLoader<'_>) {
+        let Self { header, tensors } = self;
+        (header, FileLoader { tensors, device })
     }
 }
 
@@ -276,16 +285,21 @@ fn stored_shape(role: ParameterRole, [rows, columns]: [usize; 2]) -> Vec<usize> 
     }
 }
 
-struct FileLoader<'a> {
-    file: &'a ModelFile,
+pub(crate) struct FileLoader<'a> {
+    /// Those that have not been asked for yet.
+    tensors: BTreeMap<String, Arc<Stored>>,
     device: &'a Device,
 }
 
 impl FileLoader<'_> {
-    fn find(&self, spec: ParameterSpec) -> Result<&Stored, Error> {
+    pub fn into_model(mut self, header: &Header) -> Result<Box<dyn Model>, Error> {
+        (header.architecture).assemble(header.vocabulary.sizes(), &mut self)
+    }
+
+    fn take(&mut self, spec: ParameterSpec) -> Result<Arc<Stored>, Error> {
         let name = spec.name;
         let shape = stored_shape(spec.role, spec.dims);
-        match self.file.tensors.get(name) {
+        match self.tensors.remove(name) {
             Some(stored) if stored.shape == shape => Ok(stored),
             Some(stored) => Err(Error::InvalidModel(format!(
                 "{name} has shape {:?} where {shape:?} is due",
@@ -298,11 +312,11 @@ impl FileLoader<'_> {
 
 impl WeightLoader for FileLoader<'_> {
     fn tensor(&mut self, spec: ParameterSpec) -> Result<Tensor<2>, Error> {
-        Ok(self.find(spec)?.to_tensor(self.device))
+        Ok(self.take(spec)?.to_tensor(self.device))
     }
 
     fn weight(&mut self, spec: ParameterSpec) -> Result<Weight, Error> {
-        let stored = self.find(spec)?;
+        let stored = self.take(spec)?;
         Ok(match &stored.values {
             Values::Int8 { values, scales, .. } => Weight::int8(values, scales, self.device),
             _ => Weight::float(stored.to_tensor(self.device)).packed(),

@@ -37,8 +37,8 @@ use translation::distinct;
 pub use translation::{Sentence, Token, TranslatedParagraph, Translation};
 pub use word_alignment::{Word, WordAlignment};
 
-/// A model with its vocabulary. Threads may share it, and a clone shares the weights. Each call
-/// runs on the calling thread and, if that is in a rayon pool, on the pool's idle threads.
+/// A model with its vocabulary. Threads may share it; each translation runs on the calling thread.
+/// A clone shares the weights.
 #[derive(Clone)]
 pub struct Translator {
     header: Arc<Header>,
@@ -60,22 +60,21 @@ impl Translator {
 
     #[doc(hidden)]
     pub fn load_on(bytes: &[u8], device: &Device) -> Result<Self, Error> {
-        Self::new(&ModelFile::from_bytes(bytes)?, device)
+        Self::new(ModelFile::from_bytes(bytes)?, device)
     }
 
     #[doc(hidden)]
-    pub fn new(file: &ModelFile, device: &Device) -> Result<Self, Error> {
+    pub fn new(file: ModelFile, device: &Device) -> Result<Self, Error> {
+        let cache_width = file.header.architecture.cache_width();
+        let limits = ops::BatchLimits::new(device, file.parameter_count(), cache_width);
+        let (header, loader) = file.split(device);
         let (model, preprocessor) =
-            ops::pool::join(|| file.model(device), || file.header.preprocessor());
+            ops::pool::join(|| loader.into_model(&header), || header.preprocessor());
         Ok(Self {
             model: model?.into(),
             preprocessor: preprocessor?.into(),
-            header: file.header.clone().into(),
-            limits: ops::BatchLimits::new(
-                device,
-                file.parameter_count(),
-                file.header.architecture.cache_width(),
-            ),
+            header: header.into(),
+            limits,
             pivot: None,
         })
     }

@@ -69,7 +69,7 @@ pub fn run(args: &Args) -> Result<()> {
 impl Args {
     /// A route for each model's directions, and then for each other pair that English joins.
     fn routes(&self) -> Result<Routes> {
-        let open = |name: &PathBuf| Ok(Translator::new(&models::open(name)?, &Device::flex())?);
+        let open = |name: &PathBuf| Ok(Translator::new(models::open(name)?, &Device::flex())?);
         let direct = self.models.iter().map(open).collect::<Result<Vec<_>>>()?;
         let mut ways = Vec::new();
         for translator in &direct {

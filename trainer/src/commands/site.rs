@@ -210,6 +210,6 @@ fn exported(path: &Path) -> Result<ModelFile> {
     if path.is_dir() {
         model.convert(Precision::Int8);
     }
-    Translator::new(&model, &Device::flex()).with_context(|| path.display().to_string())?;
+    Translator::new(model.clone(), &Device::flex()).with_context(|| path.display().to_string())?;
     Ok(model)
 }

@@ -62,7 +62,7 @@ pub fn read_model(path: &Path) -> Result<ModelFile> {
 /// The model that is named, or else the default, on the CPU.
 pub fn open_translator(model: Option<&Path>) -> Result<Translator> {
     Ok(Translator::new(
-        &model.map_or_else(embedded, open)?,
+        model.map_or_else(embedded, open)?,
         &Device::flex(),
     )?)
 }

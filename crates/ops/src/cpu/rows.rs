@@ -36,13 +36,15 @@ pub(super) fn scatter_add(total: &mut Matrix, rows: &[u32], values: &Matrix) {
     }
 }
 
-pub fn write_rows(matrix: Tensor<2>, first: usize, rows: Tensor<2>) -> Tensor<2> {
+pub fn write_rows(matrix: Tensor<2>, places: &[u32], rows: Tensor<2>) -> Tensor<2> {
     if any_tracked([&matrix, &rows]) {
-        return reference::write_rows(matrix, first, rows);
+        return reference::write_rows(matrix, places, rows);
     }
     let mut matrix = Matrix::constant(matrix);
     let rows = Matrix::constant(rows);
-    let span = first * rows.columns..(first + rows.rows) * rows.columns;
-    matrix.values_mut()[span].copy_from_slice(rows.values());
+    let values = matrix.values_mut();
+    for (&place, row) in places.iter().zip(rows.iter()) {
+        values[place as usize * row.len()..][..row.len()].copy_from_slice(row);
+    }
     matrix.into()
 }

@@ -3,7 +3,7 @@
 use burn::tensor::Tensor;
 
 use super::position_bias::ConstantBias;
-use super::simd::{vector, vectorised};
+use super::simd::{prefetch, vector, vectorised};
 use super::{Matrix, Operand, any_tracked};
 use crate::operands::{Attended, Heads, KeyRows, MASKED, PositionBias};
 use crate::reference::{self, score_scale};
@@ -41,6 +41,11 @@ pub fn step_attention(
         for ((query, rows), (context, mean_weights)) in inputs.zip(outputs) {
             // Key by key and not head by head, so that memory is read in its own order.
             for (column, &row) in rows.iter().enumerate() {
+                // The values are read head by head, which the processor cannot foresee.
+                prefetch(&keys_values[(2 * row as usize + 1) * width..][..width]);
+                if let Some(&next) = rows.get(column + 2) {
+                    prefetch(&keys_values[next as usize * 2 * width..][..width]);
+                }
                 let key = &keys_values[row as usize * 2 * width..][..width];
                 let by_head = query
                     .chunks_exact(head_width)

@@ -90,9 +90,9 @@ pub(super) fn sum_rows(mut matrix: Matrix) -> Matrix {
     matrix
 }
 
-pub fn write_rows(matrix: Tensor<2>, first: usize, rows: Tensor<2>) -> Tensor<2> {
+pub fn write_rows(matrix: Tensor<2>, places: &[u32], rows: Tensor<2>) -> Tensor<2> {
     if any_tracked([&matrix, &rows]) {
-        return reference::write_rows(matrix, first, rows);
+        return reference::write_rows(matrix, places, rows);
     }
     let mut matrix = Matrix::constant(matrix);
     if !matrix.tensor.can_mut() {
@@ -100,7 +100,15 @@ pub fn write_rows(matrix: Tensor<2>, first: usize, rows: Tensor<2>) -> Tensor<2>
         copy_into(&own, 0, &matrix);
         matrix = own;
     }
-    copy_into(&matrix, first, &Matrix::constant(rows));
+    let rows = Matrix::constant(rows);
+    assert_eq!([rows.rows, rows.columns], [places.len(), matrix.columns]);
+    let places = upload_row_numbers(&matrix, places, matrix.rows);
+    launch!(
+        scatter,
+        matrix,
+        rows.len(),
+        [rows.arg(), places.arg(), matrix.arg(), matrix.columns]
+    );
     matrix.into()
 }
 
@@ -133,6 +141,14 @@ fn gather(matrix: &[f32], rows: &[u32], output: &mut [f32], width: usize) {
     let at = ABSOLUTE_POS;
     if at < output.len() {
         output[at] = matrix[rows[at / width] as usize * width + at % width];
+    }
+}
+
+#[cube(launch_unchecked)]
+fn scatter(rows: &[f32], places: &[u32], matrix: &mut [f32], width: usize) {
+    let at = ABSOLUTE_POS;
+    if at < rows.len() {
+        matrix[places[at / width] as usize * width + at % width] = rows[at];
     }
 }
 

@@ -40,6 +40,17 @@ impl KeyRows {
         Self::new(queries.iter().map(|&query| self.of(query).iter().copied()))
     }
 
+    /// The first `count` rows that no query attends to.
+    pub fn unused(&self, count: usize) -> Vec<u32> {
+        let end = self.rows.iter().max().map_or(0, |&last| last as usize + 1);
+        let mut is_used = vec![false; end + count];
+        for &row in &self.rows {
+            is_used[row as usize] = true;
+        }
+        let unused = (0..).zip(is_used).filter(|&(_, is_used)| !is_used);
+        unused.map(|(row, _)| row).take(count).collect()
+    }
+
     pub fn of(&self, query: usize) -> &[u32] {
         &self.rows[self.offsets[query]..self.offsets[query + 1]]
     }

@@ -7,10 +7,14 @@ pub fn gather_rows(matrix: Tensor<2>, rows: &[u32]) -> Tensor<2> {
     matrix.select(0, rows)
 }
 
-/// `matrix` with `rows` in place of its own, from row `first` on.
-pub fn write_rows(matrix: Tensor<2>, first: usize, rows: Tensor<2>) -> Tensor<2> {
-    let [count, width] = rows.dims();
-    matrix.slice_assign([first..first + count, 0..width], rows)
+/// `matrix` with `rows` in place of its own at `places`, which all differ.
+pub fn write_rows(matrix: Tensor<2>, places: &[u32], rows: Tensor<2>) -> Tensor<2> {
+    let count = matrix.dims()[0] as u32;
+    let mut picked = Vec::from_iter(0..count);
+    for (&place, row) in places.iter().zip(count..) {
+        picked[place as usize] = row;
+    }
+    gather_rows(Tensor::cat(vec![matrix, rows], 0), &picked)
 }
 
 /// Cuts `matrix` into consecutive parts of `sizes` rows.

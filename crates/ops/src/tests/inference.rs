@@ -206,15 +206,27 @@ pub fn an_int8_weight_on_a_gpu() {
 #[test]
 pub fn a_cache_keeps_its_rows_as_it_grows() {
     for_each_seed(|rng| {
+        // Each part goes to shuffled places, of which some have been written before.
+        let mut expected = Vec::new();
         let parts = [(); 4].map(|()| {
-            let rows = size(rng);
-            random(rng, [rows, 3])
+            let count = size(rng);
+            let mut places = Vec::from_iter(0..(expected.len() / 3 + count) as u32);
+            expected.resize(3 * places.len(), 0.0);
+            rng.shuffle(&mut places);
+            places.truncate(count);
+            let rows = random(rng, [count, 3]);
+            for (&place, row) in places.iter().zip(values(rows.clone()).chunks(3)) {
+                expected[3 * place as usize..][..3].copy_from_slice(row);
+            }
+            (places, rows)
         });
-        let whole = values(Tensor::cat(parts.to_vec(), 0));
         for engine in TierUnderTest::in_use() {
-            let mut cache = KvCache::default();
-            let [.., storage] = engine.run(|| parts.clone().map(|part| cache.append(part)));
-            assert_eq!(values(storage)[..whole.len()], whole);
+            let mut cache = KvCache::new(1);
+            let write = |(places, rows): (Vec<u32>, _)| cache.write(&places, rows);
+            let [.., storage] = engine.run(|| parts.clone().map(write));
+            let mut stored = values(storage);
+            stored.resize(expected.len(), 0.0);
+            assert_eq!(stored, expected);
         }
     });
 }
@@ -286,26 +298,4 @@ pub fn int8_projection_and_embedding() {
             });
         }
     });
-}
-
-#[cfg(not(target_family = "wasm"))]
-#[test]
-fn threads_that_share_an_int8_projection_give_one_thread_s_result() {
-    let rng = &mut fastrand::Rng::with_seed(1);
-    let [inputs, outputs] = [261, 2_003];
-    let weights = Vec::from_iter((0..outputs * inputs).map(|_| rng.i8(..)));
-    let scales = values(random(rng, [1, outputs]));
-    let bias = random(rng, [1, outputs]);
-    let input = random(rng, [7, inputs]);
-    let project = || {
-        let linear = Linear {
-            weight: Weight::int8(&weights, &scales, &Device::flex()),
-            bias: bias.clone(),
-        };
-        values(linear.forward(input.clone()))
-    };
-    for threads in [2, 3, 8] {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        assert_eq!(pool.unwrap().install(project), project());
-    }
 }

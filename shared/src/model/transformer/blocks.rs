@@ -129,18 +129,19 @@ impl Attention {
         self.add_output(x, context, dropout)
     }
 
-    /// Self-attention at one decoding step. `key_rows` includes the rows that this step appends to
-    /// the `cache`.
+    /// Self-attention at one decoding step. `key_rows` includes the `new_rows`, which this step
+    /// writes in the `cache`.
     pub fn step(
         &self,
         x: Tensor<2>,
         cache: &mut KvCache,
+        new_rows: &[u32],
         key_rows: &KeyRows,
         bias: Option<&PositionBias>,
     ) -> Tensor<2> {
         let input = self.norm.pre(x.clone());
         let queries = self.query.forward(input.clone());
-        let keys_values = cache.append(self.key_value.forward(input));
+        let keys_values = cache.write(new_rows, self.key_value.forward(input));
         let attended = ops::step_attention(queries, keys_values, self.heads, key_rows, bias);
         self.add_output(x, attended.context, &mut Dropout::off())
     }

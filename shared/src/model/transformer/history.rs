@@ -58,14 +58,21 @@ impl SelfAttentionOrSsru {
         }
     }
 
-    /// The past of `rows` translations that have not begun.
-    pub fn start<'a>(&'a self, rows: usize, bias: Option<&'a PositionBias>) -> DecoderCache<'a> {
+    /// The past of the translations of `sources`, which have not begun.
+    pub fn start<'a>(
+        &'a self,
+        sources: &Ragged,
+        bias: Option<&'a PositionBias>,
+    ) -> DecoderCache<'a> {
+        let rows = sources.sentences();
+        // A translation is about as long as its source, and its hypotheses share most of their past.
+        let new_cache = |_| KvCache::new(sources.rows());
         match self {
             Self::Attention(blocks) => DecoderCache::Attention {
                 blocks,
                 bias,
-                caches: blocks.iter().map(|_| KvCache::default()).collect(),
-                cached_rows: 0,
+                caches: blocks.iter().map(new_cache).collect(),
+                new_rows: Vec::new(),
                 target_rows: KeyRows::new((0..rows).map(|_| [])),
             },
             Self::Ssru(blocks) => DecoderCache::Ssru {
@@ -83,8 +90,8 @@ pub enum DecoderCache<'a> {
         bias: Option<&'a PositionBias>,
         /// The keys and values of each layer.
         caches: Vec<KvCache>,
-        /// How many rows each of the `caches` holds.
-        cached_rows: u32,
+        /// Where in `caches` this step's tokens go.
+        new_rows: Vec<u32>,
         /// Each row's own past in `caches`.
         target_rows: KeyRows,
     },
@@ -96,16 +103,17 @@ pub enum DecoderCache<'a> {
 }
 
 impl DecoderCache<'_> {
-    /// Makes room for each row's next token. Comes before the layers' [`DecoderCache::step`].
+    /// Finds a place for each row's next token, where a hypothesis that is gone may have had one.
+    /// Comes before the layers' [`DecoderCache::step`].
     pub fn advance(&mut self) {
         if let Self::Attention {
-            cached_rows,
+            new_rows,
             target_rows,
             ..
         } = self
         {
-            let pasts = target_rows.iter().zip(*cached_rows..);
-            *cached_rows += target_rows.iter().len() as u32;
+            *new_rows = target_rows.unused(target_rows.iter().len());
+            let pasts = target_rows.iter().zip(new_rows.iter().copied());
             *target_rows = KeyRows::new(pasts.map(|(past, new)| past.iter().copied().chain([new])));
         }
     }
@@ -116,9 +124,9 @@ impl DecoderCache<'_> {
                 blocks,
                 bias,
                 caches,
+                new_rows,
                 target_rows,
-                ..
-            } => blocks[layer].step(x, &mut caches[layer], target_rows, *bias),
+            } => blocks[layer].step(x, &mut caches[layer], new_rows, target_rows, *bias),
             Self::Ssru { blocks, cells } => blocks[layer].step(x, &mut cells[layer]),
         }
     }

@@ -168,10 +168,8 @@ impl Model for Transformer {
         Box::new(DecoderState {
             model: self,
             source_rows: KeyRows::of_sentences(&memory.sentences, &sentences),
+            past: (self.history).start(&memory.sentences, self.decoder_bias.as_ref()),
             memory,
-            past: self
-                .history
-                .start(sources.len(), self.decoder_bias.as_ref()),
             position: 0,
             sentences,
             shortlisted: None,

@@ -81,7 +81,7 @@ pub fn run(args: &Args) -> Result<()> {
     ensure_writable(&args.output)?;
 
     let file = model.read()?;
-    let (translator, hardware, options) = model.decoding.open(&file, None)?;
+    let (translator, hardware, options) = model.decoding.open(file.clone(), None)?;
     let direction = translator.check(&options)?;
 
     let sentences = choose_sentences(args, direction)?;

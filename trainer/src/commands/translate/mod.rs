@@ -171,9 +171,10 @@ impl Args {
     }
 
     fn open_models(&self) -> Result<(Translator, Hardware, Options)> {
-        self.model
-            .decoding
-            .open(&self.model.read()?, self.then.as_deref())
+        let opened = (self.model.decoding).open(self.model.read()?, self.then.as_deref())?;
+        // The process ends with the command, and freeing a vocabulary takes as long as a sentence.
+        std::mem::forget(opened.0.clone());
+        Ok(opened)
     }
 
     /// `options` for one direction, with its glossary and memory.

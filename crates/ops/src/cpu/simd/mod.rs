@@ -30,6 +30,21 @@ pub fn level() -> Level {
     Level::new()
 }
 
+/// Asks for `values` to be brought into the cache, so that reading memory overlaps arithmetic.
+#[inline(always)]
+pub fn prefetch<T>(values: &[T]) {
+    const CACHE_LINE: usize = 64;
+    for _line in values.chunks(CACHE_LINE / size_of::<T>()) {
+        #[cfg(target_arch = "x86_64")]
+        #[expect(unsafe_code, reason = "this instruction has no portable form")]
+        // SAFETY: every x86-64 processor has SSE, and a prefetch reads nothing.
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T1>(_line.as_ptr().cast());
+        }
+    }
+}
+
 /// The name of the instruction set that the CPU's operations use here.
 pub fn instruction_set() -> &'static str {
     match level() {

@@ -13,9 +13,7 @@ mod tile;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-use std::ops::Range;
-
-use super::gemm::{View, ViewMut, spans};
+use super::gemm::{View, ViewMut};
 use crate::pool;
 #[cfg(feature = "train")]
 pub use activations::SMALLEST_EXTENT;
@@ -29,10 +27,6 @@ const CACHED_WEIGHT: usize = 1 << 20;
 const BLOCK_ROWS: usize = 8 * TILE_ROWS;
 /// A larger weight is read again for each block, so more rows share that.
 const LARGE_BLOCK_ROWS: usize = 40 * TILE_ROWS;
-/// Threads share a product of up to this many rows, which is a sentence's worth.
-const SHARED_ROWS: usize = 64;
-/// A part of fewer bytes of weights is done before another thread could take it.
-const SMALLEST_PART: usize = 1 << 17;
 
 /// A weight matrix `[outputs, inputs]`, laid out for one kernel.
 pub struct PackedInt8 {
@@ -114,31 +108,10 @@ impl PackedInt8 {
     }
 
     /// `input · selfᵀ + bias`, row by row.
-    ///
-    /// For a few rows the time goes into reading the weights, so idle threads each read a part.
     pub fn project(&self, input: &[f32], bias: &[f32]) -> Vec<f32> {
         assert_eq!(bias.len(), self.outputs);
         let rows = input.len() / self.inputs;
-        let parts = pool::threads().min(self.outputs * self.inputs / SMALLEST_PART);
-        if parts <= 1 || rows > SHARED_ROWS {
-            return self.project_part(input, bias, 0..self.outputs);
-        }
-        let part_width = self.outputs.div_ceil(parts).next_multiple_of(self.width);
-        let parts = pool::map(spans(self.outputs, part_width).collect(), |outputs| {
-            (outputs.len(), self.project_part(input, bias, outputs))
-        });
-        let mut output = Vec::with_capacity(rows * self.outputs);
-        for row in 0..rows {
-            for (width, part) in &parts {
-                output.extend_from_slice(&part[row * width..][..*width]);
-            }
-        }
-        output
-    }
-
-    /// [`Self::project`] for these `outputs`, the first of which starts a panel.
-    fn project_part(&self, input: &[f32], bias: &[f32], outputs: Range<usize>) -> Vec<f32> {
-        let is_cached = outputs.len() * self.inputs <= CACHED_WEIGHT;
+        let is_cached = self.outputs * self.inputs <= CACHED_WEIGHT;
         let block_rows = if is_cached {
             BLOCK_ROWS
         } else {
@@ -146,16 +119,15 @@ impl PackedInt8 {
         };
         let panels = Panels {
             kernel: self.kernel,
-            bytes: &self.packed[self.position(outputs.start)..],
-            scales: &self.scales[outputs.start..],
+            bytes: &self.packed[self.start..],
+            scales: &self.scales,
         };
-        let bias = &bias[outputs];
-        let mut output = Vec::with_capacity(input.len() / self.inputs * bias.len());
+        let mut output = Vec::with_capacity(rows * self.outputs);
         for block in input.chunks(block_rows * self.inputs) {
             let (start, rows) = (output.len(), block.len() / self.inputs);
             (0..rows).for_each(|_| output.extend_from_slice(bias));
             panels.add_product(
-                ViewMut::new(&mut output[start..], [rows, bias.len()]),
+                ViewMut::new(&mut output[start..], [rows, self.outputs]),
                 View::new(block, [rows, self.inputs]),
             );
         }

@@ -6,6 +6,7 @@ use super::Int8Kernel;
 use super::activations::Activations;
 use super::tile::Tile;
 use crate::cpu::simd::gemm::{View, ViewMut, spans};
+use crate::cpu::simd::prefetch;
 
 /// The rows of a register tile: as many as wasm's registers hold.
 pub const TILE_ROWS: usize = 5;
@@ -35,9 +36,16 @@ impl Panels<'_> {
 
         let width = self.kernel.panel_width();
         let panel_len = width * left.columns.next_multiple_of(self.kernel.group());
-        for (columns, panel) in spans(output.columns, width).zip(self.bytes.chunks_exact(panel_len))
-        {
+        // Each tile fetches a share of the next panel. A few rows have too little work to hide that.
+        let is_fetched_ahead = left.rows > 2 * TILE_ROWS;
+        let share = panel_len.div_ceil(left.rows.div_ceil(tile_rows).max(1));
+        let mut panels = self.bytes.chunks_exact(panel_len).peekable();
+        for columns in spans(output.columns, width) {
+            let panel = panels.next().expect("there is a panel for every output");
+            let ahead = panels.peek().copied().filter(|_| is_fetched_ahead);
+            let mut ahead = ahead.unwrap_or_default().chunks(share);
             for rows in spans(left.rows, tile_rows) {
+                prefetch(ahead.next().unwrap_or_default());
                 let first = rows.start;
                 let tile = Tile {
                     kernel: self.kernel,
