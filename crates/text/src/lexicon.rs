@@ -45,6 +45,12 @@ pub struct LexiconIndex {
 }
 
 impl LexiconIndex {
+    /// The index of each lexicon, by language code.
+    pub fn of_each(lexicons: &Lexicons) -> HashMap<String, Self> {
+        let index = |(code, lexicon): (&String, _)| (code.clone(), Self::new(lexicon));
+        lexicons.iter().map(index).collect()
+    }
+
     pub fn new(lexicon: &Lexicon) -> Self {
         let mut first_spellings = HashMap::with_capacity(lexicon.words.len());
         let mut next_spellings = vec![None; lexicon.words.len()];

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::direction::Direction;
-use super::lexicon::{LexiconIndex, Lexicons};
+use super::lexicon::LexiconIndex;
 use super::normalize::normalize;
 use super::placeholders::{assign, find_copies, mask};
 use super::pretokenize::{Piece, PieceKind, initials, pretokenize};
@@ -12,7 +12,6 @@ use super::settings::{PlaceholderMode, Preprocessing, Version};
 use super::tokenizer::Tokenizer;
 use super::truecase::{is_all_caps, recase, truecase, truecase_first};
 use super::vocabulary::{PairSide, Vocabulary};
-use crate::InvalidVocabulary;
 
 /// A training pair of more pieces is too long to be used, and is not searched for copies.
 const MAX_PAIR_PIECES: usize = 4_096;
@@ -33,20 +32,20 @@ pub struct EncodedPair {
 }
 
 impl Preprocessor {
+    /// `tokenizer` is that of `vocabulary`. It and the `languages` take long to build, so a caller
+    /// may build them side by side.
     pub fn new(
         vocabulary: &Vocabulary,
-        lexicons: &Lexicons,
+        tokenizer: Tokenizer,
+        languages: HashMap<String, LexiconIndex>,
         settings: Preprocessing,
-    ) -> Result<Self, InvalidVocabulary> {
-        let languages = lexicons
-            .iter()
-            .map(|(code, lexicon)| (code.clone(), LexiconIndex::new(lexicon)));
-        Ok(Self {
+    ) -> Self {
+        Self {
             settings,
-            tokenizer: Tokenizer::new(vocabulary)?,
-            languages: languages.collect(),
+            tokenizer,
+            languages,
             is_pretrained: vocabulary.is_imported(),
-        })
+        }
     }
 
     pub fn settings(&self) -> Preprocessing {

@@ -34,7 +34,12 @@ impl Setting {
             .collect();
         let settings = Preprocessing::new(Version::NEWEST, &vocabulary, &lexicons);
         Self {
-            preprocessor: Preprocessor::new(&vocabulary, &lexicons, settings).unwrap(),
+            preprocessor: Preprocessor::new(
+                &vocabulary,
+                crate::Tokenizer::new(&vocabulary).unwrap(),
+                crate::LexiconIndex::of_each(&lexicons),
+                settings,
+            ),
             vocabulary,
             direction: Direction::new("de", "en", START),
         }

@@ -8,7 +8,10 @@ use crate::error::Error;
 use crate::model::Architecture;
 use crate::shortlist::Shortlist;
 pub use text::Direction;
-use text::{Lexicons, PlaceholderMode, Preprocessing, Preprocessor, Version, Vocabulary};
+use text::{
+    LexiconIndex, Lexicons, PlaceholderMode, Preprocessing, Preprocessor, Tokenizer, Version,
+    Vocabulary,
+};
 
 /// The most tokens that a direction may put before each source.
 const MAX_PREFIX: usize = 64;
@@ -121,11 +124,17 @@ impl Header {
 
     /// What turns text into this model's ids.
     pub fn preprocessor(&self) -> Result<Preprocessor, Error> {
+        let (tokenizer, languages) = ops::pool::join(
+            || Tokenizer::new(&self.vocabulary),
+            || LexiconIndex::of_each(&self.lexicons),
+        );
+        let settings = self.preprocessing;
         Ok(Preprocessor::new(
             &self.vocabulary,
-            &self.lexicons,
-            self.preprocessing,
-        )?)
+            tokenizer?,
+            languages,
+            settings,
+        ))
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {

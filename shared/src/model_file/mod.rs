@@ -88,7 +88,12 @@ impl ModelFile {
             format_version: u64,
         }
 
-        let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(explain)?;
+        // safetensors gives the metadata or the tensors, and parses its header for each.
+        let (metadata, file) = pool::join(
+            || SafeTensors::read_metadata(bytes),
+            || SafeTensors::deserialize(bytes),
+        );
+        let (_, metadata) = metadata.map_err(explain)?;
         let json = metadata
             .metadata()
             .as_ref()
@@ -106,7 +111,7 @@ impl ModelFile {
             });
         }
 
-        let file = SafeTensors::deserialize(bytes).map_err(explain)?;
+        let file = file.map_err(explain)?;
         let mut views: BTreeMap<&str, TensorView> = file.iter().collect();
         if views
             .remove(CHECKSUM)

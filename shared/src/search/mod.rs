@@ -16,11 +16,7 @@ const BRANCHES_SEEN: usize = 24;
 
 /// A hypothesis is dropped when it falls this many nats behind its sentence's best, since it seldom
 /// catches up (Freitag and Al-Onaizan 2017).
-fn margin() -> f32 {
-    static M: std::sync::LazyLock<f32> =
-        std::sync::LazyLock::new(|| std::env::var("MARGIN").map_or(2.5, |it| it.parse().unwrap()));
-    *M
-}
+const MARGIN: f32 = 2.5;
 
 /// A sentence to search for translations of.
 #[derive(Clone, Copy)]
@@ -232,7 +228,7 @@ impl Search {
                 let mut best = best_finished[sentence];
                 for (rank, candidate) in allowed.enumerate() {
                     best = best.max(candidate.total);
-                    if candidate.total < best - margin() && !sources[sentence].keeps_all {
+                    if candidate.total < best - MARGIN && !sources[sentence].keeps_all {
                         break;
                     }
                     let parent = beams[candidate.row].node;
