@@ -14,7 +14,7 @@ ROUNDS = 3
 def run() -> None:
     scripts = harness.ROOT / "scripts"
     lines = news("de")[:SENTENCES]
-    command = [scripts / "bench-page", "--site", harness.site()]
+    command = [str(scripts / "bench-page"), "--site", str(harness.site())]
     text = "\n".join(lines).encode()
     native = []
     pages = []

@@ -32,14 +32,14 @@ def run() -> None:
         t5_onnx.export(folder)
         runtime = harness.unpack_npm(RUNTIME, folder) / "dist"
         script = harness.ROOT / "scripts/bench-page"
-        command = [script, "onnx", "--site", harness.site(), folder, runtime]
+        command = list(map(str, [script, "onnx", "--site", harness.site(), folder, runtime]))
         request = json.dumps({"lines": lines, "sources": sources})
         found = json.loads(subprocess.check_output(command, input=request, text=True))
     ours, theirs = found["ours"], found["theirs"]
     theirs["outputs"] = [tokenizer.decode(it, skip_special_tokens=True) for it in theirs["outputs"]]
-    rows = [
-        [name, f"{it['ms']:.0f} ms", f"{sacrebleu.corpus_bleu(it['outputs'], [references]).score:.1f}"]
-        for name, it in [("Bleuprint", ours), ("ONNX Runtime Web", theirs)]
-    ]
+    rows = []
+    for name, it in [("Bleuprint", ours), ("ONNX Runtime Web", theirs)]:
+        bleu = sacrebleu.corpus_bleu(it["outputs"], [references]).score
+        rows.append([name, f"{it['ms']:.0f} ms", f"{bleu:.1f}"])
     harness.print_table(["", "A line", "BLEU"], rows)
     print(f"Ratio {theirs['ms'] / ours['ms']:.2f}×")

@@ -113,4 +113,4 @@ def run() -> None:
         for it in (file.output.splitlines(), peer.translations())
     )
     print(f"BLEU {ours:.2f}, and CTranslate2's {theirs:.2f}")
-    print(f"Peak {start.peak_megabytes:.0f} MB for a line, {file.peak_megabytes:.0f} MB for the file")
+    print(f"Peak {start.peak_megabytes:.0f} MB for a line, {file.peak_megabytes:.0f} for the file")

@@ -35,7 +35,7 @@ def position_bias(stack: Any) -> Tensor:
     return bias[0].detach()
 
 
-class Encoder(torch.nn.Module):
+class Encoder(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model: Any = model
@@ -53,7 +53,7 @@ class Encoder(torch.nn.Module):
         return [by_head(project(x)) for block in blocks for project in (block.k, block.v)]
 
 
-class Step(torch.nn.Module):
+class Step(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model: Any = model

@@ -57,7 +57,7 @@ fn texts_of(slot: BoxId, boxed: &BoxText, order: &mut Order) -> Result<Vec<BoxTe
     let texts = TestSet::parse(&boxed.text, format).and_then(|set| set.texts(role, order));
     let texts =
         texts.map_err(|why| format!("{} cannot be read as {format}: {why}.", slot.label()))?;
-    let text = |(index, text): (usize, shared::metrics::test_set::BoxText)| BoxText {
+    let text = |(index, text): (usize, shared::metrics::test_set::Text)| BoxText {
         text: (text.lines.join("\n") + "\n").into(),
         name: boxed.name.clone(),
         origin: match boxed.origin {

@@ -108,7 +108,7 @@ fn round_panel<S: Simd>(simd: S, floats: &[f32], raise: u8, scales: &mut [f32], 
             for row in 0..GROUP {
                 let values = S::f32s::from_slice(simd, &rows[row * width + first..][..lanes]);
                 let rounded = values.mul_add(factor, ROUNDER + f32::from(raise)).to_bits();
-                word = word | ((rounded & 0xff) << (8 * row as u32));
+                word |= (rounded & 0xff) << (8 * row as u32);
             }
             S::f32s::from_bits(word).store_slice(&mut words[span.clone()]);
         }
