@@ -5,7 +5,7 @@
 
 use js_sys::Uint8Array;
 use serde::{Deserialize, Serialize};
-use shared::model_index::Score;
+use shared::model_index::ListedScore;
 
 use crate::translation::{
     LanguagePair, LanguageWarning, LineJob, Rewording, Sentence, Term, Translated,
@@ -55,7 +55,7 @@ pub struct Description {
     /// Never empty.
     pub directions: Vec<LanguagePair>,
     pub about: String,
-    pub scores: Vec<Score>,
+    pub scores: Vec<ListedScore>,
 }
 
 /// A file to translate. The extension of its name tells its format.

@@ -3,7 +3,7 @@
 use encoding_rs::{Encoding, UTF_8};
 use js_sys::{Array, Reflect, Uint8Array};
 use leptos::{html, prelude::*};
-use text::document::Format;
+use text::document::DocumentFormat;
 use text::file_kind::{Family, FileKind, extension_of};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
@@ -42,7 +42,7 @@ pub async fn read_text(file: &File) -> Result<String, String> {
 pub async fn read_document(file: &File) -> Result<Uint8Array, String> {
     let bytes = read_bytes(file).await?;
     let start = bytes.subarray(0, 3).to_vec();
-    if Format::of_extension(&extension_of(&file.name())) == Some(Format::Docx) {
+    if DocumentFormat::of_extension(&extension_of(&file.name())) == Some(DocumentFormat::Docx) {
         return Ok(bytes);
     }
     let text = decode(&file.name(), &bytes)?;

@@ -7,7 +7,7 @@ pub mod webgpu;
 
 use std::{cell::OnceCell, error::Error, rc::Rc};
 
-use shared::model_index::Score;
+use shared::model_index::ListedScore;
 use shared::translator::{self, Options, Translator, Warning};
 use text::Glossary;
 use wasm_bindgen_futures::spawn_local;
@@ -93,7 +93,7 @@ fn describe(translator: &Translator) -> Description {
     Description {
         directions: directions.collect(),
         about: card.summary(),
-        scores: Score::of_card(card),
+        scores: ListedScore::of_card(card),
     }
 }
 

@@ -50,7 +50,7 @@ impl Documents {
     pub fn translate(
         self,
         name: String,
-        content: impl Future<TranslatedText = Result<Uint8Array, String>> + 'static,
+        content: impl Future<Output = Result<Uint8Array, String>> + 'static,
     ) {
         reveal("document".into());
         self.queue

@@ -6,7 +6,7 @@ use super::state::TranslateState;
 use crate::page::Fold;
 use crate::page::score::link;
 use crate::page::text_box::{LIMIT, TextBox};
-use crate::scoring::{Scored, TranslateInput, score_bleu};
+use crate::scoring::{ScoreInput, Scored, score_bleu};
 
 #[component]
 pub fn ReferenceScore(state: TranslateState) -> impl IntoView {
@@ -21,7 +21,7 @@ pub fn ReferenceScore(state: TranslateState) -> impl IntoView {
             return Some(view! { <p class="problem" role="alert">{advice}</p> }.into_any());
         }
         let language = state.direction.get()?.to;
-        let input = TranslateInput::of_sentence(&state.output.read().text(), &reference, &language);
+        let input = ScoreInput::of_sentence(&state.output.read().text(), &reference, &language);
         let scored = Scored {
             results: score_bleu(&input).ok()?,
             input: input.into(),

@@ -143,7 +143,7 @@ impl Adding {
         self,
         model: ListedModel,
         status: fn(String) -> AddingStatus,
-        file: impl Future<TranslatedText = Result<Uint8Array, String>> + 'static,
+        file: impl Future<Output = Result<Uint8Array, String>> + 'static,
     ) {
         let name = model.name.clone();
         let wanted = self.offered.write().take().and_then(|(_, wanted)| wanted);
