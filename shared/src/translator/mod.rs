@@ -65,16 +65,15 @@ impl Translator {
 
     #[doc(hidden)]
     pub fn new(file: ModelFile, device: &Device) -> Result<Self, Error> {
-        let cache_width = file.header.architecture.cache_width();
-        let limits = ops::BatchLimits::new(device, file.parameter_count(), cache_width);
+        let parameters = file.parameter_count();
         let (header, loader) = file.split(device);
         let (model, preprocessor) =
             ops::pool::join(|| loader.into_model(&header), || header.preprocessor());
         Ok(Self {
             model: model?.into(),
             preprocessor: preprocessor?.into(),
+            limits: ops::BatchLimits::new(device, parameters, header.architecture.cache_width()),
             header: header.into(),
-            limits,
             pivot: None,
         })
     }

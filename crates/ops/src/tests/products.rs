@@ -47,6 +47,7 @@ impl Operand {
 }
 
 /// Asserts that each kernel multiplies the factors as `round` leaves them, however they are stored.
+/// `tolerance` is for one term. The errors of a sum's terms add up as the root of their number.
 fn assert_products(kernels: &[Kernel], round: fn(f32) -> f32, tolerance: f32) {
     for_each_seed(|rng| {
         let mut dims = [(); 3].map(|()| size(rng).min(70));
@@ -69,7 +70,10 @@ fn assert_products(kernels: &[Kernel], round: fn(f32) -> f32, tolerance: f32) {
             for &kernel in kernels {
                 let context = format!("{kernel:?}, {dims:?}");
                 let found = Matrix::affine(kernel, left.view(), right.view(), &bias);
-                assert_close(found.values(), &expected, tolerance, &context);
+                for (found, expected) in found.values().iter().zip(&expected) {
+                    let error = (found - expected).abs() / (depth as f32).sqrt();
+                    assert!(error <= tolerance, "{context}: {found}, not {expected}");
+                }
 
                 let mut packed = Matrix::new(bias.repeat(rows), [rows, columns]);
                 packed
@@ -104,7 +108,7 @@ fn int8_training_kernels() -> Vec<Kernel> {
 
 #[test]
 pub fn the_int8_training_kernels_give_nearly_the_product() {
-    assert_products(&int8_training_kernels(), |factor| factor, 0.03);
+    assert_products(&int8_training_kernels(), |factor| factor, 0.02);
 }
 
 /// Gradients differ by orders of magnitude between tokens, and weights between outputs.
