@@ -83,7 +83,7 @@ async function keep(paths) {
   await Promise.all(fetches);
 }
 
-/** @param {{ path: string, content: Uint8Array<ArrayBuffer> }} model As the page has downloaded it. */
+/** @param {{ path: string, content: Blob }} model As the page has downloaded it. */
 async function keepModel({ path, content }) {
   const cache = await caches.open(CACHE);
   await cache.put(keyOf(new URL(path, SITE).href), new Response(content));

@@ -36,4 +36,5 @@ def run() -> None:
         [[name, f"{time:.1f} ms", f"{time / thread:.1f}×"] for name, time in times.items()],
     )
     print(f"The first translation: {median('first_translation_ms'):,.0f} ms from opening the page.")
-    print(f"The page's process peaks at {median('peak_mb'):,.0f} MB.")
+    peak, blank = median("peak_mb"), median("blank_tab_mb")
+    print(f"The tab's process peaks at {peak:,.0f} MB, and a blank tab's at {blank:,.0f} MB.")

@@ -12,11 +12,23 @@ import sacrebleu
 import transformers
 
 import harness
+import model_file
 import t5_onnx
 from imported import T5
 
 RUNTIME = "onnxruntime-web@1.30.0"
 LINES = 40
+
+
+def import_greedy(model: Path) -> None:
+    """Writes t5-small in int8 with a default beam of 1, since the page uses a model's own beam."""
+    with tempfile.TemporaryDirectory() as folder:
+        floats = Path(folder, "floats")
+        subprocess.run([harness.binary(), "import", T5, "--out", floats, "--dtype=f32"], check=True)
+        description, weights = model_file.read(floats)
+        description["decoding"]["beam"] = 1
+        model_file.write(floats, description, weights)
+        subprocess.run([harness.binary(), "export", floats, "--out", model], check=True)
 
 
 def run() -> None:
@@ -28,7 +40,7 @@ def run() -> None:
     sources = [tokenizer.encode(f"translate English to German: {line}") for line in lines]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        subprocess.run([harness.binary(), "import", T5, "--out", folder / "ours"], check=True)
+        import_greedy(folder / "ours")
         t5_onnx.export(folder)
         runtime = harness.unpack_npm(RUNTIME, folder) / "dist"
         script = harness.ROOT / "scripts/bench-page"

@@ -92,9 +92,10 @@ await report(async (browser, url) => {
     await page.close();
   }
 
+  // Without a GPU, the page's default engine is the CPU's.
   const page = await browser.newPage();
+  const blank = await peakMegabytes(browser);
   await page.goto(url);
-  await page.getByLabel("Engine").selectOption("CPU");
   /** @type {number[][]} */
   const times = sentences.map(() => []);
   for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
@@ -112,6 +113,7 @@ await report(async (browser, url) => {
     first_translation_ms: median(firstTranslations),
     first_translation_runs_ms: firstTranslations.map(Math.round),
     peak_mb: peak,
+    blank_tab_mb: blank,
     warm_median_ms: median(times.map(median)),
     engine_median_ms: median(workerTimes.slice(WARM_UP_ROUNDS * sentences.length)),
   };

@@ -1,13 +1,11 @@
 //! Asks the service worker to keep the site for use without a connection.
 
-use js_sys::{Reflect, Uint8Array};
+use js_sys::{Array, Reflect, Uint8Array};
 use leptos::{prelude::*, task::spawn_local};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Response, ServiceWorkerContainer, ServiceWorkerRegistration};
-
-use crate::protocol::Bytes;
+use web_sys::{Blob, Response, ServiceWorkerContainer, ServiceWorkerRegistration};
 
 /// The browser's service workers, which plain HTTP lacks.
 fn container() -> Option<ServiceWorkerContainer> {
@@ -50,15 +48,16 @@ struct Listed {
 #[derive(Serialize)]
 struct Downloaded {
     path: String,
-    content: Bytes,
+    /// A blob is passed on as a handle, where an array would be copied at each step.
+    #[serde(with = "serde_wasm_bindgen::preserve")]
+    content: Blob,
 }
 
 /// Keeps a model of the site, without a second download.
 pub fn keep_model(path: String, content: Uint8Array) {
-    tell(&Downloaded {
-        path,
-        content: Bytes(content),
-    });
+    if let Ok(content) = Blob::new_with_u8_array_sequence(&Array::of1(&content)) {
+        tell(&Downloaded { path, content });
+    }
 }
 
 /// The file that is kept for `path`, if it has this CRC-32.

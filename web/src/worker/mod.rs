@@ -50,10 +50,10 @@ async fn answer(
     Ok(match request {
         Request::Import(origin, files) => Reply::Imported(import::model_file(&origin, &files)?),
         Request::Load(files) => {
-            let (Bytes(first), others) = files.split_first().ok_or("no model was given")?;
-            let mut chain = load(&first.to_vec()).await?;
-            for Bytes(next) in others {
-                chain = chain.then(load(&next.to_vec()).await?)?;
+            let mut files = into_wasm(files).into_iter();
+            let mut chain = load(&files.next().ok_or("no model was given")?).await?;
+            for next in files {
+                chain = chain.then(load(&next).await?)?;
             }
             translator
                 .set(chain)
@@ -82,6 +82,17 @@ async fn answer(
             Reply::Timed { milliseconds }
         }
     })
+}
+
+/// Copies the files, and frees their buffers. A worker makes too little garbage for its collector
+/// to run soon.
+fn into_wasm(files: Vec<Bytes>) -> Vec<Vec<u8>> {
+    let copies = files.iter().map(|Bytes(file)| file.to_vec()).collect();
+    for Bytes(file) in files {
+        // An older browser lacks this, and frees the buffer later.
+        _ = file.buffer().transfer_with_length(0);
+    }
+    copies
 }
 
 fn describe(translator: &Translator) -> Description {

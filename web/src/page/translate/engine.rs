@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use js_sys::Uint8Array;
+use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
 
 use crate::page::offline;
@@ -87,8 +87,11 @@ impl Engine {
             if engine.state.get() == EngineState::AwaitingModel
                 && let Some(files) = files.get()
             {
-                let files = files.into_iter().map(Bytes).collect();
-                engine.send(&Request::Load(files), EngineState::LoadingModel);
+                // Posting a file would copy it twice.
+                let copies = Vec::from_iter(files.iter().map(|it| it.slice(0, it.length())));
+                let buffers = copies.iter().map(Uint8Array::buffer).collect();
+                let request = Request::Load(copies.into_iter().map(Bytes).collect());
+                engine.hand_over(&request, &buffers, EngineState::LoadingModel);
             }
         });
         engine
@@ -161,9 +164,13 @@ impl Engine {
     }
 
     fn send(self, request: &Request, next: EngineState) {
+        self.hand_over(request, &Array::new(), next);
+    }
+
+    fn hand_over(self, request: &Request, buffers: &Array, next: EngineState) {
         let sent = self.connection.with_value(|connection| {
             let connection = connection.as_ref().expect("a started engine has a worker");
-            connection.send(request)
+            connection.hand_over(request, buffers)
         });
         match sent {
             Ok(()) => self.state.set(next),
