@@ -9,6 +9,7 @@ import json
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -29,6 +30,15 @@ CORES = os.cpu_count() or 1
 LINES = 1000
 SINGLES = 100
 ROUNDS = 3
+# Prints the seconds that CTranslate2 takes to load a model and translate, once it is imported.
+START = """
+import sys, time, ctranslate2
+folder, threads, beam, *source = sys.argv[1:]
+start = time.perf_counter()
+translator = ctranslate2.Translator(folder, compute_type="int8", intra_threads=int(threads))
+translator.translate_batch([source], beam_size=int(beam))
+print(time.perf_counter() - start)
+"""
 
 
 def news(code: str) -> list[str]:
@@ -54,6 +64,7 @@ def seconds(work: Callable[[], object]) -> float:
 class Peer:
     def __init__(self, folder: Path) -> None:
         ctranslate2_model.convert(MODEL, folder)
+        self.folder = folder
         self.open = partial(ctranslate2.Translator, str(folder), compute_type="int8")
         self.beam = model_file.read(MODEL)[0].get("decoding", {}).get("beam", 5)
         self.results: list[Any] = []
@@ -71,9 +82,9 @@ class Peer:
         return statistics.median(seconds(partial(translate, [source])) for source in sources)
 
     def start(self, source: list[str], threads: int) -> float:
-        return seconds(
-            lambda: self.open(intra_threads=threads).translate_batch([source], beam_size=self.beam)
-        )
+        """In a new process, as ours is, since memory costs more the first time that it is used."""
+        settings = [str(self.folder), str(threads), str(self.beam)]
+        return float(subprocess.check_output([sys.executable, "-c", START, *settings, *source]))
 
     def translations(self) -> list[str]:
         spelling = ctranslate2_model.speller(MODEL)

@@ -55,9 +55,11 @@ async function compare(lines) {
     for (const line of lines) await translate(line);
   };
   const content = new TextEncoder().encode(lines.join("\n"));
+  const terms = { terms: [], reverse_terms: [] };
+  const job = { name: "a.txt", content, ...direction, ...terms, may_follow_file: false };
   return {
     file_ms: await time(
-      () => ours({ TranslateFile: { name: "a.txt", content, direction, terms: [] } }),
+      () => ours({ TranslateFile: job }),
       () => inBergamot(lines),
     ),
     line_ms: await time(

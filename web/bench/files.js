@@ -36,7 +36,7 @@ await report(async (browser, url) => {
     return transfer;
   }, text);
   const start = performance.now();
-  await page.locator("h1").dispatchEvent("drop", { dataTransfer });
+  await page.locator("h1").first().dispatchEvent("drop", { dataTransfer });
   await page.getByRole("button", { name: "Download a.en.txt" }).waitFor();
   return { module_ms: moduleTime, page_ms: performance.now() - start };
 });

@@ -284,8 +284,8 @@ fn a_full_queue_of_documents_is_refused_and_holds_up_no_sentence() {
     }
     assert_eq!(&answers.recv().unwrap(), b"HTTP/1.1 429");
     assert_eq!(
-        server.translate(from_german("Danke!"))["translatedText"],
-        "Thanks!"
+        server.translate(from_german("Guten Morgen!"))["translatedText"],
+        "Good morning!"
     );
     assert!(answers.try_recv().is_err());
 }
