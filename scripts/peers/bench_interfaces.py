@@ -3,7 +3,6 @@
 The model is the small Multi30k Transformer, beside which any such cost stands out.
 """
 
-import gzip
 import html
 import json
 import subprocess
@@ -14,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import harness
+import quality
 from harness import Command
 
 MODEL = harness.ROOT / "trainer/models/multi30k-transformer.safetensors"
@@ -63,11 +63,12 @@ FORMATS: dict[str, Callable[[list[str]], str]] = {
 
 def through_command(extension: str, lines: list[str], folder: Path) -> float:
     source = folder / f"source.{extension}"
+    content = FORMATS[extension](lines)
     if extension == "docx":
         with zipfile.ZipFile(source, "w") as archive:
-            archive.writestr("word/document.xml", word_document(lines))
+            archive.writestr("word/document.xml", content)
     else:
-        source.write_text(FORMATS[extension](lines), encoding="utf-8")
+        source.write_text(content, encoding="utf-8")
     # A new output each time, since a second run would redo only what has changed.
     output = Path(tempfile.mkdtemp(dir=folder), source.name)
     flags = [f"--model={MODEL}", "--from=de", "--to=en", f"-i{source}", f"-o{output}"]
@@ -90,8 +91,7 @@ def through_chromium(lines: list[str]) -> dict[str, float]:
 
 def run() -> None:
     harness.install_module()
-    text = gzip.decompress(harness.data("multi30k/raw/train.de.gz").read_bytes()).decode()
-    captions = list(dict.fromkeys(text.splitlines()))
+    captions = list(dict.fromkeys(quality.multi30k("train")["de"]))
     columns = []
     with tempfile.TemporaryDirectory() as folder:
         for size in SIZES:
