@@ -29,6 +29,7 @@ impl Trainer {
         let mut objective = self.objective(self.share_done());
         objective.accumulate = NonZero::<usize>::MIN;
         objective.precision = ProductPrecision::F32;
+        objective.sampled_softmax = None;
         // The model's own guesses could differ by a near tie, and change all that follows.
         objective.forward.teacher_forcing = 1.0;
 

@@ -44,7 +44,7 @@ pub struct TrainingConfig {
     pub grad_clip: f64,
     pub dropout: f64,
     pub label_smoothing: f64,
-    /// Train the output layer on a shard's own tokens and this many others, and not on all.
+    /// On a CPU, train the output layer on a shard's likely tokens and this many others, and not on all.
     pub sampled_softmax: Option<NonZero<usize>>,
     /// The teacher-forcing ratio at the start and at the end of the run.
     pub teacher_forcing: [f64; 2],

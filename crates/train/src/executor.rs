@@ -122,7 +122,9 @@ impl Objective<'_> {
             ..self.forward
         };
         let smoothing = self.label_smoothing;
-        let loss = match self.sampled_softmax {
+        // Choosing the candidates would make the host wait for a GPU in the middle of each pass.
+        let is_cpu = ops::is_cpu(&model.output().bias.device());
+        let loss = match self.sampled_softmax.filter(|_| is_cpu) {
             Some(samples) => sampled_softmax::loss(&*model, pairs, options, smoothing, samples),
             None => model.loss(pairs, options, smoothing),
         };
