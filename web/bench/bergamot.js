@@ -26,7 +26,7 @@ async function compare(lines) {
 
   const ours = asking(new Worker("engine-cpu_loader.js", { type: "module" }));
   await ours(undefined);
-  await ours({ Load: [new Uint8Array(await file("ours"))] });
+  await ours({ Load: [new Blob([await file("ours")])] });
   const theirs = asking(new Worker("translator-worker.js"));
   /** @type {(name: string, ...args: unknown[]) => Promise<unknown>} */
   const call = (name, ...args) => theirs({ id: 1, name, args });

@@ -23,7 +23,7 @@ async function compare({ lines, sources }) {
       if (request) worker.postMessage(request);
     });
   await ask();
-  await ask({ Load: [new Uint8Array(await (await fetch("ours")).arrayBuffer())] });
+  await ask({ Load: [await (await fetch("ours")).blob()] });
   /** @param {number} index */
   const ours = async (index) => {
     const request = { line: lines[index], direction: { from: "en", to: "de" }, terms: [] };

@@ -14,7 +14,7 @@ const ROUNDS = 3;
  */
 async function timeWorker(lines) {
   const [{ file, from, to }] = (await (await fetch("models/index.json")).json()).models;
-  const model = new Uint8Array(await (await fetch(`models/${file}`)).arrayBuffer());
+  const model = await (await fetch(`models/${file}`)).blob();
   const worker = new Worker("engine-cpu_loader.js", { type: "module" });
   const reply = () =>
     new Promise((resolve, reject) => {

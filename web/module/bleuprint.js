@@ -66,7 +66,7 @@ const nodeModule = /** @type {any} */ (globalThis).Worker
 
 /** A model that translates in a worker. Calls are answered in turn. */
 export class Translator {
-  /** @type {Uint8Array[]} */
+  /** @type {Blob[]} */
   #files = [];
   /** @type {Direction[]} */
   #directions = [];
@@ -376,13 +376,13 @@ function nodeWorker(script, wasm, receive) {
  * @param {ModelSource} source
  * @param {(progress: Progress) => void} [onProgress]
  * @param {AbortSignal} [signal]
- * @returns {Promise<Uint8Array>}
+ * @returns {Promise<Blob>}
  */
 async function read(source, onProgress, signal) {
-  if (source instanceof Uint8Array || source instanceof ArrayBuffer) return new Uint8Array(source);
+  if (source instanceof Uint8Array || source instanceof ArrayBuffer) return new Blob([new Uint8Array(source)]);
   if (nodeModule && !/^https?:/.test(String(source))) {
     const path = String(source).startsWith("file:") ? new URL(source) : source;
-    return nodeModule("node:fs/promises").readFile(path, { signal });
+    return new Blob([await nodeModule("node:fs/promises").readFile(path, { signal })]);
   }
   const response = await fetch(source, { signal });
   if (!response.ok) throw new Error(`the server answered ${response.status} for ${source}`);
@@ -396,7 +396,7 @@ async function read(source, onProgress, signal) {
       controller.enqueue(chunk);
     },
   });
-  return new Uint8Array(await new Response(response.body?.pipeThrough(counter)).arrayBuffer());
+  return new Response(response.body?.pipeThrough(counter)).blob();
 }
 
 /**

@@ -3,9 +3,11 @@
 //! A worker holds one translator. It says [`Reply::Started`] once its wasm runs, since a message sent
 //! before then is lost, and from then on the page sends one request at a time.
 
-use js_sys::Uint8Array;
+use js_sys::{Array, Uint8Array};
 use serde::{Deserialize, Serialize};
 use shared::model_index::ListedScore;
+use wasm_bindgen::JsValue;
+use web_sys::{Blob, MessageChannel};
 
 use crate::translation::{
     LanguagePair, LanguageWarning, LineJob, Rewording, Sentence, Term, Translated,
@@ -15,12 +17,42 @@ use crate::translation::{
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Bytes(#[serde(with = "serde_wasm_bindgen::preserve")] pub Uint8Array);
 
+/// A model file. The browser holds it outside the tab's memory, and only a handle is posted.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ModelBlob(#[serde(with = "serde_wasm_bindgen::preserve")] pub Blob);
+
+impl ModelBlob {
+    /// Leaves `file` empty.
+    pub fn take(file: Uint8Array) -> Result<Self, String> {
+        let blob = Self::copy(&file);
+        free(file);
+        blob
+    }
+
+    pub fn copy(file: &Uint8Array) -> Result<Self, String> {
+        let blob = Blob::new_with_u8_array_sequence(&Array::of1(file));
+        blob.map(Self)
+            .map_err(|_| "there is not enough memory".into())
+    }
+}
+
+/// Frees the whole buffer of `bytes` now, by posting it to a closed port. Chromium keeps one that is
+/// merely detached until it collects garbage, which an idle page may never do.
+pub fn free(bytes: Uint8Array) {
+    if let Ok(channel) = MessageChannel::new() {
+        channel.port2().close();
+        let buffers = Array::of1(&bytes.buffer());
+        _ = (channel.port1()).post_message_with_transferable(&JsValue::NULL, &buffers);
+        channel.port1().close();
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     /// A published model's name and files, to be made into a model file.
     Import(String, Vec<(String, Bytes)>),
     /// A model file, or two to translate one after the other. Comes once, before any request below.
-    Load(Vec<Bytes>),
+    Load(Vec<ModelBlob>),
     Translate(LineJob),
     /// Answered by any number of [`Reply::Progress`], and then [`Reply::TranslatedFile`].
     TranslateFile(FileJob),

@@ -1,11 +1,13 @@
 //! Asks the service worker to keep the site for use without a connection.
 
-use js_sys::{Array, Reflect, Uint8Array};
+use js_sys::{Reflect, Uint8Array};
 use leptos::{prelude::*, task::spawn_local};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, Response, ServiceWorkerContainer, ServiceWorkerRegistration};
+use web_sys::{Response, ServiceWorkerContainer, ServiceWorkerRegistration};
+
+use crate::protocol::ModelBlob;
 
 /// The browser's service workers, which plain HTTP lacks.
 fn container() -> Option<ServiceWorkerContainer> {
@@ -48,16 +50,12 @@ struct Listed {
 #[derive(Serialize)]
 struct Downloaded {
     path: String,
-    /// A blob is passed on as a handle, where an array would be copied at each step.
-    #[serde(with = "serde_wasm_bindgen::preserve")]
-    content: Blob,
+    content: ModelBlob,
 }
 
 /// Keeps a model of the site, without a second download.
-pub fn keep_model(path: String, content: Uint8Array) {
-    if let Ok(content) = Blob::new_with_u8_array_sequence(&Array::of1(&content)) {
-        tell(&Downloaded { path, content });
-    }
+pub fn keep_model(path: String, content: ModelBlob) {
+    tell(&Downloaded { path, content });
 }
 
 /// The file that is kept for `path`, if it has this CRC-32.

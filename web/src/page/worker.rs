@@ -48,7 +48,7 @@ impl Connection {
     }
 
     /// Sends a request whose `buffers` move to the worker uncopied, and are left empty here.
-    pub fn hand_over(&self, request: &impl Serialize, buffers: &Array) -> Result<(), String> {
+    fn hand_over(&self, request: &impl Serialize, buffers: &Array) -> Result<(), String> {
         let message = serde_wasm_bindgen::to_value(request).expect("requests are plain data");
         let sent = self.worker.post_message_with_transfer(&message, buffers);
         sent.map_err(|_| "there is not enough memory".into())

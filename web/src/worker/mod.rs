@@ -7,15 +7,16 @@ pub mod webgpu;
 
 use std::{cell::OnceCell, error::Error, rc::Rc};
 
+use js_sys::Uint8Array;
 use shared::model_index::ListedScore;
 use shared::translator::{self, Options, Translator, Warning};
 use text::Glossary;
-use wasm_bindgen_futures::spawn_local;
+use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::console;
 
 use crate::language_names::language;
 use crate::post::{listen, scope, send};
-use crate::protocol::{Bytes, Description, Reply, Request};
+use crate::protocol::{Description, ModelBlob, Reply, Request, free};
 use crate::translation::{
     LanguagePair, LanguageWarning, LineJob, Rewording, Sentence, Term, Translated,
 };
@@ -50,10 +51,10 @@ async fn answer(
     Ok(match request {
         Request::Import(origin, files) => Reply::Imported(import::model_file(&origin, &files)?),
         Request::Load(files) => {
-            let mut files = into_wasm(files).into_iter();
-            let mut chain = load(&files.next().ok_or("no model was given")?).await?;
-            for next in files {
-                chain = chain.then(load(&next).await?)?;
+            let (first, others) = files.split_first().ok_or("no model was given")?;
+            let mut chain = load(&read(first).await?).await?;
+            for next in others {
+                chain = chain.then(load(&read(next).await?).await?)?;
             }
             translator
                 .set(chain)
@@ -84,15 +85,12 @@ async fn answer(
     })
 }
 
-/// Copies the files, and frees their buffers. A worker makes too little garbage for its collector
-/// to run soon.
-fn into_wasm(files: Vec<Bytes>) -> Vec<Vec<u8>> {
-    let copies = files.iter().map(|Bytes(file)| file.to_vec()).collect();
-    for Bytes(file) in files {
-        // An older browser lacks this, and frees the buffer later.
-        _ = file.buffer().transfer_with_length(0);
-    }
-    copies
+async fn read(ModelBlob(file): &ModelBlob) -> Result<Vec<u8>> {
+    let buffer = JsFuture::from(file.array_buffer()).await;
+    let file = Uint8Array::new(&buffer.map_err(|_| "there is not enough memory")?);
+    let bytes = file.to_vec();
+    free(file);
+    Ok(bytes)
 }
 
 fn describe(translator: &Translator) -> Description {

@@ -4,7 +4,9 @@ use js_sys::Uint8Array;
 
 use super::engine::EngineKind;
 use crate::page::worker::WorkerCall;
-use crate::protocol::{Bytes, Description, FileJob, FileProgress, Reply, Request, TranslatedFile};
+use crate::protocol::{
+    Bytes, Description, FileJob, FileProgress, ModelBlob, Reply, Request, TranslatedFile,
+};
 
 /// A worker that translates files. Its errors are clauses, to be put into a sentence.
 pub struct BatchWorker(WorkerCall<Reply>);
@@ -26,9 +28,8 @@ impl BatchWorker {
         }
     }
 
-    pub async fn load(files: Vec<Uint8Array>) -> Result<(Self, Description), String> {
+    pub async fn load(files: Vec<ModelBlob>) -> Result<(Self, Description), String> {
         let mut worker = Self::start().await?;
-        let files = files.into_iter().map(Bytes).collect();
         match worker.0.ask(&Request::Load(files)).await? {
             Reply::Loaded(description) => Ok((worker, description)),
             Reply::Failed(reason) => Err(reason),

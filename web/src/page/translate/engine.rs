@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 
-use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
 
 use crate::page::offline;
 use crate::page::worker::Connection;
-use crate::protocol::{Bytes, Reply, Request};
+use crate::protocol::{ModelBlob, Reply, Request};
 use crate::translation::{JobResults, LanguagePair, LanguageWarning, LineJob, Rewording, Sentence};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -72,7 +71,7 @@ pub struct Engine {
 
 impl Engine {
     /// An engine that is off. Once started, it loads `files` as soon as there are any.
-    pub fn new(kind: EngineKind, files: RwSignal<Option<Vec<Uint8Array>>, LocalStorage>) -> Self {
+    pub fn new(kind: EngineKind, files: RwSignal<Option<Vec<ModelBlob>>, LocalStorage>) -> Self {
         let engine = Self {
             kind,
             state: RwSignal::new(EngineState::Off),
@@ -87,11 +86,7 @@ impl Engine {
             if engine.state.get() == EngineState::AwaitingModel
                 && let Some(files) = files.get()
             {
-                // Posting a file would copy it twice.
-                let copies = Vec::from_iter(files.iter().map(|it| it.slice(0, it.length())));
-                let buffers = copies.iter().map(Uint8Array::buffer).collect();
-                let request = Request::Load(copies.into_iter().map(Bytes).collect());
-                engine.hand_over(&request, &buffers, EngineState::LoadingModel);
+                engine.send(&Request::Load(files), EngineState::LoadingModel);
             }
         });
         engine
@@ -164,13 +159,9 @@ impl Engine {
     }
 
     fn send(self, request: &Request, next: EngineState) {
-        self.hand_over(request, &Array::new(), next);
-    }
-
-    fn hand_over(self, request: &Request, buffers: &Array, next: EngineState) {
         let sent = self.connection.with_value(|connection| {
             let connection = connection.as_ref().expect("a started engine has a worker");
-            connection.hand_over(request, buffers)
+            connection.send(request)
         });
         match sent {
             Ok(()) => self.state.set(next),

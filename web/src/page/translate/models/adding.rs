@@ -13,6 +13,7 @@ use super::OfferedModels;
 use super::download::{DownloadProgress, MAX_MODEL_BYTES, download, too_large};
 use crate::page::translate::batch_worker::BatchWorker;
 use crate::page::{format, reveal, task::TaskQueue};
+use crate::protocol::ModelBlob;
 use crate::translation::LanguagePair;
 
 /// What a model that comes as several files is called until its languages are known.
@@ -174,7 +175,8 @@ impl Adding {
         mut model: ListedModel,
         file: Uint8Array,
     ) -> Result<bool, String> {
-        let (_, mut description) = BatchWorker::load(vec![file.clone()]).await?;
+        let blob = ModelBlob::copy(&file)?;
+        let (_, mut description) = BatchWorker::load(vec![blob.clone()]).await?;
         let direction = description.directions.remove(0);
         let others = description.directions.into_iter();
         if model.file == UNNAMED {
@@ -195,7 +197,7 @@ impl Adding {
             is_own: true,
             ..model
         };
-        Ok(self.catalog.add(model, file).await)
+        Ok(self.catalog.add(model, &file, blob).await)
     }
 }
 

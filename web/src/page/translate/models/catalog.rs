@@ -8,6 +8,7 @@ use super::download::{DownloadProgress, download};
 use super::{index, store};
 use crate::page::task::{Task, until};
 use crate::page::{offline, storage};
+use crate::protocol::ModelBlob;
 use crate::translation::{Chain, LanguagePair};
 
 /// The names under which the browser keeps the keys of the models that the user picked, and the entry
@@ -23,7 +24,7 @@ pub struct OfferedModels {
     pub published: RwSignal<Vec<Published>>,
     pub chosen: RwSignal<Option<Chain>>,
     /// The file of each chosen model, once all have arrived.
-    pub files: RwSignal<Option<Vec<Uint8Array>>, LocalStorage>,
+    pub files: RwSignal<Option<Vec<ModelBlob>>, LocalStorage>,
     pub progress: RwSignal<DownloadProgress>,
     /// Why the index or the chosen model's file has not arrived.
     pub problem: RwSignal<Option<String>>,
@@ -34,7 +35,7 @@ pub struct OfferedModels {
     /// The direction that the user last asked for.
     wanted: Signal<Option<LanguagePair>>,
     /// The files of own models that the browser would not store.
-    unstored: StoredValue<Vec<(ListedModel, Uint8Array)>, LocalStorage>,
+    unstored: StoredValue<Vec<(ListedModel, ModelBlob)>, LocalStorage>,
     fetching: Task,
 }
 
@@ -179,11 +180,11 @@ impl OfferedModels {
         });
     }
 
-    async fn fetch_all(self, chain: &Chain) -> Result<Vec<Uint8Array>, String> {
+    async fn fetch_all(self, chain: &Chain) -> Result<Vec<ModelBlob>, String> {
         let size: Option<u64> = chain.models().map(|model| model.bytes).sum();
-        let mut files = Vec::<Uint8Array>::new();
+        let mut files = Vec::<ModelBlob>::new();
         for model in chain.models() {
-            let before: f64 = files.iter().map(|file| f64::from(file.length())).sum();
+            let before: f64 = files.iter().map(|file| file.0.size()).sum();
             let report = |DownloadProgress { done, total }| {
                 self.progress.set(DownloadProgress {
                     done: before + done,
@@ -245,7 +246,7 @@ impl OfferedModels {
     }
 
     /// Lists and picks an own model, with a number if its name is taken. Tells whether it was stored.
-    pub async fn add(self, model: ListedModel, file: Uint8Array) -> bool {
+    pub async fn add(self, model: ListedModel, file: &Uint8Array, blob: ModelBlob) -> bool {
         // Another tab may have stored one since this one read the store.
         let mut others = store::models().await.unwrap_or_default();
         others.extend(self.models.get_untracked());
@@ -263,10 +264,10 @@ impl OfferedModels {
         let model = [model.clone()].into_iter().chain(numbered).find(is_free);
         let model = model.expect("the numbers do not run out");
 
-        let is_stored = store::put(&model, &file).await.is_ok();
+        let is_stored = store::put(&model, file).await.is_ok();
         match is_stored {
             true => offline::persist(),
-            false => self.unstored.write_value().push((model.clone(), file)),
+            false => self.unstored.write_value().push((model.clone(), blob)),
         }
         self.models.write().push(model.clone());
         self.pick(model.into());
@@ -302,15 +303,15 @@ pub async fn fetch(
     model: &ListedModel,
     consent: impl Future,
     report: impl Fn(DownloadProgress),
-) -> Result<Uint8Array, String> {
+) -> Result<ModelBlob, String> {
     if model.is_own {
         let file = store::file(model).await;
-        return file.map_err(|_| "the browser no longer has it, so add it again".into());
+        return ModelBlob::take(file.map_err(|_| "the browser no longer has it, so add it again")?);
     }
     if let Some(checksum) = model.checksum
         && let Some(file) = offline::kept(&model.path(), checksum).await
     {
-        return Ok(file);
+        return ModelBlob::take(file);
     }
     consent.await;
     // A server that compresses states another length than the file's.
@@ -318,7 +319,7 @@ pub async fn fetch(
         let total = model.bytes.map(|bytes| bytes as f64).or(total);
         report(DownloadProgress { done, total });
     };
-    let file = download(&model.path(), report).await?;
+    let file = ModelBlob::take(download(&model.path(), report).await?)?;
     offline::keep_model(model.path(), file.clone());
     Ok(file)
 }

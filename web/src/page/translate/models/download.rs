@@ -9,6 +9,7 @@ use web_sys::{
 };
 
 use crate::page::format;
+use crate::protocol::free;
 
 /// The largest model file. A worker needs about three times its size, and wasm has 4 GB at most.
 pub const MAX_MODEL_BYTES: f64 = 1e9;
@@ -96,9 +97,10 @@ pub async fn download(url: &str, report: impl Fn(DownloadProgress)) -> Result<Ui
             let room = (2.0 * progress.done).min(MAX_MODEL_BYTES);
             let larger = Uint8Array::new_with_length(room as u32);
             larger.set(&whole, 0);
-            whole = larger;
+            free(std::mem::replace(&mut whole, larger));
         }
         whole.set(&chunk, filled);
+        free(chunk);
         report(progress);
     }
     Ok(match progress.done as u32 {
