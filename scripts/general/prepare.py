@@ -99,12 +99,12 @@ def main(data: Path, folder: Path) -> None:
         print(f"{len(kept):>9,} {name}")
 
     corpora = real_corpora(data, random)
-    corpora["phrases"] = phrase_book("phrases")
+    corpora["phrases-1"] = phrase_book("phrases-1")
     for name, pairs in corpora.items():
         write(name, (with_matching_quotes(pair, random.random() < 0.4) for pair in pairs))
     write_pairs(folder / "valid.tsv", validation_set(data))
 
-    everyday = corpora["tatoeba"] + corpora["phrases"]
+    everyday = corpora["tatoeba"] + corpora["phrases-1"]
     write("typed", as_typed(everyday, random))
     frames = read_pairs(RECIPES / "frames.tsv")
     generated = [
@@ -120,9 +120,9 @@ def main(data: Path, folder: Path) -> None:
     write("english-words", dictionary.pairs(0, random))
     write("german-words", dictionary.pairs(1, random))
     write("times", quantities.spoken_times(frames, 4_000, Random(2)))
-    more = phrase_book("more-phrases")
     random = Random(3)
-    write("more-phrases", (with_matching_quotes(pair, random.random() < 0.4) for pair in more))
+    for name in ["phrases-2", "phrases-3"]:
+        write(name, (with_matching_quotes(it, random.random() < 0.4) for it in phrase_book(name)))
 
 
 if __name__ == "__main__":
