@@ -82,6 +82,7 @@ impl PlannedSegment {
         }
         show_unknown_tokens(&mut draft, vocabulary);
         draft.trim();
+        self.close_up_brackets(&mut draft);
         if let Some(quotes) = self.quotes {
             quotes::localize(&mut draft, quotes);
         }
@@ -190,6 +191,26 @@ impl PlannedSegment {
             draft.insert(offset, &contents[slot], piece, self.pieces[piece].is_spaced);
         }
         draft.separate_placed(self);
+    }
+
+    /// Removes each space that the model put just inside a bracket, unless the source has one there.
+    fn close_up_brackets(&self, draft: &mut Draft) {
+        let source = String::from_iter(self.pieces.iter().flat_map(|piece| {
+            let space = if piece.is_spaced { " " } else { "" };
+            [space, &piece.text]
+        }));
+        for spaced in ["( ", "[ ", "{ ", " )", " ]", " }"] {
+            if source.contains(spaced) {
+                continue;
+            }
+            let found = draft.marked.text.rmatch_indices(spaced);
+            let spaces = found.map(|(at, _)| at + usize::from(spaced.ends_with(' ')));
+            for at in Vec::from_iter(spaces) {
+                if !draft.placed.iter().any(|placed| placed.range.contains(&at)) {
+                    draft.splice(at..at + 1, &MarkedText::default());
+                }
+            }
+        }
     }
 
     fn capitalise(&self, draft: &mut Draft) {
