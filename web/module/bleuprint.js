@@ -24,7 +24,7 @@ async function defaultModel(signal) {
   if (IS_PACKAGE) return new URL("./models/general.safetensors", import.meta.url);
   // Spelt out, this address would make a bundler look for the file in the package.
   const index = new URL(["./models", "index.json"].join("/"), import.meta.url);
-  const { models } = JSON.parse(new TextDecoder().decode(await read(index, undefined, signal)));
+  const { models } = JSON.parse(await (await read(index, undefined, signal)).text());
   return new URL(models[0].file, index);
 }
 
@@ -379,7 +379,9 @@ function nodeWorker(script, wasm, receive) {
  * @returns {Promise<Blob>}
  */
 async function read(source, onProgress, signal) {
-  if (source instanceof Uint8Array || source instanceof ArrayBuffer) return new Blob([new Uint8Array(source)]);
+  if (source instanceof Uint8Array || source instanceof ArrayBuffer) {
+    return new Blob([new Uint8Array(source)]);
+  }
   if (nodeModule && !/^https?:/.test(String(source))) {
     const path = String(source).startsWith("file:") ? new URL(source) : source;
     return new Blob([await nodeModule("node:fs/promises").readFile(path, { signal })]);

@@ -148,7 +148,7 @@ test("a doubtful sentence is marked, and a sound one is not", async (t) => {
 
 test("words of a low probability are marked, and no others", async (t) => {
   const { page } = await visit(t);
-  await translate(page, "Ich habe Zeit. Den Kürbis entkernen und in grobe Würfel schneiden.");
+  await translate(page, "Ich habe Zeit. Der Kater hat den Braten gerochen.");
   const words = await page
     .locator(".word")
     .evaluateAll((words) =>

@@ -15,8 +15,8 @@ fn the_shipped_models_keep_their_scores_on_everyday_text() {
     );
     // The Multi30k models know only captions, so their scores are low.
     for (model, from, to, least) in [
-        ("general", "de", "en", 61.0),
-        ("general", "en", "de", 55.0),
+        ("general", "de", "en", 74.0),
+        ("general", "en", "de", 74.0),
         ("multi30k-transformer", "de", "en", 24.0),
         ("multi30k-gru", "de", "en", 21.0),
     ] {
@@ -49,5 +49,5 @@ fn the_default_model_gets_names_numbers_times_and_negations_right() {
         }
     }
     println!("Right of 50: {right:?}");
-    assert!(right.len() == 4 && right.values().all(|&count| count >= 35));
+    assert!(right.len() == 4 && right.values().all(|&count| count >= 45));
 }
