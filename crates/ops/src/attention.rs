@@ -2,7 +2,7 @@
 
 use burn::tensor::Tensor;
 
-use super::{Attended, AttentionMask, Heads, KeyRows, PositionBias, dispatch};
+use super::{Attended, AttentionMask, Heads, KeyRows, Linear, PositionBias, cpu, dispatch, is_cpu};
 
 /// Multi-head scaled dot-product attention over whole sentences. `queries` is
 /// `[query rows, width]`; `keys_values` is `[key rows, 2 · width]`, keys first.
@@ -15,10 +15,22 @@ pub fn attention(
     dispatch!(queries, attention(queries, keys_values, heads, mask))
 }
 
+/// The keys and values that `projection` has made, in the form to keep for [`step_attention`].
+///
+/// A step waits for them to come from memory. So where the CPU rounds activations anyway, as for an
+/// int8 weight, it keeps them in half as many columns.
+pub fn keys_values_for_steps(projection: &Linear, keys_values: Tensor<2>) -> Tensor<2> {
+    match projection.weight.rounds_inputs() && is_cpu(&keys_values.device()) {
+        true => cpu::pair_keys_with_values(keys_values),
+        false => keys_values,
+    }
+}
+
 /// Multi-head attention at one decoding step, where each query has its own list of keys.
 ///
-/// `queries` is `[queries, width]`; `keys_values` is `[any, 2 · width]`, keys first. With a `bias`,
-/// all queries have equally many keys, and stand at the last of them.
+/// `queries` is `[queries, width]`; `keys_values` is `[any, 2 · width]`, keys first, or comes from
+/// [`keys_values_for_steps`]. With a `bias`, all queries have equally many keys, and stand at the
+/// last of them.
 pub fn step_attention(
     queries: Tensor<2>,
     keys_values: Tensor<2>,

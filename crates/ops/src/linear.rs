@@ -67,6 +67,10 @@ impl Weight {
         }
     }
 
+    pub(super) fn rounds_inputs(&self) -> bool {
+        matches!(self.0, Storage::Int8(_))
+    }
+
     pub(super) fn to_float(&self) -> Tensor<2> {
         match &self.0 {
             Storage::Float(matrix, _) => matrix.clone(),

@@ -4,8 +4,8 @@ use burn::tensor::Device;
 
 const MIN_CPU_BATCH_TOKENS: usize = 1_024;
 /// Past this the keys and values of a batch take more memory than its speed is worth.
-const MAX_CPU_BATCH_TOKENS: usize = 4_096;
-const PARAMETERS_PER_BATCH_TOKEN: usize = 16_384;
+const MAX_CPU_BATCH_TOKENS: usize = 5_632;
+const PARAMETERS_PER_BATCH_TOKEN: usize = 10_240;
 const GPU_BATCH_TOKENS: usize = 65_536;
 /// The most values in a buffer of a GPU, unless it is one weight: WebGPU promises only 128 MiB.
 pub const MAX_BUFFER_VALUES: usize = 1 << 25;

@@ -1,12 +1,35 @@
 //! Multi-head attention at one decoding step, which reads the keys where they lie.
 
 use burn::tensor::Tensor;
+use fearless_simd::Simd;
 
 use super::position_bias::ConstantBias;
 use super::simd::{prefetch, vector, vectorised};
 use super::{Matrix, Operand, any_tracked};
 use crate::operands::{Attended, Heads, KeyRows, MASKED, PositionBias};
 use crate::reference::{self, score_scale};
+
+/// The bits of a word that hold the value. The others are the first bits of the key.
+const VALUE_BITS: u32 = 16;
+const USUAL_HEAD_WIDTH: usize = 64;
+
+/// Each key and its value in one word, both as exact as bf16. The word as a whole is near the key.
+pub fn pair_keys_with_values(keys_values: Tensor<2>) -> Tensor<2> {
+    const HALF: u32 = 1 << (VALUE_BITS - 1);
+    let pair = |(key, value): (&f32, &f32)| {
+        let value = value.to_bits().saturating_add(HALF) >> VALUE_BITS;
+        let (sign, size) = (key.to_bits() & 1 << 31, key.abs().to_bits());
+        let key = (size + HALF).saturating_sub(value) >> VALUE_BITS << VALUE_BITS;
+        f32::from_bits(sign | key | value)
+    };
+    let keys_values = Matrix::constant(keys_values);
+    let dims @ [rows, width] = [keys_values.rows, keys_values.columns / 2];
+    let mut words = Vec::with_capacity(rows * width);
+    for row in keys_values.iter() {
+        words.extend(row[..width].iter().zip(&row[width..]).map(pair));
+    }
+    Matrix::new(words, dims).into()
+}
 
 pub fn step_attention(
     queries: Tensor<2>,
@@ -25,6 +48,8 @@ pub fn step_attention(
     let queries = Matrix::constant(queries);
     let keys_values = Matrix::constant(keys_values);
     let width = queries.columns;
+    let stride = keys_values.columns;
+    let is_paired = stride == width;
     let head_width = width / heads.count;
     let scale = score_scale(head_width);
     let bias = bias.map(|bias| ConstantBias::new(bias, scale));
@@ -42,16 +67,16 @@ pub fn step_attention(
             // Key by key and not head by head, so that memory is read in its own order.
             for (column, &row) in rows.iter().enumerate() {
                 // The values are read head by head, which the processor cannot foresee.
-                prefetch(&keys_values[(2 * row as usize + 1) * width..][..width]);
+                prefetch(&keys_values[row as usize * stride..][width..stride]);
                 if let Some(&next) = rows.get(column + 2) {
-                    prefetch(&keys_values[next as usize * 2 * width..][..width]);
+                    prefetch(&keys_values[next as usize * stride..][..width]);
                 }
-                let key = &keys_values[row as usize * 2 * width..][..width];
-                let by_head = query
-                    .chunks_exact(head_width)
-                    .zip(key.chunks_exact(head_width));
-                for (head, (query, key)) in by_head.enumerate() {
-                    scores[head * columns + column] = vector::dot(simd, query, key);
+                let key = &keys_values[row as usize * stride..][..width];
+                let scores = scores[column..].iter_mut().step_by(columns);
+                match head_width {
+                    // A width that the compiler knows needs no loop.
+                    USUAL_HEAD_WIDTH => score_heads(simd, query, key, USUAL_HEAD_WIDTH, scores),
+                    _ => score_heads(simd, query, key, head_width, scores),
                 }
             }
             let by_head = scores
@@ -63,8 +88,15 @@ pub fn step_attention(
                     bias.add(head, position, &mut weights[..rows.len()]);
                 }
                 vector::softmax(simd, weights, scale);
-                let values = &keys_values[width + head * head_width..];
-                vector::weighted_sum(simd, context, weights, rows, values, 2 * width);
+                let values = &keys_values[stride - width + head * head_width..];
+                match is_paired {
+                    true => vector::weighted_sum::<_, VALUE_BITS>(
+                        simd, context, weights, rows, values, stride,
+                    ),
+                    false => {
+                        vector::weighted_sum::<_, 0>(simd, context, weights, rows, values, stride)
+                    }
+                }
                 if head < heads.aligning {
                     vector::add_scaled(mean_weights, 1.0 / heads.aligning as f32, weights);
                 }
@@ -74,5 +106,21 @@ pub fn step_attention(
     Attended {
         context: context.into(),
         weights: mean_weights.into(),
+    }
+}
+
+#[inline(always)]
+fn score_heads<'a>(
+    simd: impl Simd,
+    query: &[f32],
+    key: &[f32],
+    head_width: usize,
+    scores: impl Iterator<Item = &'a mut f32>,
+) {
+    let by_head = query
+        .chunks_exact(head_width)
+        .zip(key.chunks_exact(head_width));
+    for ((query, key), score) in by_head.zip(scores) {
+        *score = vector::dot(simd, query, key);
     }
 }

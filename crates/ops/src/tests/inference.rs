@@ -37,6 +37,37 @@ pub fn step_attention() {
 }
 
 #[test]
+pub fn keys_and_values_that_share_their_words_are_as_exact_as_bf16() {
+    for_each_seed(|rng| {
+        let [rows, width] = [size(rng), 2 * [3, 8, 35, 64][rng.usize(..4)]];
+        let key_rows = random_key_rows(rng, 3, rows);
+        let queries = random(rng, [3, width]);
+        // With zeros, whose last bits cannot be borrowed from.
+        let exact = random(rng, [rows, 2 * width]) * random(rng, [rows, 2 * width]).clamp_min(0.0);
+        let paired = crate::cpu::pair_keys_with_values(exact.clone());
+        let keys = values(exact.clone().narrow(1, 0, width));
+        for (word, key) in values(paired.clone()).into_iter().zip(keys) {
+            assert!((word - key).abs() <= key.abs() / 256.0 + f32::MIN_POSITIVE);
+        }
+        let heads = Heads {
+            count: 2,
+            aligning: 2,
+        };
+        let attend = |keys_values: &Tensor<2>| {
+            let key_rows = &KeyRows::new(key_rows.clone());
+            values(
+                crate::step_attention(queries.clone(), keys_values.clone(), heads, key_rows, None)
+                    .context,
+            )
+        };
+        for tier in levels().into_iter().map(TierUnderTest::Cpu) {
+            let found = tier.run(|| attend(&paired));
+            assert_close(&found, &attend(&exact), 5e-3, &format!("{tier:?}"));
+        }
+    });
+}
+
+#[test]
 pub fn attention_with_relative_positions() {
     for_each_seed(|rng| {
         let heads = rng.usize(1..4);

@@ -141,7 +141,9 @@ impl Attention {
     ) -> Tensor<2> {
         let input = self.norm.pre(x.clone());
         let queries = self.query.forward(input.clone());
-        let keys_values = cache.write(new_rows, self.key_value.forward(input));
+        let keys_values =
+            ops::keys_values_for_steps(&self.key_value, self.key_value.forward(input));
+        let keys_values = cache.write(new_rows, keys_values);
         let attended = ops::step_attention(queries, keys_values, self.heads, key_rows, bias);
         self.add_output(x, attended.context, &mut Dropout::off())
     }

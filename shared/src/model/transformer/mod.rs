@@ -38,7 +38,7 @@ struct DecoderLayer {
 /// The encoded sources: computed once, read at every decoding step.
 struct EncodedSources {
     sentences: Ragged,
-    /// For each decoder layer, `[source tokens, 2 · width]`.
+    /// For each decoder layer, a row for each source token.
     keys_values: Vec<Tensor<2>>,
 }
 
@@ -119,7 +119,13 @@ impl Transformer {
         })
     }
 
-    fn run_encoder(&self, sources: &[&[u32]], dropout: &mut Dropout) -> EncodedSources {
+    /// `keep` gets each decoder layer's projection, and the keys and values that it has made.
+    fn run_encoder(
+        &self,
+        sources: &[&[u32]],
+        dropout: &mut Dropout,
+        keep: fn(&Linear, Tensor<2>) -> Tensor<2>,
+    ) -> EncodedSources {
         let sentences = Ragged::new(sources.iter().map(|source| source.len()));
         let mask =
             AttentionMask::full(&sentences, &sentences).with_bias(self.encoder_bias.as_ref());
@@ -131,8 +137,10 @@ impl Transformer {
         }
         let encoded = self.encoder_norm.forward(x);
 
-        let project =
-            |layer: &DecoderLayer| layer.cross_attention.key_value.forward(encoded.clone());
+        let project = |layer: &DecoderLayer| {
+            let projection = &layer.cross_attention.key_value;
+            keep(projection, projection.forward(encoded.clone()))
+        };
         EncodedSources {
             sentences,
             keys_values: self.decoder.iter().map(project).collect(),
@@ -163,7 +171,7 @@ fn position_bias(
 
 impl Model for Transformer {
     fn encode(&self, sources: &[&[u32]]) -> Box<dyn Decoder + '_> {
-        let memory = self.run_encoder(sources, &mut Dropout::off());
+        let memory = self.run_encoder(sources, &mut Dropout::off(), ops::keys_values_for_steps);
         let sentences = Vec::from_iter(0..sources.len());
         Box::new(DecoderState {
             model: self,
@@ -179,7 +187,7 @@ impl Model for Transformer {
     fn teacher_forced(&self, pairs: &[Pair], options: ForwardOptions) -> Tensor<2> {
         let dropout = &mut Dropout::new(options.dropout, options.key);
         let sources = Vec::from_iter(pairs.iter().map(|pair| pair.source));
-        let memory = self.run_encoder(&sources, dropout);
+        let memory = self.run_encoder(&sources, dropout, |_, keys_values| keys_values);
 
         let targets = Ragged::new(pairs.iter().map(|pair| pair.target.len()));
         let history = self

@@ -197,9 +197,9 @@ pub fn tanh<S: Simd>(simd: S, values: &mut [f32]) {
 }
 
 /// Writes `Σ weights[i] · values[rows[i]]` to an `output` of zeros. The rows of `values` are
-/// `stride` apart.
+/// `stride` apart, and each value's bits are first shifted left by `SHIFT`.
 #[inline(always)]
-pub fn weighted_sum<S: Simd>(
+pub fn weighted_sum<S: Simd, const SHIFT: u32>(
     simd: S,
     output: &mut [f32],
     weights: &[f32],
@@ -207,22 +207,15 @@ pub fn weighted_sum<S: Simd>(
     values: &[f32],
     stride: usize,
 ) {
-    let mut done = weighted_blocks::<S, 8>(simd, output, weights, rows, values, stride);
-    done += weighted_blocks::<S, 2>(
-        simd,
-        &mut output[done..],
-        weights,
-        rows,
-        &values[done..],
-        stride,
-    );
+    let mut done = weighted_blocks::<S, 4, SHIFT>(simd, output, weights, rows, values, stride);
+    let (rest, later) = (&mut output[done..], &values[done..]);
+    done += weighted_blocks::<S, 2, SHIFT>(simd, rest, weights, rows, later, stride);
     if done < output.len() {
         for (&weight, &row) in weights.iter().zip(rows) {
-            add_scaled(
-                &mut output[done..],
-                weight,
-                &values[row as usize * stride + done..],
-            );
+            let values = &values[row as usize * stride + done..];
+            for (sum, value) in output[done..].iter_mut().zip(values) {
+                *sum += weight * f32::from_bits(value.to_bits() << SHIFT);
+            }
         }
     }
 }
@@ -230,7 +223,7 @@ pub fn weighted_sum<S: Simd>(
 /// The weighted sum for as many whole blocks of `VECTORS` as `output` has. Returns the values
 /// written.
 #[inline(always)]
-fn weighted_blocks<S: Simd, const VECTORS: usize>(
+fn weighted_blocks<S: Simd, const VECTORS: usize, const SHIFT: u32>(
     simd: S,
     output: &mut [f32],
     weights: &[f32],
@@ -245,7 +238,8 @@ fn weighted_blocks<S: Simd, const VECTORS: usize>(
         for (&weight, &row) in weights.iter().zip(rows) {
             let values = &values[row as usize * stride + block * length..][..length];
             for (sum, values) in sums.iter_mut().zip(values.chunks_exact(lanes)) {
-                *sum = S::f32s::from_slice(simd, values).mul_add(weight, *sum);
+                let bits: S::u32s = S::f32s::from_slice(simd, values).bitcast();
+                *sum = (bits << SHIFT).bitcast::<S::f32s>().mul_add(weight, *sum);
             }
         }
         for (sum, output) in sums.iter().zip(output.chunks_exact_mut(lanes)) {
