@@ -30,6 +30,7 @@ CORES = os.cpu_count() or 1
 LINES = 1000
 SINGLES = 100
 ROUNDS = 3
+STARTS = 3
 # Prints the seconds that CTranslate2 takes to load a model and translate, once it is imported.
 START = """
 import sys, time, ctranslate2
@@ -106,8 +107,13 @@ def run() -> None:
             their_file = min(peer.file(sources, batch) for batch in (32, 128))
             sentence = one_by_one(lines[:SINGLES])
             their_sentence = min(peer.sentence(sources[:SINGLES], it) for it in {1, CORES})
-            start = harness.measure(Command([*translate, lines[0]]))
-            their_start = min(peer.start(sources[0], it) for it in {1, CORES})
+            # Memory that a process has just freed comes cheaper to the next, so they take turns.
+            starts, their_starts = [], []
+            for threads in (1, CORES) * STARTS:
+                starts.append(harness.measure(Command([*translate, lines[0]])))
+                their_starts.append(peer.start(sources[0], threads))
+            start = sorted(starts, key=lambda it: it.seconds)[STARTS]
+            their_start = min(statistics.median(their_starts[first::2]) for first in (0, 1))
             rounds.append(
                 [file.seconds, their_file, sentence, their_sentence, start.seconds, their_start]
             )
