@@ -8,6 +8,7 @@ mod matching;
 mod quotes;
 mod words;
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use super::marked::{MarkedText, OBJECT};
@@ -195,12 +196,14 @@ impl PlannedSegment {
 
     /// Removes each space that the model put just inside a bracket, unless the source has one there.
     fn close_up_brackets(&self, draft: &mut Draft) {
-        let source = String::from_iter(self.pieces.iter().flat_map(|piece| {
-            let space = if piece.is_spaced { " " } else { "" };
-            [space, &piece.text]
-        }));
+        let source = LazyCell::new(|| {
+            String::from_iter(self.pieces.iter().flat_map(|piece| {
+                let space = if piece.is_spaced { " " } else { "" };
+                [space, &piece.text]
+            }))
+        });
         for spaced in ["( ", "[ ", "{ ", " )", " ]", " }"] {
-            if source.contains(spaced) {
+            if !draft.marked.text.contains(spaced) || source.contains(spaced) {
                 continue;
             }
             let found = draft.marked.text.rmatch_indices(spaced);
