@@ -59,7 +59,7 @@ async function compare(lines) {
   const job = { name: "a.txt", content, ...direction, ...terms, may_follow_file: false };
   return {
     file_ms: await time(
-      () => ours({ TranslateFile: job }),
+      () => ours({ TranslateFile: [job, []] }),
       () => inBergamot(lines),
     ),
     line_ms: await time(

@@ -119,7 +119,7 @@ export class Translator {
     const { from, to, format = "text", glossary = {}, onProgress, onWarning } = options;
     if (typeof text !== "string") throw new TypeError("the text must be a string");
     if (!Object.hasOwn(EXTENSIONS, format)) throw new TypeError(`no format is ${format}`);
-    const TranslateFile = {
+    const job = {
       name: `text.${EXTENSIONS[format]}`,
       content: new TextEncoder().encode(text),
       from,
@@ -130,7 +130,14 @@ export class Translator {
     };
     const signal = AbortSignal.any([this.#closing.signal, options.signal ?? []].flat());
     const { content, warnings } = await this.#inTurn(signal, async () => {
-      const reply = await this.#ask({ TranslateFile }, signal, onProgress);
+      let reported = 0;
+      // The last pass through a shared text starts from its first line again.
+      const report = (/** @type {Progress} */ progress) => {
+        if (progress.done >= reported) onProgress?.(progress);
+        reported = Math.max(reported, progress.done);
+      };
+      const shares = await this.#translateShares(job, signal, report);
+      const reply = await this.#ask({ TranslateFile: [job, shares] }, signal, report);
       return reply.TranslatedFile;
     });
     for (const warning of warnings) onWarning?.(warning);
@@ -161,6 +168,37 @@ export class Translator {
     });
     this.#queue = done.catch(() => {});
     return unlessAborted(done, signal);
+  }
+
+  /**
+   * Shares a long text among the CPU's cores. A further worker that fails only leaves its share undone.
+   * @param {{ content: Uint8Array }} job
+   * @param {AbortSignal} signal
+   * @param {(progress: Progress) => void} onProgress
+   */
+  async #translateShares(job, signal, onProgress) {
+    if (this.#engine !== "cpu") return [];
+    const CountWorkers = {
+      file_bytes: job.content.length,
+      model_bytes: this.#files.reduce((sum, file) => sum + file.size, 0),
+      cores: nodeModule?.("node:os").availableParallelism() ?? navigator.hardwareConcurrency,
+    };
+    const { Workers: of } = await this.#ask({ CountWorkers }, signal);
+    if (of === 1) return [];
+    const done = Array(of).fill(0);
+    const shares = done.map(async (_, number) => {
+      const request = { TranslateShare: [job, { number, of }] };
+      const report = (/** @type {Progress} */ own) => {
+        done[number] = own.done;
+        onProgress({ done: done.reduce((sum, count) => sum + count), total: own.total });
+      };
+      if (number === 0) return this.#ask(request, signal, report);
+      const helper = await this.#start("cpu", signal);
+      return helper.ask(request, signal, report).finally(() => helper.end());
+    });
+    const outcomes = await Promise.allSettled(shares);
+    signal.throwIfAborted();
+    return outcomes.flatMap((it) => (it.status === "fulfilled" ? [it.value.TranslatedShare] : []));
   }
 
   /**

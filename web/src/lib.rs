@@ -3,6 +3,8 @@
 //!
 //! What needs no browser is also compiled for `cargo test`, on any target.
 
+#[cfg(any(feature = "page", feature = "cpu"))]
+mod bytes;
 #[cfg(any(feature = "page", test))]
 pub mod history;
 #[cfg(any(feature = "page", feature = "cpu"))]

@@ -7,8 +7,9 @@ use js_sys::{Array, Uint8Array};
 use serde::{Deserialize, Serialize};
 use shared::model_index::ListedScore;
 use wasm_bindgen::JsValue;
-use web_sys::{Blob, MessageChannel};
+use web_sys::Blob;
 
+use crate::bytes::free;
 use crate::translation::{
     LanguagePair, LanguageWarning, LineJob, Rewording, Sentence, Term, Translated,
 };
@@ -36,17 +37,6 @@ impl ModelBlob {
     }
 }
 
-/// Frees the whole buffer of `bytes` now, by posting it to a closed port. Chromium keeps one that is
-/// merely detached until it collects garbage, which an idle page may never do.
-pub fn free(bytes: Uint8Array) {
-    if let Ok(channel) = MessageChannel::new() {
-        channel.port2().close();
-        let buffers = Array::of1(&bytes.buffer());
-        _ = (channel.port1()).post_message_with_transferable(&JsValue::NULL, &buffers);
-        channel.port1().close();
-    }
-}
-
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     /// A published model's name and files, to be made into a model file.
@@ -54,8 +44,12 @@ pub enum Request {
     /// A model file, or two to translate one after the other. Comes once, before any request below.
     Load(Vec<ModelBlob>),
     Translate(LineJob),
-    /// Answered by any number of [`Reply::Progress`], and then [`Reply::TranslatedFile`].
-    TranslateFile(FileJob),
+    /// Asks among how many workers a file should be shared.
+    CountWorkers(Workload),
+    /// Answered by any number of [`Reply::Progress`], and then [`Reply::TranslatedShare`].
+    TranslateShare(FileJob, Share),
+    /// Answered likewise, and then by [`Reply::TranslatedFile`]. It translates what the shares lack.
+    TranslateFile(FileJob, Vec<TranslatedShare>),
     /// Asks whether a job's text, which may have many lines, is in its source language.
     CheckLanguage(LineJob),
     Reword(Rewording),
@@ -71,6 +65,8 @@ pub enum Reply {
     /// A job's translation, or an error that concerns this job alone.
     Translated(LineJob, Result<Translated, String>),
     Progress(FileProgress),
+    Workers(usize),
+    TranslatedShare(TranslatedShare),
     TranslatedFile(TranslatedFile),
     LanguageChecked(LineJob, Option<LanguageWarning>),
     Reworded(Rewording, Vec<Sentence>),
@@ -91,7 +87,7 @@ pub struct Description {
 }
 
 /// A file to translate. The extension of its name tells its format.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct FileJob {
     pub name: String,
     pub content: Bytes,
@@ -104,6 +100,24 @@ pub struct FileJob {
     /// The terms for the opposite direction.
     pub reverse_terms: Vec<Term>,
 }
+
+#[derive(Serialize, Deserialize)]
+pub struct Workload {
+    pub file_bytes: usize,
+    pub model_bytes: usize,
+    pub cores: usize,
+}
+
+/// Every `of`th batch of a file, from the one with this `number` on.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Share {
+    pub number: usize,
+    pub of: usize,
+}
+
+/// Only a worker looks inside.
+#[derive(Serialize, Deserialize)]
+pub struct TranslatedShare(#[serde(with = "serde_wasm_bindgen::preserve")] pub JsValue);
 
 /// How many of a text's lines, or of a document's paragraphs, are translated.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]

@@ -112,6 +112,23 @@ test("a document comes back as the command writes it, or its fault is named", as
   await says(page, "[role=alert]", "a.docx could not be translated: ");
 });
 
+test("a long file is shared among workers, and comes back as the command writes it", async (t) => {
+  const prelude = () => Object.defineProperty(navigator, "hardwareConcurrency", { value: 3 });
+  const { page } = await visit(t, { files: offering(model), prelude });
+  await translate(page, GERMAN);
+  let workers = 0;
+  page.on("worker", () => workers++);
+  const text = Array.from({ length: 900 }, (_, number) => `${GERMAN} ${number}\n\n`).join("");
+  for (const extension of ["txt", "md"]) {
+    const path = join(folder, `long.${extension}`);
+    writeFileSync(path, text);
+    await drop(page.locator("h1"), `long.${extension}`, text);
+    const translated = await downloaded(page, `Download long.en.${extension}`);
+    assert.equal(translated, bleuprint(["translate", "--model", model, "--beam", "5", "-i", path]));
+  }
+  assert.equal(workers, 6);
+});
+
 test("a megabyte is translated as a file, with progress, until it is cancelled", async (t) => {
   const { page } = await visit(t, { files: offering(model) });
   await translate(page, GERMAN);

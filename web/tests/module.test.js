@@ -143,6 +143,18 @@ test("a long text reports progress and can be cancelled, and the translator goes
   await assert.rejects(Translator.load("missing.safetensors"), { code: "ENOENT" });
 });
 
+test("a text that several workers share keeps its order, and its progress only rises", async () => {
+  const translator = await Translator.load(microModel());
+  const numbers = Array.from({ length: 900 }, (_, number) => number);
+  /** @type {number[]} */
+  const seen = [];
+  const text = numbers.map((number) => `${GERMAN}\t${number}\n`).join("");
+  const onProgress = (/** @type {{ done: number }} */ { done }) => seen.push(done);
+  assert.equal(await translator.translate(text, { onProgress }), text.replaceAll(GERMAN, ENGLISH));
+  assert.ok(seen.every((done, at) => at === 0 || done >= seen[at - 1]) && seen.at(-1) === 900);
+  translator.close();
+});
+
 test("two models translate through English", async () => {
   const translator = await Translator.load([importedModel("firefox-deen"), importedModel("t5")]);
   assert.deepEqual(translator.directions, [{ from: "de", to: "fr" }]);

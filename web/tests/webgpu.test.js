@@ -55,6 +55,15 @@ for (const kind of ["t5", "marian", "firefox-ende"]) {
   });
 }
 
+test("the default model translates on WebGPU as it does natively", async (t) => {
+  const [file, text] = ["trainer/models/general.safetensors", "Guten Morgen!"];
+  const page = await chooseWebGpu(t, {});
+  page.setDefaultTimeout(300_000);
+  assert.match(await says(page, "#engine-note", /runs on|instead/), /runs on a software adapter/);
+  assert.equal(await translate(page, text), nativeTranslation(file, text, "--from", "de"));
+  assert.match(await page.locator("#status").innerText(), /s on WebGPU$/);
+});
+
 test("auto does not even download the engine for a software adapter", async (t) => {
   const { page, requests } = await visit(t, { files: offering(model) });
   assert.equal(await translate(page, GERMAN), ENGLISH);

@@ -55,12 +55,7 @@ impl Translator {
     /// # Errors
     /// If the file is cut short, altered, inconsistent or from a newer release.
     pub fn load(bytes: &[u8]) -> Result<Self, Error> {
-        Self::load_on(bytes, &Device::flex())
-    }
-
-    #[doc(hidden)]
-    pub fn load_on(bytes: &[u8], device: &Device) -> Result<Self, Error> {
-        Self::new(ModelFile::from_bytes(bytes)?, device)
+        Self::new(ModelFile::from_bytes(bytes)?, &Device::flex())
     }
 
     #[doc(hidden)]

@@ -1,5 +1,6 @@
+use burn::tensor::Device;
 use shared::translator::Translator;
 
 fn main() {
-    web::worker::serve(async |model| Ok(Translator::load(model)?));
+    web::worker::serve(async |model| Ok(Translator::new(model, &Device::flex())?));
 }

@@ -28,9 +28,7 @@ async fn read_bytes(file: &File) -> Result<Uint8Array, String> {
             format::bytes(MAX_FILE_BYTES)
         ));
     }
-    let buffer = JsFuture::from(file.array_buffer()).await;
-    let buffer = buffer.map_err(|_| format!("{name} could not be read."))?;
-    Ok(Uint8Array::new(&buffer))
+    (crate::bytes::read(file).await).ok_or_else(|| format!("{name} could not be read."))
 }
 
 /// The text of a file, without its byte-order mark. An error is a whole sentence.

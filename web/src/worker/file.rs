@@ -7,14 +7,40 @@ use text::document::{
 use text::file_kind::FileKind;
 use text::{Inline, MarkedText};
 
+use super::share::{Batches, TranslatedBatch};
 use super::{Result, in_words, with_terms};
 use crate::language_names::language;
 use crate::post::send;
-use crate::protocol::{Bytes, FileJob, FileProgress, Reply, TranslatedFile};
+use crate::protocol::{
+    Bytes, FileJob, FileProgress, Reply, Share, TranslatedFile, TranslatedShare,
+};
 use crate::translation::{Warnings, batches, lines_of};
 
-/// Tells the page how far it has come after each batch.
-pub async fn translate(translator: &Translator, job: &FileJob) -> Result<TranslatedFile> {
+pub async fn translate(
+    translator: &Translator,
+    job: &FileJob,
+    shares: Vec<TranslatedShare>,
+) -> Result<TranslatedFile> {
+    go_through(translator, job, &mut Batches::given(shares)?).await
+}
+
+pub async fn translate_share(
+    translator: &Translator,
+    job: &FileJob,
+    share: Share,
+) -> Result<TranslatedShare> {
+    let mut batches = Batches::of_share(share);
+    go_through(translator, job, &mut batches).await?;
+    batches.into_share()
+}
+
+/// Tells the page how far it has come after each batch. Unless all `batches` are wanted, the file
+/// comes back as it is.
+async fn go_through(
+    translator: &Translator,
+    job: &FileJob,
+    batches: &mut Batches,
+) -> Result<TranslatedFile> {
     let (stem, extension) = job.name.rsplit_once('.').unwrap_or((&job.name, ""));
     let format = DocumentFormat::of_extension(extension);
     let mut bytes = job.content.0.to_vec();
@@ -44,6 +70,7 @@ pub async fn translate(translator: &Translator, job: &FileJob) -> Result<Transla
 
     let mut run = FileInProgress {
         translator,
+        batches,
         progress: FileProgress {
             is_document: format.is_some(),
             ..FileProgress::default()
@@ -58,10 +85,11 @@ pub async fn translate(translator: &Translator, job: &FileJob) -> Result<Transla
             _ => &[],
         };
         let options = with_terms(options.in_direction(section.direction), terms);
-        bytes = match format {
+        let written = match format {
             Some(format) => run.document(&bytes, format, section, &options).await?,
             None => run.lines(&lines_of(&bytes)?, &options).await?,
         };
+        bytes = written.unwrap_or(bytes);
     }
 
     let direction = sections[0].direction;
@@ -96,24 +124,33 @@ fn lacking(declared: &Declared) -> String {
 /// One file on its way through the translator.
 struct FileInProgress<'a> {
     translator: &'a Translator,
+    batches: &'a mut Batches,
     progress: FileProgress,
     tally: Tally,
     warnings: Warnings,
 }
 
 impl FileInProgress<'_> {
-    async fn lines(&mut self, lines: &[&str], options: &Options) -> Result<Vec<u8>> {
+    async fn lines(&mut self, lines: &[&str], options: &Options) -> Result<Option<Vec<u8>>> {
         self.expect(lines.len());
+        let translator = self.translator;
+        let as_paragraph = |line: &str| vec![Inline::Text(line.to_owned())];
         let mut text = String::new();
         for batch in batches(lines, |line| line.len()) {
-            for translation in self.translator.translate(batch, options).await? {
-                self.progress.done += 1;
-                self.warnings.add(self.progress.done, &translation.warnings);
-                text.extend([&translation.text, "\n"]);
+            let translate = async || {
+                let lines = translator.translate(batch, options).await?.into_iter();
+                Ok(lines
+                    .map(|it| (as_paragraph(&it.text), it.warnings))
+                    .collect())
+            };
+            let sources = batch.iter().copied().map(as_paragraph).collect();
+            for inlines in self.batch(sources, translate).await? {
+                if let [Inline::Text(line)] = &inlines[..] {
+                    text.extend([line, "\n"]);
+                }
             }
-            send(&Reply::Progress(self.progress));
         }
-        Ok(text.into_bytes())
+        Ok(self.batches.are_all_wanted().then(|| text.into_bytes()))
     }
 
     async fn document(
@@ -122,7 +159,7 @@ impl FileInProgress<'_> {
         format: DocumentFormat,
         section: &Section<'_>,
         options: &Options,
-    ) -> Result<Vec<u8>> {
+    ) -> Result<Option<Vec<u8>>> {
         let selection = Selection {
             section: Some(section),
             memory: None,
@@ -136,16 +173,37 @@ impl FileInProgress<'_> {
         let paragraphs = document.paragraphs();
         self.expect(paragraphs.len());
         let length = |paragraph: &&[Inline]| MarkedText::from_inlines(paragraph).text.len();
+        let translator = self.translator;
         let mut translations = Vec::new();
         for batch in batches(&paragraphs, length) {
-            for paragraph in self.translator.translate_paragraphs(batch, options).await? {
-                self.progress.done += 1;
-                self.warnings.add(self.progress.done, &paragraph.warnings);
-                translations.push(paragraph.inlines);
-            }
-            send(&Reply::Progress(self.progress));
+            let translate = async || {
+                let paragraphs = translator.translate_paragraphs(batch, options).await?;
+                Ok(paragraphs
+                    .into_iter()
+                    .map(|it| (it.inlines, it.warnings))
+                    .collect())
+            };
+            let sources = batch.iter().map(|paragraph| paragraph.to_vec()).collect();
+            translations.extend(self.batch(sources, translate).await?);
         }
-        Ok(document.write(&translations, to)?)
+        let write = || document.write(&translations, to);
+        Ok(self.batches.are_all_wanted().then(write).transpose()?)
+    }
+
+    /// The translations of the next batch, which count as done.
+    async fn batch(
+        &mut self,
+        sources: Vec<Vec<Inline>>,
+        translate: impl AsyncFnOnce() -> Result<TranslatedBatch>,
+    ) -> Result<Vec<Vec<Inline>>> {
+        let mut translations = Vec::new();
+        for (inlines, warnings) in self.batches.next(sources, translate).await? {
+            self.progress.done += 1;
+            self.warnings.add(self.progress.done, &warnings);
+            translations.push(inlines);
+        }
+        send(&Reply::Progress(self.progress));
+        Ok(translations)
     }
 
     /// Counts this many more lines or paragraphs as due.

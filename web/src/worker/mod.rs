@@ -2,21 +2,23 @@
 
 mod file;
 mod import;
+mod share;
 #[cfg(feature = "webgpu")]
 pub mod webgpu;
 
 use std::{cell::OnceCell, error::Error, rc::Rc};
 
-use js_sys::Uint8Array;
+use shared::model_file::ModelFile;
 use shared::model_index::ListedScore;
 use shared::translator::{self, Options, Translator, Warning};
 use text::Glossary;
-use wasm_bindgen_futures::{JsFuture, spawn_local};
+use wasm_bindgen_futures::spawn_local;
 use web_sys::console;
 
+use crate::bytes;
 use crate::language_names::language;
 use crate::post::{listen, scope, send};
-use crate::protocol::{Description, ModelBlob, Reply, Request, free};
+use crate::protocol::{Description, ModelBlob, Reply, Request};
 use crate::translation::{
     LanguagePair, LanguageWarning, LineJob, Rewording, Sentence, Term, Translated,
 };
@@ -24,7 +26,7 @@ use crate::translation::{
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// Answers the page for as long as the worker lives. The engines differ only in `load`.
-pub fn serve(load: impl AsyncFn(&[u8]) -> Result<Translator> + Copy + 'static) {
+pub fn serve(load: impl AsyncFn(ModelFile) -> Result<Translator> + Copy + 'static) {
     std::panic::set_hook(Box::new(|panic| {
         fail(panic.payload_as_str().unwrap_or("the engine crashed"));
     }));
@@ -45,16 +47,16 @@ pub fn serve(load: impl AsyncFn(&[u8]) -> Result<Translator> + Copy + 'static) {
 async fn answer(
     request: Request,
     translator: &OnceCell<Translator>,
-    load: impl AsyncFn(&[u8]) -> Result<Translator>,
+    load: impl AsyncFn(ModelFile) -> Result<Translator>,
 ) -> Result<Reply> {
     let loaded = || translator.get().ok_or("no model is loaded");
     Ok(match request {
         Request::Import(origin, files) => Reply::Imported(import::model_file(&origin, &files)?),
         Request::Load(files) => {
             let (first, others) = files.split_first().ok_or("no model was given")?;
-            let mut chain = load(&read(first).await?).await?;
+            let mut chain = load(open(first).await?).await?;
             for next in others {
-                chain = chain.then(load(&read(next).await?).await?)?;
+                chain = chain.then(load(open(next).await?).await?)?;
             }
             translator
                 .set(chain)
@@ -65,8 +67,12 @@ async fn answer(
             let outcome = translate(loaded()?, &job).await;
             Reply::Translated(job, outcome.map_err(|error| error.to_string()))
         }
-        Request::TranslateFile(job) => {
-            Reply::TranslatedFile(file::translate(loaded()?, &job).await?)
+        Request::CountWorkers(work) => Reply::Workers(share::workers_for(work)),
+        Request::TranslateShare(job, share) => {
+            Reply::TranslatedShare(file::translate_share(loaded()?, &job, share).await?)
+        }
+        Request::TranslateFile(job, shares) => {
+            Reply::TranslatedFile(file::translate(loaded()?, &job, shares).await?)
         }
         Request::CheckLanguage(job) => {
             let warning = check_language(loaded()?, &job);
@@ -85,12 +91,14 @@ async fn answer(
     })
 }
 
-async fn read(ModelBlob(file): &ModelBlob) -> Result<Vec<u8>> {
-    let buffer = JsFuture::from(file.array_buffer()).await;
-    let file = Uint8Array::new(&buffer.map_err(|_| "there is not enough memory")?);
-    let bytes = file.to_vec();
-    free(file);
-    Ok(bytes)
+/// The file's bytes are freed here, so that the translator is built in their memory.
+async fn open(ModelBlob(file): &ModelBlob) -> Result<ModelFile> {
+    let file = bytes::read(file)
+        .await
+        .ok_or("there is not enough memory")?;
+    let content = file.to_vec();
+    bytes::free(file);
+    Ok(ModelFile::from_bytes(&content)?)
 }
 
 fn describe(translator: &Translator) -> Description {

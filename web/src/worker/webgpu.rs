@@ -4,15 +4,15 @@ use std::sync::OnceLock;
 
 use burn::tensor::Device;
 use log::{Level, LevelFilter, Log, Metadata, Record};
-use shared::{engine_check, translator::Translator};
+use shared::{engine_check, model_file::ModelFile, translator::Translator};
 
 use super::{Result, fail};
 
 /// Fails unless the GPU gives the CPU's logits for this model.
-pub async fn load(model: &[u8]) -> Result<Translator> {
+pub async fn load(model: ModelFile) -> Result<Translator> {
     let device = device().await?;
-    engine_check::check(model, &device).await?;
-    Ok(Translator::load_on(model, &device)?)
+    engine_check::check(model.clone(), &device).await?;
+    Ok(Translator::new(model, &device)?)
 }
 
 /// The worker's one device, which two models share. They are loaded one after the other.

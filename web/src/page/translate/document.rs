@@ -89,8 +89,7 @@ impl Documents {
             to: Some(direction.to),
             may_follow_file: true,
         };
-        let (worker, _) = BatchWorker::load(models).await?;
-        worker.translate(job, |now| self.progress.set(now)).await
+        BatchWorker::translate(models, job, |now| self.progress.set(now)).await
     }
 }
 

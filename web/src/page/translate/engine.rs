@@ -189,7 +189,11 @@ impl Engine {
                 self.directions.set(description.directions);
                 offline::keep(self.kind.files().into());
             }
-            Reply::Imported(_) | Reply::Progress(_) | Reply::TranslatedFile(_) => {
+            Reply::Imported(_)
+            | Reply::Progress(_)
+            | Reply::Workers(_)
+            | Reply::TranslatedShare(_)
+            | Reply::TranslatedFile(_) => {
                 unreachable!("only a batch worker asks for these")
             }
         }

@@ -6,7 +6,6 @@ use leptos::prelude::*;
 use shared::model_index::{ListedModel, Published};
 use text::document::DocumentFormat;
 use text::file_kind::extension_of;
-use wasm_bindgen_futures::JsFuture;
 use web_sys::{File, Url};
 
 use super::OfferedModels;
@@ -218,9 +217,7 @@ async fn read(file: File) -> Result<Uint8Array, String> {
     if file.size() > MAX_MODEL_BYTES {
         return Err(too_large(&file.name()));
     }
-    let buffer = JsFuture::from(file.array_buffer()).await;
-    let buffer = buffer.map_err(|_| format!("{} could not be read", file.name()))?;
-    Ok(Uint8Array::new(&buffer))
+    (crate::bytes::read(&file).await).ok_or_else(|| format!("{} could not be read", file.name()))
 }
 
 fn named(key: &str, file_name: &str) -> ListedModel {

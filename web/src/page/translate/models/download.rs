@@ -8,8 +8,8 @@ use web_sys::{
     AbortController, ReadableStreamDefaultReader, ReferrerPolicy, RequestInit, Response, Url,
 };
 
+use crate::bytes::free;
 use crate::page::format;
-use crate::protocol::free;
 
 /// The largest model file. A worker needs about three times its size, and wasm has 4 GB at most.
 pub const MAX_MODEL_BYTES: f64 = 1e9;
