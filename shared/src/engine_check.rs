@@ -10,9 +10,12 @@ use text::END;
 /// The most that a logit may differ by. Rounding causes far less, and a broken shader far more.
 const TOLERANCE: f32 = 0.02;
 
-/// Compares two decoding steps of the model in `bytes` on `device` with the CPU's.
-pub async fn check(bytes: &[u8], device: &Device) -> Result<(), Error> {
-    let mut file = ModelFile::from_bytes(bytes)?;
+/// Compares two decoding steps of the model on `device` with the CPU's, and a large product.
+pub async fn check(mut file: ModelFile, device: &Device) -> Result<(), Error> {
+    if !ops::large_product_agrees(device).await? {
+        let fault = "the device gets a large product wrong";
+        return Err(Error::Computation(fault.into()));
+    }
     let found = probe(&file, device).await?;
     // Otherwise the CPU would round its activations to int8, and the device not.
     file.convert(Precision::F32);

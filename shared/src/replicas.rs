@@ -13,7 +13,7 @@ use crate::translator::{Options, Translation, Translator};
 
 const MAX_THREADS: usize = 1024;
 /// [`Replicas::map_chunks`] gives each core several chunks, so that all finish together.
-const CHUNKS_PER_CORE: usize = 4;
+const CHUNKS_PER_CORE: usize = 2;
 
 /// A replica is a thread with a device. In training it has its own fork of the parameters.
 pub struct Replicas {
@@ -51,6 +51,10 @@ impl Replicas {
 
     pub fn count(&self) -> usize {
         self.devices.len()
+    }
+
+    pub fn devices(&self) -> &[Device] {
+        &self.devices
     }
 
     /// The device that holds the parameters.

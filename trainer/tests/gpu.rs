@@ -38,19 +38,22 @@ fn agrees_with_the_cpu(recipe: &str, optimiser: &str, settings: &str) {
         .unwrap()
         .replace("adamw", optimiser)
         .replace("dropout = 0.0", settings);
-    scratch
-        .write("recipe.toml", recipe + "epsilon = 0.1\n")
-        .write("pairs", PAIRS.repeat(3))
-        .write("few", PAIRS)
-        .write("de", "ein Hund\n");
-    let train = "train recipe.toml --train pairs --valid few --batch-size 3 --steps 3";
-    on(&scratch, "cpu", &format!("{train} --lr 1e-20 --out start"));
+    scratch.write("recipe.toml", recipe + "epsilon = 0.1\n");
+    assert_trains_as_on_the_cpu(&scratch, "recipe.toml");
+
+    scratch.write("de", "ein Hund\n");
+    let [cpu, gpu] =
+        ["cpu", "gpu"].map(|device| on(&scratch, device, "translate --model cpu --beam 2 < de"));
+    assert_eq!(cpu, gpu);
+}
+
+/// Leaves the runs `cpu` and `gpu`.
+fn assert_trains_as_on_the_cpu(scratch: &Scratch, arguments: &str) {
+    scratch.write("pairs", PAIRS.repeat(3)).write("few", PAIRS);
+    let train = format!("train {arguments} --train pairs --valid few --batch-size 3 --steps 3");
+    on(scratch, "cpu", &format!("{train} --lr 1e-20 --out start"));
     for device in ["cpu", "gpu"] {
-        on(
-            &scratch,
-            device,
-            &format!("{train} --lr 0.1 --out {device}"),
-        );
+        on(scratch, device, &format!("{train} --lr 0.1 --out {device}"));
     }
     let card = scratch.succeeds("inspect gpu").stdout;
     assert!(!card.contains("on CPU"), "{card}");
@@ -78,10 +81,6 @@ fn agrees_with_the_cpu(recipe: &str, optimiser: &str, settings: &str) {
         moved > 0.01 && apart < 1e-3 * moved,
         "the weights moved by {moved} and differ by {apart}"
     );
-
-    let [cpu, gpu] =
-        ["cpu", "gpu"].map(|device| on(&scratch, device, "translate --model cpu --beam 2 < de"));
-    assert_eq!(cpu, gpu);
 }
 
 #[test]
@@ -115,6 +114,30 @@ fn imported_models_translate_as_on_the_cpu() {
         let translation = on(&scratch, "gpu", "translate --model model --beam 1 < en");
         assert_eq!(translation, "Die Katze schläft.\n".as_bytes());
     }
+}
+
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn a_t5_is_fine_tuned_as_on_the_cpu() {
+    let scratch = Scratch::with_recipes();
+    let published = format!("{}/tests/published/t5", env!("CARGO_MANIFEST_DIR"));
+    let mut import = scratch.command("import --out model --dtype f32");
+    assert!(import.arg(published).status().unwrap().success());
+    let settings =
+        "--set training.precision=f32 --set training.epsilon=0.1 --set training.warmup=1";
+    assert_trains_as_on_the_cpu(
+        &scratch,
+        &format!("--init model --from en --to de {settings}"),
+    );
+}
+
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn the_default_model_translates_as_on_the_cpu() {
+    let scratch = Scratch::with_recipes();
+    scratch.write("de", "Der Zug ist spät dran.\n");
+    let [cpu, gpu] = ["cpu", "gpu"].map(|device| on(&scratch, device, "translate --from de < de"));
+    assert_eq!(String::from_utf8(cpu), String::from_utf8(gpu));
 }
 
 #[test]
@@ -185,8 +208,15 @@ fn an_update_and_a_sentence_take_few_launches() {
     );
     scratch
         .write("model", std::fs::read(model).unwrap())
-        .write("de", "Der Hund sieht die Katze.\n");
-    let per_sentence = launches(&scratch, "translate --model model --beam 5 < de");
+        .write("de", "Der Hund sieht die Katze.\n")
+        .write("nothing", "");
+    let translate = |input| {
+        launches(
+            &scratch,
+            &format!("translate --model model --beam 5 < {input}"),
+        )
+    };
+    let per_sentence = translate("de") - translate("nothing");
     assert!((50..=220).contains(&per_sentence), "{per_sentence}");
 }
 

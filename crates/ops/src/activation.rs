@@ -4,6 +4,13 @@ use burn::tensor::Tensor;
 
 use super::dispatch;
 
+/// From here on `tanh` is 1 in `f32`. Metal's own gives NaN above about 44.
+const TANH_LIMIT: f32 = 10.0;
+
+pub fn tanh(input: Tensor<2>) -> Tensor<2> {
+    input.clamp(-TANH_LIMIT, TANH_LIMIT).tanh()
+}
+
 pub fn relu(input: Tensor<2>) -> Tensor<2> {
     dispatch!(input, relu(input))
 }

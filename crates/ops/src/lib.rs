@@ -18,6 +18,7 @@ mod dropout;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod kernel;
+mod large_product;
 mod linear;
 mod norm;
 mod operands;
@@ -37,10 +38,13 @@ mod tier;
 
 use burn::tensor::{Device, Tensor};
 
-pub use activation::{gru_cell, relu, ssru_cell, swish};
-pub use attention::{additive_attention, attention, step_attention};
+pub use activation::{gru_cell, relu, ssru_cell, swish, tanh};
+pub use attention::{additive_attention, attention, keys_values_for_steps, step_attention};
 pub use cpu::instruction_set;
 pub use dropout::Dropout;
+#[cfg(feature = "train")]
+pub use large_product::large_gradients_agree;
+pub use large_product::large_product_agrees;
 pub use linear::{Linear, Weight};
 pub use norm::{LayerNorm, RmsNorm};
 pub use operands::{
@@ -76,6 +80,10 @@ pub fn is_cpu(device: &Device) -> bool {
 
 /// Whether `device` has products of this precision. If not, it multiplies in `f32`.
 pub fn has_precision(device: &Device, precision: ProductPrecision) -> bool {
+    #[cfg(feature = "gpu")]
+    if precision == ProductPrecision::Bf16 && Tier::of_backend(device) == Tier::Gpu {
+        return gpu::has_bf16(device);
+    }
     precision == ProductPrecision::F32
         || is_cpu(device) && cpu::exact_kernel_for(precision).is_some()
 }

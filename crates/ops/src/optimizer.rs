@@ -14,19 +14,25 @@ pub fn sum_gradients(replicas: Vec<Vec<Tensor<2>>>) -> (Vec<Tensor<2>>, Tensor<2
     dispatch!(replicas[0][0], sum_gradients(replicas))
 }
 
-/// Copies tensors to a device. They travel to or from a GPU together, as each copy waits for the
-/// device.
-pub fn copy_to_device(tensors: Vec<Tensor<2>>, device: &Device) -> Vec<Tensor<2>> {
-    #[cfg(feature = "gpu")]
-    if let Some(from) = tensors.first().map(Tensor::device)
-        && from != *device
-        && [&from, device]
-            .map(super::Tier::of_backend)
-            .contains(&super::Tier::Gpu)
-    {
-        return super::gpu::copy_to_device(tensors, device);
+/// Copies tensors to a device, from whichever they are on. They travel to or from a GPU together, as
+/// each copy waits for the device.
+pub fn copy_to_device(mut tensors: Vec<Tensor<2>>, device: &Device) -> Vec<Tensor<2>> {
+    for together in tensors.chunk_by_mut(|a, b| a.device() == b.device()) {
+        #[cfg(feature = "gpu")]
+        if let from = together[0].device()
+            && from != *device
+            && [&from, device]
+                .map(super::Tier::of_backend)
+                .contains(&super::Tier::Gpu)
+        {
+            super::gpu::move_to_device(together, device);
+            continue;
+        }
+        for tensor in together {
+            tensor.inplace(|it| it.to_device(device));
+        }
     }
-    tensors.into_iter().map(|it| it.to_device(device)).collect()
+    tensors
 }
 
 /// The settings of one update of AdamW (Loshchilov and Hutter 2019).

@@ -427,7 +427,7 @@ impl Executor for Faulty {
 #[test]
 fn a_device_with_a_wrong_loss_or_one_wrong_gradient_is_found_out() {
     let trainer = trainer(&config());
-    let verdict = |fault| trainer.check_against_cpu(&Faulty(fault));
+    let verdict = |fault| trainer.check_against_cpu(&Faulty(fault), &Device::flex());
     let complaint = |fault| verdict(fault).unwrap_err().to_string();
     verdict(|found| found.nll.inplace(|nll| nll * 1.0001)).unwrap();
     assert!(complaint(|found| found.nll.inplace(|nll| nll * 1.1)).contains("its loss"));

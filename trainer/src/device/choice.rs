@@ -12,8 +12,8 @@ pub enum DeviceChoice {
     #[default]
     Auto,
     Cpu,
-    /// These cards, without a trial. With none named: the fastest kind of card, or else a software
-    /// adapter.
+    /// These cards, however slow, if they agree with the CPU. With none named: the fastest kind of
+    /// card, or else a software adapter.
     Gpu(Cards),
 }
 

@@ -7,7 +7,7 @@ mod trial;
 
 use std::num::NonZero;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use burn::tensor::Device;
 use ops::{self, ProductPrecision};
 use shared::model_file::ModelFile;
@@ -15,6 +15,8 @@ use shared::replicas::Replicas;
 
 pub use choice::DeviceChoice;
 pub use trial::faster_for_training;
+
+const UNFIT: &str = "the GPU is not fit for use, so give --device cpu";
 
 pub struct Hardware {
     pub replicas: Replicas,
@@ -53,18 +55,32 @@ impl Hardware {
         software.open()
     }
 
+    /// Fails if these are GPUs that do not make the CPU's update for `trainer`.
+    pub fn check_training(&self, trainer: &train::Trainer) -> Result<()> {
+        match ops::is_cpu(self.replicas.device()) {
+            true => Ok(()),
+            false => trial::check_training(self.replicas.devices(), trainer).context(UNFIT),
+        }
+    }
+
     /// Adds the precision of training to the description, unless it is f32.
     pub fn note_precision(&mut self, precision: ProductPrecision) {
-        let is_available = ops::has_precision(self.replicas.device(), precision);
-        match precision {
-            ProductPrecision::Bf16 | ProductPrecision::Int8 if is_available => {
-                self.description += &format!(", {precision}");
+        let has = |precision| ops::has_precision(self.replicas.device(), precision);
+        let used = match precision {
+            _ if has(precision) => precision,
+            ProductPrecision::Int8
+                if !ops::is_cpu(self.replicas.device()) && has(ProductPrecision::Bf16) =>
+            {
+                ProductPrecision::Bf16
             }
-            ProductPrecision::Int8 => crate::say!(
-                "warning: this device has no {precision} products, so this run trains in f32"
-            ),
-            // The presets ask for bf16 on every device.
-            ProductPrecision::Bf16 | ProductPrecision::F32 => {}
+            _ => ProductPrecision::F32,
+        };
+        if used != ProductPrecision::F32 {
+            self.description += &format!(", {used}");
+        }
+        // The presets ask for bf16 on every device, so its lack is no news.
+        if precision == ProductPrecision::Int8 && used != precision {
+            crate::say!("warning: this device has no int8 products, so this run trains in {used}");
         }
     }
 
@@ -77,7 +93,12 @@ impl Hardware {
         crate::memory::keep_freed();
         match choice {
             DeviceChoice::Cpu => Self::cpu(threads),
-            DeviceChoice::Gpu(_) => Self::gpu(choice),
+            DeviceChoice::Gpu(_) => {
+                let gpu = Self::gpu(choice)?;
+                let check = shared::engine_check::check(model.clone(), gpu.replicas.device());
+                pollster::block_on(check).context(UNFIT)?;
+                Ok(gpu)
+            }
             DeviceChoice::Auto => {
                 trial::sound_gpu_for(model)?.map_or_else(|| Self::cpu(threads), Ok)
             }

@@ -5,6 +5,7 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
+use burn::tensor::Device;
 use shared::engine_check;
 use shared::model_file::ModelFile;
 use shared::replicas::Replicas;
@@ -62,13 +63,19 @@ pub fn faster_for_training(cpu: Hardware, trainer: &Trainer) -> Result<Hardware>
 
 /// Checks each GPU, and then sends the speed of each update for as long as someone listens.
 fn try_training(gpus: &Gpus, mut trainer: Trainer, speeds: &Reports) -> Result<()> {
-    for device in &gpus.devices {
-        trainer.check_against_cpu(&Replicas::on_gpus(vec![device.clone()])?)?;
-    }
+    check_training(&gpus.devices, &trainer)?;
     let replicas = Replicas::on_gpus(gpus.devices.clone())?;
     trainer.move_to(replicas.device());
     for _ in 0..UPDATES {
         speeds.send(Ok(timed_update(&mut trainer, &replicas)?))?;
+    }
+    Ok(())
+}
+
+/// Fails unless each of `devices` makes the CPU's update.
+pub fn check_training(devices: &[Device], trainer: &Trainer) -> Result<()> {
+    for device in devices {
+        trainer.check_against_cpu(&Replicas::on_gpus(vec![device.clone()])?, device)?;
     }
     Ok(())
 }
@@ -86,9 +93,9 @@ pub fn sound_gpu_for(model: &ModelFile) -> Result<Option<Hardware>> {
     let Some(gpus) = candidate() else {
         return Ok(None);
     };
-    let bytes = model.to_bytes()?;
+    let model = model.clone();
     let passed = best_on(&gpus, move |gpus, reports| {
-        pollster::block_on(engine_check::check(&bytes, &gpus.devices[0]))?;
+        pollster::block_on(engine_check::check(model, &gpus.devices[0]))?;
         Ok(reports.send(Ok(0.0))?)
     });
     passed.map(|_| gpus.open()).transpose()

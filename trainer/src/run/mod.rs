@@ -130,7 +130,7 @@ pub fn train(
     // The run's clock stands still from here until its first update.
     crate::memory::keep_freed();
     let mut hardware = match gpu {
-        Some(gpu) => gpu,
+        Some(gpu) => gpu.check_training(&trainer).map(|()| gpu)?,
         None if choice == DeviceChoice::Auto => device::faster_for_training(cpu, &trainer)?,
         None => cpu,
     };

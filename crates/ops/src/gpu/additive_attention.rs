@@ -101,18 +101,28 @@ pub fn additive_attention(
                 ]
             );
             launch!(
-                source_gradients,
+                key_gradients,
                 v,
                 keys.len(),
                 [
                     queries.arg(),
                     keys.arg(),
                     v.arg(),
-                    weights.arg(),
                     d_scores.arg(),
-                    gradient.arg(),
                     slots.arg(),
                     d_keys.arg(),
+                    columns,
+                    width
+                ]
+            );
+            launch!(
+                value_gradients,
+                v,
+                values.len(),
+                [
+                    weights.arg(),
+                    gradient.arg(),
+                    slots.arg(),
                     d_values.arg(),
                     columns,
                     width
@@ -267,16 +277,13 @@ fn query_gradients(
 
 /// `slots` lists those of each source row. In training it has at most one.
 #[cube(launch_unchecked)]
-fn source_gradients(
+fn key_gradients(
     queries: &[f32],
     keys: &[f32],
     v: &[f32],
-    weights: &[f32],
     d_scores: &[f32],
-    gradient: &[f32],
     slots: &[u32],
     d_keys: &mut [f32],
-    d_values: &mut [f32],
     columns: usize,
     width: usize,
 ) {
@@ -284,18 +291,31 @@ fn source_gradients(
         let row = ABSOLUTE_POS / width;
         let at = ABSOLUTE_POS % width;
         let mut active = 0.0f32;
-        let mut d_value = 0.0f32;
         for place in slots[2 * row] as usize..slots[2 * row + 1] as usize {
             let slot = slots[place] as usize;
-            let in_query = slot / columns * width + at;
-            active += select(
-                queries[in_query] + keys[ABSOLUTE_POS] > 0.0,
-                d_scores[slot],
-                0.0,
-            );
-            d_value += weights[slot] * gradient[in_query];
+            let energy = queries[slot / columns * width + at] + keys[ABSOLUTE_POS];
+            active += select(energy > 0.0, d_scores[slot], 0.0);
         }
         d_keys[ABSOLUTE_POS] = active * v[at];
-        d_values[ABSOLUTE_POS] = d_value;
+    }
+}
+
+#[cube(launch_unchecked)]
+fn value_gradients(
+    weights: &[f32],
+    gradient: &[f32],
+    slots: &[u32],
+    d_values: &mut [f32],
+    columns: usize,
+    width: usize,
+) {
+    if ABSOLUTE_POS < d_values.len() {
+        let row = ABSOLUTE_POS / width;
+        let mut sum = 0.0f32;
+        for place in slots[2 * row] as usize..slots[2 * row + 1] as usize {
+            let slot = slots[place] as usize;
+            sum += weights[slot] * gradient[slot / columns * width + ABSOLUTE_POS % width];
+        }
+        d_values[ABSOLUTE_POS] = sum;
     }
 }

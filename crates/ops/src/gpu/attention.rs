@@ -67,7 +67,7 @@ impl AttentionShape {
     ) -> [Matrix; 2] {
         let context = queries.empty_like();
         let log_sums = queries.empty([queries.rows, self.heads]);
-        launch!(forward, queries, log_sums.len(), in cubes of CUBE_UNITS, [self.vector_size(), queries.arg(), keys_values.arg(), keys.arg(), self.scoring(queries), context.arg(), log_sums.arg(), queries.rows, is_step]);
+        launch!(attend, queries, log_sums.len(), in cubes of CUBE_UNITS, [self.vector_size(), queries.arg(), keys_values.arg(), keys.arg(), self.scoring(queries), context.arg(), log_sums.arg(), queries.rows, is_step]);
         [context, log_sums]
     }
 }
@@ -90,10 +90,11 @@ pub fn attention(
         let [keys, seen_by] = mask.memo.get_or_init(|| spans(mask, &queries)).clone();
         let [context, log_sums] = plan.attend(&queries, &keys_values, &keys, false);
         (context.clone(), move |gradient: Matrix| {
-            let [d_queries, d_keys_values, means] =
-                [&queries, &keys_values, &log_sums].map(Matrix::empty_like);
-            launch!(query_gradients, queries, log_sums.len(), in cubes of CUBE_UNITS, [plan.vector_size(), queries.arg(), keys_values.arg(), keys.arg(), plan.scoring(&queries), context.arg(), log_sums.arg(), gradient.arg(), d_queries.arg(), means.arg(), queries.rows]);
-            launch!(key_value_gradients, queries, keys_values.rows * 2 * heads, in cubes of CUBE_UNITS, [plan.vector_size(), queries.arg(), keys_values.arg(), seen_by.arg(), plan.scoring(&queries), log_sums.arg(), means.arg(), gradient.arg(), d_keys_values.arg(), keys_values.rows]);
+            let [d_queries, d_keys_values] = [&queries, &keys_values].map(Matrix::empty_like);
+            let softmaxes = queries.empty([log_sums.len(), 2]);
+            launch!(describe_softmaxes, queries, log_sums.len(), in cubes of CUBE_UNITS, [plan.vector_size(), plan.scoring(&queries), context.arg(), log_sums.arg(), gradient.arg(), softmaxes.arg()]);
+            launch!(query_gradients, queries, log_sums.len(), in cubes of CUBE_UNITS, [plan.vector_size(), queries.arg(), keys_values.arg(), keys.arg(), plan.scoring(&queries), softmaxes.arg(), gradient.arg(), d_queries.arg(), queries.rows]);
+            launch!(key_value_gradients, queries, keys_values.rows * 2 * heads, in cubes of CUBE_UNITS, [plan.vector_size(), queries.arg(), keys_values.arg(), seen_by.arg(), plan.scoring(&queries), softmaxes.arg(), gradient.arg(), d_keys_values.arg(), keys_values.rows]);
             [d_queries, d_keys_values]
         })
     })
@@ -278,7 +279,7 @@ fn blend<N: Size>(
 /// Attention's forward pass. In a decoding step the keys are listed, and the query stands at the
 /// last. Otherwise they are spans.
 #[cube(launch_unchecked)]
-fn forward<N: Size>(
+fn attend<N: Size>(
     queries: &[Vector<f32, N>],
     keys_values: &[Vector<f32, N>],
     keys: &[u32],
@@ -360,18 +361,33 @@ fn mean_weights<N: Size>(
     weights[ABSOLUTE_POS] = sum / aligning as f32;
 }
 
-/// Also writes `means`: for each row and head, the weighted mean of its weights' gradients.
+/// Writes two values for each row and head: its log-sum, and the weighted mean of its weights'
+/// gradients.
+#[cube(launch_unchecked)]
+fn describe_softmaxes<N: Size>(
+    scoring: &ScoreTerms,
+    context: &[Vector<f32, N>],
+    log_sums: &[f32],
+    gradient: &[Vector<f32, N>],
+    softmaxes: &mut [f32],
+) {
+    if ABSOLUTE_POS < log_sums.len() {
+        let start = ABSOLUTE_POS * scoring.vectors;
+        softmaxes[2 * ABSOLUTE_POS] = log_sums[ABSOLUTE_POS];
+        softmaxes[2 * ABSOLUTE_POS + 1] =
+            dot(scoring, &load(scoring, gradient, start), context, start);
+    }
+}
+
 #[cube(launch_unchecked)]
 fn query_gradients<N: Size>(
     queries: &[Vector<f32, N>],
     keys_values: &[Vector<f32, N>],
     keys: &[u32],
     scoring: &ScoreTerms,
-    context: &[Vector<f32, N>],
-    log_sums: &[f32],
+    softmaxes: &[f32],
     gradient: &[Vector<f32, N>],
     d_queries: &mut [Vector<f32, N>],
-    means: &mut [f32],
     rows: usize,
 ) {
     let row = ABSOLUTE_POS % rows;
@@ -382,8 +398,8 @@ fn query_gradients<N: Size>(
     let start = scoring.query_start(row, head);
     let query = load(scoring, queries, start);
     let d_context = load(scoring, gradient, start);
-    let mean = dot(scoring, &d_context, context, start);
-    let log_sum = log_sums[row * scoring.heads + head];
+    let log_sum = softmaxes[2 * (row * scoring.heads + head)];
+    let mean = softmaxes[2 * (row * scoring.heads + head) + 1];
     let mut sum = zeros::<N>(scoring);
     for key in keys[2 * row] as usize..keys[2 * row + 1] as usize {
         let key_start = scoring.key_start(key, head);
@@ -398,7 +414,6 @@ fn query_gradients<N: Size>(
         blend(scoring, &mut sum, 1.0, d_score, keys_values, key_start);
     }
     store(scoring, &sum, scoring.scale, d_queries, start);
-    means[row * scoring.heads + head] = mean;
 }
 
 /// A unit sums the gradient of a key or of a value, as both together would not fit its registers.
@@ -408,8 +423,7 @@ fn key_value_gradients<N: Size>(
     keys_values: &[Vector<f32, N>],
     seen_by: &[u32],
     scoring: &ScoreTerms,
-    log_sums: &[f32],
-    means: &[f32],
+    softmaxes: &[f32],
     gradient: &[Vector<f32, N>],
     d_keys_values: &mut [Vector<f32, N>],
     rows: usize,
@@ -427,10 +441,11 @@ fn key_value_gradients<N: Size>(
     for query in seen_by[2 * row] as usize..seen_by[2 * row + 1] as usize {
         let start = scoring.query_start(query, head);
         let score = scoring.score(dot(scoring, &key, queries, start), head, query, row);
-        let weight = (score - log_sums[query * scoring.heads + head]).exp();
+        let softmax = 2 * (query * scoring.heads + head);
+        let weight = (score - softmaxes[softmax]).exp();
         if part < scoring.heads {
             let d_weight = dot(scoring, &value, gradient, start);
-            let d_score = weight * (d_weight - means[query * scoring.heads + head]);
+            let d_score = weight * (d_weight - softmaxes[softmax + 1]);
             blend(
                 scoring,
                 &mut sum,

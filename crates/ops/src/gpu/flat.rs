@@ -100,9 +100,9 @@ pub(super) fn split<'a>(joined: &Matrix, tensors: impl IntoIterator<Item = &'a m
     }
 }
 
-/// Either side may be the CPU.
-pub fn copy_to_device(mut tensors: Vec<Tensor<2>>, device: &Device) -> Vec<Tensor<2>> {
-    for group in groups(Vec::from_iter(&mut tensors), |it| it.dims(), |_, _| true) {
+/// `tensors` are all on one device. Either side may be the CPU.
+pub fn move_to_device(tensors: &mut [Tensor<2>], device: &Device) {
+    for group in groups(Vec::from_iter(tensors), |it| it.dims(), |_, _| true) {
         let joined = match is_cpu(&group[0].device()) {
             true => join_on_cpu(group.iter().map(|it| &**it)),
             false => join(group.iter().map(|it| &**it)).into(),
@@ -113,7 +113,6 @@ pub fn copy_to_device(mut tensors: Vec<Tensor<2>>, device: &Device) -> Vec<Tenso
             false => split(&Matrix::constant(joined), group),
         }
     }
-    tensors
 }
 
 fn join_on_cpu<'a>(tensors: impl Iterator<Item = &'a Tensor<2>>) -> Tensor<2> {

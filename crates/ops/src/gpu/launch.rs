@@ -11,6 +11,12 @@ pub const LOWEST: f32 = -3.0e38;
 /// WebGPU promises 65,535 cubes along an axis.
 const MAX_CUBES_ACROSS: usize = 1 << 15;
 
+#[cfg(debug_assertions)]
+thread_local! {
+    /// The buffers that this thread has bound since its last launch.
+    pub static BUFFERS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
 /// A grid of at least `cubes` cubes, and perhaps many more.
 pub fn grid(cubes: usize) -> CubeCount {
     let down = cubes.div_ceil(MAX_CUBES_ACROSS).max(1);
@@ -31,6 +37,9 @@ macro_rules! launch {
         unsafe {
             $kernel::launch_unchecked(client, cubes, CubeDim::new_1d($size as u32), $($argument),*)
         }
+        // WebGPU promises eight, and the sizes take one.
+        #[cfg(debug_assertions)]
+        assert!(super::launch::BUFFERS.take() < 8, "{} binds too many buffers", stringify!($kernel));
     }};
 }
 pub(super) use launch;

@@ -67,7 +67,14 @@ impl Matrix {
         self.rows * self.columns
     }
 
+    /// The values of a row that a unit can read together.
+    pub fn vector_size(&self) -> usize {
+        if self.columns.is_multiple_of(4) { 4 } else { 1 }
+    }
+
     pub fn arg(&self) -> BufferArg {
+        #[cfg(debug_assertions)]
+        super::launch::BUFFERS.set(super::launch::BUFFERS.get() + 1);
         self.tensor.clone().into_buffer_arg()
     }
 }

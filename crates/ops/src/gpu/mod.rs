@@ -2,7 +2,8 @@
 //!
 //! A *cube* is CubeCL's name for a workgroup, and a *unit* for one of its threads. The kernels use
 //! only what WebGPU promises, take their sizes as arguments so that few shaders are compiled, and
-//! sum in a fixed order so that a run can be repeated to the bit. Every product is in `f32`.
+//! sum in a fixed order so that a run can be repeated to the bit. They compute in `f32`; only large
+//! products in training go to the [tensor cores](tensor_cores).
 
 #![allow(clippy::needless_range_loop, reason = "a kernel has no iterators")]
 
@@ -22,6 +23,7 @@ mod optimizer;
 mod output;
 mod product;
 mod rows;
+mod tensor_cores;
 
 use burn::tensor::Tensor;
 
@@ -33,7 +35,7 @@ pub use additive_attention::additive_attention;
 pub use attention::{attention, step_attention};
 pub use dropout::{add_dropout, dropout};
 #[cfg(feature = "train")]
-pub use flat::copy_to_device;
+pub use flat::move_to_device;
 pub use int8_weight::Int8Weight;
 pub use linear::linear;
 pub use norm::{layer_norm, rms_norm};
@@ -41,6 +43,12 @@ pub use norm::{layer_norm, rms_norm};
 pub use optimizer::{adam, muon, sum_gradients};
 pub use output::{cross_entropy, top_k};
 pub use rows::{gather_rows, write_rows};
+
+/// Whether `device` has products in bf16.
+pub fn has_bf16(device: &burn::tensor::Device) -> bool {
+    let sample = Matrix::constant(Tensor::empty([1, 1], device));
+    tensor_cores::factor_type(&sample.tensor.client).is_some()
+}
 
 /// [`kernel::fused`] on the GPU's matrices.
 fn fused<const N: usize, Backward>(

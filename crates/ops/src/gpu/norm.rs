@@ -42,7 +42,7 @@ fn normalise(
     // Each row's mean, and the reciprocal of its deviation.
     let moments = input.empty([rows, 2]);
     launch!(
-        forward,
+        normalise_rows,
         input,
         rows * ROW_TEAM,
         [
@@ -61,7 +61,7 @@ fn normalise(
     let backward = move |gradient: Matrix| {
         let d_input = input.empty_like();
         launch!(
-            input_gradient,
+            norm_input_gradient,
             input,
             rows * ROW_TEAM,
             [
@@ -79,7 +79,7 @@ fn normalise(
         let bias_start = width.next_multiple_of(ALIGNMENT);
         let partial = input.empty([bands, bias_start + width]);
         launch!(
-            parameter_gradients,
+            norm_parameter_gradients,
             input,
             bands * width,
             [
@@ -103,7 +103,7 @@ fn normalise(
 }
 
 #[cube(launch_unchecked)]
-fn forward(
+fn normalise_rows(
     input: &[f32],
     gain: &[f32],
     bias: &[f32],
@@ -151,7 +151,7 @@ fn normalised(input: &[f32], moments: &[f32], row: usize, at: usize) -> f32 {
 }
 
 #[cube(launch_unchecked)]
-fn input_gradient(
+fn norm_input_gradient(
     input: &[f32],
     gain: &[f32],
     moments: &[f32],
@@ -186,7 +186,7 @@ fn input_gradient(
 
 /// Sums the gradients of the gain and of the bias over each band of rows.
 #[cube(launch_unchecked)]
-fn parameter_gradients(
+fn norm_parameter_gradients(
     input: &[f32],
     moments: &[f32],
     gradient: &[f32],

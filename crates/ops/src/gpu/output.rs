@@ -4,10 +4,10 @@ use burn::tensor::Tensor;
 use cubecl::prelude::*;
 
 use super::launch::{LOWEST, UNITS, launch, team_max, team_sum};
-use super::linear::affine;
+use super::linear::Projection;
 use super::matrix::ALIGNMENT;
-use super::product::Product;
 use super::rows::{add_to, copy_into, sum_rows, upload_row_numbers};
+use super::tensor_cores::TOKEN_MULTIPLE;
 use super::{Matrix, Operand, any_tracked, fused};
 use crate::operands::{Loss, ProductPrecision};
 use crate::reference;
@@ -27,20 +27,24 @@ pub fn cross_entropy(
     bias: Tensor<2>,
     targets: &[u32],
     smoothing: f32,
-    _: ProductPrecision,
+    precision: ProductPrecision,
 ) -> Loss {
     let inputs = [features, weight, bias];
     let needs_gradients = any_tracked(&inputs);
     let mut nll = None;
     let smoothed = fused(inputs, |[features, weight, bias]| {
         let [vocabulary, width] = weight.dims();
-        let tile_rows = (TILE_VALUES / vocabulary / ALIGNMENT).max(1) * ALIGNMENT;
+        let tile_rows = match TILE_VALUES / vocabulary {
+            fitting @ TOKEN_MULTIPLE.. => fitting / TOKEN_MULTIPLE * TOKEN_MULTIPLE,
+            fitting => (fitting / ALIGNMENT).max(1) * ALIGNMENT,
+        };
         let [smoothed, plain] = [(); 2].map(|()| features.empty([targets.len(), 1]));
         let d_features = features.empty_like();
         let mut d_parameters: Option<[Matrix; 2]> = None;
         for (first, targets) in (0..).step_by(tile_rows).zip(targets.chunks(tile_rows)) {
             let tile = features.part(first * width, [targets.len(), width]);
-            let logits = affine(&tile, &weight, &bias);
+            let projection = Projection::new(tile.clone(), weight.clone(), precision);
+            let logits = projection.forward(&bias);
             let targets = upload_row_numbers(&tile, targets, vocabulary);
             launch!(
                 token_losses,
@@ -57,9 +61,9 @@ pub fn cross_entropy(
                 ]
             );
             if needs_gradients {
-                let d_tile = Product::new(logits.view(), weight.view()).compute_sliced();
+                let (d_tile, terms) = projection.backward(&logits, false);
                 copy_into(&d_features, first, &d_tile);
-                let terms = Product::new(logits.view().t(), tile.view()).compute_with_row_sums();
+                let terms = terms.expect("the weight is not frozen");
                 match &d_parameters {
                     Some(sums) => sums
                         .iter()

@@ -15,7 +15,7 @@ const SIDE: usize = 16;
 /// The side of a small tile, in which a unit has a block of 4 × 4. In a large one it has four.
 const TILE: usize = 4 * SIDE;
 /// About as many cubes as keep a large GPU busy.
-const ENOUGH_CUBES: usize = 256;
+pub const ENOUGH_CUBES: usize = 256;
 /// A gradient's sum is split into at most this many slices, of at least this depth.
 const MAX_SLICES: usize = 64;
 const MIN_SLICE_DEPTH: usize = 128;
@@ -175,9 +175,11 @@ impl<'a> Product<'a> {
 
     /// Writes `count` results: one for each matrix of a stack or, given their depth, for each slice.
     fn launch(&self, output: &Matrix, count: usize, slice_depth: usize, sums_rows: bool) {
-        let is_large = self.dims().iter().all(|&length| length > TILE)
-            && 2 * count * self.tiles(2 * TILE) >= ENOUGH_CUBES;
-        let blocks = if is_large { 2 } else { 1 };
+        let blocks = if has_large_tiles(self.dims(), count) {
+            2
+        } else {
+            1
+        };
         let depth = self.left.dims[1];
         let (weight, addend) = self.addend.unwrap_or((0.0, self.left));
         let sizes = SizesLaunch::new(
@@ -209,6 +211,12 @@ impl<'a> Product<'a> {
             ]
         );
     }
+}
+
+/// Whether `count` results of this size keep a GPU busy even in large tiles.
+fn has_large_tiles(dims: [usize; 2], count: usize) -> bool {
+    let [down, across] = dims.map(|length| length.div_ceil(2 * TILE));
+    dims.iter().all(|&length| length > TILE) && 2 * count * down * across >= ENOUGH_CUBES
 }
 
 /// A [`View`] as the kernel has it. The right factor is transposed, so both have the depth as columns.
@@ -418,4 +426,12 @@ fn product(
 pub(super) fn signed_byte(words: &[u32], index: usize) -> f32 {
     let byte = (words[index / 4] >> (8 * (index % 4) as u32)) & 255;
     f32::cast_from(byte ^ 128) - 128.0
+}
+
+#[test]
+fn the_check_of_a_device_reaches_the_large_tiles_and_the_tensor_cores() {
+    use crate::large_product::{INPUTS, OUTPUTS, TOKENS};
+    const { assert!(TOKENS * INPUTS * OUTPUTS >= super::tensor_cores::MIN_WORK) };
+    assert!(has_large_tiles([TOKENS, OUTPUTS], 1));
+    assert!(has_large_tiles([OUTPUTS, INPUTS], TOKENS / MIN_SLICE_DEPTH));
 }

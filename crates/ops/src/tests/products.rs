@@ -274,3 +274,43 @@ pub fn muon_takes_nearly_the_same_step_in_bf16() {
         });
     });
 }
+
+#[cfg(feature = "gpu")]
+#[test]
+pub fn a_gpu_gets_large_products_exactly() {
+    use crate::testing::block_on;
+
+    if TierUnderTest::gpu().is_none() {
+        return;
+    }
+    let device = &block_on(Device::wgpu_options().init_async()).unwrap();
+    assert!(block_on(crate::large_product_agrees(device)).unwrap());
+    for precision in [ProductPrecision::F32, ProductPrecision::Bf16] {
+        assert!(block_on(crate::large_gradients_agree(device, precision)).unwrap());
+    }
+}
+
+/// The vocabulary is odd, and so large that the sums over it are sliced.
+#[cfg(feature = "gpu")]
+#[test]
+pub fn a_gpu_s_large_projection_has_nearly_the_same_gradients_in_bf16() {
+    let Some(gpu) = TierUnderTest::gpu() else {
+        return;
+    };
+    let rng = &mut Rng::with_seed(1);
+    let [tokens, width, outputs] = [255, 127, 4201];
+    let inputs = [[tokens, width], [outputs, width], [1, outputs]].map(|dims| random(rng, dims));
+    let upstream = random(rng, [tokens, outputs]).autodiff();
+    let run = || {
+        let leaves = inputs.clone().map(|input| input.autodiff().require_grad());
+        let [input, weight, bias] = leaves.clone();
+        let weight = Weight::with_precision(weight, ProductPrecision::Bf16);
+        let output = Linear { weight, bias }.forward(input);
+        let gradients = (output.clone() * upstream.clone()).sum().backward();
+        let gradients = leaves.map(|leaf| leaf.grad(&gradients).unwrap());
+        Vec::from_iter([output].into_iter().chain(gradients).map(values))
+    };
+    for (found, expected) in gpu.run(run).iter().zip(TierUnderTest::Reference.run(run)) {
+        assert_close(found, &expected, 0.01, "bf16");
+    }
+}

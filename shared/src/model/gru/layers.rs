@@ -123,7 +123,7 @@ impl OutputHead {
     /// The input of the output layer.
     pub fn features(&self, state_and_context: Tensor<2>, dropout: &mut Dropout) -> Tensor<2> {
         match &self.readout {
-            Some(readout) => dropout.apply(readout.forward(state_and_context).tanh()),
+            Some(readout) => dropout.apply(ops::tanh(readout.forward(state_and_context))),
             None => state_and_context,
         }
     }

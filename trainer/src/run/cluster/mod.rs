@@ -89,6 +89,7 @@ impl MpiJob {
         let mut trainer = replicas.install(|| prepare::follower(&recipe, &corpus, &checkpoint))?;
         drop((corpus, checkpoint));
         crate::memory::keep_freed();
+        hardware.check_training(&trainer)?;
         trainer.move_to(replicas.device());
         let cluster = Cluster::new(self, replicas);
         loop {
