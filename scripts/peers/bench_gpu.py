@@ -1,132 +1,189 @@
-"""A GPU: its agreement with the CPU, its launches and memory, and its speed beside PyTorch.
+"""A GPU: its agreement with the CPU, its speed beside PyTorch, and where its time goes.
 
-It needs Multi30k, and with `BLEUPRINT_BIN` it builds nothing.
+With `BLEUPRINT_BIN` it builds nothing. `BLEUPRINT_KERNEL_TESTS` names the tests of `ops`, if they
+are to run too. On a software adapter all the work is small, and the figures mean nothing.
 """
 
 import gzip
+import importlib.util
 import json
 import os
+import re
+import statistics
 import subprocess
 import sys
 import tempfile
-import time
+from collections import Counter
+from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import harness
 
-# A preset, its target tokens in a batch, and the updates on a GPU and on the CPU.
-CASES = [
-    ("tiny", 1536, 400, 12),
-    ("tiny", 16384, 100, 4),
-    ("base", 4096, 40, 4),
-    ("gru", 1536, 40, 12),
+
+@dataclass(frozen=True)
+class Case:
+    """A model to train: a preset, or `general` to fine-tune. Its batches count target tokens."""
+
+    name: str
+    batch_tokens: int
+    updates: int
+
+
+TRAINING = [
+    Case("tiny", 1536, 200),
+    Case("tiny", 16384, 60),
+    Case("base", 4096, 60),
+    Case("base", 16384, 20),
+    Case("general", 8192, 40),
+    Case("gru", 1536, 20),
 ]
+FIRST_OF_EACH = [next(cases) for _, cases in groupby(TRAINING, lambda case: case.name)]
 # Sorting by length over many batches leaves PyTorch next to no padding to pay for.
-SETTINGS = ["--set=data.hold_out=0", "--set=training.bucket=100"]
-MICRO_MODEL = harness.ROOT / "trainer/tests/released/1-transformer-int8.safetensors"
+SETTINGS = ["--set=data.hold_out=0", "--set=training.bucket=100", "--from=de", "--to=en"]
+# Enough learning that translations end where they should.
+SHORT_RUN = ["--steps=300", "--lr=0.001", "--set=training.warmup=50"]
+SECONDS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1.0}
 
 
 class Bench:
     def __init__(self, folder: Path) -> None:
         self.binary = harness.binary()
         self.folder = folder
-        self.data = [*harness.multi30k_flags(folder), *SETTINGS]
+        self.captions = harness.multi30k_flags(folder)
+        europarl = [str(harness.data(f"toy-ende/{side}-train.txt")) for side in ("tgt", "src")]
+        self.europarl = ["--train", *europarl, *self.captions[-3:]]
+        smallest = ["--corpus=demo", "--set=model.width=8", "--batch-size=1", "--steps=1"]
+        self.device = self.probe("updates", *smallest, "--device=gpu")["device"]
+        self.is_rehearsal = self.device.endswith("in software")
+        self.has_pytorch = importlib.util.find_spec("torch") is not None
+        self.pytorch_device = "cpu" if self.is_rehearsal else "cuda"
 
     def run(self, *arguments: str | Path, text: str = "", **env: str) -> str:
-        """What the command prints, and then what it says."""
         command = [self.binary, *arguments]
         done = subprocess.run(
             command, input=text, capture_output=True, text=True, env=os.environ | env
         )
         if done.returncode != 0:
             sys.exit(f"error: {' '.join(map(str, command))} failed:\n{done.stderr}")
-        return done.stdout or done.stderr
+        return done.stdout
 
-    def probe(self, *arguments: str, text: str = "") -> Any:
-        return json.loads(self.run("probe", *arguments, text=text))
+    def probe(self, *arguments: str, text: str = "", **env: str) -> Any:
+        return json.loads(self.run("probe", *arguments, text=text, **env))
+
+    def flags(self, case: Case, corpus: list[str] | None = None) -> list[str]:
+        """Small models learn captions, and large ones Europarl, whose sentences are longer."""
+        corpus = corpus or (self.captions if case.name in ("tiny", "gru") else self.europarl)
+        model = "--init=general" if case.name == "general" else f"--preset={case.name}"
+        tokens = 16 if self.is_rehearsal else case.batch_tokens
+        return [*corpus, *SETTINGS, model, f"--set=training.batch_tokens={tokens}"]
+
+    def kernels(self) -> None:
+        """Each operation and its gradients against their definition, on odd shapes."""
+        if tests := os.environ.get("BLEUPRINT_KERNEL_TESTS"):
+            environment = os.environ | {"BLEUPRINT_TEST_GPU": "1"}
+            subprocess.run([tests, "--quiet"], env=environment, check=True)
 
     def agreement(self) -> None:
-        """`--device auto` compares the loss and every gradient."""
-        for preset in ("tiny", "gru"):
-            flags = [f"--preset={preset}", "--steps=1", f"--out={self.folder / preset}"]
-            said = self.run("train", *self.data, *flags, BLEUPRINT_TRY_SOFTWARE_GPU="1")
-            print(
-                f"`{preset}`:", *(line for line in said.splitlines() if line.startswith("The GPU"))
-            )
+        """`train` fails unless the GPU's loss, gradients and update are the CPU's."""
+        for case in FIRST_OF_EACH:
+            learns = case.name in ("tiny", "base") and not self.is_rehearsal
+            flags = [*self.flags(case, self.captions), *(SHORT_RUN if learns else ["--steps=1"])]
+            self.run("train", *flags, "--device=gpu", "--out", self.folder / case.name)
+            print(f"`{case.name}` trains as on the CPU.")
         print()
-
-    def count_launches(self, *arguments: str | Path, text: str = "") -> int:
-        log = self.folder / "launches"
-        log.write_text("")
-        logging = {"CUBECL_DEBUG_LOG": str(log), "CUBECL_DEBUG_OPTION": "profile-full"}
-        self.run(*arguments, "--device=gpu", text=text, **logging)
-        return sum(line.startswith("| ") for line in log.read_text().splitlines())
-
-    def launches(self) -> None:
-        few, more = (
-            self.count_launches("probe", "updates", *self.data, f"--steps={n}") for n in (4, 8)
-        )
-        sentence = self.count_launches(
-            "translate", f"--model={MICRO_MODEL}", text="Der Hund sieht die Katze."
-        )
-        rows = [
-            ["An update of `tiny`", f"{(more - few) // 4}"],
-            ["A short sentence, 1+1 layers", f"{sentence}"],
-        ]
-        harness.print_table(["Work", "Launches"], rows)
-
-    def pytorch(self, flags: list[str]) -> str:
-        """Without a PyTorch that sees the GPU there is no figure."""
-        command = [sys.executable, str(Path(__file__).with_name("torch_train.py")), "cuda"]
-        plan = self.run("probe", "batches", *flags, "--steps=30")
-        done = subprocess.run(command, input=plan, capture_output=True, text=True)
-        return f"{float(done.stdout):,.0f}" if done.returncode == 0 else "not run"
 
     def training(self) -> None:
         rows = []
-        for preset, tokens, *steps in CASES:
-            flags = [*self.data, f"--preset={preset}", f"--set=training.batch_tokens={tokens}"]
-            gpu, cpu = (
-                self.probe("updates", *flags, f"--device={device}", f"--steps={count}")
-                for device, count in zip(("gpu", "cpu"), steps, strict=True)
-            )
-            speeds = (
-                sorted(it["tokens_per_second"] for it in run["quarters"])[1] for run in (gpu, cpu)
-            )
-            memory = " to ".join(
-                f"{gpu['quarters'][at]['memory']['reserved'] / 1e6:,.0f}" for at in (0, -1)
-            )
-            figures = [*(f"{speed:,.0f}" for speed in speeds), self.pytorch(flags), memory]
-            rows.append([f"`{preset}`, {tokens:,}", *figures])
-            print(*rows[-1], sep="; ", file=sys.stderr, flush=True)
-        print(f"{gpu['device']}; {cpu['device']}. Target tokens a second:\n")
-        harness.print_table(
-            ["Preset and batch", "GPU", "CPU", "PyTorch", "GPU's MB, in the second half"], rows
-        )
+        for case in FIRST_OF_EACH if self.is_rehearsal else TRAINING:
+            steps = 4 if self.is_rehearsal else case.updates
+            flags = [*self.flags(case), f"--steps={steps}"]
+            quarters = self.probe("updates", *flags, "--device=gpu")["quarters"]
+            ours = statistics.median(quarter["tokens_per_second"] for quarter in quarters)
+            theirs = None
+            if self.has_pytorch:
+                import torch_train
+
+                plan = self.probe("batches", *flags)
+                del plan["batches"][30:]
+                theirs = torch_train.tokens_per_second(plan, self.pytorch_device)
+            memory = f"{quarters[-1]['memory']['reserved'] / 1e6:,.0f}"
+            rows.append([f"`{case.name}`, {case.batch_tokens:,}", *beside(ours, theirs), memory])
+        headings = ["Model and batch", "Target tokens a second", "PyTorch", "Ratio", "GPU's MB"]
+        harness.print_table(headings, rows)
+
+    def sentences(self, model: str) -> str:
+        if model == "general":
+            text = harness.data("wmt/newstest2017.de").read_text()
+        else:
+            text = gzip.decompress(harness.data("multi30k/raw/train.de.gz").read_bytes()).decode()
+        return "".join(text.splitlines(keepends=True)[: 2 if self.is_rehearsal else 3000])
 
     def translation(self) -> None:
-        text = gzip.decompress(harness.data("multi30k/raw/train.de.gz").read_bytes()).decode()
-        lines = text.splitlines(keepends=True)[:10_000]
-        rows, outputs = [], []
-        for device in ("gpu", "cpu"):
-            alone = self.probe("latency", f"--device={device}", text="".join(lines[:50]))["seconds"]
-            began = time.perf_counter()
-            outputs.append(
-                self.run("translate", f"--device={device}", text="".join(lines)).splitlines()
-            )
-            speed = len(lines) / (time.perf_counter() - began)
-            rows.append([device.upper(), f"{speed:,.0f}", f"{1000 * sorted(alone)[25]:.1f}"])
-        harness.print_table(["The default model", "Sentences a second", "ms for one alone"], rows)
-        same = sum(ours == theirs for ours, theirs in zip(*outputs, strict=True))
-        print(f"{same / len(lines):.1%} are the same. Only the CPU rounds activations to int8.")
-        print(
-            f"The model takes {self.probe('memory', '--device=gpu')['in_use']:,} bytes on the GPU."
+        rows = []
+        for name in ("tiny", "base", "general"):
+            model = name if name == "general" else self.folder / name
+            flags = [f"--model={model}", "--from=de", "--to=en", "--beam=1", "--device=gpu"]
+            work = self.probe("throughput", *flags, text=self.sentences(name))
+            theirs = None
+            if self.has_pytorch:
+                import torch_translate
+
+                theirs = torch_translate.sentences_per_second(work, self.pytorch_device)
+            rows.append([f"`{name}`", *beside(len(work["sentences"]) / work["seconds"], theirs)])
+        harness.print_table(["Model", "Sentences a second, greedy", "PyTorch", "Ratio"], rows)
+
+    def default_model(self) -> None:
+        """With its own beam. The CPU rounds activations to int8, unless the weights are f32."""
+        exact = self.folder / "general.safetensors"
+        self.run("export", "general", "--dtype=f32", "--out", exact)
+        text = "".join(self.sentences("general").splitlines(keepends=True)[:300])
+        gpu, cpu = (
+            self.run("translate", "--from=de", "--to=en", *flags, text=text).splitlines()
+            for flags in (["--device=gpu"], ["--device=cpu", f"--model={exact}"])
         )
+        same = sum(ours == theirs for ours, theirs in zip(gpu, cpu, strict=True))
+        print(f"`general` translates {same} of {len(cpu)} lines as the CPU does in f32.\n")
+        if same < 0.98 * len(cpu):
+            sys.exit("error: near ties do not explain so many differences")
+
+    def profile(self) -> None:
+        """CubeCL's log has a summary of the kernels each time that the device is waited for."""
+        for case in FIRST_OF_EACH[:2]:
+            log = self.folder / f"{case.name}.log"
+            logging = {"CUBECL_DEBUG_LOG": str(log), "CUBECL_DEBUG_OPTION": "profile-medium"}
+            self.probe("updates", *self.flags(case), "--steps=4", "--device=gpu", **logging)
+            summary = log.read_text().rpartition("| Name")[2]
+            row = r"^\| (.+?)_\w{8} +\| ([\d.]+)(\w+) +\| (\d+) "
+            microseconds: Counter[str] = Counter()
+            launches: Counter[str] = Counter()
+            for kernel, time, unit, count in re.findall(row, summary, re.MULTILINE):
+                name = kernel.split(" | ")[-1]
+                microseconds[name] += round(1e6 * float(time) * SECONDS[unit])
+                launches[name] += int(count)
+            microseconds["All"], launches["All"] = microseconds.total(), launches.total()
+            rows = [
+                [name, f"{time / 1000:.2f}", str(launches[name])]
+                for name, time in microseconds.most_common(20)
+            ]
+            harness.print_table([f"Kernel, in an update of `{case.name}`", "ms", "Launches"], rows)
+
+
+def beside(ours: float, theirs: float | None) -> list[str]:
+    """Our speed, PyTorch's and their ratio."""
+    if theirs is None:
+        return [f"{ours:,.0f}", "not run", ""]
+    return [f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.2f}"]
 
 
 def run() -> None:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder))
-        for part in (bench.agreement, bench.launches, bench.training, bench.translation):
-            part()
+        print(f"{bench.device}\n")
+        bench.training()
+        bench.profile()
+        bench.agreement()
+        bench.translation()
+        bench.default_model()
+        bench.kernels()

@@ -43,14 +43,22 @@ class Batch:
     source: Rows
     inputs: Rows
     target: torch.Tensor
+    # The places of the real tokens in the flattened target. A mask would make the host wait.
+    places: torch.Tensor
 
     @staticmethod
     def of(pairs: list[dict[str, Any]], device: str = "cpu") -> "Batch":
+        target = Rows.of([pair["target"] for pair in pairs], device).ids
         return Batch(
             Rows.of([pair["source"] for pair in pairs], device),
             Rows.of([[pair["start"], *pair["target"][:-1]] for pair in pairs], device),
-            Rows.of([pair["target"] for pair in pairs], device).ids,
+            target,
+            target.flatten().nonzero()[:, 0],
         )
+
+    def real(self, values: torch.Tensor) -> torch.Tensor:
+        """Of `[rows, length, ...]`, what belongs to the target's tokens and not to its padding."""
+        return values.flatten(0, 1).index_select(0, self.places)
 
 
 def load_state(layers: nn.ModuleDict, state: Weights) -> None:
@@ -88,7 +96,7 @@ class Transformer:
         layers.embedding = nn.Embedding(vocabulary[1], width)
         nn.init.normal_(layers.embedding.weight, std=width**-0.5)
         layers.output = nn.ParameterDict({"bias": torch.zeros(vocabulary[1])})
-        sinusoids = torch.tensor(model_file.sinusoids(256, width))
+        sinusoids = torch.tensor(model_file.sinusoids(1024, width))
         layers.register_buffer("sinusoids", sinusoids, persistent=False)
 
     def load(self, weights: Weights) -> None:
@@ -136,7 +144,7 @@ class Transformer:
 
     def logits(self, batch: Batch, teacher_forcing: float) -> torch.Tensor:
         """`[real target tokens, vocabulary]`. The Transformer is always teacher-forced."""
-        return self.head(self.features(batch)[batch.target != PAD])
+        return self.head(batch.real(self.features(batch)))
 
 
 class Gru:
@@ -202,7 +210,7 @@ class Gru:
         is_padding = batch.source.ids == PAD
         embedded = layers.source(batch.source.ids)
         embedded = layers.dropout(embedded) if self.tied else embedded
-        lengths = (~is_padding).sum(1)
+        lengths = (~is_padding).sum(1).cpu()
         packed = rnn.pack_padded_sequence(embedded, lengths, batch_first=True, enforce_sorted=False)
         outputs, finals = layers.encoder(packed)
         forward, backward = rnn.pad_packed_sequence(outputs, batch_first=True)[0].chunk(2, dim=2)
@@ -223,7 +231,7 @@ class Gru:
                 torch.cat([layers.dropout(layers.target(tokens)), context], 1), state
             )
             steps.append(torch.cat([state, context], 1))
-        return self.head(torch.stack(steps, 1)[batch.target != PAD])
+        return self.head(batch.real(torch.stack(steps, 1)))
 
 
 def build(config: dict[str, Any], vocabulary: list[int], dropout: float) -> Transformer | Gru:

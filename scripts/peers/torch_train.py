@@ -1,27 +1,27 @@
 """Trains in PyTorch on the output of `bleuprint probe batches`, and prints its tokens a second.
 
-scripts/peers/run torch_train.py [cuda] < PLAN
+scripts/peers/run torch_train.py < PLAN
 """
 
 import json
 import random
 import sys
 import time
+from typing import Any
 
 import torch
 
-from torch_models import PAD, Batch, build
+from torch_models import Batch, build
 
 
-def main() -> None:
-    device = sys.argv[1] if sys.argv[1:] else "cpu"
-    plan = json.load(sys.stdin)
+def tokens_per_second(plan: dict[str, Any], device: str) -> float:
+    """In eager mode, and on a GPU in bf16."""
     training = plan["recipe"]["training"]
-    torch.set_num_threads(training["threads"])
+    torch.set_num_threads(training.get("threads") or torch.get_num_threads())
     torch.set_flush_denormal(True)
     torch.manual_seed(1)
     random.seed(1)
-    model = build(plan["recipe"]["model"], plan["vocabulary"], training["dropout"])
+    model = build(plan["model"], plan["vocabulary"], training["dropout"])
     parameters = list(model.layers.to(device).parameters())
     optimiser = torch.optim.AdamW(
         parameters,
@@ -33,10 +33,12 @@ def main() -> None:
     )
 
     def update(batch: Batch) -> int:
-        targets = batch.target[batch.target != PAD]
-        logits = model.logits(batch, training["teacher_forcing"][0])
+        targets = batch.real(batch.target)
         smoothing = training["label_smoothing"]
-        torch.nn.functional.cross_entropy(logits, targets, label_smoothing=smoothing).backward()
+        with torch.autocast(device, torch.bfloat16, enabled=device == "cuda"):
+            logits = model.logits(batch, training["teacher_forcing"][0])
+            loss = torch.nn.functional.cross_entropy(logits, targets, label_smoothing=smoothing)
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(parameters, training["grad_clip"], foreach=True)
         optimiser.step()
         optimiser.zero_grad()
@@ -51,8 +53,8 @@ def main() -> None:
     tokens = sum(map(update, batches))
     # Reading a weight waits for the GPU.
     parameters[0].flatten()[0].item()
-    print(tokens / (time.perf_counter() - start))
+    return tokens / (time.perf_counter() - start)
 
 
 if __name__ == "__main__":
-    main()
+    print(tokens_per_second(json.load(sys.stdin), "cpu"))
