@@ -134,16 +134,10 @@ impl Lists {
 /// Tests keep their tensors on the CPU, and each kernel's operands go to the GPU and back.
 #[cfg(any(test, feature = "testing"))]
 mod under_test {
-    use std::sync::LazyLock;
-
     use burn::tensor::{Device, Tensor};
 
-    use crate::testing::block_on;
+    use crate::testing::{GPU, block_on};
     use crate::tier::TIER_UNDER_TEST;
-
-    static GPU: LazyLock<Device> = LazyLock::new(|| {
-        block_on(Device::wgpu_options().init_async()).expect("wgpu has an adapter")
-    });
 
     pub fn to_gpu(tensor: Tensor<2>) -> Tensor<2> {
         match TIER_UNDER_TEST.get() {

@@ -16,6 +16,13 @@ use crate::tier::{TIER_UNDER_TEST, Tier};
 #[cfg(feature = "browser-tests")]
 pub use browser::block_on;
 
+/// The one GPU of a process's tests, as wgpu's can be opened only once.
+#[cfg(feature = "gpu")]
+pub(crate) static GPU: std::sync::LazyLock<burn::tensor::Device> = std::sync::LazyLock::new(|| {
+    let device = burn::tensor::Device::wgpu_options().init_async();
+    block_on(device).expect("wgpu has an adapter")
+});
+
 /// A tier to run the operations in.
 #[derive(Clone, Copy, Debug)]
 pub enum TierUnderTest {

@@ -278,15 +278,14 @@ pub fn muon_takes_nearly_the_same_step_in_bf16() {
 #[cfg(feature = "gpu")]
 #[test]
 pub fn a_gpu_gets_large_products_exactly() {
-    use crate::testing::block_on;
+    use crate::testing::{GPU, block_on};
 
     if TierUnderTest::gpu().is_none() {
         return;
     }
-    let device = &block_on(Device::wgpu_options().init_async()).unwrap();
-    assert!(block_on(crate::large_product_agrees(device)).unwrap());
+    assert!(block_on(crate::large_product_agrees(&GPU)).unwrap());
     for precision in [ProductPrecision::F32, ProductPrecision::Bf16] {
-        assert!(block_on(crate::large_gradients_agree(device, precision)).unwrap());
+        assert!(block_on(crate::large_gradients_agree(&GPU, precision)).unwrap());
     }
 }
 
