@@ -18,10 +18,11 @@ pub fn attention(
 /// The keys and values that `projection` has made, in the form to keep for [`step_attention`].
 ///
 /// A step waits for them to come from memory. So where the CPU rounds activations anyway, as for an
-/// int8 weight, it keeps them in half as many columns.
+/// int8 weight, it keeps them in about half as many columns.
 pub fn keys_values_for_steps(projection: &Linear, keys_values: Tensor<2>) -> Tensor<2> {
-    match projection.weight.rounds_inputs() && is_cpu(&keys_values.device()) {
-        true => cpu::pair_keys_with_values(keys_values),
+    let is_wide = keys_values.dims()[1] >= 2 * cpu::paired::MIN_WIDTH;
+    match is_wide && projection.weight.rounds_inputs() && is_cpu(&keys_values.device()) {
+        true => cpu::paired::pair_keys_with_values(keys_values),
         false => keys_values,
     }
 }

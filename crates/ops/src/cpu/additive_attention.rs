@@ -55,7 +55,7 @@ fn forward(inputs: &[Matrix; 4], weights: &mut Matrix, key_rows: &KeyRows) -> Ma
                 *score = vector::dot(simd, &energy, v);
             }
             vector::softmax(simd, weights, 1.0);
-            vector::weighted_sum::<_, 0>(simd, context, weights, rows, values, width);
+            vector::weighted_sum::<_, vector::AsFloat>(simd, context, weights, rows, values, width);
         }
     });
     context

@@ -12,6 +12,7 @@ mod norm;
 #[cfg(feature = "train")]
 mod optimizer;
 mod packed_weight;
+pub mod paired;
 mod position_bias;
 mod rows;
 pub(super) mod simd;
@@ -38,7 +39,7 @@ pub use optimizer::{adam, muon, sum_gradients};
 pub use packed_weight::PackedWeight;
 pub use rows::{gather_rows, write_rows};
 pub use simd::instruction_set;
-pub use step_attention::{pair_keys_with_values, step_attention};
+pub use step_attention::step_attention;
 pub use top_k::top_k;
 
 /// [`kernel::fused`] on the CPU's matrices.

@@ -4,32 +4,13 @@ use burn::tensor::Tensor;
 use fearless_simd::Simd;
 
 use super::position_bias::ConstantBias;
-use super::simd::{prefetch, vector, vectorised};
-use super::{Matrix, Operand, any_tracked};
+use super::simd::vector::{self, AsFloat, Reading};
+use super::simd::{prefetch, vectorised};
+use super::{Matrix, Operand, any_tracked, paired};
 use crate::operands::{Attended, Heads, KeyRows, MASKED, PositionBias};
 use crate::reference::{self, score_scale};
 
-/// The bits of a word that hold the value. The others are the first bits of the key.
-const VALUE_BITS: u32 = 16;
 const USUAL_HEAD_WIDTH: usize = 64;
-
-/// Each key and its value in one word, both as exact as bf16. The word as a whole is near the key.
-pub fn pair_keys_with_values(keys_values: Tensor<2>) -> Tensor<2> {
-    const HALF: u32 = 1 << (VALUE_BITS - 1);
-    let pair = |(key, value): (&f32, &f32)| {
-        let value = value.to_bits().saturating_add(HALF) >> VALUE_BITS;
-        let (sign, size) = (key.to_bits() & 1 << 31, key.abs().to_bits());
-        let key = (size + HALF).saturating_sub(value) >> VALUE_BITS << VALUE_BITS;
-        f32::from_bits(sign | key | value)
-    };
-    let keys_values = Matrix::constant(keys_values);
-    let dims @ [rows, width] = [keys_values.rows, keys_values.columns / 2];
-    let mut words = Vec::with_capacity(rows * width);
-    for row in keys_values.iter() {
-        words.extend(row[..width].iter().zip(&row[width..]).map(pair));
-    }
-    Matrix::new(words, dims).into()
-}
 
 pub fn step_attention(
     queries: Tensor<2>,
@@ -49,7 +30,7 @@ pub fn step_attention(
     let keys_values = Matrix::constant(keys_values);
     let width = queries.columns;
     let stride = keys_values.columns;
-    let is_paired = stride == width;
+    let is_paired = stride != 2 * width;
     let head_width = width / heads.count;
     let scale = score_scale(head_width);
     let bias = bias.map(|bias| ConstantBias::new(bias, scale));
@@ -59,6 +40,7 @@ pub fn step_attention(
     let mut mean_weights = Matrix::zeros([queries.rows, key_rows.columns()]);
     let columns = mean_weights.columns;
     let mut scores = vec![0.0; heads.count * columns];
+    let mut value_scales = vec![0.0; columns];
     vectorised!(|simd| {
         let keys_values = keys_values.values();
         let inputs = queries.iter().zip(key_rows.iter());
@@ -66,17 +48,21 @@ pub fn step_attention(
         for ((query, rows), (context, mean_weights)) in inputs.zip(outputs) {
             // Key by key and not head by head, so that memory is read in its own order.
             for (column, &row) in rows.iter().enumerate() {
-                // The values are read head by head, which the processor cannot foresee.
-                prefetch(&keys_values[row as usize * stride..][width..stride]);
+                if !is_paired {
+                    // The values are read head by head, which the processor cannot foresee.
+                    prefetch(&keys_values[row as usize * stride + width..][..width]);
+                }
                 if let Some(&next) = rows.get(column + 2) {
-                    prefetch(&keys_values[next as usize * stride..][..width]);
+                    prefetch(&keys_values[next as usize * stride..][..=width]);
                 }
                 let key = &keys_values[row as usize * stride..][..width];
                 let scores = scores[column..].iter_mut().step_by(columns);
-                match head_width {
-                    // A width that the compiler knows needs no loop.
-                    USUAL_HEAD_WIDTH => score_heads(simd, query, key, USUAL_HEAD_WIDTH, scores),
-                    _ => score_heads(simd, query, key, head_width, scores),
+                if is_paired {
+                    let key_scale;
+                    [key_scale, value_scales[column]] = paired::scales(keys_values, row, width);
+                    score_heads::<_, paired::Key>(simd, query, key, key_scale, head_width, scores);
+                } else {
+                    score_heads::<_, AsFloat>(simd, query, key, 1.0, head_width, scores);
                 }
             }
             let by_head = scores
@@ -88,17 +74,27 @@ pub fn step_attention(
                     bias.add(head, position, &mut weights[..rows.len()]);
                 }
                 vector::softmax(simd, weights, scale);
-                let values = &keys_values[stride - width + head * head_width..];
-                match is_paired {
-                    true => vector::weighted_sum::<_, VALUE_BITS>(
-                        simd, context, weights, rows, values, stride,
-                    ),
-                    false => {
-                        vector::weighted_sum::<_, 0>(simd, context, weights, rows, values, stride)
-                    }
-                }
                 if head < heads.aligning {
                     vector::add_scaled(mean_weights, 1.0 / heads.aligning as f32, weights);
+                }
+                let values = &keys_values[head * head_width..];
+                if is_paired {
+                    for (weight, scale) in weights.iter_mut().zip(&value_scales) {
+                        // A weight near 0 would become subnormal, and so be slow to multiply by.
+                        *weight = if *weight < 1e-12 {
+                            0.0
+                        } else {
+                            *weight * scale
+                        };
+                    }
+                    vector::weighted_sum::<_, paired::Value>(
+                        simd, context, weights, rows, values, stride,
+                    );
+                } else {
+                    let values = &values[width..];
+                    vector::weighted_sum::<_, AsFloat>(
+                        simd, context, weights, rows, values, stride,
+                    );
                 }
             }
         }
@@ -110,10 +106,11 @@ pub fn step_attention(
 }
 
 #[inline(always)]
-fn score_heads<'a>(
-    simd: impl Simd,
+fn score_heads<'a, S: Simd, R: Reading>(
+    simd: S,
     query: &[f32],
     key: &[f32],
+    key_scale: f32,
     head_width: usize,
     scores: impl Iterator<Item = &'a mut f32>,
 ) {
@@ -121,6 +118,14 @@ fn score_heads<'a>(
         .chunks_exact(head_width)
         .zip(key.chunks_exact(head_width));
     for ((query, key), score) in by_head.zip(scores) {
-        *score = vector::dot(simd, query, key);
+        // A width that the compiler knows needs no loop.
+        *score = key_scale
+            * match (
+                <&[f32; USUAL_HEAD_WIDTH]>::try_from(query),
+                <&[f32; USUAL_HEAD_WIDTH]>::try_from(key),
+            ) {
+                (Ok(query), Ok(key)) => vector::dot_reading::<S, R>(simd, query, key),
+                _ => vector::dot_reading::<S, R>(simd, query, key),
+            };
     }
 }

@@ -37,18 +37,14 @@ pub fn step_attention() {
 }
 
 #[test]
-pub fn keys_and_values_that_share_their_words_are_as_exact_as_bf16() {
+pub fn keys_and_values_that_share_their_words_give_nearly_the_same_context() {
     for_each_seed(|rng| {
-        let [rows, width] = [size(rng), 2 * [3, 8, 35, 64][rng.usize(..4)]];
+        let [rows, width] = [size(rng), 2 * [3, 9, 35, 64][rng.usize(..4)]];
         let key_rows = random_key_rows(rng, 3, rows);
         let queries = random(rng, [3, width]);
-        // With zeros, whose last bits cannot be borrowed from.
-        let exact = random(rng, [rows, 2 * width]) * random(rng, [rows, 2 * width]).clamp_min(0.0);
-        let paired = crate::cpu::pair_keys_with_values(exact.clone());
-        let keys = values(exact.clone().narrow(1, 0, width));
-        for (word, key) in values(paired.clone()).into_iter().zip(keys) {
-            assert!((word - key).abs() <= key.abs() / 256.0 + f32::MIN_POSITIVE);
-        }
+        // Rows of all sizes, and some of zeros.
+        let exact = random(rng, [rows, 2 * width]) * random(rng, [rows, 1]).clamp_min(0.0);
+        let paired = crate::cpu::paired::pair_keys_with_values(exact.clone());
         let heads = Heads {
             count: 2,
             aligning: 2,
@@ -62,7 +58,7 @@ pub fn keys_and_values_that_share_their_words_are_as_exact_as_bf16() {
         };
         for tier in levels().into_iter().map(TierUnderTest::Cpu) {
             let found = tier.run(|| attend(&paired));
-            assert_close(&found, &attend(&exact), 5e-3, &format!("{tier:?}"));
+            assert_close(&found, &attend(&exact), 1e-4, &format!("{tier:?}"));
         }
     });
 }

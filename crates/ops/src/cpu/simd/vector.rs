@@ -38,19 +38,61 @@ pub fn sum<S: Simd>(simd: S, values: &[f32]) -> f32 {
     sum.reduce_sum() + tail
 }
 
+/// How the bits of an `f32` in memory become a number.
+pub trait Reading {
+    fn vector<S: Simd>(stored: S::f32s) -> S::f32s;
+    fn scalar(stored: f32) -> f32;
+}
+
+pub struct AsFloat;
+
+impl Reading for AsFloat {
+    #[inline(always)]
+    fn vector<S: Simd>(stored: S::f32s) -> S::f32s {
+        stored
+    }
+
+    #[inline(always)]
+    fn scalar(stored: f32) -> f32 {
+        stored
+    }
+}
+
+/// As a signed integer, once shifted left by `SHIFT`.
+pub struct AsInteger<const SHIFT: u32>;
+
+impl<const SHIFT: u32> Reading for AsInteger<SHIFT> {
+    #[inline(always)]
+    fn vector<S: Simd>(stored: S::f32s) -> S::f32s {
+        (stored.bitcast::<S::i32s>() << SHIFT).to_float()
+    }
+
+    #[inline(always)]
+    fn scalar(stored: f32) -> f32 {
+        (stored.to_bits() << SHIFT) as i32 as f32
+    }
+}
+
 #[inline(always)]
 pub fn dot<S: Simd>(simd: S, left: &[f32], right: &[f32]) -> f32 {
+    dot_reading::<S, AsFloat>(simd, left, right)
+}
+
+/// The dot product with `right` read in another way.
+#[inline(always)]
+pub fn dot_reading<S: Simd, R: Reading>(simd: S, left: &[f32], right: &[f32]) -> f32 {
     let left = left.chunks_exact(S::f32s::LEN);
     let right = right.chunks_exact(S::f32s::LEN);
     let tail: f32 = left
         .remainder()
         .iter()
         .zip(right.remainder())
-        .map(|(a, b)| a * b)
+        .map(|(a, b)| a * R::scalar(*b))
         .sum();
     let mut sum = S::f32s::splat(simd, 0.0);
     for (a, b) in left.zip(right) {
-        sum = S::f32s::from_slice(simd, a).mul_add(S::f32s::from_slice(simd, b), sum);
+        let b = R::vector::<S>(S::f32s::from_slice(simd, b));
+        sum = S::f32s::from_slice(simd, a).mul_add(b, sum);
     }
     sum.reduce_sum() + tail
 }
@@ -197,9 +239,9 @@ pub fn tanh<S: Simd>(simd: S, values: &mut [f32]) {
 }
 
 /// Writes `Σ weights[i] · values[rows[i]]` to an `output` of zeros. The rows of `values` are
-/// `stride` apart, and each value's bits are first shifted left by `SHIFT`.
+/// `stride` apart.
 #[inline(always)]
-pub fn weighted_sum<S: Simd, const SHIFT: u32>(
+pub fn weighted_sum<S: Simd, R: Reading>(
     simd: S,
     output: &mut [f32],
     weights: &[f32],
@@ -207,14 +249,14 @@ pub fn weighted_sum<S: Simd, const SHIFT: u32>(
     values: &[f32],
     stride: usize,
 ) {
-    let mut done = weighted_blocks::<S, 4, SHIFT>(simd, output, weights, rows, values, stride);
+    let mut done = weighted_blocks::<S, R, 4>(simd, output, weights, rows, values, stride);
     let (rest, later) = (&mut output[done..], &values[done..]);
-    done += weighted_blocks::<S, 2, SHIFT>(simd, rest, weights, rows, later, stride);
+    done += weighted_blocks::<S, R, 2>(simd, rest, weights, rows, later, stride);
     if done < output.len() {
         for (&weight, &row) in weights.iter().zip(rows) {
             let values = &values[row as usize * stride + done..];
             for (sum, value) in output[done..].iter_mut().zip(values) {
-                *sum += weight * f32::from_bits(value.to_bits() << SHIFT);
+                *sum += weight * R::scalar(*value);
             }
         }
     }
@@ -223,7 +265,7 @@ pub fn weighted_sum<S: Simd, const SHIFT: u32>(
 /// The weighted sum for as many whole blocks of `VECTORS` as `output` has. Returns the values
 /// written.
 #[inline(always)]
-fn weighted_blocks<S: Simd, const VECTORS: usize, const SHIFT: u32>(
+fn weighted_blocks<S: Simd, R: Reading, const VECTORS: usize>(
     simd: S,
     output: &mut [f32],
     weights: &[f32],
@@ -238,8 +280,7 @@ fn weighted_blocks<S: Simd, const VECTORS: usize, const SHIFT: u32>(
         for (&weight, &row) in weights.iter().zip(rows) {
             let values = &values[row as usize * stride + block * length..][..length];
             for (sum, values) in sums.iter_mut().zip(values.chunks_exact(lanes)) {
-                let bits: S::u32s = S::f32s::from_slice(simd, values).bitcast();
-                *sum = (bits << SHIFT).bitcast::<S::f32s>().mul_add(weight, *sum);
+                *sum = R::vector::<S>(S::f32s::from_slice(simd, values)).mul_add(weight, *sum);
             }
         }
         for (sum, output) in sums.iter().zip(output.chunks_exact_mut(lanes)) {

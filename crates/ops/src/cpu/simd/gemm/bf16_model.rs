@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use half::bf16;
+use burn::tensor::bf16;
 
 use super::bf16::Bf16Registers;
 use super::registers::Registers;
