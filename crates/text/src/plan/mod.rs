@@ -308,19 +308,30 @@ impl<'a> Planner<'a> {
             is_all_caps: is_all_caps(body),
             is_capitalised: false,
         };
+        let first = body.iter().position(|it| it.kind != PieceKind::Punctuation);
+        let target = self.preprocessor.language(&self.request.direction.to);
+        let may_capitalise = target.is_some_and(|target| target.capitalises);
         if self.preprocessor.settings().truecase {
-            let first = body.iter().position(|it| it.kind != PieceKind::Punctuation);
             let has_capital = |body: &[Piece]| {
                 first.is_some_and(|at| body[at].text.starts_with(char::is_uppercase))
             };
             let had_capital = has_capital(body);
             self.preprocessor
                 .truecase(body, self.request.direction, Version::NEWEST);
-            let target = self.preprocessor.language(&self.request.direction.to);
             casing.is_capitalised = self.preprocessor.has_placeholders()
-                && target.is_some_and(|target| target.capitalises)
+                && may_capitalise
                 && (!self.is_fragment || (had_capital && !has_capital(body)));
         } else {
+            // A model that reads capitals may still drop one, as when it takes "Nein" for an entry
+            // of a dictionary.
+            let source = self.preprocessor.language(&self.request.direction.from);
+            let has_added_capital = |word: &str| {
+                let usual = source.and_then(|source| source.usual(word));
+                word.starts_with(char::is_uppercase)
+                    && usual.is_some_and(|usual| usual.starts_with(char::is_lowercase))
+            };
+            casing.is_capitalised =
+                may_capitalise && first.is_some_and(|at| has_added_capital(&body[at].text));
             mend_words(body, self.language, self.preprocessor.tokenizer());
         }
         self.add_parts(body, casing, blocks);
