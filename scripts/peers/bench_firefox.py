@@ -31,8 +31,9 @@ def natively(model: Model, file: Path, source: Path) -> dict[str, list[float]]:
         loading = harness.measure(harness.Command([harness.binary(), *arguments]))
         ours = harness.measure(harness.Command([harness.binary(), *arguments, f"-i{source}"]))
         theirs = model.in_bergamot(lines, FASTEST, shortlist=True, threads=threads)
-        words = [len(text.split()) for text in (ours.output, " ".join(theirs["translations"]))]
-        assert abs(words[0] / words[1] - 1) < 0.03, f"the engines write {words} words"
+        texts = (ours.output, "".join(theirs["translations"]))
+        letters = [len("".join(text.split())) for text in texts]
+        assert abs(letters[0] / letters[1] - 1) < 0.03, f"the engines write {letters} letters"
         seconds[f"A file, {threads} thread{'s' * (threads > 1)}"] = [
             (ours.seconds - loading.seconds) / len(lines),
             theirs["seconds"] / len(lines),
