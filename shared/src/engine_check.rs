@@ -12,10 +12,6 @@ const TOLERANCE: f32 = 0.02;
 
 /// Compares two decoding steps of the model on `device` with the CPU's, and a large product.
 pub async fn check(mut file: ModelFile, device: &Device) -> Result<(), Error> {
-    if !ops::large_product_agrees(device).await? {
-        let fault = "the device gets a large product wrong";
-        return Err(Error::Computation(fault.into()));
-    }
     let found = probe(&file, device).await?;
     // Otherwise the CPU would round its activations to int8, and the device not.
     file.convert(Precision::F32);
@@ -25,7 +21,10 @@ pub async fn check(mut file: ModelFile, device: &Device) -> Result<(), Error> {
         Some((expected, found)) => Err(Error::Computation(format!(
             "the device gives a logit of {found} where {expected} is due"
         ))),
-        None => Ok(()),
+        None if ops::large_product_agrees(device).await? => Ok(()),
+        None => Err(Error::Computation(
+            "the device gets a large product wrong".into(),
+        )),
     }
 }
 

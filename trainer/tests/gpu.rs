@@ -136,7 +136,10 @@ fn a_t5_is_fine_tuned_as_on_the_cpu() {
 fn the_default_model_translates_as_on_the_cpu() {
     let scratch = Scratch::with_recipes();
     scratch.write("de", "Der Zug ist spät dran.\n");
-    let [cpu, gpu] = ["cpu", "gpu"].map(|device| on(&scratch, device, "translate --from de < de"));
+    // With the weights in int8, the CPU would round its activations too, and the GPU not.
+    scratch.succeeds("export general --dtype f32 --out exact");
+    let cpu = on(&scratch, "cpu", "translate --model exact --from de < de");
+    let gpu = on(&scratch, "gpu", "translate --from de < de");
     assert_eq!(String::from_utf8(cpu), String::from_utf8(gpu));
 }
 

@@ -106,6 +106,16 @@ const FAULTS_AT_LOAD = [
     /gives a logit of/,
   ],
   [
+    "a fault in large products alone",
+    () => {
+      const dispatch = GPUComputePassEncoder.prototype.dispatchWorkgroups;
+      GPUComputePassEncoder.prototype.dispatchWorkgroups = function (x, ...others) {
+        return dispatch.call(this, Math.min(x, 127), ...others);
+      };
+    },
+    /a large product wrong/,
+  ],
+  [
     "a refused device",
     () => {
       GPUAdapter.prototype.requestDevice = () => Promise.reject(new Error("refused"));

@@ -68,7 +68,7 @@ impl Trainer {
     }
 
     /// How the first step of a new optimiser on `device` moves each trainable parameter.
-    fn weight_changes(
+    pub(super) fn weight_changes(
         &self,
         gradients: &Gradients,
         device: &Device,

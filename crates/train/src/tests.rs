@@ -435,3 +435,18 @@ fn a_device_with_a_wrong_loss_or_one_wrong_gradient_is_found_out() {
     let zeroed = complaint(|found| found.tensors.last_mut().unwrap().inplace(|it| it * 0.0));
     assert!(zeroed.contains("its gradient of"), "{zeroed}");
 }
+
+#[test]
+fn the_step_that_a_device_must_repeat_moves_each_matrix_against_its_gradient() {
+    let trainer = trainer(&config());
+    let examples = trainer.next_batch();
+    let pairs = Vec::from_iter(examples.iter().map(|example| example.as_pair()));
+    let gradients = serial().gradients(&trainer.objective(0.0), &pairs);
+    let changes = trainer.weight_changes(&gradients, &Device::flex()).unwrap();
+    let both = changes.iter().zip(gradients.tensors);
+    for (change, gradient) in both.filter(|(_, gradient)| gradient.dims()[0] > 1) {
+        let gradient = crate::read(gradient).unwrap();
+        assert!(change.iter().zip(gradient).map(|(a, b)| a * b).sum::<f32>() < 0.0);
+        assert!(change.iter().any(|change| change.abs() > 0.01));
+    }
+}

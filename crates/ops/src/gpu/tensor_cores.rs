@@ -114,7 +114,7 @@ impl Rounded {
     fn stack(&self, axis: usize, slices: usize) -> CubeTensor {
         let mut dims = self.padded;
         dims[axis] /= slices;
-        // burn copies a stack whose matrices overlap in memory, and takes a single one for that.
+        // burn copies a stack whose stride is less than that of its rows, even a stack of one.
         let stride = match slices {
             1 => dims[0] * dims[1],
             _ => dims[axis] * self.strides[axis],

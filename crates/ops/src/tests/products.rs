@@ -1,8 +1,7 @@
 //! The kernels of the matrix products against their definitions, and the operations in bf16 and int8.
 
-use burn::tensor::{Device, Tensor};
+use burn::tensor::{Device, Tensor, bf16};
 use fastrand::Rng;
-use half::bf16;
 #[cfg(feature = "browser-tests")]
 use wasm_bindgen::prelude::wasm_bindgen as test;
 
