@@ -4,7 +4,8 @@ use burn::tensor::Tensor;
 
 use super::product::Product;
 use super::rows::sum_rows;
-use super::tensor_cores::{MIN_WORK, Rounded, TILE, TOKEN_MULTIPLE, factor_type};
+use super::tensor_cores::{MIN_WORK, Rounded, TOKEN_MULTIPLE, factor_type};
+use super::tiling::TILE;
 use super::{Matrix, any_tracked, fused};
 use crate::operands::ProductPrecision;
 

@@ -24,6 +24,7 @@ mod output;
 mod product;
 mod rows;
 mod tensor_cores;
+mod tiling;
 
 use burn::tensor::Tensor;
 

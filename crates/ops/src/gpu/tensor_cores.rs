@@ -5,7 +5,6 @@
 
 use burn::backend::cubecl::dtype_to_storage_type;
 use burn::tensor::DType;
-use burn_cubecl::kernel::matmul::{MatmulStrategy, matmul};
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::client::Client;
 use cubecl::ir::ElemType;
@@ -15,13 +14,10 @@ use cubecl::zspace::metadata::Metadata;
 use super::Matrix;
 use super::launch::launch;
 use super::product::ENOUGH_CUBES;
+use super::tiling::{STAGE_DEPTH, TILE, multiply_stacks};
 
-/// The side of a cube's tile of the result. A layer's widths are padded to a multiple of it.
-pub const TILE: usize = 128;
-/// Tokens are padded further, so that a sum over them can be cut into eight slices.
+/// Widths are padded to whole tiles, and tokens further, so that a sum over them can be cut into eight slices.
 pub const TOKEN_MULTIPLE: usize = 8 * STAGE_DEPTH;
-/// The terms of each sum that a cube takes at a time.
-const STAGE_DEPTH: usize = 32;
 /// A slice of a sum has at least this many stages.
 const MIN_SLICE_STAGES: usize = 8;
 /// The multiplications in a product that repays the launches of rounding its factors.
@@ -138,15 +134,7 @@ impl Rounded {
             )),
             ..partial.tensor.clone()
         };
-        let factors = (self.stack(1, slices), right.stack(0, slices));
-        matmul(
-            factors.0,
-            factors.1,
-            Some(results),
-            MatmulStrategy::Cube,
-            DType::F32,
-        )
-        .expect("the device has products of this type");
+        multiply_stacks(self.stack(1, slices), right.stack(0, slices), results);
 
         let dims = [self.dims[0], right.dims[1]];
         if slices == 1 && bias.is_none() && dims[1] == columns {
