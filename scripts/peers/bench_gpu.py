@@ -149,25 +149,35 @@ class Bench:
             sys.exit("error: near ties do not explain so many differences")
 
     def profile(self) -> None:
-        """CubeCL's log has a summary of the kernels each time that the device is waited for."""
         for case in FIRST_OF_EACH[:2]:
-            log = self.folder / f"{case.name}.log"
-            logging = {"CUBECL_DEBUG_LOG": str(log), "CUBECL_DEBUG_OPTION": "profile-medium"}
-            self.probe("updates", *self.flags(case), "--steps=4", "--device=gpu", **logging)
-            summary = log.read_text().rpartition("| Name")[2]
-            row = r"^\| (.+?)_\w{8} +\| ([\d.]+)(\w+) +\| (\d+) "
-            microseconds: Counter[str] = Counter()
-            launches: Counter[str] = Counter()
-            for kernel, time, unit, count in re.findall(row, summary, re.MULTILINE):
-                name = kernel.split(" | ")[-1]
-                microseconds[name] += round(1e6 * float(time) * SECONDS[unit])
-                launches[name] += int(count)
-            microseconds["All"], launches["All"] = microseconds.total(), launches.total()
-            rows = [
-                [name, f"{time / 1000:.2f}", str(launches[name])]
-                for name, time in microseconds.most_common(20)
-            ]
-            harness.print_table([f"Kernel, in an update of `{case.name}`", "ms", "Launches"], rows)
+            log = self.logged("updates", *self.flags(case), "--steps=4")
+            print_kernels(f"an update of `{case.name}`", log.split("| Name")[-2])
+        flags = ["--model=general", "--from=de", "--to=en", "--beam=1"]
+        log = self.logged("tokens", *flags, text=self.sentences("general"))
+        print_kernels("translating with `general`", log)
+
+    def logged(self, *arguments: str, text: str = "") -> str:
+        """CubeCL's log: a line for each launch, and a table headed `Name` after each update."""
+        log = self.folder / "kernels.log"
+        log.unlink(missing_ok=True)
+        logging = {"CUBECL_DEBUG_LOG": str(log), "CUBECL_DEBUG_OPTION": "profile-medium"}
+        self.probe(*arguments, "--device=gpu", text=text, **logging)
+        return log.read_text()
+
+
+def print_kernels(work: str, log: str) -> None:
+    launch = r"^\| ([\d.]+)(\w+) +\| .*?(\w+)_\w{8}$"
+    microseconds: Counter[str] = Counter()
+    launches: Counter[str] = Counter()
+    for time, unit, name in re.findall(launch, log, re.MULTILINE):
+        microseconds[name] += round(1e6 * float(time) * SECONDS[unit])
+        launches[name] += 1
+    microseconds["All"], launches["All"] = microseconds.total(), launches.total()
+    rows = [
+        [name, f"{time / 1000:.2f}", str(launches[name])]
+        for name, time in microseconds.most_common(20)
+    ]
+    harness.print_table([f"Kernel, in {work}", "ms", "Launches"], rows)
 
 
 def beside(ours: float, theirs: float | None) -> list[str]:
