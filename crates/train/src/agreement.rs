@@ -4,9 +4,10 @@
 use std::num::NonZero;
 
 use burn::tensor::Device;
+use shared::model::{Pair, Parameters};
 
 use super::dataset::Example;
-use super::executor::{Executor, Gradients, Serial};
+use super::executor::{Executor, Gradients, Objective, Serial};
 use super::optimizer::{Optimizer, Update};
 use super::{Error, Trainer, TrainingConfig, read, require};
 use ops::ProductPrecision;
@@ -16,6 +17,13 @@ const PAIRS: usize = 8;
 /// The relative error that is allowed. Rounding gives far less, even with a GPU's 10-bit products,
 /// and a broken shader far more.
 const TOLERANCE: f64 = 0.02;
+/// The error that a ReLU can cause in a gradient. Where its input is zero but for rounding, one
+/// device passes a token's gradient and the other does not.
+const RELU_TOLERANCE: f64 = 0.2;
+/// How often the pairs are tried, each time with other dropout. A fault recurs, and such a tie does not.
+const DRAWS: u64 = 3;
+/// The least dropout in the further draws.
+const DROPOUT: f32 = 0.1;
 /// A tensor's error is measured against at least this share of the global norm, as some gradients
 /// are zero but for rounding.
 const NEGLIGIBLE: f64 = 1e-3;
@@ -31,7 +39,9 @@ impl Trainer {
         executor: &impl Executor,
         device: &Device,
     ) -> Result<(), Error> {
-        for precision in [ProductPrecision::F32, self.config().precision] {
+        let mut precisions = vec![ProductPrecision::F32, self.config().precision];
+        precisions.dedup();
+        for precision in precisions {
             let agrees = pollster::block_on(ops::large_gradients_agree(device, precision));
             require!(
                 agrees.map_err(shared::translator::Error::from)?,
@@ -49,18 +59,14 @@ impl Trainer {
         // The model's own guesses could differ by a near tie, and change all that follows.
         objective.forward.teacher_forcing = 1.0;
 
-        let expected = Serial(Device::flex()).gradients(&objective, &pairs);
-        let found = executor.gradients(&objective, &pairs);
-        let trainable = || objective.parameters.0.iter().filter(|it| it.trainable);
-        let names = || trainable().map(|parameter| parameter.name.as_str());
-        compare(&expected, found, names())?;
+        let expected = agreed_gradients(objective, &pairs, executor)?;
 
         // Both step from the same gradients, as Adam would make much of a zero's rounding.
         let due = self.weight_changes(&expected, &Device::flex())?;
         let made = executor.install(|| self.weight_changes(&expected, device))?;
-        for (name, (due, made)) in names().zip(due.iter().zip(&made)) {
+        for (name, (due, made)) in trainable_names(self.weights()).zip(due.iter().zip(&made)) {
             require!(
-                is_close(due, made, 0.0),
+                relative_error(due, made, 0.0) <= TOLERANCE,
                 "its update of {name} differs from the CPU's"
             );
         }
@@ -98,34 +104,67 @@ impl Trainer {
     }
 }
 
-fn compare<'a>(
-    expected: &Gradients,
-    found: Gradients,
-    names: impl Iterator<Item = &'a str>,
-) -> Result<(), Error> {
-    let expected_loss = read(expected.nll.clone())?;
-    let found_loss = read(found.nll)?;
-    require!(
-        is_close(&expected_loss, &found_loss, 0.0),
-        "its loss is {} where the CPU's is {}",
-        found_loss[0],
-        expected_loss[0]
-    );
-    let floor = NEGLIGIBLE * f64::from(read(expected.norm.clone())?[0]);
-    let gradients = expected.tensors.iter().cloned().zip(found.tensors);
-    for (name, (expected, found)) in names.zip(gradients) {
-        require!(
-            is_close(&read(expected)?, &read(found)?, floor),
-            "its gradient of {name} differs from the CPU's"
-        );
+/// The CPU's gradients, once `executor` has given the same.
+fn agreed_gradients(
+    mut objective: Objective,
+    pairs: &[Pair],
+    executor: &impl Executor,
+) -> Result<Gradients, Error> {
+    let mut draw = 1;
+    loop {
+        let expected = Serial(Device::flex()).gradients(&objective, pairs);
+        let found = executor.gradients(&objective, pairs);
+        compare_losses(&expected, &found)?;
+        let errors = gradient_errors(&expected, found)?;
+        if errors.iter().all(|&error| error <= TOLERANCE) {
+            return Ok(expected);
+        }
+        let allowed = if draw < DRAWS {
+            RELU_TOLERANCE
+        } else {
+            TOLERANCE
+        };
+        for (name, error) in trainable_names(objective.parameters).zip(errors) {
+            require!(
+                error <= allowed,
+                "its gradient of {name} differs from the CPU's"
+            );
+        }
+        objective.forward.key = objective.forward.key.child(draw);
+        objective.forward.dropout = objective.forward.dropout.max(DROPOUT);
+        draw += 1;
     }
+}
+
+fn trainable_names(parameters: &Parameters) -> impl Iterator<Item = &str> {
+    let trainable = parameters.0.iter().filter(|parameter| parameter.trainable);
+    trainable.map(|parameter| parameter.name.as_str())
+}
+
+fn compare_losses(expected: &Gradients, found: &Gradients) -> Result<(), Error> {
+    let [expected, found] = [read(expected.nll.clone())?, read(found.nll.clone())?];
+    require!(
+        relative_error(&expected, &found, 0.0) <= TOLERANCE,
+        "its loss is {} where the CPU's is {}",
+        found[0],
+        expected[0]
+    );
     Ok(())
 }
 
-/// False if anything is not a number.
-fn is_close(expected: &[f32], found: &[f32], floor: f64) -> bool {
+/// The relative error of each trainable parameter's gradient.
+fn gradient_errors(expected: &Gradients, found: Gradients) -> Result<Vec<f64>, Error> {
+    let floor = NEGLIGIBLE * f64::from(read(expected.norm.clone())?[0]);
+    let both = expected.tensors.iter().cloned().zip(found.tensors);
+    both.map(|(expected, found)| Ok(relative_error(&read(expected)?, &read(found)?, floor)))
+        .collect()
+}
+
+/// The norm of the error over that of `expected`, or over `floor` if that is more. It is not a
+/// number if any value is not.
+fn relative_error(expected: &[f32], found: &[f32], floor: f64) -> f64 {
     let square = |value: f32| f64::from(value).powi(2);
     let size: f64 = expected.iter().copied().map(square).sum();
     let error: f64 = expected.iter().zip(found).map(|(a, b)| square(a - b)).sum();
-    error.sqrt() <= TOLERANCE * size.sqrt().max(floor)
+    error.sqrt() / size.sqrt().max(floor).max(f64::MIN_POSITIVE)
 }

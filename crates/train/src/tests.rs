@@ -1,6 +1,7 @@
 //! The trainer on tiny models, with no file and no clock.
 
 use std::num::NonZero;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Barrier, Mutex};
 use std::time::Duration;
 
@@ -410,9 +411,9 @@ fn an_extension_counts_on_and_has_a_schedule_of_its_own() {
 }
 
 /// An executor that spoils what the CPU computes.
-struct Faulty(fn(&mut Gradients));
+struct Faulty<F>(F);
 
-impl Executor for Faulty {
+impl<F: Fn(&mut Gradients) + Sync> Executor for Faulty<F> {
     fn gradients(&self, objective: &Objective, batch: &[Pair]) -> Gradients {
         let mut gradients = serial().gradients(objective, batch);
         self.0(&mut gradients);
@@ -427,13 +428,31 @@ impl Executor for Faulty {
 #[test]
 fn a_device_with_a_wrong_loss_or_one_wrong_gradient_is_found_out() {
     let trainer = trainer(&config());
-    let verdict = |fault| trainer.check_against_cpu(&Faulty(fault), &Device::flex());
+    let verdict =
+        |fault: fn(&mut Gradients)| trainer.check_against_cpu(&Faulty(fault), &Device::flex());
     let complaint = |fault| verdict(fault).unwrap_err().to_string();
     verdict(|found| found.nll.inplace(|nll| nll * 1.0001)).unwrap();
     assert!(complaint(|found| found.nll.inplace(|nll| nll * 1.1)).contains("its loss"));
     assert!(complaint(|found| found.nll.inplace(|nll| nll * f32::NAN)).contains("its loss"));
     let zeroed = complaint(|found| found.tensors.last_mut().unwrap().inplace(|it| it * 0.0));
     assert!(zeroed.contains("its gradient of"), "{zeroed}");
+}
+
+#[test]
+fn a_small_error_in_a_gradient_is_a_fault_only_if_it_recurs() {
+    let trainer = trainer(&config());
+    let passes = |factor: f32, faulty_draws: usize| {
+        let draws = AtomicUsize::new(0);
+        let device = Faulty(|found: &mut Gradients| {
+            if draws.fetch_add(1, Relaxed) < faulty_draws {
+                (found.tensors.iter_mut()).for_each(|it| it.inplace(|it| it * factor));
+            }
+        });
+        trainer.check_against_cpu(&device, &Device::flex()).is_ok()
+    };
+    assert!(passes(1.03, 1) && passes(1.03, 2));
+    assert!(!passes(1.03, usize::MAX));
+    assert!(!passes(1.5, 1) && !passes(f32::NAN, 1));
 }
 
 #[test]
