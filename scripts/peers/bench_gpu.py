@@ -76,8 +76,10 @@ class Bench:
         """Small models learn captions, and large ones Europarl, whose sentences are longer."""
         corpus = corpus or (self.captions if case.name in ("tiny", "gru") else self.europarl)
         model = "--init=general" if case.name == "general" else f"--preset={case.name}"
-        tokens = 16 if self.is_rehearsal else case.batch_tokens
-        return [*corpus, *SETTINGS, model, f"--set=training.batch_tokens={tokens}"]
+        sizes = [f"--set=training.batch_tokens={16 if self.is_rehearsal else case.batch_tokens}"]
+        if self.is_rehearsal and case.name == "base":
+            sizes += ["--set=model.encoder_layers=1", "--set=model.decoder_layers=1"]
+        return [*corpus, *SETTINGS, model, *sizes]
 
     def kernels(self) -> None:
         """Each operation and its gradients against their definition, on odd shapes."""
