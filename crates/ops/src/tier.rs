@@ -7,8 +7,8 @@ const MIN_CPU_BATCH_TOKENS: usize = 1_024;
 const MAX_CPU_BATCH_TOKENS: usize = 5_632;
 const PARAMETERS_PER_BATCH_TOKEN: usize = 10_240;
 const GPU_BATCH_TOKENS: usize = 65_536;
-/// The most values in a buffer of a GPU, unless it is one weight: WebGPU promises only 128 MiB.
-pub const MAX_BUFFER_VALUES: usize = 1 << 25;
+/// The values that a buffer can hold on every GPU: WebGPU promises 128 MiB.
+pub const PROMISED_BUFFER_VALUES: usize = 1 << 25;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tier {
@@ -48,7 +48,8 @@ impl Tier {
     }
 }
 
-/// The most rows of `width` values that one tensor may have on `device`.
+/// The most rows of `width` values that one tensor is promised on `device`. It is the same on every
+/// GPU, so that all cut a training batch alike.
 pub fn buffer_rows(device: &Device, width: usize) -> usize {
     match Tier::of(device) {
         Tier::Cpu => usize::MAX,
@@ -56,7 +57,7 @@ pub fn buffer_rows(device: &Device, width: usize) -> usize {
             not(any(test, feature = "testing", feature = "gpu")),
             expect(unreachable_patterns)
         )]
-        _ => MAX_BUFFER_VALUES / width,
+        _ => PROMISED_BUFFER_VALUES / width,
     }
 }
 
@@ -67,6 +68,8 @@ pub struct BatchLimits {
     tokens: usize,
     /// The most that the device can hold of a layer's cache.
     cached_rows: usize,
+    /// The most values in one tensor.
+    buffer_values: usize,
 }
 
 /// What decides the memory of a search.
@@ -97,6 +100,11 @@ impl BatchLimits {
         Self {
             tokens,
             cached_rows,
+            buffer_values: match Tier::of_backend(device) {
+                #[cfg(feature = "gpu")]
+                Tier::Gpu => crate::gpu::buffer_values(device),
+                _ => PROMISED_BUFFER_VALUES,
+            },
         }
     }
 
@@ -110,8 +118,8 @@ impl BatchLimits {
         // The cache has a row for each step of each hypothesis, and grows by doubling.
         let cached_rows = (batch.hypotheses * batch.steps).next_power_of_two();
         batch.hypotheses * batch.source_length <= self.tokens
-            && batch.hypotheses <= MAX_BUFFER_VALUES / batch.vocabulary
-            && cached_rows <= MAX_BUFFER_VALUES / batch.widest_activation
+            && batch.hypotheses <= self.buffer_values / batch.vocabulary
+            && cached_rows <= self.buffer_values / batch.widest_activation
     }
 }
 
@@ -120,6 +128,7 @@ fn short_sentences_are_limited_by_their_logits_and_long_ones_by_their_cache() {
     let limits = BatchLimits {
         tokens: GPU_BATCH_TOKENS,
         cached_rows: usize::MAX,
+        buffer_values: PROMISED_BUFFER_VALUES,
     };
     let most_hypotheses = |source_length, steps, vocabulary| {
         let fits = |&hypotheses: &usize| {

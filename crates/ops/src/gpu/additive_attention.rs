@@ -3,9 +3,9 @@
 use burn::tensor::Tensor;
 use cubecl::prelude::*;
 
-use super::attention::listed_keys;
 use super::launch::{LOWEST, ROW_TEAM, launch, team_sum};
 use super::rows::{places_of_rows, sum_rows};
+use super::step_attention::listed_keys;
 use super::{Lists, Matrix, any_tracked, fused};
 use crate::operands::{Attended, KeyRows};
 

@@ -9,7 +9,7 @@ use cubecl::prelude::*;
 use super::launch::launch;
 use super::matrix::ALIGNMENT;
 use super::{Matrix, Operand};
-use crate::tier::MAX_BUFFER_VALUES;
+use crate::tier::PROMISED_BUFFER_VALUES;
 use crate::{cpu, is_cpu};
 
 /// The tensors that one launch gathers. WebGPU promises eight buffers, with the output and the sizes.
@@ -34,7 +34,7 @@ pub(super) fn groups<T>(
         let own = aligned_len(dims(&item));
         length += own;
         match groups.last_mut() {
-            Some(group) if length <= MAX_BUFFER_VALUES && belong(&group[0], &item) => {
+            Some(group) if length <= PROMISED_BUFFER_VALUES && belong(&group[0], &item) => {
                 group.push(item)
             }
             _ => {

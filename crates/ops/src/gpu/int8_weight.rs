@@ -66,6 +66,7 @@ fn embed(words: &[u32], scales: &[f32], ids: &[u32], output: &mut [f32], width: 
     let at = ABSOLUTE_POS;
     if at < output.len() {
         let row = ids[at / width] as usize;
-        output[at] = signed_byte(words, row * width + at % width) * scales[row];
+        let index = row * width + at % width;
+        output[at] = signed_byte(words[index / 4], index) * scales[row];
     }
 }

@@ -6,6 +6,8 @@ use cubecl::prelude::*;
 pub const UNITS: usize = 256;
 /// The team that shares a row of a layer's width. Its reads are then 64 bytes together.
 pub const ROW_TEAM: usize = 16;
+/// The rounds of a loop that are unrolled, so that their reads are on their way at the same time.
+pub const READ_TOGETHER: usize = 8;
 /// Below any value that a kernel meets. WGSL has no infinity.
 pub const LOWEST: f32 = -3.0e38;
 /// WebGPU promises 65,535 cubes along an axis.

@@ -6,13 +6,32 @@ use burn::backend::{Cube, TensorMetadata};
 use burn::tensor::{DType, Tensor};
 use burn_cubecl::kernel::into_contiguous;
 use burn_cubecl::tensor::CubeTensor;
+use cubecl::client::Client;
 use cubecl::prelude::BufferArg;
 use cubecl::server::Handle;
 
 use super::Operand;
+use crate::tier::PROMISED_BUFFER_VALUES;
 
 /// The alignment of a part of a buffer, in values. A buffer is bound at a multiple of 256 bytes.
 pub const ALIGNMENT: usize = 64;
+/// A search holds about two of the largest buffers for each layer, and must leave memory to spare.
+const BUFFERS_IN_MEMORY: u64 = 64;
+const MAX_BUFFER_BYTES: u64 = 1 << 30;
+
+/// The most values that a buffer should hold. A card with much memory has room for more than is
+/// promised, and needs more to be kept busy.
+pub fn buffer_values(client: &Client) -> usize {
+    let memory = &client.properties().memory;
+    let share = memory.max_memory().unwrap_or(0) / BUFFERS_IN_MEMORY;
+    let bytes = share.min(memory.max_page_size).min(MAX_BUFFER_BYTES);
+    (bytes as usize / 4).max(PROMISED_BUFFER_VALUES)
+}
+
+/// How many values a unit can read together from rows of this width.
+pub fn vector_size(width: usize) -> usize {
+    if width.is_multiple_of(4) { 4 } else { 1 }
+}
 
 /// Row-major values of four bytes each, shared with the tensor they came from.
 #[derive(Clone)]
@@ -65,11 +84,6 @@ impl Matrix {
 
     pub fn len(&self) -> usize {
         self.rows * self.columns
-    }
-
-    /// The values of a row that a unit can read together.
-    pub fn vector_size(&self) -> usize {
-        if self.columns.is_multiple_of(4) { 4 } else { 1 }
     }
 
     pub fn arg(&self) -> BufferArg {

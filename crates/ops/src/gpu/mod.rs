@@ -13,6 +13,7 @@ mod attention;
 mod dropout;
 #[cfg(feature = "train")]
 mod flat;
+mod heads;
 mod int8_weight;
 mod launch;
 mod linear;
@@ -23,17 +24,19 @@ mod optimizer;
 mod output;
 mod product;
 mod rows;
+mod step_attention;
 mod tensor_cores;
 mod tiling;
 
-use burn::tensor::Tensor;
+use burn::tensor::{Device, Tensor};
+use cubecl::client::Client;
 
 use super::kernel::{self, Operand, any_tracked};
 use matrix::{Lists, Matrix};
 
 pub use activation::{gru_cell, relu, ssru_cell, swish};
 pub use additive_attention::additive_attention;
-pub use attention::{attention, step_attention};
+pub use attention::attention;
 pub use dropout::{add_dropout, dropout};
 #[cfg(feature = "train")]
 pub use flat::move_to_device;
@@ -44,11 +47,22 @@ pub use norm::{layer_norm, rms_norm};
 pub use optimizer::{adam, muon, sum_gradients};
 pub use output::{cross_entropy, top_k};
 pub use rows::{gather_rows, write_rows};
+pub use step_attention::step_attention;
 
 /// Whether `device` has products in bf16.
-pub fn has_bf16(device: &burn::tensor::Device) -> bool {
-    let sample = Matrix::constant(Tensor::empty([1, 1], device));
-    tensor_cores::factor_type(&sample.tensor.client).is_some()
+pub fn has_bf16(device: &Device) -> bool {
+    tensor_cores::factor_type(&client(device)).is_some()
+}
+
+/// See [`matrix::buffer_values`].
+pub fn buffer_values(device: &Device) -> usize {
+    matrix::buffer_values(&client(device))
+}
+
+fn client(device: &Device) -> Client {
+    Matrix::constant(Tensor::empty([1, 1], device))
+        .tensor
+        .client
 }
 
 /// [`kernel::fused`] on the GPU's matrices.

@@ -3,11 +3,14 @@
 use burn::tensor::Tensor;
 use cubecl::prelude::*;
 
-use super::launch::{ROW_TEAM, launch, team_sum};
+use super::launch::{launch, team_sum};
 use super::matrix::ALIGNMENT;
 use super::rows::{MAX_TERMS, sum_rows};
 use super::{Matrix, fused};
 use crate::reference::{LAYER_NORM_EPSILON, RMS_NORM_EPSILON};
+
+/// The units that share a row.
+const TEAM: usize = 64;
 
 pub fn layer_norm(input: Tensor<2>, gain: Tensor<2>, bias: Tensor<2>) -> Tensor<2> {
     fused([input, gain, bias], |[input, gain, bias]| {
@@ -44,7 +47,7 @@ fn normalise(
     launch!(
         normalise_rows,
         input,
-        rows * ROW_TEAM,
+        rows * TEAM,
         [
             input.arg(),
             gain.arg(),
@@ -63,7 +66,7 @@ fn normalise(
         launch!(
             norm_input_gradient,
             input,
-            rows * ROW_TEAM,
+            rows * TEAM,
             [
                 input.arg(),
                 gain.arg(),
@@ -114,25 +117,25 @@ fn normalise_rows(
     epsilon: f32,
     #[comptime] is_centred: bool,
 ) {
-    let row = ABSOLUTE_POS / ROW_TEAM;
-    let member = ABSOLUTE_POS % ROW_TEAM;
+    let row = ABSOLUTE_POS / TEAM;
+    let member = ABSOLUTE_POS % TEAM;
     let start = row * width;
     // A surplus team has no columns, and only takes part in the barriers.
     let end = select(row < rows, width, 0);
     let mut mean = 0.0f32;
     if is_centred {
-        for column in range_stepped(member, end, ROW_TEAM) {
+        for column in range_stepped(member, end, TEAM) {
             mean += input[start + column];
         }
-        mean = team_sum(mean, ROW_TEAM) / width as f32;
+        mean = team_sum(mean, TEAM) / width as f32;
     }
     let mut squares = 0.0f32;
-    for column in range_stepped(member, end, ROW_TEAM) {
+    for column in range_stepped(member, end, TEAM) {
         let centred = input[start + column] - mean;
         squares += centred * centred;
     }
-    let scale = 1.0 / (team_sum(squares, ROW_TEAM) / width as f32 + epsilon).sqrt();
-    for column in range_stepped(member, end, ROW_TEAM) {
+    let scale = 1.0 / (team_sum(squares, TEAM) / width as f32 + epsilon).sqrt();
+    for column in range_stepped(member, end, TEAM) {
         let mut value = (input[start + column] - mean) * scale * gain[column];
         if is_centred {
             value += bias[column];
@@ -161,23 +164,23 @@ fn norm_input_gradient(
     width: usize,
     #[comptime] is_centred: bool,
 ) {
-    let row = ABSOLUTE_POS / ROW_TEAM;
-    let member = ABSOLUTE_POS % ROW_TEAM;
+    let row = ABSOLUTE_POS / TEAM;
+    let member = ABSOLUTE_POS % TEAM;
     let start = row * width;
     let end = select(row < rows, width, 0);
     let mut sum = 0.0f32;
     let mut product = 0.0f32;
-    for column in range_stepped(member, end, ROW_TEAM) {
+    for column in range_stepped(member, end, TEAM) {
         let d_normalised = gradient[start + column] * gain[column];
         sum += d_normalised;
         product += d_normalised * normalised(input, moments, row, start + column);
     }
     let mut mean = 0.0f32;
     if is_centred {
-        mean = team_sum(sum, ROW_TEAM) / width as f32;
+        mean = team_sum(sum, TEAM) / width as f32;
     }
-    let slope = team_sum(product, ROW_TEAM) / width as f32;
-    for column in range_stepped(member, end, ROW_TEAM) {
+    let slope = team_sum(product, TEAM) / width as f32;
+    for column in range_stepped(member, end, TEAM) {
         let at = start + column;
         let explained = mean + slope * normalised(input, moments, row, at);
         d_input[at] = (gradient[at] * gain[column] - explained) * moments[2 * row + 1];

@@ -5,20 +5,15 @@ use cubecl::prelude::*;
 
 use super::launch::{LOWEST, UNITS, launch, team_max, team_sum};
 use super::linear::Projection;
-use super::matrix::ALIGNMENT;
+use super::matrix::{ALIGNMENT, buffer_values};
 use super::rows::{add_to, copy_into, sum_rows, upload_row_numbers};
 use super::tensor_cores::TOKEN_MULTIPLE;
 use super::{Matrix, Operand, any_tracked, fused};
 use crate::operands::{Loss, ProductPrecision};
 use crate::reference;
-use crate::tier::MAX_BUFFER_VALUES;
 
-/// The most logits that exist at once. Tests have small ones, and want several tiles too.
-const TILE_VALUES: usize = if cfg!(test) {
-    1 << 14
-} else {
-    MAX_BUFFER_VALUES
-};
+/// Tests have few logits, and want several tiles too.
+const TILE_VALUES_IN_TESTS: usize = 1 << 14;
 
 /// A tile of rows at a time goes through the projection and the loss, gradients included.
 pub fn cross_entropy(
@@ -34,7 +29,11 @@ pub fn cross_entropy(
     let mut nll = None;
     let smoothed = fused(inputs, |[features, weight, bias]| {
         let [vocabulary, width] = weight.dims();
-        let tile_rows = match TILE_VALUES / vocabulary {
+        let tile_values = match cfg!(test) {
+            true => TILE_VALUES_IN_TESTS,
+            false => buffer_values(&weight.tensor.client),
+        };
+        let tile_rows = match tile_values / vocabulary {
             fitting @ TOKEN_MULTIPLE.. => fitting / TOKEN_MULTIPLE * TOKEN_MULTIPLE,
             fitting => (fitting / ALIGNMENT).max(1) * ALIGNMENT,
         };

@@ -9,6 +9,7 @@ use super::matrix::ALIGNMENT;
 use super::rows::sum_rows;
 
 type Four = Vector<f32, Const<4>>;
+type FourWords = Vector<u32, Const<4>>;
 
 /// The units along each side of a cube.
 const SIDE: usize = 16;
@@ -274,7 +275,12 @@ impl Fetcher {
         }
     }
 
-    /// Zeros outside the factor, and from the depth `end` on.
+    fn index(&self, layout: &Strides, strip_start: usize, #[comptime] offset: usize) -> usize {
+        let depth = strip_start + self.depth_in_strip;
+        self.start + offset * layout.row_stride + depth * layout.column_stride
+    }
+
+    /// The words that hold the values: zeros outside the factor, and from the depth `end` on.
     fn fetch(
         &self,
         buffer: &[u32],
@@ -282,22 +288,41 @@ impl Fetcher {
         strip_start: usize,
         end: usize,
         #[comptime] is_int8: bool,
+    ) -> FourWords {
+        let rows = select(strip_start + self.depth_in_strip < end, layout.rows, 0);
+        let mut words = FourWords::new(0u32);
+        #[unroll]
+        for offset in 0..4usize {
+            let mut word = 0u32;
+            if self.row + offset < rows {
+                let index = self.index(layout, strip_start, offset);
+                word = buffer[index / comptime![if is_int8 { 4usize } else { 1 }]];
+            }
+            words.insert(offset, word);
+        }
+        words
+    }
+
+    /// The values in fetched words. This is a step of its own, as it must wait for them to arrive.
+    fn unpack(
+        &self,
+        words: FourWords,
+        layout: &Strides,
+        strip_start: usize,
+        #[comptime] is_int8: bool,
     ) -> Four {
-        let depth = strip_start + self.depth_in_strip;
-        let rows = select(depth < end, layout.rows, 0);
         let mut values = Four::new(0.0f32);
         #[unroll]
         for offset in 0..4usize {
-            let mut value = 0.0f32;
-            if self.row + offset < rows {
-                let index = self.start + offset * layout.row_stride + depth * layout.column_stride;
-                if is_int8 {
-                    value = signed_byte(buffer, index);
-                } else {
-                    value = f32::reinterpret(buffer[index]);
-                }
+            let word = words.extract(offset);
+            if is_int8 {
+                values.insert(
+                    offset,
+                    signed_byte(word, self.index(layout, strip_start, offset)),
+                );
+            } else {
+                values.insert(offset, f32::reinterpret(word));
             }
-            values.insert(offset, value);
         }
         values
     }
@@ -362,13 +387,17 @@ fn product(
     let mut next_left = from_left.fetch(left, left_layout, start, end, false);
     let mut next_right = from_right.fetch(right, right_layout, start, end, is_int8);
     for strip in 0..(end - start).div_ceil(strip_depth) {
-        left_strip[from_left.place_in_strip] = next_left;
-        right_strip[from_right.place_in_strip] = next_right;
+        let strip_start = start + strip * strip_depth;
+        left_strip[from_left.place_in_strip] =
+            from_left.unpack(next_left, left_layout, strip_start, false);
+        right_strip[from_right.place_in_strip] =
+            from_right.unpack(next_right, right_layout, strip_start, is_int8);
         sync_cube();
         // The next strip is on its way while this one is multiplied.
-        let next_start = start + (strip + 1) * strip_depth;
+        let next_start = strip_start + strip_depth;
         next_left = from_left.fetch(left, left_layout, next_start, end, false);
         next_right = from_right.fetch(right, right_layout, next_start, end, is_int8);
+        #[unroll]
         for depth in 0..strip_depth {
             let mut rights = Array::<Four>::new(blocks);
             #[unroll]
@@ -402,15 +431,19 @@ fn product(
             for block in 0..blocks {
                 let four = sums[comptime![own_row * blocks + block]];
                 let first = first_column + 4 * x + TILE * block;
-                for column in first..min(first + 4, columns) {
-                    let mut value = four.extract_dynamic(column - first) * factor;
-                    if is_int8 {
-                        value *= scales[column];
+                #[unroll]
+                for offset in 0..4usize {
+                    let column = first + offset;
+                    if column < columns {
+                        let mut value = four.extract(offset) * factor;
+                        if is_int8 {
+                            value *= scales[column];
+                        }
+                        if addend_weight != 0.0 {
+                            value += addend_weight * addend[addend_start + column];
+                        }
+                        output[output_start + row * columns + column] = value;
                     }
-                    if addend_weight != 0.0 {
-                        value += addend_weight * addend[addend_start + column];
-                    }
-                    output[output_start + row * columns + column] = value;
                 }
             }
             if sums_rows && first_column + x == 0 {
@@ -421,10 +454,10 @@ fn product(
     }
 }
 
-/// The int8 value with this index among packed words, as WGSL has no type of one byte.
+/// The int8 value with this index, from the word that holds it. WGSL has no type of one byte.
 #[cube]
-pub(super) fn signed_byte(words: &[u32], index: usize) -> f32 {
-    let byte = (words[index / 4] >> (8 * (index % 4) as u32)) & 255;
+pub(super) fn signed_byte(word: u32, index: usize) -> f32 {
+    let byte = (word >> (8 * (index % 4) as u32)) & 255;
     f32::cast_from(byte ^ 128) - 128.0
 }
 

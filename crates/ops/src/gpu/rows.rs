@@ -3,7 +3,7 @@
 use burn::tensor::Tensor;
 use cubecl::prelude::*;
 
-use super::launch::launch;
+use super::launch::{READ_TOGETHER, launch};
 use super::{Lists, Matrix, Operand, any_tracked, fused};
 use crate::reference;
 
@@ -171,8 +171,13 @@ fn sum_bands(matrix: &[f32], output: &mut [f32], rows: usize, width: usize) {
     if at < output.len() {
         let first = at / width * MAX_TERMS;
         let mut sum = 0.0f32;
-        for row in first..min(first + MAX_TERMS, rows) {
-            sum += matrix[row * width + at % width];
+        for start in range_stepped(first, min(first + MAX_TERMS, rows), READ_TOGETHER) {
+            #[unroll]
+            for offset in 0..READ_TOGETHER {
+                let row = start + offset;
+                let term = matrix[min(row, rows - 1) * width + at % width];
+                sum += select(row < rows, term, 0.0);
+            }
         }
         output[at] = sum;
     }

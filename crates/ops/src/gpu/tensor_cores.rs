@@ -13,6 +13,7 @@ use cubecl::zspace::metadata::Metadata;
 
 use super::Matrix;
 use super::launch::launch;
+use super::matrix::vector_size;
 use super::product::ENOUGH_CUBES;
 use super::tiling::{STAGE_DEPTH, TILE, multiply_stacks};
 
@@ -53,7 +54,7 @@ impl Rounded {
             matrix.columns.next_multiple_of(TILE),
         ];
         let buffer = matrix.empty([rows, columns * dtype.size() / 4]);
-        let together = matrix.vector_size();
+        let together = vector_size(matrix.columns);
         launch!(
             round_and_pad,
             matrix,
@@ -141,7 +142,7 @@ impl Rounded {
             return partial.part(0, dims);
         }
         let output = partial.empty(dims);
-        let together = output.vector_size();
+        let together = vector_size(output.columns);
         launch!(
             sum_and_crop,
             output,

@@ -54,7 +54,8 @@ pub fn indices(values: impl IntoIterator<Item = u32>, device: &Device) -> Tensor
 #[derive(Clone, Copy, Debug)]
 pub struct Heads {
     pub count: usize,
-    /// The weights that are returned are the mean over this many, from the first.
+    /// The weights that are returned are the mean over this many, from the first. With 0, none
+    /// are wanted, and they mean nothing.
     pub aligning: usize,
 }
 

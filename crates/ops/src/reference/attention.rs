@@ -123,7 +123,7 @@ pub fn step_attention(
             heads.count,
             mask,
         );
-        let aligning = attended.weights.narrow(1, 0, heads.aligning);
+        let aligning = attended.weights.narrow(1, 0, heads.aligning.max(1));
         Attended {
             context: attended.context.reshape([1, width]),
             weights: aligning.mean_dim(1).reshape([1, rows.len()]),

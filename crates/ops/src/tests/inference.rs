@@ -20,7 +20,7 @@ pub fn step_attention() {
         let queries = rng.usize(1..6);
         let rows = size(rng);
         let heads = rng.usize(1..4);
-        let width = heads * [3, 8, 35][rng.usize(..3)];
+        let width = heads * [3, 8, 35, 132][rng.usize(..4)];
         let key_rows = random_key_rows(rng, queries, rows);
         let heads = Heads {
             count: heads,

@@ -85,8 +85,10 @@ pub struct Attention {
 }
 
 impl Attention {
+    /// Only a block that `aligns` the words gives its attention weights.
     pub fn new(
         name: &str,
+        aligns: bool,
         config: &TransformerConfig,
         loader: &mut dyn WeightLoader,
     ) -> Result<Self, Error> {
@@ -98,10 +100,10 @@ impl Attention {
             output: loader.linear(&format!("{name}.output"), width, width)?,
             heads: Heads {
                 count: config.heads,
-                aligning: if config.variant.guided_alignment {
-                    1
-                } else {
-                    config.heads
+                aligning: match (aligns, config.variant.guided_alignment) {
+                    (false, _) => 0,
+                    (true, true) => 1,
+                    (true, false) => config.heads,
                 },
             },
         })

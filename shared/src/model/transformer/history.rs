@@ -36,6 +36,7 @@ impl SelfAttentionOrSsru {
             Self::Attention(blocks) => {
                 blocks.push(Attention::new(
                     &format!("{layer}.attention"),
+                    false,
                     config,
                     loader,
                 )?);

@@ -90,7 +90,7 @@ impl Transformer {
         for layer in 0..config.encoder_layers {
             let name = |block| format!("encoder.{layer}.{block}");
             encoder.push(EncoderLayer {
-                attention: Attention::new(&name("attention"), config, loader)?,
+                attention: Attention::new(&name("attention"), false, config, loader)?,
                 feed_forward: FeedForward::new(&name("feed_forward"), config, loader)?,
             });
         }
@@ -99,8 +99,9 @@ impl Transformer {
         for layer in 0..config.decoder_layers {
             let name = |block| format!("decoder.{layer}.{block}");
             history.add_layer(&format!("decoder.{layer}"), config, loader)?;
+            let aligns = layer == aligning_layer(config);
             decoder.push(DecoderLayer {
-                cross_attention: Attention::new(&name("cross_attention"), config, loader)?,
+                cross_attention: Attention::new(&name("cross_attention"), aligns, config, loader)?,
                 feed_forward: FeedForward::new(&name("feed_forward"), config, loader)?,
             });
         }
