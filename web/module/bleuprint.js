@@ -401,6 +401,8 @@ function nodeWorker(script, wasm, receive) {
     parentPort.on("message", (data) => globalThis.onmessage({ data }));
     // Each failure is also a message, and so becomes an exception of the caller's.
     console.error = () => {};
+    // As an error event, a trap could overtake the message that gives its reason.
+    process.on("uncaughtException", (error) => postMessage({ Failed: error.message }));
     const bytes = require("node:fs").readFileSync(new URL(${wasm}));
     import(${script}).then((engine) => engine.default({ module_or_path: bytes }));`;
   const { Worker } = nodeModule("node:worker_threads");

@@ -190,6 +190,9 @@ test("scores are the command's, and bad input is refused", async () => {
   assert.equal(Object.keys(found).length, 4);
 
   await assert.rejects(score(["a"], ["a", "b"]), /number of segments/);
-  await assert.rejects(score(["a"], ["a"], { tokenize: /** @type {any} */ ("mecab") }), /mecab/);
+  // With many workers at once, a reason that could come too late would.
+  const unknown = { tokenize: /** @type {any} */ ("mecab") };
+  const refuse = () => assert.rejects(score(["a"], ["a"], unknown), /mecab/);
+  await Promise.all(Array.from({ length: 16 }, refuse));
   await assert.rejects(score(/** @type {any} */ ("a"), ["a"]), TypeError);
 });

@@ -2,19 +2,17 @@ use web::post::{listen, send};
 use web::scoring::{ScoreInput, ScoringReply, ScoringRequest, Stage, differences, score};
 
 fn main() {
-    std::panic::set_hook(Box::new(|panic| {
-        let reason = panic.payload_as_str().unwrap_or("the scorer crashed");
-        send(&ScoringReply::Failed(reason.into()));
-    }));
-    listen(|request| match request {
-        ScoringRequest::Boxes(input) => send(&ScoringReply::Finished(score_in_stages(&input))),
-        ScoringRequest::Lines(lines) => send(
-            &lines
-                .score()
-                .map_or_else(ScoringReply::Failed, ScoringReply::Scored),
-        ),
-    });
+    listen(answer, |reason| send(&ScoringReply::Failed(reason.into())));
     send(&ScoringReply::Started);
+}
+
+fn answer(request: ScoringRequest) {
+    send(&match request {
+        ScoringRequest::Boxes(input) => ScoringReply::Finished(score_in_stages(&input)),
+        ScoringRequest::Lines(lines) => lines
+            .score()
+            .map_or_else(ScoringReply::Failed, ScoringReply::Scored),
+    });
 }
 
 fn score_in_stages(input: &ScoreInput) -> Result<(), String> {

@@ -27,12 +27,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// Answers the page for as long as the worker lives. The engines differ only in `load`.
 pub fn serve(load: impl AsyncFn(ModelFile) -> Result<Translator> + Copy + 'static) {
-    std::panic::set_hook(Box::new(|panic| {
-        fail(panic.payload_as_str().unwrap_or("the engine crashed"));
-    }));
-
     let translator = Rc::new(OnceCell::new());
-    listen(move |request| {
+    let receive = move |request| {
         let translator = Rc::clone(&translator);
         spawn_local(async move {
             match answer(request, &translator, load).await {
@@ -40,7 +36,8 @@ pub fn serve(load: impl AsyncFn(ModelFile) -> Result<Translator> + Copy + 'stati
                 Err(error) => fail(&error.to_string()),
             }
         });
-    });
+    };
+    listen(receive, fail);
     send(&Reply::Started);
 }
 
