@@ -397,7 +397,6 @@ fn product(
         let next_start = strip_start + strip_depth;
         next_left = from_left.fetch(left, left_layout, next_start, end, false);
         next_right = from_right.fetch(right, right_layout, next_start, end, is_int8);
-        #[unroll]
         for depth in 0..strip_depth {
             let mut rights = Array::<Four>::new(blocks);
             #[unroll]
@@ -431,19 +430,15 @@ fn product(
             for block in 0..blocks {
                 let four = sums[comptime![own_row * blocks + block]];
                 let first = first_column + 4 * x + TILE * block;
-                #[unroll]
-                for offset in 0..4usize {
-                    let column = first + offset;
-                    if column < columns {
-                        let mut value = four.extract(offset) * factor;
-                        if is_int8 {
-                            value *= scales[column];
-                        }
-                        if addend_weight != 0.0 {
-                            value += addend_weight * addend[addend_start + column];
-                        }
-                        output[output_start + row * columns + column] = value;
+                for column in first..min(first + 4, columns) {
+                    let mut value = four.extract_dynamic(column - first) * factor;
+                    if is_int8 {
+                        value *= scales[column];
                     }
+                    if addend_weight != 0.0 {
+                        value += addend_weight * addend[addend_start + column];
+                    }
+                    output[output_start + row * columns + column] = value;
                 }
             }
             if sums_rows && first_column + x == 0 {
