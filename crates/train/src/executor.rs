@@ -191,8 +191,9 @@ pub(super) fn shard<'a>(batch: &[Pair<'a>], count: usize) -> Vec<Vec<Pair<'a>>> 
 
 /// The most tokens on each side that `device` can take through the model at once.
 pub(super) fn tokens_in_a_pass(architecture: &Architecture, device: &Device) -> usize {
-    // A GRU's attention has a row of weights for a whole source.
-    buffer_rows(device, architecture.widest_activation().max(MAX_TOKENS))
+    // Each head of attention has a row of weights for a whole sentence.
+    let weights = architecture.attention_heads() * MAX_TOKENS;
+    buffer_rows(device, architecture.widest_activation().max(weights))
 }
 
 /// Cuts `pairs` into runs with at most `max_tokens` on each side, or else of a single pair.

@@ -72,6 +72,13 @@ impl Architecture {
         }
     }
 
+    pub fn attention_heads(&self) -> usize {
+        match self {
+            Self::Transformer(config) => config.heads,
+            Self::Gru(_) => 1,
+        }
+    }
+
     /// How many values a layer caches for each token that a search writes, if it caches any.
     pub(crate) fn cache_width(&self) -> Option<usize> {
         match self {
