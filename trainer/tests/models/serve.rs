@@ -13,6 +13,7 @@ const FORM: &str = "Content-Type: application/x-www-form-urlencoded\r\n";
 
 struct Served {
     child: Child,
+    #[cfg_attr(not(unix), expect(dead_code, reason = "it only keeps the pipe open"))]
     stderr: BufReader<ChildStderr>,
     /// As in `127.0.0.1:4000`.
     address: String,
