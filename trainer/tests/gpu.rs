@@ -227,14 +227,26 @@ fn an_update_and_a_sentence_take_few_launches() {
 #[test]
 #[ignore = "needs a wgpu adapter"]
 fn a_batch_too_large_for_a_buffer_is_learnt_in_pieces() {
-    let scratch = Scratch::with_recipes();
-    let pair = |number| format!("{0}{number}\t{0}{number}.\n", "ja da ".repeat(20));
-    scratch
-        .write("pairs", String::from_iter((0..52).map(pair)))
-        .write("few", PAIRS);
     let shape = "--set model.width=4 --set model.heads=1 --set model.feed_forward=16384";
+    assert_same_first_loss(shape, 52, 40);
+}
+
+/// The batch has over 2,400 tokens a side, with 64 heads of 240 scores for each.
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn so_is_a_batch_with_too_many_scores_of_attention() {
+    assert_same_first_loss("--set model.width=64 --set model.heads=64", 10, 240);
+}
+
+/// Trains a Transformer of this `shape` on one batch of `pairs`, which have `words` on each side.
+fn assert_same_first_loss(shape: &str, pairs: usize, words: usize) {
+    let scratch = Scratch::with_recipes();
+    let pair = |number| format!("{0}{number}\t{0}{number}.\n", "ja da ".repeat(words / 2));
+    scratch
+        .write("pairs", String::from_iter((0..pairs).map(pair)))
+        .write("few", PAIRS);
     let train = format!(
-        "train transformer.toml {shape} --train pairs --valid few --batch-size 52 --steps 1"
+        "train transformer.toml {shape} --train pairs --valid few --batch-size {pairs} --steps 1"
     );
     let [cpu, gpu] = ["cpu", "gpu"].map(|device| {
         on(&scratch, device, &format!("{train} --out {device}"));
