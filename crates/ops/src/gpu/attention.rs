@@ -31,7 +31,7 @@ pub fn attention(
         [mask.queries.rows(), mask.keys.rows()]
     );
     let plan = AttentionShape::new(&queries, heads, mask.bias.as_ref());
-    let most_keys = mask.keys.spans().map(|span| span.len()).max().unwrap_or(0);
+    let most_keys = mask.keys.longest();
     fused([queries, keys_values], |[queries, keys_values]| {
         let [keys, seen_by] = mask.memo.get_or_init(|| spans(mask, &queries)).clone();
         let context = queries.empty_like();
