@@ -2,7 +2,10 @@
 
 use burn::tensor::Tensor;
 
-use super::{Attended, AttentionMask, Heads, KeyRows, Linear, PositionBias, cpu, dispatch, is_cpu};
+use super::{
+    Attended, AttentionMask, Heads, KeyRows, Linear, PositionBias, cpu, dispatch, is_cpu, reference,
+};
+use crate::kernel::any_tracked;
 
 /// Multi-head scaled dot-product attention over whole sentences. `queries` is
 /// `[query rows, width]`; `keys_values` is `[key rows, 2 · width]`, keys first.
@@ -39,6 +42,11 @@ pub fn step_attention(
     key_rows: &KeyRows,
     bias: Option<&PositionBias>,
 ) -> Attended {
+    // Neither the CPU's kernel nor the GPU's has a backward pass.
+    let table = bias.map(|bias| &bias.table);
+    if any_tracked([&queries, &keys_values].into_iter().chain(table)) {
+        return reference::step_attention(queries, keys_values, heads, key_rows, bias);
+    }
     dispatch!(
         queries,
         step_attention(queries, keys_values, heads, key_rows, bias)

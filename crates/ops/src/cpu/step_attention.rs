@@ -6,9 +6,9 @@ use fearless_simd::Simd;
 use super::position_bias::ConstantBias;
 use super::simd::vector::{self, AsFloat, Reading};
 use super::simd::{prefetch, vectorised};
-use super::{Matrix, Operand, any_tracked, paired};
+use super::{Matrix, Operand, paired};
 use crate::operands::{Attended, Heads, KeyRows, MASKED, PositionBias};
-use crate::reference::{self, score_scale};
+use crate::reference::score_scale;
 
 const USUAL_HEAD_WIDTH: usize = 64;
 
@@ -19,13 +19,6 @@ pub fn step_attention(
     key_rows: &KeyRows,
     bias: Option<&PositionBias>,
 ) -> Attended {
-    if any_tracked(
-        [&queries, &keys_values]
-            .into_iter()
-            .chain(bias.map(|bias| &bias.table)),
-    ) {
-        return reference::step_attention(queries, keys_values, heads, key_rows, bias);
-    }
     let queries = Matrix::constant(queries);
     let keys_values = Matrix::constant(keys_values);
     let width = queries.columns;

@@ -8,9 +8,8 @@ use cubecl::prelude::*;
 
 use super::heads::{AttentionShape, OnlineSoftmax, ScoreTerms, dot, load};
 use super::launch::{LOWEST, READ_TOGETHER, launch};
-use super::{Lists, Matrix, Operand, any_tracked};
+use super::{Lists, Matrix, Operand};
 use crate::operands::{Attended, Heads, KeyRows, PositionBias};
-use crate::reference;
 
 pub fn step_attention(
     queries: Tensor<2>,
@@ -19,13 +18,6 @@ pub fn step_attention(
     key_rows: &KeyRows,
     bias: Option<&PositionBias>,
 ) -> Attended {
-    if any_tracked(
-        [&queries, &keys_values]
-            .into_iter()
-            .chain(bias.map(|it| &it.table)),
-    ) {
-        return reference::step_attention(queries, keys_values, heads, key_rows, bias);
-    }
     let plan = AttentionShape::new(&queries, heads.count, bias);
     let [queries, keys_values] = [queries, keys_values].map(Matrix::constant);
     let keys = listed_keys(key_rows, &queries, &keys_values);
